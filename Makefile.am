@@ -1,0 +1,24 @@
+# One make for the whole tree. Each folder lists its own files in local.mk.
+AM_CPPFLAGS = -iquote $(top_srcdir) -include config.h \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(SODIUM_CFLAGS)
+# The tree's own headers are found by their paths, so that none hides a system header.
+DEFAULT_INCLUDES = -iquote .
+AM_CFLAGS = -std=c11 -Wall -Wextra
+AM_LDFLAGS = -Wl,--as-needed
+
+noinst_LIBRARIES =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = autogen.sh
+
+include common/local.mk
+include placement/local.mk
+include pmix_server/local.mk
+include launcher/local.mk
+include launcher/options/local.mk
+include launcher/preview/local.mk
+include man/local.mk
+include tests/local.mk

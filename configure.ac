@@ -1,0 +1,23 @@
+AC_INIT([pxrun], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_AWK
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([PMIX], [pmix >= 4.2])
+PKG_CHECK_MODULES([EVENT], [libevent_core])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([SODIUM], [libsodium])
+AC_SUBST([EV_LIBS], [-lev])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
