@@ -1,9 +1,9 @@
 # One make for the whole tree. Each folder lists its own files in local.mk.
-AM_CPPFLAGS = -iquote $(top_srcdir) -include config.h \
+
+# The tree's own headers are found by their paths, so that none hides a system header.
+AM_CPPFLAGS = -iquote . -iquote $(top_srcdir) -include config.h \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(SODIUM_CFLAGS)
-# The tree's own headers are found by their paths, so that none hides a system header.
-DEFAULT_INCLUDES = -iquote .
 AM_CFLAGS = -std=c11 -Wall -Wextra
 AM_LDFLAGS = -Wl,--as-needed
 

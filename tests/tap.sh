@@ -1,0 +1,193 @@
+# shellcheck shell=bash
+# Claims for tests in bash, reported in the Test Anything Protocol. A test reads:
+#
+#     #!/bin/bash
+#     . "$(dirname "$0")/../tap.sh"
+#     in_cluster -N 2 --cpus 4
+#     in_job -N2 --exclusive
+#
+#     claim "each node runs one task" <<'END'
+#         pxrun hostname | sort | is n1 n2
+#     END
+#
+#     claim "a typo is a usage error" <<'END'
+#         exits 2 pxrun --ntask-per-node=2 true
+#         has "did you mean" stderr
+#     END
+#
+#     finish
+#
+# To run one by hand, start it in the build folder or name that in BUILD_DIR.
+#   ONLY=PATTERN   runs only the claims whose descriptions match
+#   VERBOSE=1      traces the claims, and shows the output of those that hold too
+#   TEST_PXRUN     tests this pxrun, such as an installed one
+
+source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export BUILD_DIR=${BUILD_DIR:-$PWD}
+claim_timeout=60 # seconds; for one claim, write `claim_timeout=300 claim ...`
+tap_script=$(realpath "$0")
+tap_claims=0
+tap_failures=0
+
+# in_cluster and in_job start the script again, and it keeps what the first start made.
+if [[ ${TAP_SCRIPT:-} != "$tap_script" ]]; then
+    unset "${!SLURM_@}" "${!SRUN_@}" "${!SALLOC_@}" "${!SBATCH_@}" "${!PXRUN_@}" "${!TAP_@}"
+    tap_pxrun=${TEST_PXRUN:-$BUILD_DIR/launcher/pxrun}
+    if [[ ! -x $tap_pxrun ]]; then
+        echo "Bail out! $tap_pxrun is missing: run make, and set BUILD_DIR to the build folder"
+        exit 1
+    fi
+    BUILD_DIR=$(realpath "$BUILD_DIR")
+    PATH=$(realpath "$(dirname "$tap_pxrun")"):$PATH:/usr/sbin
+    TAP_SCRATCH=$(mktemp -d --tmpdir px-test.XXXXXX)
+    export TAP_SCRIPT=$tap_script TAP_SCRATCH PXRUN_CONF=/dev/null LC_ALL=C
+    trap 'rm -rf "$TAP_SCRATCH"' EXIT
+    chmod 755 "$TAP_SCRATCH"
+fi
+
+# A folder for what several claims use. All nodes of the test cluster see it.
+scratch=$TAP_SCRATCH
+cd "$scratch" || exit
+
+## What a whole script needs
+
+# skip_all REASON: ends the script. CI provides everything, so there it is a failure.
+skip_all() {
+    if [[ ${CI:-} == true ]]; then
+        printf 'not ok 1 - %s\n1..1\n' "$1"
+        exit 1
+    fi
+    echo "1..0 # SKIP $1"
+    exit 0
+}
+
+# needs COMMAND...: skips the script unless all are installed.
+needs() {
+    local command
+    for command; do
+        command -v "$command" >/dev/null || skip_all "$command is not installed"
+    done
+}
+
+# in_cluster [OPTION...]: runs the script on the login node of a new tests/cluster.
+in_cluster() {
+    [[ -z ${TAP_IN_CLUSTER:-} ]] || return 0
+    local obstacle
+    obstacle=$("$source_dir/tests/cluster" --check "$@" 2>&1) || skip_all "$obstacle"
+    TAP_IN_CLUSTER=1 "$source_dir/tests/cluster" "$@" -- "$BASH" "$tap_script"
+    exit
+}
+
+# in_job [OPTION...]: after in_cluster, runs the script under salloc with these options.
+in_job() {
+    [[ -z ${TAP_IN_JOB:-} ]] || return 0
+    TAP_IN_JOB=1 salloc --quiet "$@" "$BASH" "$tap_script" </dev/null
+    exit
+}
+
+## Claims
+
+tap_run_body() {
+    cd "$1" || exit
+    set +m -o errexit -o errtrace -o nounset -o pipefail
+    shopt -s inherit_errexit
+    trap 'echo "status $? from: $BASH_COMMAND" >&9' ERR
+    [[ -z ${VERBOSE:-} ]] || { BASH_XTRACEFD=9 && set -x; }
+    eval "$2"
+}
+
+# The body gets a process group of its own, so that whatever it leaves running can be ended.
+tap_run_with_timeout() {
+    local folder=$1 body=$2 runner watchdog status=0
+    set -m
+    tap_run_body "$folder" "$body" </dev/null >>"$folder.log" 2>&1 9>&1 &
+    runner=$!
+    {
+        sleep "$claim_timeout"
+        echo "timed out after $claim_timeout s"
+        kill -KILL -- "-$runner"
+    } </dev/null >>"$folder.log" 2>&1 &
+    watchdog=$!
+    set +m
+    disown "$watchdog"
+    wait "$runner" 2>/dev/null || status=$?
+    kill -KILL -- "-$watchdog" "-$runner" 2>/dev/null
+    return "$status"
+}
+
+# claim DESCRIPTION <<'END': holds if every command of the body succeeds, in every part of a
+# pipeline. Bash exempts `! COMMAND` and the left of `&&`, so write `not COMMAND` and separate
+# lines. The body runs in a subshell, in an empty folder, with no input.
+claim() {
+    local description=$1 body folder status
+    body=$(cat)
+    [[ $description =~ ${ONLY:-.*} ]] || return 0
+    folder=$scratch/claim-$((++tap_claims))
+    mkdir "$folder"
+    tap_run_with_timeout "$folder" "${body:-echo the claim has no body; false}"
+    status=$?
+    ((status == 0)) || { tap_failures=$((tap_failures + 1)) && printf 'not '; }
+    echo "ok $tap_claims - ${description//#/\\#}"
+    if ((status != 0)) || [[ -n ${VERBOSE:-} ]]; then
+        tail -n 200 "$folder.log" | cut -c -1000 | awk '{ print "#   " $0 }'
+    fi
+}
+
+# skip DESCRIPTION REASON: stands for a claim that this machine cannot try.
+skip() {
+    echo "ok $((++tap_claims)) - $1 # SKIP $2"
+}
+
+# The last line of every script.
+finish() {
+    echo "1..$tap_claims"
+    exit $((tap_failures > 0))
+}
+
+## For the bodies of claims
+
+# exits STATUS COMMAND...: leaves the command's output in the files stdout and stderr.
+exits() {
+    local expected=$1 status=0
+    shift
+    "$@" >stdout 2>stderr || status=$?
+    ((status == expected)) && return 0
+    echo "expected status $expected, not $status, from: $*"
+    tail -n 40 stdout stderr
+    return 1
+} >&2
+
+# not COMMAND...
+not() {
+    "$@" || return 0
+    echo "succeeded, but should not: $*" >&2
+    return 1
+}
+
+# is [LINE...]: standard input is exactly these lines.
+is() {
+    diff -u --label expected <(((!$#)) || printf '%s\n' "$@") --label got - >&2
+}
+
+# has PATTERN [FILE]: a line of the file, or of standard input, matches the extended pattern.
+has() {
+    local text
+    text=$(cat "${2:--}") || return
+    grep -Eq -- "$1" <<<"$text" && return 0
+    printf 'no line matches /%s/ in:\n%s\n' "$1" "$text" >&2
+    return 1
+}
+
+# lacks PATTERN [FILE]: no line does.
+lacks() {
+    local text
+    text=$(cat "${2:--}") || return
+    grep -E -- "$1" <<<"$text" >&2 || return $(($? != 1))
+    echo "these lines should not match /$1/" >&2
+    return 1
+}
+
+# eventually COMMAND...: tries until it succeeds. The claim's timeout bounds the wait.
+eventually() {
+    until "$@" 2>/dev/null; do sleep 0.05; done
+}
