@@ -33,7 +33,7 @@ struct part {
 /* What the first command of a job fixes for the hub that it starts. Times are in seconds. */
 struct hub_options {
     enum bootstrap_method bootstrap;
-    char *hosts;         /* -w as a host list, which is the allocation where there is no job */
+    char *hosts;         /* -w, perhaps with repeats: the allocation where there is no job */
     unsigned linger;     /* 30 */
     unsigned tree_width; /* 32 */
     unsigned first_port; /* --port-range; 0 for any port */
@@ -49,6 +49,7 @@ struct options {
     struct strings notes; /* for standard error, unless quiet */
     char *salloc_line;    /* the same command inside a new job, quoted for a shell */
     bool wants_new_job;   /* -p, -A or -q was given */
+    char *job_defaults;   /* NAME=VALUE for every task, in case it calls pxrun: see variables.h */
 
     size_t part_count;
     struct part *parts;

@@ -1,0 +1,82 @@
+#include "launcher/options/choices.h"
+
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_QUOTE = 200 };
+
+struct choice *choices_add(struct choices *choices, const struct option_row *row, const char *value,
+                           enum source source, const char *origin)
+{
+    if (choices->count == choices->capacity) {
+        choices->capacity = MAX(16, 2 * choices->capacity);
+        choices->items = xreallocarray(choices->items, choices->capacity, sizeof *choices->items);
+    }
+    struct choice *choice = &choices->items[choices->count++];
+    *choice = (struct choice){
+        .row = row,
+        .value = value ? xstrdup(value) : NULL,
+        .source = source,
+        .origin = xstrdup(origin),
+    };
+    return choice;
+}
+
+static void choice_free(struct choice *choice)
+{
+    free(choice->value);
+    free(choice->origin);
+}
+
+void choices_withdraw(struct choices *choices, const struct option_row *row)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < choices->count; i++) {
+        if (choices->items[i].row == row)
+            choice_free(&choices->items[i]);
+        else
+            choices->items[kept++] = choices->items[i];
+    }
+    choices->count = kept;
+}
+
+const struct choice *choices_find(const struct choices *choices, const char *name)
+{
+    for (size_t i = choices->count; i-- > 0;)
+        if (strcmp(choices->items[i].row->name, name) == 0)
+            return &choices->items[i];
+    return NULL;
+}
+
+void choices_free(struct choices *choices)
+{
+    for (size_t i = 0; i < choices->count; i++)
+        choice_free(&choices->items[i]);
+    free(choices->items);
+    *choices = (struct choices){0};
+}
+
+char *choice_describe(const struct choice *choice)
+{
+    const bool in_file = choice->source == FROM_SITE_FILE || choice->source == FROM_USER_FILE;
+    if (!choice->value)
+        return in_file ? xasprintf("%s: %s", choice->origin, choice->row->name)
+                       : xstrdup(choice->origin);
+    const char *more = strlen(choice->value) > LONGEST_QUOTE ? "..." : "";
+    if (in_file)
+        return xasprintf("%s: %s = %.*s%s", choice->origin, choice->row->name, LONGEST_QUOTE,
+                         choice->value, more);
+    return xasprintf("%s=%.*s%s", choice->origin, LONGEST_QUOTE, choice->value, more);
+}
+
+bool choice_blame(const struct choice *choice, struct error *error)
+{
+    const enum exit_status status = error->status;
+    char *described = choice_describe(choice);
+    fail(error, "%s: %s", described, error->text);
+    free(described);
+    error->status = status;
+    return false;
+}

@@ -1,0 +1,36 @@
+/* Options as the user chose them, before any takes effect. */
+#ifndef OPTIONS_CHOICES_H
+#define OPTIONS_CHOICES_H
+
+#include "launcher/options/table.h"
+
+struct choice {
+    const struct option_row *row;
+    char *value; /* NULL if there is none */
+    enum source source;
+    char *origin; /* "--ntasks", "SLURM_NTASKS" or "/etc/pxrun.conf:3" */
+    size_t part;  /* of `a : b`; 0 unless on the command line */
+};
+
+/* Weakest first. A zeroed list is empty. */
+struct choices {
+    struct choice *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Appends a choice, with copies of the strings. */
+struct choice *choices_add(struct choices *choices, const struct option_row *row, const char *value,
+                           enum source source, const char *origin);
+/* Forgets every choice of this option: how a stronger source turns a flag off. */
+void choices_withdraw(struct choices *choices, const struct option_row *row);
+/* The strongest choice of the option with this name, or NULL. */
+const struct choice *choices_find(const struct choices *choices, const char *name);
+void choices_free(struct choices *choices);
+
+/* "--ntasks=4", "SLURM_NTASKS=4" or "/etc/pxrun.conf:3: ntasks = 4". The caller frees it. */
+char *choice_describe(const struct choice *choice);
+/* Puts the choice in front of the error's text, keeps its status and returns false. */
+bool choice_blame(const struct choice *choice, struct error *error);
+
+#endif

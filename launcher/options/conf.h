@@ -1,0 +1,10 @@
+/* Defaults and policy from pxrun.conf: see pxrun.conf(5). */
+#ifndef OPTIONS_CONF_H
+#define OPTIONS_CONF_H
+
+#include "launcher/options/choices.h"
+
+/* Appends the choices of the site's file and then the user's, or of the one in PXRUN_CONF. */
+bool conf_read(struct choices *choices, char *const environment[], struct error *error);
+
+#endif

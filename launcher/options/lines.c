@@ -1,0 +1,51 @@
+#include "launcher/options/lines.h"
+
+#include "common/limits.h"
+#include "common/strings.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+bool lines_open(struct lines *lines, const char *path, struct error *error)
+{
+    if (!buffer_read_file(&lines->text, path, MAX_TEXT_FILE, error))
+        return false;
+    lines->rest = buffer_text(&lines->text);
+    if (strlen(lines->rest) != lines->text.length)
+        return fail_usage(error, "%s is not plain text; save it as UTF-8", path);
+    if (starts_with(lines->rest, BYTE_ORDER_MARK))
+        lines->rest += strlen(BYTE_ORDER_MARK);
+    return true;
+}
+
+char *lines_next(struct lines *lines)
+{
+    while (*lines->rest) {
+        char *line = lines->rest;
+        char *end = line + strcspn(line, "\r\n");
+        lines->rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
+        lines->number++;
+        *end = '\0';
+        *strchrnul(line, '#') = '\0';
+        line = trim(line);
+        if (*line)
+            return line;
+    }
+    return NULL;
+}
+
+void lines_close(struct lines *lines)
+{
+    buffer_free(&lines->text);
+}
+
+char *trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return text;
+}
