@@ -4,15 +4,16 @@
 AM_CPPFLAGS = -iquote . -iquote $(top_srcdir) -include config.h \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(SODIUM_CFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra
-AM_LDFLAGS = -Wl,--as-needed
+# `make WERROR=-Werror` is for developers: a newer compiler's warning must not stop a user's build.
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR)
+AM_LDFLAGS = -Wl,--as-needed $(SITE_LDFLAGS)
 
 noinst_LIBRARIES =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = autogen.sh
+EXTRA_DIST = LICENSE autogen.sh setup.sh
 
 include common/local.mk
 include placement/local.mk

@@ -1,4 +1,6 @@
+AC_PREREQ([2.69])
 AC_INIT([pxrun], [0.1.0])
+AC_CONFIG_SRCDIR([launcher/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
@@ -11,14 +13,70 @@ AM_PROG_AR
 AC_SUBST([ARFLAGS], [cr])
 AC_PROG_RANLIB
 AC_PROG_AWK
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkgconf])])
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install pkgconf])])
 
-PKG_CHECK_MODULES([PMIX], [pmix >= 4.2])
-PKG_CHECK_MODULES([EVENT], [libevent_core])
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
-PKG_CHECK_MODULES([JANSSON], [jansson])
-PKG_CHECK_MODULES([SODIUM], [libsodium])
-AC_SUBST([EV_LIBS], [-lev])
+dnl PXRUN_WITH(PACKAGE, VARIABLE): --with-PACKAGE=DIR uses the one installed there, at run time too.
+dnl The later of two calls comes first in every search path.
+AC_DEFUN([PXRUN_WITH], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [use the $1 that is installed in DIR])])
+    AS_CASE([$with_$1], [''|yes], [], [no], [AC_MSG_ERROR([pxrun needs $1])], [
+        site_lib=
+        for dir in "$with_$1"/lib "$with_$1"/lib64 "$with_$1"/lib/*-linux-*; do
+            test -f "$dir/lib$1.so" && site_lib=`cd "$dir" && pwd` && break
+        done
+        test -n "$site_lib" || AC_MSG_ERROR([there is no lib/lib$1.so in $with_$1])
+        $1_lib=$site_lib
+        AS_IF([test ! -f "$site_lib/pkgconfig/$1.pc"], [
+            test -n "$$2_CFLAGS" || test -f "$with_$1/include/$1.h" ||
+                AC_MSG_ERROR([there is no include/$1.h in $with_$1; set $2_CFLAGS to find it])
+            : ${$2_CFLAGS:=-I`cd "$with_$1/include" && pwd`}
+            $2_LIBS=-l$1
+        ])
+        export PKG_CONFIG_PATH="$site_lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+        SITE_LDFLAGS="-L$site_lib -Wl,-rpath,$site_lib $SITE_LDFLAGS"
+    ])
+])
+
+dnl PXRUN_MISSING(WHAT, DEBIAN, FEDORA): everything that is missing is named at once, below.
+AC_DEFUN([PXRUN_MISSING], [missing="$missing
+  $1 (Debian: $2, Fedora: $3)"])
+
+missing=
+SITE_LDFLAGS=
+pmix_lib=`$PKG_CONFIG --variable=libdir pmix 2>/dev/null`
+PXRUN_WITH([pmix], [PMIX])
+PXRUN_WITH([hwloc], [HWLOC])
+AC_SUBST([SITE_LDFLAGS])
+
+PKG_CHECK_MODULES([PMIX], [pmix >= 4.2], [],
+    [PXRUN_MISSING([OpenPMIx 4.2 or later], [libpmix-dev], [pmix-devel])])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1], [],
+    [PXRUN_MISSING([hwloc 2.1 or later], [libhwloc-dev], [hwloc-devel])])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
+    [PXRUN_MISSING([Jansson 2.11 or later], [libjansson-dev], [jansson-devel])])
+PKG_CHECK_MODULES([SODIUM], [libsodium >= 1.0.14], [],
+    [PXRUN_MISSING([libsodium 1.0.14 or later], [libsodium-dev], [libsodium-devel])])
+
+AC_CHECK_HEADER([ev.h], [AC_CHECK_LIB([ev], [ev_run], [EV_LIBS=-lev])])
+AS_IF([test -z "$EV_LIBS"], [PXRUN_MISSING([libev], [libev-dev], [libev-devel])])
+AC_SUBST([EV_LIBS])
+
+dnl libev exports some of libevent's names, and libpmix would call those. So pxrund links libevent
+dnl ahead of libev, and it must be the very libevent that libpmix was built with.
+AC_MSG_CHECKING([which libevent libpmix uses])
+libevent=`ldd "$pmix_lib/libpmix.so" 2>/dev/null |
+    $AWK '$1 ~ /^libevent(_core)?-/ && $3 ~ /^\// { print $3; exit }'`
+AC_MSG_RESULT([${libevent:-unknown}])
+AS_CASE([$libevent],
+    [''], [PKG_CHECK_MODULES([EVENT], [libevent_core], [],
+               [PXRUN_MISSING([libevent], [libevent-dev], [libevent-devel])])],
+    [/lib*|/usr/lib*], [EVENT_LIBS=$libevent],
+    [EVENT_LIBS="$libevent -Wl,-rpath,`AS_DIRNAME([$libevent])`"])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing
+Install them, or name your own with --with-pmix, --with-hwloc or PKG_CONFIG_PATH.])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -17,8 +17,9 @@ test_programs =
 fuzzers =
 check_PROGRAMS += $(test_programs)
 EXTRA_PROGRAMS += $(fuzzers)
-TESTS += $(test_programs) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/cluster tests/fuzz tests/tap.sh
+test_scripts_to_run = $(test_scripts)
+TESTS += $(test_scripts_to_run) $(test_programs)
+EXTRA_DIST += $(test_scripts) tests/cluster tests/fuzz tests/install tests/run tests/tap.sh
 
 check_LIBRARIES = tests/libtap.a
 tests_libtap_a_SOURCES = tests/tap.c tests/tap.h
@@ -32,9 +33,13 @@ T_LOG_DRIVER = $(LOG_DRIVER)
 T_LOG_COMPILER = bash
 
 FUZZ_SECONDS = 60
-.PHONY: fuzz
+.PHONY: fuzz print-compiler-flags
 fuzz:
 	$(top_srcdir)/tests/fuzz $(FUZZ_SECONDS) $(fuzzers)
+
+# For clang-tidy. The shell removes the quotes that it would remove for the compiler.
+print-compiler-flags:
+	@echo $(AM_CPPFLAGS) $(PMIX_CFLAGS) $(AM_CFLAGS)
 
 clean-local:
 	rm -rf fuzz
