@@ -35,6 +35,8 @@ void allocation_add_machine(struct allocation *allocation, struct machine *machi
 /* Appends a node that holds nothing yet. The pointer is good until the next call. */
 struct node *allocation_add_node(struct allocation *allocation, const char *name,
                                  const struct machine *machine);
+/* Makes the job hold every CPU and GPU of the node. */
+void node_hold_all(struct node *node);
 void allocation_destroy(struct allocation *allocation);
 
 #endif

@@ -26,8 +26,20 @@ struct machine {
     size_t cpu_count;
     struct machine_cpu *cpus; /* in hwloc's logical order: a core's threads are adjacent */
     size_t gpu_count;
-    struct machine_gpu *gpus; /* in PCI bus order */
+    struct machine_gpu *gpus;    /* in PCI bus order */
+    hwloc_bitmap_t memory_nodes; /* every NUMA node, those without CPUs too */
 };
+
+/* A machine of `cpu_count` zeroed CPUs, for the caller to describe. */
+struct machine *machine_create(size_t cpu_count);
+/* Appends a GPU that is near no CPU yet. The pointer is good until the next call. */
+struct machine_gpu *machine_add_gpu(struct machine *machine, enum gpu_vendor vendor);
+/* Adds the number of each of its CPUs to `cpus`. */
+void machine_list_cpus(const struct machine *machine, hwloc_bitmap_t cpus);
+/* How many cores have a thread in `cpus`. */
+size_t machine_count_cores(const struct machine *machine, hwloc_const_bitmap_t cpus);
+/* Adds to `cpus` the other threads of each core that has one there. */
+void machine_add_siblings(const struct machine *machine, hwloc_bitmap_t cpus);
 
 /* Sets the flags and filters that a summary needs on a topology that is not yet loaded.
  * Finding devices is the slow part, and only GPUs need it. */

@@ -61,6 +61,9 @@ struct setting {
     struct origin origin;
 };
 
+/* The long option that sets `key`, without its dashes. */
+const char *setting_key_name(enum setting_key key);
+
 struct request;
 
 struct request *request_create(void);

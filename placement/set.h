@@ -1,0 +1,29 @@
+/* Finite sets of CPUs, GPUs or NUMA nodes: what hwloc's bitmaps lack. */
+#ifndef PLACEMENT_SET_H
+#define PLACEMENT_SET_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+
+hwloc_bitmap_t set_create(void);
+hwloc_bitmap_t set_copy(hwloc_const_bitmap_t set);
+size_t set_size(hwloc_const_bitmap_t set);
+/* The member that has `position` members below it. There must be one. */
+unsigned set_member(hwloc_const_bitmap_t set, size_t position);
+
+/* `count` empty sets. */
+hwloc_bitmap_t *sets_create(size_t count);
+void sets_destroy(hwloc_bitmap_t *sets, size_t count);
+
+/* Adds the ranges at *cursor, such as "1-7,9", and moves past them. Members are below `limit`. */
+bool set_scan(const char **cursor, unsigned limit, hwloc_bitmap_t set);
+/* The same for a whole string, which is empty for no member. */
+bool set_parse(const char *text, unsigned limit, hwloc_bitmap_t set);
+/* The set as ranges. The caller frees the text. */
+char *set_format(hwloc_const_bitmap_t set);
+
+#define SET_FOREACH(member, set)                                                                   \
+    for (int member = hwloc_bitmap_first(set); (member) >= 0;                                      \
+         (member) = hwloc_bitmap_next(set, member))
+
+#endif
