@@ -153,9 +153,9 @@ static bool add_entry(struct binding *binding, const char **cursor, enum argumen
     const char *const start = *cursor;
     hwloc_bitmap_t set = set_create();
     uint64_t repeats = 1;
-    bool valid = forms[argument].scan(cursor, limit, set) ||
-                 fail(error, "expected %s below %u at '%.40s'", forms[argument].expected, limit,
-                      start);
+    bool valid =
+        forms[argument].scan(cursor, limit, set) ||
+        fail(error, "expected %s below %u at '%.40s'", forms[argument].expected, limit, start);
     if (valid && **cursor == '*') {
         ++*cursor;
         valid = (number_scan(cursor, MAX_TASKS_PER_NODE, &repeats) && repeats > 0) ||

@@ -22,8 +22,10 @@ bool set_parse(const char *text, unsigned limit, hwloc_bitmap_t set);
 /* The set as ranges. The caller frees the text. */
 char *set_format(hwloc_const_bitmap_t set);
 
-#define SET_FOREACH(member, set)                                                                   \
-    for (int member = hwloc_bitmap_first(set); (member) >= 0;                                      \
-         (member) = hwloc_bitmap_next(set, member))
+/* The inside of a for statement, which declares `member`. */
+#define EACH_MEMBER(member, set)                                                                   \
+    int member = hwloc_bitmap_first(set);                                                          \
+    (member) >= 0;                                                                                 \
+    (member) = hwloc_bitmap_next(set, member)
 
 #endif

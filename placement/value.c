@@ -166,9 +166,8 @@ static bool parse_hosts(struct value *value, const char *text, struct error *err
             return fail(error, "expected a host name");
         text += length;
         uint64_t repeats = 1;
-        if (skip(&text, "*") &&
-            !(number_scan(&text, MAX_LISTED_HOSTS - hosts->count, &repeats) && repeats > 0 &&
-              (!*text || skip(&text, ","))))
+        if (skip(&text, "*") && !(number_scan(&text, MAX_LISTED_HOSTS - hosts->count, &repeats) &&
+                                  repeats > 0 && (!*text || skip(&text, ","))))
             return fail(error, "expected a repeat count, for at most %d names", MAX_LISTED_HOSTS);
         while (--repeats > 0)
             strings_add(hosts, hosts->items[hosts->count - 1]);

@@ -52,10 +52,9 @@ json_t *machine_to_json(const struct machine *machine)
     json_t *gpus = must(json_array());
     for (size_t i = 0; i < machine->gpu_count; i++) {
         const struct machine_gpu *gpu = &machine->gpus[i];
-        json_array_append_new(gpus, must(json_pack("{ss so* so}", "vendor",
-                                                   vendor_names[gpu->vendor], "type",
-                                                   json_string(gpu->type), "near",
-                                                   set_to_json(gpu->near))));
+        json_array_append_new(
+            gpus, must(json_pack("{ss so* so}", "vendor", vendor_names[gpu->vendor], "type",
+                                 json_string(gpu->type), "near", set_to_json(gpu->near))));
     }
     return must(json_pack("{so so so}", "cpus", cpus, "memory_nodes",
                           set_to_json(machine->memory_nodes), "gpus", gpus));
@@ -153,7 +152,7 @@ static json_t *node_to_json(const struct allocation *allocation, const struct no
     while (allocation->machines[machine] != node->machine)
         machine++;
     json_t *gpus = must(json_array());
-    SET_FOREACH (gpu, node->held.gpus)
+    for (EACH_MEMBER(gpu, node->held.gpus))
         json_array_append_new(gpus, json_integer(gpu));
     return must(json_pack("{so sI so so sI so*}", "name", json_string_nocheck(node->name),
                           "machine", (json_int_t)machine, "cpus", set_to_json(node->held.cpus),
