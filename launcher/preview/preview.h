@@ -5,7 +5,8 @@
 #include "launcher/options/options.h"
 #include "placement/allocation.h"
 
-/* The allocation that --allocation or --topology describes. */
+/* The allocation that --allocation or --topology describes. A saved job brings its variables along:
+ * they are added to the parts' requests, unless those have inherited some of their own. */
 struct allocation *preview_load_allocation(const struct options *options, struct error *error);
 
 /* Saves the allocation, prints the plan, or both, as the options say. */

@@ -1,0 +1,64 @@
+/* --dry-run=json. A million tasks would not fit in memory as JSON objects, so what equal nodes
+ * share is formatted once and the rest is streamed. */
+#include "launcher/preview/view.h"
+
+#include "common/memory.h"
+#include "placement/set.h"
+
+#include <jansson.h>
+
+static char *format_slot(const struct slot *slot, const struct machine *machine, size_t local_rank)
+{
+    static const char *const policies[] = {
+        [MEMORY_DEFAULT] = "default", [MEMORY_BIND] = "bind", [MEMORY_PREFER] = "prefer"};
+    char *cpus = set_format(slot->cpus), *memory = set_format(slot->memory_nodes);
+    char *cores = slot_cores(slot, machine), *numa = slot_domains(slot, machine);
+    char *gpus = slot_gpus(slot);
+    char *text = xasprintf("\"local_rank\": %zu, \"program\": %zu, \"cpus\": \"%s\", \"cores\": "
+                           "\"%s\", \"numa\": \"%s\", \"gpus\": [%s], \"memory_policy\": \"%s\", "
+                           "\"memory_nodes\": \"%s\"",
+                           local_rank, slot->part, cpus, cores, numa, gpus,
+                           policies[slot->memory_policy], memory);
+    free(cpus);
+    free(memory);
+    free(cores);
+    free(numa);
+    free(gpus);
+    return text;
+}
+
+static char *quote(const char *text)
+{
+    json_t *string = json_string(text);
+    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+    json_decref(string);
+    return quoted ? quoted : xstrdup("null"); /* it was not UTF-8 */
+}
+
+void print_json(FILE *out, const struct plan *plan, const struct allocation *allocation)
+{
+    struct strings *slots = xcalloc(plan->layout_count, sizeof *slots), names = {0};
+    for (size_t i = 0; i < plan->node_count; i++) {
+        const struct node *node = &allocation->nodes[plan->nodes[i].node];
+        const struct layout *layout = &plan->layouts[plan->nodes[i].layout];
+        struct strings *texts = &slots[plan->nodes[i].layout];
+        while (texts->count < layout->task_count)
+            strings_adopt(texts,
+                          format_slot(&layout->slots[texts->count], node->machine, texts->count));
+        strings_adopt(&names, quote(node->name));
+    }
+    size_t *seen = xcalloc(plan->node_count, sizeof *seen);
+    fputs("{\"tasks\": [\n", out);
+    for (size_t rank = 0; rank < plan->task_count && !ferror(out); rank++) {
+        const size_t node = plan->node_of_rank[rank];
+        fprintf(out, "{\"rank\": %zu, \"node\": %s, %s}%s\n", rank, names.items[node],
+                slots[plan->nodes[node].layout].items[seen[node]++],
+                rank + 1 < plan->task_count ? "," : "");
+    }
+    fputs("]}\n", out);
+    for (size_t i = 0; i < plan->layout_count; i++)
+        strings_free(&slots[i]);
+    strings_free(&names);
+    free(slots);
+    free(seen);
+}

@@ -1,0 +1,18 @@
+/* Allocation files. Beside what wire/summary.h reads, a node may name an hwloc XML file as its
+ * "topology", and the file may list the job's "variables". */
+#ifndef PREVIEW_SAVED_H
+#define PREVIEW_SAVED_H
+
+#include "launcher/preview/preview.h"
+
+#include <jansson.h>
+
+bool save_allocation(const struct options *options, const struct allocation *allocation,
+                     struct error *error);
+/* `path` is what a relative topology is relative to. Changes `json`. */
+struct allocation *read_saved_allocation(json_t *json, const char *path, struct error *error);
+bool read_saved_variables(const json_t *json, struct request *request, struct error *error);
+
+struct machine *load_topology(const char *path, struct error *error);
+
+#endif
