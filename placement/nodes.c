@@ -148,7 +148,9 @@ static bool bound_node_count(struct nodes *nodes, struct error *error)
             return fail_contradiction(error, terms->of[SET_NODELIST], cause);
         nodes->required_count = nodes->most;
     }
-    if (nodes->fewest > nodes->candidate_count)
+    /* Nodes that would get no task need not exist. */
+    const size_t tasks = terms_typed(terms, SET_NTASKS);
+    if (MIN(nodes->fewest, tasks ? tasks : SIZE_MAX) > nodes->candidate_count)
         return fail_too_few_nodes(nodes, cause, error);
     nodes->fewest = MAX(nodes->fewest, nodes->required_count);
     nodes->most = MIN(nodes->most, nodes->candidate_count);

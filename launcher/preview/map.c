@@ -89,9 +89,10 @@ static size_t print_row(const struct map *map, size_t first)
     while (end < map->machine->cpu_count && in_one_row(&cpus[first], &cpus[end]) &&
            cpus[end].core - cpus[first].core < most_cores)
         end++;
-    fprintf(map->out, "%-*s|", LABEL_WIDTH,
-            phrase("      L3 %-3u cores %u-%u", cpus[first].l3, cpus[first].core, cpus[end - 1].core)
-                .text);
+    fprintf(
+        map->out, "%-*s|", LABEL_WIDTH,
+        phrase("      L3 %-3u cores %u-%u", cpus[first].l3, cpus[first].core, cpus[end - 1].core)
+            .text);
     for (size_t core = first, next = first; core < end; core = next) {
         while (next < end && cpus[next].core == cpus[core].core)
             next++;
