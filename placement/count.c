@@ -130,7 +130,7 @@ static struct count count_tasks(struct nodes *nodes)
 static bool fits_gpu_total(const struct terms *terms, size_t tasks, struct shortage *shortage)
 {
     const size_t total = terms_typed(terms, SET_GPUS);
-    const struct value *cause = limit_cause(terms, LIMIT_COUNTED_GPUS);
+    const struct value *cause = terms_gpus_for_tasks(terms);
     if (!total || !cause)
         return true;
     const size_t number = terms->number[cause->key];

@@ -5,7 +5,7 @@
 #include "placement/set.h"
 #include "placement/words.h"
 
-#include <inttypes.h>
+#include <string.h>
 
 static const char *label_or(const struct value *value, const char *otherwise)
 {
@@ -14,14 +14,13 @@ static const char *label_or(const struct value *value, const char *otherwise)
 
 /* A figure that may differ from node to node. */
 struct span {
-    size_t least, most, sum;
+    size_t least, most;
 };
 
 static void span_add(struct span *span, size_t figure, bool is_first)
 {
     span->least = is_first ? figure : MIN(span->least, figure);
     span->most = MAX(span->most, figure);
-    span->sum += figure;
 }
 
 static struct phrase spanned(struct span span, const char *noun)
@@ -116,8 +115,8 @@ static void explain_nodes(const struct nodes *nodes, struct strings *sentences)
     for (size_t i = 0; i < LENGTH_OF(keys); i++)
         if (terms->of[keys[i]])
             buffer_printf(&causes, ", %s", terms->of[keys[i]]->label);
-    say(sentences, "%s with %s each, %s: %s%s", counted(nodes->share_count, "node").text,
-        spanned(tasks, "task").text,
+    say(sentences, "%s with %s%s, %s: %s%s", counted(nodes->share_count, "node").text,
+        spanned(tasks, "task").text, nodes->share_count > 1 ? " each" : "",
         terms->distribution.pack ? "packed" : manners[terms->distribution.nodes],
         label_or(terms->of[SET_DISTRIBUTION], "the default order"), buffer_text(&causes));
     buffer_free(&causes);

@@ -142,9 +142,8 @@ static bool bind_listed(struct seating *seating, const struct value *bind, size_
                         struct error *error)
 {
     const struct terms *terms = seating->terms;
-    const struct value *count = is_typed(terms_gpu_count(terms))
-                                    ? terms_gpu_count(terms)
-                                    : limit_cause(terms, LIMIT_COUNTED_GPUS);
+    const struct value *count =
+        is_typed(terms_gpu_count(terms)) ? terms_gpu_count(terms) : terms_gpus_for_tasks(terms);
     if (!read_list(seating, bind, error))
         return false;
     hwloc_bitmap_t step = seating->step_gpus;

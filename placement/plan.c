@@ -101,11 +101,10 @@ static bool place_alone(struct attempt *attempt, struct nodes *nodes, size_t par
 static bool can_huddle(const struct program *program)
 {
     const struct terms *terms = &program->terms;
-    const struct value *gpus = terms_gpu_count(terms);
-    const bool is_per_node = program->count.rule == COUNT_ONE_A_NODE ||
-                             (gpus && gpus->key != SET_GPUS && terms_claim_gpus(terms) &&
-                              (is_typed(gpus) || !limit_cause(terms, LIMIT_COUNTED_GPUS)));
-    return terms->narrowed && !terms->overcommit && !is_per_node;
+    const bool gpus_follow_tasks = terms_gpus_for_tasks(terms) && !is_typed(terms_gpu_count(terms));
+    const bool gpus_do_not_matter = !terms_claim_gpus(terms) && !terms->of[SET_CPUS_PER_GPU];
+    return terms->narrowed && !terms->overcommit && program->count.rule != COUNT_ONE_A_NODE &&
+           (gpus_follow_tasks || gpus_do_not_matter);
 }
 
 static bool place_beside_others(struct attempt *attempt, struct nodes *nodes, size_t part,

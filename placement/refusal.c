@@ -68,10 +68,15 @@ static const char *describe_gpus(struct buffer *text, const struct impasse *at)
     describe_gpu_types(text, room->node);
     if (room->own.gpus < held)
         buffer_printf(text, ", of which this program can use %zu", room->own.gpus);
-    buffer_printf(text, ", and %s needs %zu for %s", at->cause, MAX(at->gpus, 1),
-                  counted(at->tasks, "task").text);
-    return held ? "fewer GPUs, or --gpu-bind=closest alone to share them"
-                : "a job with GPUs (salloc --gpus=N)";
+    const bool follow_tasks = limit_cause(at->terms, LIMIT_GPUS) == terms_gpus_for_tasks(at->terms);
+    buffer_printf(text, ", and %s needs %zu", at->cause, MAX(at->gpus, 1));
+    if (follow_tasks && at->tasks > 1)
+        buffer_printf(text, " for %zu tasks", at->tasks);
+    if (held == 0)
+        return "a job with GPUs (salloc --gpus=N)";
+    if (room->own.gpus == 0)
+        return "other GPUs, or none";
+    return follow_tasks && at->tasks > 1 ? "a larger --ntasks-per-gpu to share GPUs" : "fewer GPUs";
 }
 
 static const char *describe_memory(struct buffer *text, const struct impasse *at)
@@ -149,9 +154,24 @@ static void describe_request(struct buffer *text, const struct nodes *nodes,
     for (size_t i = 0; i < LENGTH_OF(keys); i++) {
         const struct value *value = nodes->terms->of[keys[i]];
         if (value && value != count->cause && (keys[i] != SET_NODES || is_typed(value)))
-            buffer_printf(text, " %s", value->label);
+            buffer_printf(text, ", %s", value->label);
     }
     buffer_printf(text, ")");
+}
+
+static void describe_capacity(struct buffer *text, const struct nodes *nodes,
+                              const struct shortage *shortage)
+{
+    buffer_printf(text, ": only %zu can start", shortage->capacity);
+    if (shortage->limit != LIMIT_CPUS || shortage->node_count < 2)
+        return;
+    size_t cores = 0, threads = 0;
+    for (size_t i = 0; i < nodes->share_count; i++) {
+        cores += nodes->shares[i].room->own.cores;
+        threads += set_size(nodes->shares[i].room->own.all.cpus);
+    }
+    buffer_printf(text, " on the %zu cores (%zu threads) of %zu nodes", cores, threads,
+                  nodes->share_count);
 }
 
 bool fail_shortage(struct error *error, struct nodes *nodes, const struct count *count,
@@ -161,15 +181,16 @@ bool fail_shortage(struct error *error, struct nodes *nodes, const struct count 
     const bool lacks_only_gpus =
         shortage->capacity >= count->tasks || (shortage->node == SIZE_MAX && !shortage->limit);
     if (lacks_only_gpus)
-        return fail(error,
-                    "%s is more than the %s that the job holds on the %s of %s. Try fewer "
-                    "GPUs, or more tasks and nodes",
+        return fail(error, "%s is more than the %s that the job holds on the step's %s. Try %s",
                     terms->of[SET_GPUS]->label, counted(shortage->gpus, "GPU").text,
-                    counted(shortage->node_count, "node").text, counted(count->tasks, "task").text);
+                    counted(shortage->node_count, "node").text,
+                    shortage->node_count < nodes->candidate_count
+                        ? "fewer GPUs, or more nodes with a task on each"
+                        : "fewer GPUs");
     struct buffer text = {0};
     describe_request(&text, nodes, count);
     if (shortage->capacity)
-        buffer_printf(&text, ": only %zu can start", shortage->capacity);
+        describe_capacity(&text, nodes, shortage);
     buffer_printf(&text, ". ");
 
     const size_t node = shortage->node == SIZE_MAX ? nodes->candidates[0] : shortage->node;

@@ -285,8 +285,7 @@ void room_destroy(struct room *room)
 
 const struct value *limit_cause(const struct terms *terms, enum limit limit)
 {
-    const struct value *for_tasks = terms->of[SET_NTASKS_PER_GPU] ? terms->of[SET_NTASKS_PER_GPU]
-                                                                  : terms->of[SET_GPUS_PER_TASK];
+    const struct value *for_tasks = terms_gpus_for_tasks(terms);
     const struct value *count = terms_gpu_count(terms);
     switch (limit) {
     case LIMIT_PER_NODE:

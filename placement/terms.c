@@ -6,7 +6,6 @@
 #include "common/memory.h"
 #include "placement/words.h"
 
-#include <string.h>
 #include <strings.h>
 
 bool fail_contradiction(struct error *error, const struct value *one, const struct value *other)
@@ -214,6 +213,7 @@ static bool settle_gpu_counts(struct terms *terms, struct error *error)
     if (bind && (bind->binding.method == BIND_PER_TASK || bind->binding.method == BIND_SINGLE)) {
         yield_to_stronger(terms, SET_GPU_BIND, SET_GPUS_PER_TASK);
         yield_to_stronger(terms, SET_GPU_BIND, SET_NTASKS_PER_GPU);
+        yield_to_stronger(terms, SET_GPU_BIND, SET_TASK_FOR_EACH_GPU);
     }
     return true;
 }
@@ -244,9 +244,6 @@ static void settle_distribution(struct terms *terms, struct strings *notes)
     struct distribution *distribution = &terms->distribution;
     if (chosen)
         *distribution = chosen->distribution;
-    if (hosts && strcmp(hosts->setting->origin.name, "SLURM_HOSTFILE") == 0 &&
-        !(is_typed(chosen) && distribution->nodes))
-        distribution->nodes = ORDER_ARBITRARY;
     if (distribution->nodes == ORDER_ARBITRARY && !hosts) {
         say(notes, "%s has no hosts to follow, so tasks go in blocks: give -w or SLURM_HOSTFILE",
             chosen->label);
@@ -306,6 +303,12 @@ const struct value *terms_gpu_count(const struct terms *terms)
     return first_of(terms, SET_GPUS_PER_NODE, SET_GPUS_PER_SOCKET, SET_GPUS);
 }
 
+const struct value *terms_gpus_for_tasks(const struct terms *terms)
+{
+    const struct value *per_gpu = terms->of[SET_NTASKS_PER_GPU];
+    return per_gpu ? per_gpu : terms->of[SET_GPUS_PER_TASK];
+}
+
 const struct value *terms_memory(const struct terms *terms)
 {
     /* An inherited amount describes the job. Claiming it would run steps one at a time. */
@@ -340,6 +343,5 @@ bool terms_claim_gpus(const struct terms *terms)
 {
     const struct value *count = terms_gpu_count(terms);
     return !terms->narrowed || terms_gpu_binding(terms).method != BIND_NONE ||
-           terms->of[SET_GPUS_PER_TASK] || terms->of[SET_NTASKS_PER_GPU] ||
-           (count && source_of(count) != FROM_ENVIRONMENT);
+           terms_gpus_for_tasks(terms) || (count && source_of(count) != FROM_ENVIRONMENT);
 }

@@ -41,6 +41,8 @@ void terms_drop(struct terms *terms, enum setting_key key);
 const struct value *terms_size(const struct terms *terms);
 /* GPUs per node, per socket or in all, whichever there is, in this order; or NULL. */
 const struct value *terms_gpu_count(const struct terms *terms);
+/* --ntasks-per-gpu or --gpus-per-task, whichever there is; or NULL. */
+const struct value *terms_gpus_for_tasks(const struct terms *terms);
 /* --mem, --mem-per-cpu or --mem-per-gpu, if the step claims memory; or NULL. */
 const struct value *terms_memory(const struct terms *terms);
 /* The number that `key` has on the command line, or 0. */

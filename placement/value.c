@@ -361,8 +361,9 @@ static char *label_of(const struct setting *setting)
     if (source == FROM_SITE_FILE || source == FROM_USER_FILE)
         return xasprintf("%s%s%.*s%s (%s)", setting_key_name(setting->key), *text ? " = " : "",
                          SHOWN, text, cut, setting->origin.name);
-    const bool bare = !*text && syntaxes[setting->key].parse == parse_flag;
-    return xasprintf("%s%s%.*s%s", setting->origin.name, bare ? "" : "=", SHOWN, text, cut);
+    if (source == FROM_DEFAULT || (!*text && syntaxes[setting->key].parse == parse_flag))
+        return xstrdup(setting->origin.name);
+    return xasprintf("%s=%.*s%s", setting->origin.name, SHOWN, text, cut);
 }
 
 bool values_parse(struct value **values, const struct setting *setting, struct error *error)
