@@ -23,3 +23,4 @@ include launcher/options/local.mk
 include launcher/preview/local.mk
 include man/local.mk
 include tests/local.mk
+include tests/options/local.mk

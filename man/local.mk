@@ -1,0 +1,1 @@
+dist_man_MANS = man/pxrun.1 man/pxrun.conf.5

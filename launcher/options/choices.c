@@ -62,12 +62,12 @@ char *choice_describe(const struct choice *choice)
 {
     const bool in_file = choice->source == FROM_SITE_FILE || choice->source == FROM_USER_FILE;
     if (!choice->value)
-        return in_file ? xasprintf("%s: %s", choice->origin, choice->row->name)
+        return in_file ? xasprintf("%s (%s)", choice->row->name, choice->origin)
                        : xstrdup(choice->origin);
     const char *more = strlen(choice->value) > LONGEST_QUOTE ? "..." : "";
     if (in_file)
-        return xasprintf("%s: %s = %.*s%s", choice->origin, choice->row->name, LONGEST_QUOTE,
-                         choice->value, more);
+        return xasprintf("%s = %.*s%s (%s)", choice->row->name, LONGEST_QUOTE, choice->value, more,
+                         choice->origin);
     return xasprintf("%s=%.*s%s", choice->origin, LONGEST_QUOTE, choice->value, more);
 }
 

@@ -28,7 +28,7 @@ void choices_withdraw(struct choices *choices, const struct option_row *row);
 const struct choice *choices_find(const struct choices *choices, const char *name);
 void choices_free(struct choices *choices);
 
-/* "--ntasks=4", "SLURM_NTASKS=4" or "/etc/pxrun.conf:3: ntasks = 4". The caller frees it. */
+/* "--ntasks=4", "SLURM_NTASKS=4" or "ntasks = 4 (/etc/pxrun.conf:3)". The caller frees it. */
 char *choice_describe(const struct choice *choice);
 /* Puts the choice in front of the error's text, keeps its status and returns false. */
 bool choice_blame(const struct choice *choice, struct error *error);

@@ -17,8 +17,8 @@ static const char usage[] = "usage: pxrun [OPTION...] PROGRAM [ARGUMENT...] [: [
 
 static const char introduction[] =
     "\nStarts the tasks of a parallel program. Type it where you would type srun:\n"
-    "  pxrun --ntasks-per-gpu=1 ./app     a rank for each GPU, on the cores next to it\n"
-    "  pxrun -n8 -c4 --dry-run=map        draw where 8 tasks of 4 threads would go\n";
+    "  pxrun --ntasks-per-gpu=1 ./app  a rank for each GPU, on the cores next to it\n"
+    "  pxrun -n8 -c4 --dry-run=map     draw where 8 tasks of 4 threads would go\n";
 
 static void describe(struct buffer *text, const struct option_row *row)
 {

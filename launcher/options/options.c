@@ -44,6 +44,7 @@ static bool gather_choices(struct choices *all, const struct choices *typed,
         choices_add(all, choice->row, choice->value, choice->source, choice->origin)->part =
             choice->part;
     }
+    variables_complete_planes(all, environment);
     return true;
 }
 

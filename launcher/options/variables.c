@@ -114,18 +114,6 @@ static bool turns_flag_on(const char *value)
            (number_parse(value, UINT64_MAX, &number) && number != 0);
 }
 
-/* Slurm keeps the size of a plane in a variable of its own. */
-static void read_distribution(struct choices *choices, const struct variables *variables,
-                              const struct option_row *row, const char *value)
-{
-    if (strcasecmp(value, "unknown") == 0)
-        return;
-    const char *size = get_for_job(variables, "SLURM_DIST_PLANESIZE");
-    char *whole = size && strcasecmp(value, "plane") == 0 ? xasprintf("plane=%s", size) : NULL;
-    choices_add(choices, row, whole ? whole : value, FROM_ENVIRONMENT, "SLURM_DISTRIBUTION");
-    free(whole);
-}
-
 static void read_variable(struct choices *choices, const struct variables *variables,
                           const struct option_row *row, const char *name)
 {
@@ -133,9 +121,9 @@ static void read_variable(struct choices *choices, const struct variables *varia
     if (!value || (!*value && option_needs_value(row)) ||
         left_by_enclosing_step(variables->environment, name, value))
         return;
-    if (strcmp(name, "SLURM_DISTRIBUTION") == 0)
-        read_distribution(choices, variables, row, value);
-    else if (!option_is_flag(row))
+    if (row->key == SET_DISTRIBUTION && strcasecmp(value, "unknown") == 0)
+        return;
+    if (!option_is_flag(row))
         choices_add(choices, row, *value ? value : NULL, FROM_ENVIRONMENT, name);
     else if (turns_flag_on(value))
         choices_add(choices, row, NULL, FROM_ENVIRONMENT, name);
@@ -167,5 +155,19 @@ void variables_read(struct choices *choices, char *const environment[], const st
         strings_free(&names);
     }
     settle_host_file(choices, typed);
+    strings_free(&variables.job_defaults);
+}
+
+void variables_complete_planes(struct choices *choices, char *const environment[])
+{
+    struct variables variables = open_variables(environment);
+    const char *size = get_for_job(&variables, "SLURM_DIST_PLANESIZE");
+    for (size_t i = 0; size && i < choices->count; i++) {
+        struct choice *choice = &choices->items[i];
+        if (choice->row->key == SET_DISTRIBUTION && strcasecmp(choice->value, "plane") == 0) {
+            free(choice->value);
+            choice->value = xasprintf("plane=%s", size);
+        }
+    }
     strings_free(&variables.job_defaults);
 }

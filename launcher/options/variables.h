@@ -12,6 +12,9 @@ const char *variable_get(char *const environment[], const char *name);
 void variables_read(struct choices *choices, char *const environment[],
                     const struct choices *typed);
 
+/* Gives each distribution that is a bare "plane" the size in SLURM_DIST_PLANESIZE. */
+void variables_complete_planes(struct choices *choices, char *const environment[]);
+
 /* "PXRUN_JOB_DEFAULTS=...": the job's values of the variables that a step overwrites. With it in
  * its environment, a task that calls pxrun gets the job's defaults. The caller frees it. */
 char *variables_save_job_defaults(char *const environment[]);

@@ -1,0 +1,164 @@
+#include "tests/options/outcome.h"
+
+#include "common/buffer.h"
+#include "common/memory.h"
+#include "tests/tap.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct options *parse_command(const char *command, struct error *error)
+{
+    struct strings words = {0}, environment = {0};
+    strings_split(&words, command, " ");
+    for (; strcmp(words.items[0], "pxrun") != 0; strings_remove(&words, 0))
+        strings_add(&environment, words.items[0]);
+    strings_add(&environment, "PXRUN_CONF=");
+    struct options *options =
+        options_parse((int)words.count, words.items, environment.items, error);
+    strings_free(&words);
+    strings_free(&environment);
+    return options;
+}
+
+static void show_text(struct buffer *out, const char *name, const char *text)
+{
+    if (text)
+        buffer_printf(out, " %s=%s", name, text);
+}
+
+static void show_number(struct buffer *out, const char *name, uint64_t number, uint64_t usual)
+{
+    if (number != usual)
+        buffer_printf(out, " %s=%" PRIu64, name, number);
+}
+
+static void show_words(struct buffer *out, const struct strings *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        buffer_printf(out, "%s%s%s", i == 0 ? " [" : " ", words->items[i],
+                      i + 1 == words->count ? "]" : "");
+}
+
+#define SHOW_TEXT(owner, field) show_text(out, #field, (owner)->field)
+#define SHOW_NUMBER(owner, field, usual) show_number(out, #field, (owner)->field, usual)
+#define SHOW_FLAG(owner, field) buffer_printf(out, "%s", (owner)->field ? " " #field : "")
+
+static void show_part(struct buffer *out, const struct part *part)
+{
+    for (size_t i = 0; i < request_setting_count(part->request); i++) {
+        const struct setting *setting = request_setting(part->request, i);
+        buffer_printf(out, " %s(%s)", setting->origin.name, setting->value);
+    }
+    SHOW_TEXT(part, export);
+    SHOW_TEXT(part, directory);
+    show_words(out, &part->argv);
+}
+
+static void show_action(struct buffer *out, const struct options *options)
+{
+    static const char *const actions[] = {
+        [ACTION_PREVIEW] = "preview", [ACTION_STOP] = "stop",   [ACTION_LIST_STEPS] = "steps",
+        [ACTION_CANCEL] = "cancel",   [ACTION_PRINT] = "print", [ACTION_FALLBACK] = "fallback",
+    };
+    static const char *const formats[] = {
+        [FORMAT_TABLE] = "table", [FORMAT_MAP] = "map", [FORMAT_JSON] = "json"};
+    show_text(out, "action", actions[options->action]);
+    show_text(out, "format", formats[options->format]);
+    SHOW_NUMBER(options, step_to_cancel, 0);
+    SHOW_TEXT(options, topology_file);
+    SHOW_TEXT(options, allocation_file);
+    SHOW_TEXT(options, save_allocation_file);
+    SHOW_FLAG(options, explain);
+    SHOW_FLAG(options, wants_new_job);
+    SHOW_FLAG(options, quiet);
+    SHOW_NUMBER(options, verbose, 0);
+    show_number(out, "notes", options->notes.count, 0);
+}
+
+static void show_hub(struct buffer *out, const struct hub_options *hub)
+{
+    static const char *const methods[] = {
+        [BOOTSTRAP_SRUN] = "srun", [BOOTSTRAP_SSH] = "ssh", [BOOTSTRAP_LOCAL] = "local"};
+    show_text(out, "bootstrap", methods[hub->bootstrap]);
+    SHOW_TEXT(hub, hosts);
+    SHOW_NUMBER(hub, linger, 30);
+    SHOW_NUMBER(hub, tree_width, 32);
+    SHOW_NUMBER(hub, first_port, 0);
+    SHOW_NUMBER(hub, last_port, 0);
+    SHOW_NUMBER(hub, start_timeout, 60);
+    SHOW_NUMBER(hub, node_timeout, 30);
+}
+
+static void show_tasks(struct buffer *out, const struct options *options)
+{
+    SHOW_TEXT(options, input);
+    SHOW_TEXT(options, output);
+    SHOW_TEXT(options, error);
+    SHOW_FLAG(options, append);
+    SHOW_FLAG(options, label);
+    SHOW_FLAG(options, unbuffered);
+    SHOW_FLAG(options, pty);
+    SHOW_FLAG(options, multi_prog);
+    SHOW_TEXT(options, job_name);
+    SHOW_TEXT(options, propagate);
+    SHOW_TEXT(options, prolog);
+    SHOW_TEXT(options, epilog);
+    SHOW_TEXT(options, task_prolog);
+    SHOW_TEXT(options, task_epilog);
+    SHOW_FLAG(options, preserve_env);
+    SHOW_FLAG(options, torch);
+    show_text(out, "mpi", options->mpi == OFFER_NONE ? "none" : NULL);
+}
+
+static void show_ending(struct buffer *out, const struct options *options)
+{
+    static const char *const bad_exits[] = {
+        [BAD_EXIT_ENDS_STEP] = "ends", [BAD_EXIT_IGNORED] = "ignored"};
+    show_text(out, "bad_exit", bad_exits[options->bad_exit]);
+    SHOW_FLAG(options, interrupt_quits);
+    SHOW_FLAG(options, interrupt_passes);
+    SHOW_NUMBER(options, ignored_signals, 0);
+    SHOW_NUMBER(options, kill_wait, 5);
+    SHOW_NUMBER(options, time_limit, 0);
+    SHOW_NUMBER(options, wait, 0);
+    SHOW_FLAG(options, immediate);
+    SHOW_NUMBER(options, immediate_wait, 0);
+}
+
+static void show(struct buffer *out, const struct options *options)
+{
+    show_action(out, options);
+    if (options->action == ACTION_FALLBACK) {
+        show_words(out, &options->srun);
+        return;
+    }
+    show_hub(out, &options->hub);
+    show_tasks(out, options);
+    show_ending(out, options);
+    for (size_t i = 0; i < options->part_count; i++) {
+        if (i > 0)
+            buffer_printf(out, " :");
+        show_part(out, &options->parts[i]);
+    }
+}
+
+void check_outcomes(const struct outcome *outcomes, size_t count)
+{
+    for (const struct outcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
+        struct buffer out = {0};
+        struct error error;
+        struct options *options = parse_command(outcome->command, &error);
+        if (options) {
+            show(&out, options);
+        } else {
+            buffer_printf(&out, " status %d: %s", error.status, error.text);
+            if (starts_with(buffer_text(&out) + 1, outcome->expected))
+                out.length = 1 + strlen(outcome->expected);
+        }
+        buffer_drop(&out, MIN(out.length, 1));
+        tap_same_text(buffer_text(&out), outcome->expected, "%s", outcome->command);
+        options_destroy(options);
+        buffer_free(&out);
+    }
+}
