@@ -11,6 +11,7 @@ const char cpu_bind_forms[] =
     "list:CPUS:...     ranges for each local rank in turn, as in list:1-7:9-15\n"
     "map_cpu:CPU,...   one CPU for each local rank in turn; CPU*N repeats it\n"
     "mask_cpu:HEX,...  a mask of CPUs for each\n"
+    "list_ldom:N:...   ranges of NUMA domains for each\n"
     "map_ldom:N,...    one NUMA domain for each\n"
     "mask_ldom:HEX,... a mask of NUMA domains for each\n"
     "verbose           before any of these, with a comma: report each binding\n"
@@ -43,8 +44,8 @@ const char gres_forms[] = "gpu:N             N GPUs on each node\n"
 
 const char hint_forms[] = "nomultithread     use one thread of each core; -c then counts cores\n"
                           "multithread       use every thread\n"
-                          "compute_bound     one task on each core\n"
-                          "memory_bound      one task on each socket\n";
+                          "compute_bound     bind to cores; -c counts cores\n"
+                          "memory_bound      likewise, and deal tasks over NUMA domains\n";
 
 const char mem_bind_forms[] =
     "local             only the memory next to the task's CPUs\n"
