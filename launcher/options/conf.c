@@ -59,14 +59,17 @@ static bool read_line(struct choices *choices, char *line, const struct origin *
     if (!*value && (line || option_needs_value(row)))
         return fail_usage(error, "%s needs a value", row->name);
 
-    if (!option_needs_value(row) && (!*value || is_yes(value)))
-        choices_add(choices, row, NULL, origin->source, origin->name);
-    else if (!option_is_flag(row))
-        choices_add(choices, row, value, origin->source, origin->name);
-    else if (is_no(value))
+    if (!option_needs_value(row) && is_no(value)) {
         choices_withdraw(choices, row);
-    else
+        if (option_is_flag(row))
+            return true;
+        value = "0";
+    } else if (!option_needs_value(row) && (!*value || is_yes(value))) {
+        value = NULL;
+    } else if (option_is_flag(row)) {
         return fail_usage(error, "%s = %.200s: expected yes or no", row->name, value);
+    }
+    choices_add(choices, row, value, origin->source, origin->name);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0" /* comes with text that was copied from a web page */
 
 bool lines_open(struct lines *lines, const char *path, struct error *error)
 {
@@ -17,6 +18,9 @@ bool lines_open(struct lines *lines, const char *path, struct error *error)
         return fail_usage(error, "%s is not plain text; save it as UTF-8", path);
     if (starts_with(lines->rest, BYTE_ORDER_MARK))
         lines->rest += strlen(BYTE_ORDER_MARK);
+    for (char *c = lines->rest; *c; c++)
+        if (starts_with(c, NO_BREAK_SPACE))
+            c[0] = c[1] = ' ';
     return true;
 }
 

@@ -6,7 +6,7 @@
 
 /* The offset of a field, which fails to compile unless the field has the given type. */
 #define FIELD(type, name)                                                                          \
-    .field = _Generic(&((struct options *)0)->name, type * : offsetof(struct options, name))
+    .field = _Generic(&((struct options *)0)->name, __typeof__(type) * : offsetof(struct options, name))
 
 #define FLAG(name) .apply = apply_flag, FIELD(bool, name)
 #define TEXT(name) .apply = apply_text, FIELD(char *, name)

@@ -107,11 +107,15 @@ static bool left_by_enclosing_step(char *const environment[], const char *name, 
             reports_binding(environment, name, value));
 }
 
+static bool is_yes(const char *value)
+{
+    return !*value || strcasecmp(value, "yes") == 0;
+}
+
 static bool turns_flag_on(const char *value)
 {
     uint64_t number;
-    return !*value || strcasecmp(value, "yes") == 0 ||
-           (number_parse(value, UINT64_MAX, &number) && number != 0);
+    return is_yes(value) || (number_parse(value, UINT64_MAX, &number) && number != 0);
 }
 
 static void read_variable(struct choices *choices, const struct variables *variables,
@@ -123,10 +127,10 @@ static void read_variable(struct choices *choices, const struct variables *varia
         return;
     if (row->key == SET_DISTRIBUTION && strcasecmp(value, "unknown") == 0)
         return;
-    if (!option_is_flag(row))
-        choices_add(choices, row, *value ? value : NULL, FROM_ENVIRONMENT, name);
-    else if (turns_flag_on(value))
+    if (option_is_flag(row) ? turns_flag_on(value) : !option_needs_value(row) && is_yes(value))
         choices_add(choices, row, NULL, FROM_ENVIRONMENT, name);
+    else if (!option_is_flag(row))
+        choices_add(choices, row, value, FROM_ENVIRONMENT, name);
     else
         choices_withdraw(choices, row);
 }

@@ -41,8 +41,9 @@ claim "a flag is on with yes or alone, and off with no or a stronger 0" <<'END'
     exits 1 plan -N1 -n9
 END
 
-untidy=('s/$/\r/' 's/ /\t/g' 's/^/\n  /; s/$/  \n/' '1s/^/\xef\xbb\xbf/' 's/$/ # why = not/' '1i# title')
-claim "line ends, tabs, blank lines, a BOM and comments change nothing" <<'END'
+untidy=('s/$/\r/' 's/ /\t/g' 's/ /\xc2\xa0/g' 's/^/\n  /; s/$/  \n/' '1s/^/\xef\xbb\xbf/'
+    's/$/ # why = not/' '1i# title')
+claim "line ends, other spaces, blank lines, a BOM and comments change nothing" <<'END'
     for edit in "${untidy[@]}"; do
         printf 'nodelist = n2\ncpus_per_task = "2"' | sed "$edit" >conf
         PXRUN_CONF=conf plan -n1 -m block:block | is n2:0-1

@@ -4,7 +4,9 @@
 needs mandoc
 
 for page in "$source_dir"/man/*.[1-8]; do
-    claim "${page##*/} passes mandoc -Tlint" <<<'mandoc -Tlint "$page"'
+    claim "${page##*/} passes mandoc -Tlint" <<'END'
+        mandoc -Tlint "$page"
+END
 done
 
 claim "the examples in pxrun.conf.5 are accepted" <<'END'
