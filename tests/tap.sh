@@ -20,11 +20,12 @@
 # To run one by hand, start it in the build folder or name that in BUILD_DIR.
 #   ONLY=PATTERN   runs only the claims whose descriptions match
 #   VERBOSE=1      traces the claims, and shows the output of those that hold too
+#   CLAIM_TIMEOUT  is the seconds that a claim may take
 #   TEST_PXRUN     tests this pxrun, such as an installed one
 
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export BUILD_DIR=${BUILD_DIR:-$PWD}
-claim_timeout=60 # seconds; for one claim, write `claim_timeout=300 claim ...`
+claim_timeout=${CLAIM_TIMEOUT:-60} # for one claim, write `claim_timeout=300 claim ...`
 tap_script=$(realpath "$0")
 tap_claims=0
 tap_failures=0
