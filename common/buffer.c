@@ -27,16 +27,22 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t length)
     buffer->length += length;
 }
 
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    const size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    vsnprintf(buffer_reserve(buffer, length + 1), length + 1, format, again);
+    va_end(again);
+    buffer->length += length;
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    buffer_vprintf(buffer, format, arguments);
     va_end(arguments);
-    va_start(arguments, format);
-    vsnprintf(buffer_reserve(buffer, length + 1), length + 1, format, arguments);
-    va_end(arguments);
-    buffer->length += length;
 }
 
 void buffer_drop(struct buffer *buffer, size_t length)

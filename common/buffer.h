@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 struct buffer {
@@ -17,6 +18,8 @@ char *buffer_reserve(struct buffer *buffer, size_t length);
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 /* Removes the first `length` bytes. */
 void buffer_drop(struct buffer *buffer, size_t length);
 /* The contents as a string, good until the buffer changes. */

@@ -1,9 +1,11 @@
 noinst_LIBRARIES += common/libcommon.a
 common_libcommon_a_SOURCES = \
 	common/buffer.c common/buffer.h \
+	common/environment.c common/environment.h \
 	common/error.c common/error.h \
 	common/hostlist.c common/hostlist.h \
 	common/limits.h \
 	common/memory.c common/memory.h \
 	common/number.c common/number.h \
+	common/process.c common/process.h \
 	common/strings.c common/strings.h

@@ -1,0 +1,192 @@
+#include "common/process.h"
+
+#include "common/memory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+double monotonic_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+bool would_block(void)
+{
+    return errno == EAGAIN || errno == EINTR;
+}
+
+bool write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        const ssize_t written = write(fd, (const char *)bytes + done, length - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (would_block())
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else
+            return false;
+    }
+    return true;
+}
+
+void set_nonblocking(int fd)
+{
+    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+}
+
+void close_once(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+void raise_limits(uint64_t before[RLIM_NLIMITS])
+{
+    for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
+        struct rlimit limit = {0};
+        getrlimit(resource, &limit);
+        before[resource] = limit.rlim_cur;
+        limit.rlim_cur = limit.rlim_max;
+        if (resource != RLIMIT_CORE && resource != RLIMIT_STACK)
+            setrlimit(resource, &limit);
+    }
+}
+
+void set_soft_limit(int resource, uint64_t soft)
+{
+    struct rlimit limit = {0};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = MIN(soft, limit.rlim_max);
+    setrlimit(resource, &limit);
+}
+
+int signals_open(const sigset_t *signals)
+{
+    sigprocmask(SIG_BLOCK, signals, NULL);
+    return signalfd(-1, signals, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+int signals_next(int fd)
+{
+    struct signalfd_siginfo info;
+    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+}
+
+void signals_reset(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+int shell_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? STATUS_SIGNALLED + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
+}
+
+char *describe_end(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return xasprintf("exited with status %d", WEXITSTATUS(wait_status));
+    const int number = WTERMSIG(wait_status);
+    return xasprintf("was killed by signal %d (%s)", number, strsignal(number));
+}
+
+/* close_range would do, but the kernels and C libraries of many clusters predate it. */
+void close_other_descriptors(int kept)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != kept && fd != dirfd(folder))
+            close(fd);
+    }
+    closedir(folder);
+}
+
+pid_t command_start(const struct command *command, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int fd = 0; fd < 3; fd++) {
+        if (command->fds[fd] < 0)
+            posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+        else
+            posix_spawn_file_actions_adddup2(&actions, command->fds[fd], fd);
+    }
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                                  (command->own_session ? POSIX_SPAWN_SETSID : 0)));
+    const char *path = command->path ? command->path : command->argv[0];
+    pid_t pid;
+    const int cause =
+        posix_spawnp(&pid, path, &actions, &attributes, command->argv, command->environment);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    if (cause)
+        fail(error, "cannot start %s: %s", path, strerror(cause));
+    return cause ? -1 : pid;
+}
+
+static bool read_to_end(int fd, double seconds, struct buffer *output)
+{
+    enum { READ_SIZE = 16 * 1024 };
+    const double deadline = monotonic_seconds() + seconds;
+    for (;;) {
+        const int left = (int)(1000 * (deadline - monotonic_seconds()));
+        if (left <= 0 || poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, left) == 0)
+            return false;
+        const ssize_t got = read(fd, buffer_reserve(output, READ_SIZE), READ_SIZE);
+        if (got <= 0)
+            return true;
+        output->length += (size_t)got;
+    }
+}
+
+bool command_capture(char *const argv[], char *const environment[], double seconds,
+                     struct buffer *output, struct error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(error, "cannot start %s", argv[0]);
+    const struct command command = {
+        .argv = argv, .environment = environment, .fds = {-1, ends[1], ends[1]}};
+    const pid_t pid = command_start(&command, error);
+    close(ends[1]);
+    const bool ended = pid > 0 && read_to_end(ends[0], seconds, output);
+    close(ends[0]);
+    if (pid < 0)
+        return false;
+    if (!ended)
+        kill(pid, SIGKILL);
+    int status = 0;
+    waitpid(pid, &status, 0);
+    if (!ended)
+        return fail(error, "%s gave no answer within %g s", argv[0], seconds);
+    if (output->length > 0 && output->data[output->length - 1] == '\n')
+        output->length--;
+    return status == 0 || fail(error, "%s failed: %s", argv[0], buffer_text(output));
+}

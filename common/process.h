@@ -1,0 +1,57 @@
+/* Descriptors, signals and child processes. */
+#ifndef COMMON_PROCESS_H
+#define COMMON_PROCESS_H
+
+#include "common/buffer.h"
+
+#include <signal.h>
+#include <stdint.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+/* Seconds on a clock that never jumps. */
+double monotonic_seconds(void);
+
+/* Writes everything, waiting if need be. Leaves errno set on failure. */
+bool write_all(int fd, const void *bytes, size_t length);
+/* Whether errno only says to try the call again later. */
+bool would_block(void);
+void set_nonblocking(int fd);
+/* Closes *fd unless it is -1, and makes it -1. */
+void close_once(int *fd);
+/* Leaves only the standard three and `kept`, which may be -1. */
+void close_other_descriptors(int kept);
+/* Lifts the soft limits that one caller happened to have from a process that serves many.
+ * Notes in `before` what they were. */
+void raise_limits(uint64_t before[RLIM_NLIMITS]);
+/* As far as the hard limit allows. */
+void set_soft_limit(int resource, uint64_t soft);
+
+/* Blocks `signals` and returns a descriptor that delivers them, or -1. */
+int signals_open(const sigset_t *signals);
+/* The next signal that is waiting there, or 0. */
+int signals_next(int fd);
+/* Leaves no signal blocked or ignored, as a new program expects. */
+void signals_reset(void);
+
+/* The status that a shell would report for what waitpid returned. */
+int shell_status(int wait_status);
+/* "exited with status 3" or "was killed by signal 9 (Killed)". The caller frees it. */
+char *describe_end(int wait_status);
+
+struct command {
+    const char *path; /* argv[0] if NULL; looked up in PATH */
+    char *const *argv;
+    char *const *environment;
+    int fds[3]; /* -1 for /dev/null */
+    bool own_session;
+};
+
+/* Starts a program with default signal handling. Returns -1 on failure. */
+pid_t command_start(const struct command *command, struct error *error);
+
+/* Appends what a program prints. Fails, quoting it, unless it succeeds within `seconds`. */
+bool command_capture(char *const argv[], char *const environment[], double seconds,
+                     struct buffer *output, struct error *error);
+
+#endif
