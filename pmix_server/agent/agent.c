@@ -1,0 +1,178 @@
+/* An agent's life: wait for the parent, adopt the children, relay, and leave. */
+#include "pmix_server/agent/agent.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "pmix_server/wire/summary.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum { FAREWELL_SECONDS = 2 };
+
+void agent_send_up(struct agent *agent, enum message type, uint32_t step, struct bytes payload)
+{
+    if (agent->parent)
+        channel_send(agent->parent,
+                     &(struct frame){type, step, agent->number, agent->number, payload});
+}
+
+void agent_consider_leaving(struct agent *agent)
+{
+    if (!agent->retiring || !LIST_EMPTY(&agent->servers))
+        return;
+    if (!agent->parent) {
+        ev_break(agent->loop, EVBREAK_ALL);
+    } else if (!agent->leaving && !tree_has_links(agent->children)) {
+        /* The parent closes first: a reset from this side could cost it the last frames. */
+        agent->leaving = true;
+        agent_send_up(agent, AGENT_LEAVING, 0, (struct bytes){0});
+        ev_timer_set(&agent->patience, FAREWELL_SECONDS, 0);
+        ev_timer_start(agent->loop, &agent->patience);
+    }
+}
+
+static void retire(struct agent *agent)
+{
+    if (agent->children && !agent->retiring)
+        tree_send(agent->children, &(struct frame){.type = AGENT_RETIRE, .last = UINT32_MAX});
+    agent->retiring = true;
+    agent_consider_leaving(agent);
+}
+
+static void on_orphaned(void *owner, int cause)
+{
+    (void)cause;
+    struct agent *agent = owner;
+    channel_destroy(agent->parent);
+    agent->parent = NULL;
+    tree_destroy(agent->children);
+    agent->children = NULL;
+    tunnels_close(agent);
+    servers_abandon(agent);
+    retire(agent);
+}
+
+static void on_frame_from_above(void *owner, const struct frame *frame)
+{
+    struct agent *agent = owner;
+    if (frame->type == AGENT_RETIRE) {
+        retire(agent);
+        return;
+    }
+    tree_send(agent->children, frame);
+    if (agent->leaving || agent->number < frame->first || agent->number > frame->last)
+        return;
+    if (frame->type == AGENT_LAUNCH)
+        servers_launch(agent, frame);
+    else if (is_for_client(frame->type))
+        tunnels_deliver(agent, frame);
+    else
+        servers_deliver(agent, frame);
+}
+
+static void on_frame_from_below(void *owner, const struct frame *frame)
+{
+    struct agent *agent = owner;
+    channel_send(agent->parent, frame);
+    if (frame->type == AGENT_LOST)
+        agent_consider_leaving(agent);
+}
+
+static void report_node(struct agent *agent)
+{
+    json_t *json = machine_to_json(agent->host.machine);
+    char *summary = must(json_dumps(json, JSON_COMPACT));
+    struct buffer payload = {0};
+    pack_text(&payload, summary);
+    pack_bitmap(&payload, agent->host.cpus);
+    pack_bitmap(&payload, agent->host.gpus);
+    pack_u64(&payload, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() >> 20);
+    pack_text(&payload, getenv("SLURM_STEP_ID"));
+    agent_send_up(agent, AGENT_REPORT, 0, bytes_of(&payload));
+    buffer_free(&payload);
+    free(summary);
+    json_decref(json);
+}
+
+static void on_adopted(void *owner, struct channel *link, const struct frame *frame)
+{
+    static const struct channel_handlers handlers = {on_frame_from_above, on_orphaned};
+    struct agent *agent = owner;
+    door_close(agent->door);
+    agent->door = NULL;
+    ev_io_stop(agent->loop, &agent->bootstrap);
+    ev_timer_stop(agent->loop, &agent->patience);
+
+    struct reader reader = {.rest = frame->payload};
+    struct strings addresses = {0};
+    tree_unpack_adoption(&reader, &agent->settings, &addresses);
+    agent->number = frame->first;
+    agent->parent = link;
+    channel_hand_over(link, &handlers, agent);
+    channel_watch_peer(link, agent->settings.node_timeout);
+    agent->children = tree_create(agent->loop, &agent->briefing.secret, &agent->settings,
+                                  agent->number + 1, &addresses, on_frame_from_below, agent);
+    strings_free(&addresses);
+    if (agent->settings.environment.count > 0)
+        host_note_slurm_changes(&agent->host, &agent->settings.environment, agent->settings.limits);
+    tunnels_open(agent);
+    report_node(agent);
+}
+
+/* Whatever Slurm sends to the agents' step is meant for the tasks. */
+static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)loop, (void)events;
+    struct agent *agent = watcher->data;
+    for (int number; (number = signals_next(watcher->fd));) {
+        if (number == SIGCHLD)
+            servers_reap(agent);
+        else if (number != SIGPIPE)
+            servers_pass_signal(agent, number);
+        if (number == SIGTERM)
+            retire(agent);
+    }
+}
+
+static void on_bootstrap_input(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)events;
+    char byte;
+    if (read(watcher->fd, &byte, 1) <= 0)
+        ev_break(loop, EVBREAK_ALL);
+}
+
+static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)timer, (void)events;
+    ev_break(loop, EVBREAK_ALL);
+}
+
+bool agent_start(struct agent *agent, struct error *error)
+{
+    raise_limits(agent->host.limits);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    signal(SIGCHLD, SIG_DFL);
+    sigset_t all;
+    sigfillset(&all);
+    const int signals = signals_open(&all);
+    agent->loop = ev_loop_new(EVFLAG_NOENV);
+    if (signals < 0 || !agent->loop)
+        return fail_errno(error, "cannot start an event loop");
+    if (!host_survey(&agent->host, error) ||
+        !(agent->door = door_open(agent->loop, &agent->briefing, on_adopted, agent, error)))
+        return false;
+    agent->host.address = xstrdup(door_host(agent->door));
+
+    ev_io_init(&agent->signals, on_signal, signals, EV_READ);
+    agent->signals.data = agent;
+    ev_io_start(agent->loop, &agent->signals);
+    ev_io_init(&agent->bootstrap, on_bootstrap_input, STDIN_FILENO, EV_READ);
+    ev_io_start(agent->loop, &agent->bootstrap);
+    ev_timer_init(&agent->patience, on_patience_spent, agent->briefing.timeout, 0);
+    ev_timer_start(agent->loop, &agent->patience);
+    return true;
+}

@@ -1,0 +1,164 @@
+/* Forks a step server for each launch, relays for it, and cleans up however it ends. */
+#include "common/memory.h"
+#include "common/process.h"
+#include "pmix_server/agent/agent.h"
+#include "pmix_server/cleanup.h"
+#include "pmix_server/step/serve.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct server_process {
+    LIST_ENTRY(server_process) entry;
+    struct agent *agent;
+    uint32_t step;
+    pid_t pid; /* 0 once it is reaped */
+    int wait_status;
+    struct channel *channel; /* NULL once it has closed */
+    char *folder;
+    bool done, used_mpi;
+};
+
+static void report_lost(struct agent *agent, uint32_t step, const char *what, const char *how)
+{
+    char *text = xasprintf("%s %s", what, how);
+    struct buffer payload = {0};
+    pack_text(&payload, text);
+    agent_send_up(agent, NODE_LOST, step, bytes_of(&payload));
+    buffer_free(&payload);
+    free(text);
+}
+
+static bool is_server(const void *context, pid_t pid)
+{
+    const struct agent *agent = context;
+    const struct server_process *server;
+    LIST_FOREACH (server, &agent->servers, entry)
+        if (server->pid == pid)
+            return true;
+    return false;
+}
+
+/* Returns false while processes that the server left behind are still dying. */
+static bool clean_up_after(struct server_process *server)
+{
+    if (server->done)
+        return true;
+    if (kill_strays(is_server, server->agent))
+        return false;
+    remove_tree(server->folder);
+    char *how = describe_end(server->wait_status);
+    report_lost(server->agent, server->step, "its step server", how);
+    free(how);
+    return true;
+}
+
+static void bury_the_ended(struct agent *agent)
+{
+    for (struct server_process *next, *server = LIST_FIRST(&agent->servers); server;
+         server = next) {
+        next = LIST_NEXT(server, entry);
+        if (server->pid || server->channel || !clean_up_after(server))
+            continue;
+        /* This step's server had to find the devices itself. Spare the next one that. */
+        if (server->used_mpi && !agent->retiring)
+            host_find_devices(&agent->host, &(struct error){0});
+        LIST_REMOVE(server, entry);
+        free(server->folder);
+        free(server);
+    }
+    agent_consider_leaving(agent);
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+    struct server_process *server = owner;
+    server->done |= frame->type == NODE_DONE;
+    server->used_mpi |= frame->type == NODE_JOINED;
+    agent_send_up(server->agent, frame->type, server->step, frame->payload);
+}
+
+static void hang_up(struct server_process *server)
+{
+    channel_destroy(server->channel);
+    server->channel = NULL;
+}
+
+static void on_closed(void *owner, int cause)
+{
+    (void)cause;
+    struct server_process *server = owner;
+    hang_up(server);
+    bury_the_ended(server->agent);
+}
+
+void servers_launch(struct agent *agent, const struct frame *frame)
+{
+    static const struct channel_handlers handlers = {on_frame, on_closed};
+    char *folder = xasprintf("/dev/shm/pxrun-%08x%08x", randombytes_random(), randombytes_random());
+    int ends[2] = {-1, -1};
+    const pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
+    if (pid == 0)
+        step_serve(&agent->host, agent->number, folder, frame->payload, ends[1]);
+    if (pid < 0) {
+        report_lost(agent, frame->step, "cannot start a step server:", strerror(errno));
+        close_once(&ends[0]);
+        close_once(&ends[1]);
+        free(folder);
+        return;
+    }
+    close(ends[1]);
+    struct server_process *server = xcalloc(1, sizeof *server);
+    *server =
+        (struct server_process){.agent = agent, .step = frame->step, .pid = pid, .folder = folder};
+    server->channel = channel_create(agent->loop, ends[0], &handlers, server);
+    LIST_INSERT_HEAD(&agent->servers, server, entry);
+}
+
+void servers_deliver(struct agent *agent, const struct frame *frame)
+{
+    struct server_process *server;
+    LIST_FOREACH (server, &agent->servers, entry)
+        if (server->step == frame->step && server->channel)
+            channel_send(server->channel, frame);
+}
+
+void servers_pass_signal(struct agent *agent, int number)
+{
+    struct buffer payload = {0};
+    pack_u32(&payload, (uint32_t)number);
+    struct server_process *server;
+    LIST_FOREACH (server, &agent->servers, entry)
+        if (server->channel)
+            channel_send(server->channel,
+                         &(struct frame){.type = STEP_SIGNALLED, .payload = bytes_of(&payload)});
+    buffer_free(&payload);
+}
+
+void servers_reap(struct agent *agent)
+{
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        struct server_process *server;
+        LIST_FOREACH (server, &agent->servers, entry) {
+            if (server->pid == pid) {
+                server->pid = 0;
+                server->wait_status = status;
+            }
+        }
+    }
+    bury_the_ended(agent);
+}
+
+void servers_abandon(struct agent *agent)
+{
+    struct server_process *server;
+    LIST_FOREACH (server, &agent->servers, entry)
+        hang_up(server);
+    bury_the_ended(agent);
+}

@@ -1,0 +1,42 @@
+/* What an agent knows of its node. Its step servers inherit it. */
+#ifndef PMIX_SERVER_HOST_H
+#define PMIX_SERVER_HOST_H
+
+#include "common/strings.h"
+#include "placement/machine.h"
+
+#include <sys/resource.h>
+
+struct host {
+    char *name;    /* as the job spells it */
+    char *address; /* where other nodes reach it */
+    const char *socket_name;
+
+    hwloc_topology_t topology;
+    bool topology_has_devices;
+    struct machine *machine;
+    hwloc_bitmap_t cpus, gpus; /* held */
+    struct strings gpu_names;  /* how a visibility variable names each GPU held, in order */
+
+    struct strings slurm_variables;     /* what Slurm set for the agents' step here */
+    uint64_t limits[RLIM_NLIMITS];      /* the soft ones that the agent started with */
+    bool site_sets_limit[RLIM_NLIMITS]; /* Slurm does not let the caller's through */
+};
+
+/* Loads the topology and finds what the job holds. */
+bool host_survey(struct host *host, struct error *error);
+
+/* Adds network cards and the like to the topology, which takes ten times as long as the rest.
+ * Only ranks need them. */
+bool host_find_devices(struct host *host, struct error *error);
+
+/* Notes where this process differs from the environment and limits that srun had. */
+void host_note_slurm_changes(struct host *host, const struct strings *given,
+                             const uint64_t given_limits[RLIM_NLIMITS]);
+
+/* Changes the vendors' visibility variables through `set`, where a NULL value unsets. */
+void host_show_gpus(const struct host *host, const unsigned *gpus, size_t count,
+                    void (*set)(struct strings *, const char *name, const char *value),
+                    struct strings *environment);
+
+#endif

@@ -1,0 +1,26 @@
+/* What a task does between fork and exec. */
+#ifndef STEP_EXEC_H
+#define STEP_EXEC_H
+
+#include "pmix_server/step/server.h"
+
+/* Where a fork says why it could not become the task. */
+struct exec_failure {
+    char text[512];
+};
+
+struct exec_order {
+    const struct task *task;
+    pid_t parent;
+    const struct task_descriptors *descriptors;
+    struct strings *environment; /* the part's; the fork adds to its own copy */
+    struct exec_failure *failure;
+};
+
+/* Checks once, before any fork, what would go wrong for every task alike. */
+bool exec_check(struct server *server, struct error *error);
+
+_Noreturn void exec_task(const struct exec_order *order);
+_Noreturn void exec_epilog(const struct exec_order *order);
+
+#endif

@@ -1,0 +1,17 @@
+/* The tasks' standard input. It comes a chunk at a time, as fast as the fastest task reads.
+ * What a slower one has yet to read waits in a nameless file. */
+#ifndef STEP_INPUT_H
+#define STEP_INPUT_H
+
+#include "pmix_server/step/server.h"
+
+struct input *input_create(struct server *server);
+
+bool input_attach(struct input *input, struct task *task, struct task_descriptors *descriptors,
+                  struct error *error);
+void input_detach(struct input *input, const struct task *task);
+
+/* An empty chunk ends the input. */
+void input_receive(struct input *input, struct bytes chunk);
+
+#endif

@@ -1,0 +1,301 @@
+#include "pmix_server/step/output.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "pmix_server/wire/filename.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/queue.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 << 10, LONGEST_LINE = 1 << 20 };
+
+struct file {
+    SLIST_ENTRY(file) entry;
+    char *path;
+    int fd; /* -1 once a write has failed */
+};
+
+/* One stream of one task. */
+struct tap {
+    TAILQ_ENTRY(tap) open;
+    TAILQ_ENTRY(tap) parked;
+    struct output *output;
+    ev_io readable;
+    enum stream stream;
+    struct file *file; /* NULL for the client */
+    char label[sizeof "4294967295: "];
+    size_t label_length;
+    struct buffer unfinished; /* a line that lacks its end so far */
+};
+
+struct output {
+    struct server *server;
+    TAILQ_HEAD(, tap) open;
+    TAILQ_HEAD(, tap) parked; /* waiting for credit, in turn */
+    SLIST_HEAD(, file) files;
+    int64_t credit;
+    bool by_lines, draining;
+    int terminal;
+    struct buffer outgoing;
+};
+
+struct output *output_create(struct server *server)
+{
+    const struct launch *launch = &server->launch;
+    struct output *output = xcalloc(1, sizeof *output);
+    output->server = server;
+    TAILQ_INIT(&output->open);
+    TAILQ_INIT(&output->parked);
+    output->credit = server->facts.output_credit;
+    output->terminal = -1;
+    /* A lone task has no other lines to mix with, so its prompts need not wait. */
+    const bool alone = server->facts.map.task_count == 1 && !server->facts.parent_step;
+    output->by_lines = !launch->unbuffered && !launch->pty && (launch->label || !alone);
+    return output;
+}
+
+static void append_labelled(struct buffer *outgoing, const struct tap *tap, struct bytes text)
+{
+    for (const char *line = text.data, *end = line + text.length; line < end;) {
+        const char *newline = memchr(line, '\n', (size_t)(end - line));
+        const size_t length = (size_t)((newline ? newline : end) - line);
+        char *place = buffer_reserve(outgoing, tap->label_length + length + 1);
+        place = mempcpy(mempcpy(place, tap->label, tap->label_length), line, length);
+        *place = '\n';
+        outgoing->length += tap->label_length + length + 1;
+        line += length + 1;
+    }
+}
+
+static void write_to_file(struct output *output, struct file *file)
+{
+    if (file->fd < 0 || write_all(file->fd, output->outgoing.data, output->outgoing.length))
+        return;
+    struct error error;
+    fail_errno(&error, "cannot write to %s", file->path);
+    close_once(&file->fd);
+    server_fault(output->server, &error);
+}
+
+static void emit(struct tap *tap, struct bytes text)
+{
+    struct output *output = tap->output;
+    struct buffer *outgoing = &output->outgoing;
+    outgoing->length = 0;
+    if (!tap->file)
+        pack_u32(outgoing, tap->stream);
+    if (tap->label_length > 0)
+        append_labelled(outgoing, tap, text);
+    else
+        buffer_append(outgoing, text.data, text.length);
+    if (tap->file) {
+        write_to_file(output, tap->file);
+    } else if (output->server->agent) {
+        output->credit -= (int64_t)outgoing->length;
+        channel_send(output->server->agent,
+                     &(struct frame){.type = NODE_OUTPUT, .payload = bytes_of(outgoing)});
+    }
+}
+
+static void emit_unfinished(struct tap *tap, size_t length)
+{
+    if (length > 0)
+        emit(tap, (struct bytes){tap->unfinished.data, length});
+    buffer_drop(&tap->unfinished, length);
+}
+
+static void close_tap(struct tap *tap)
+{
+    struct output *output = tap->output;
+    emit_unfinished(tap, tap->unfinished.length);
+    ev_io_stop(output->server->loop, &tap->readable);
+    /* Closing the master would hang up on a task that has only redirected its output. */
+    if (tap->readable.fd != output->terminal)
+        close(tap->readable.fd);
+    TAILQ_REMOVE(&output->open, tap, open);
+    buffer_free(&tap->unfinished);
+    free(tap);
+}
+
+static bool may_read(const struct tap *tap)
+{
+    return tap->file || tap->output->credit > 0;
+}
+
+/* Returns false once the tap is closed. */
+static bool read_once(struct tap *tap)
+{
+    struct buffer *unfinished = &tap->unfinished;
+    char *fresh = buffer_reserve(unfinished, READ_SIZE);
+    const ssize_t got = read(tap->readable.fd, fresh, READ_SIZE);
+    if (got < 0 && would_block() && !tap->output->draining)
+        return true;
+    if (got <= 0) {
+        close_tap(tap);
+        return false;
+    }
+    unfinished->length += (size_t)got;
+    const char *newline = memrchr(fresh, '\n', (size_t)got);
+    if (!tap->output->by_lines || (!newline && unfinished->length > LONGEST_LINE))
+        emit_unfinished(tap, unfinished->length);
+    else if (newline)
+        emit_unfinished(tap, (size_t)(newline + 1 - unfinished->data));
+    return true;
+}
+
+static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)events;
+    struct tap *tap = watcher->data;
+    if (may_read(tap)) {
+        read_once(tap);
+    } else {
+        ev_io_stop(loop, watcher);
+        TAILQ_INSERT_TAIL(&tap->output->parked, tap, parked);
+    }
+}
+
+void output_add_credit(struct output *output, uint32_t bytes)
+{
+    output->credit += bytes;
+    if (output->draining) {
+        server_consider_finishing(output->server);
+        return;
+    }
+    for (struct tap *tap; output->credit > 0 && (tap = TAILQ_FIRST(&output->parked));) {
+        TAILQ_REMOVE(&output->parked, tap, parked);
+        ev_io_start(output->server->loop, &tap->readable);
+        read_once(tap);
+    }
+}
+
+bool output_drain(struct output *output)
+{
+    output->draining = true;
+    for (struct tap *next, *tap = TAILQ_FIRST(&output->open); tap; tap = next) {
+        next = TAILQ_NEXT(tap, open);
+        ev_io_stop(output->server->loop, &tap->readable);
+        while (may_read(tap) && read_once(tap))
+            continue;
+    }
+    return TAILQ_EMPTY(&output->open);
+}
+
+static struct file *open_file(struct output *output, const struct task *task, const char *pattern,
+                              struct error *error)
+{
+    char *path = task_filename(task, pattern);
+    struct file *file;
+    SLIST_FOREACH (file, &output->files, entry) {
+        if (strcmp(file->path, path) == 0) {
+            free(path);
+            return file;
+        }
+    }
+    const int fd = filename_open_output(path, output->server->launch.append);
+    if (fd < 0) {
+        fail_errno(error, "cannot open %s", path);
+        free(path);
+        return NULL;
+    }
+    file = xcalloc(1, sizeof *file);
+    *file = (struct file){.path = path, .fd = fd};
+    SLIST_INSERT_HEAD(&output->files, file, entry);
+    return file;
+}
+
+/* Like pipe2: the master is ends[0]. A raw one passes bytes unchanged. */
+static int open_terminal(int ends[2], bool raw)
+{
+    char name[64];
+    ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (ends[0] < 0 || unlockpt(ends[0]) < 0 || ptsname_r(ends[0], name, sizeof name) != 0 ||
+        (ends[1] = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0)
+        return -1;
+    struct termios modes;
+    if (raw && tcgetattr(ends[1], &modes) == 0) {
+        cfmakeraw(&modes);
+        tcsetattr(ends[1], TCSANOW, &modes);
+    }
+    return 0;
+}
+
+static void resize(const struct output *output, uint32_t rows, uint32_t columns)
+{
+    const struct winsize size = {.ws_row = (unsigned short)rows, .ws_col = (unsigned short)columns};
+    if (output->terminal >= 0)
+        ioctl(output->terminal, TIOCSWINSZ, &size);
+}
+
+void output_resize_terminal(struct output *output, struct reader *size)
+{
+    const uint32_t rows = unpack_u32(size);
+    resize(output, rows, unpack_u32(size));
+}
+
+int output_terminal(const struct output *output)
+{
+    return output->terminal;
+}
+
+static bool attach_stream(struct output *output, struct task *task, enum stream stream, int *fd,
+                          struct error *error)
+{
+    const struct server *server = output->server;
+    const struct launch *launch = &server->launch;
+    const struct route *route = &launch->output[stream];
+    if (route->kind == ROUTE_NOWHERE ||
+        (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
+        return true;
+    struct file *file = NULL;
+    if (route->kind == ROUTE_FILE && !(file = open_file(output, task, route->pattern, error)))
+        return false;
+
+    /* Under -u too: only a terminal stops the C library from holding output back. */
+    int ends[2];
+    const bool wants_terminal = stream == STREAM_OUTPUT && (launch->pty || launch->unbuffered);
+    if ((wants_terminal ? open_terminal(ends, !launch->pty) : pipe2(ends, O_CLOEXEC)) < 0)
+        return fail_errno(error, "cannot open a %s for rank %u (see ulimit -n)",
+                          wants_terminal ? "terminal" : "pipe", task->rank);
+    *fd = ends[1];
+    set_nonblocking(ends[0]);
+    if (launch->pty) {
+        output->terminal = ends[0];
+        resize(output, launch->rows, launch->columns);
+    }
+
+    struct tap *tap = xcalloc(1, sizeof *tap);
+    *tap = (struct tap){.output = output, .stream = stream, .file = file};
+    if (launch->label) {
+        const int width = snprintf(NULL, 0, "%u", server->facts.map.task_count - 1);
+        tap->label_length =
+            (size_t)snprintf(tap->label, sizeof tap->label, "%*u: ", width, task->rank);
+    }
+    ev_io_init(&tap->readable, on_readable, ends[0], EV_READ);
+    tap->readable.data = tap;
+    ev_io_start(server->loop, &tap->readable);
+    TAILQ_INSERT_TAIL(&output->open, tap, open);
+    return true;
+}
+
+bool output_attach(struct output *output, struct task *task, struct task_descriptors *descriptors,
+                   struct error *error)
+{
+    int *fds = descriptors->standard;
+    if (!attach_stream(output, task, STREAM_OUTPUT, &fds[STDOUT_FILENO], error))
+        return false;
+    if (!output->server->launch.pty)
+        return attach_stream(output, task, STREAM_ERROR, &fds[STDERR_FILENO], error);
+    if (fds[STDOUT_FILENO] < 0)
+        return true;
+    fds[STDIN_FILENO] = fcntl(fds[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
+    fds[STDERR_FILENO] = fcntl(fds[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
+    return fds[STDERR_FILENO] >= 0 || fail_errno(error, "cannot open a terminal");
+}

@@ -1,0 +1,23 @@
+/* The tasks' output and errors: cut into lines, labelled, and sent to the client or to files on
+ * this node. Reading stops when the credit from the hub is spent, which slows the tasks. */
+#ifndef STEP_OUTPUT_H
+#define STEP_OUTPUT_H
+
+#include "pmix_server/step/server.h"
+
+struct output *output_create(struct server *server);
+
+/* Makes the task's output and error streams. Under --pty the first is its terminal. */
+bool output_attach(struct output *output, struct task *task, struct task_descriptors *descriptors,
+                   struct error *error);
+
+/* The master of the terminal that --pty gave a task here, or -1. */
+int output_terminal(const struct output *output);
+void output_resize_terminal(struct output *output, struct reader *size);
+
+void output_add_credit(struct output *output, uint32_t bytes);
+
+/* For when no writer is left: reads what remains. Returns false if that needs more credit. */
+bool output_drain(struct output *output);
+
+#endif

@@ -1,0 +1,241 @@
+#include "pmix_server/step/variables.h"
+
+#include "common/environment.h"
+#include "common/memory.h"
+#include "pmix_server/step/mpi_variables.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* These describe some other step: the agents', or one of srun's that encloses the caller. */
+static const char *const of_another_step[] = {
+    "SLURM_SRUN_COMM_*",
+    "SLURM_STEP_*",
+    "SLURM_STEPID",
+    "SLURM_CPU_BIND*",
+    "SLURM_MEM_BIND*",
+    "SLURM_DIST*",
+    "SLURM_GPUS_ON_NODE",
+    "SLURM_PTY_*",
+    "SLURMD_TRES_*",
+    "PMIX_SERVER_*",
+    "PMIX_NAMESPACE",
+    "PMIX_RANK",
+    "PMI_*",
+    NULL,
+};
+
+/* Slurm set these for the agents' step, but only because of how it was started. */
+static const char *const of_the_bootstrap[] = {
+    "SLURM_CPUS_PER_*",
+    "SLURM_NTASKS*",
+    "SLURM_NPROCS",
+    "SLURM_NNODES",
+    "SLURM_GPUS*",
+    "SLURM_GRES*",
+    "SLURM_TRES_*",
+    "SLURM_MEM_PER_*",
+    "SLURM_MPI_TYPE",
+    "SLURM_OVER*",
+    "SLURM_RLIMIT_*",
+    "SLURM_JOB_NAME",
+    "SLURM_EXTERNAL_LAUNCHER",
+    "SLURM_OOM_KILL_STEP",
+    "PWD",
+    NULL,
+};
+
+static bool is_listed(const char *list, const char *name, size_t length)
+{
+    for (const char *word = list; word; word = strchr(word, ' '), word += word != NULL)
+        if (strncmp(word, name, length) == 0 && (word[length] == ' ' || word[length] == '\0'))
+            return true;
+    return false;
+}
+
+static void remember_change(struct strings *environment, const char *name, const char *before)
+{
+    const int length = (int)strcspn(name, "=");
+    const char *changes = environment_get(environment, VARIABLE_CHANGES);
+    if (is_listed(changes, name, (size_t)length))
+        return;
+    if (before)
+        strings_adopt(environment, xasprintf(VARIABLE_BEFORE "%.*s=%s", length, name, before));
+    char *entry = xasprintf(VARIABLE_CHANGES "=%s%s%.*s", changes ? changes : "",
+                            changes ? " " : "", length, name);
+    environment_unset(environment, VARIABLE_CHANGES);
+    strings_adopt(environment, entry);
+}
+
+void variable_set(struct strings *environment, const char *name, const char *value)
+{
+    const char *before = environment_get(environment, name);
+    if (before == value || (before && value && strcmp(before, value) == 0))
+        return;
+    remember_change(environment, name, before);
+    if (value)
+        environment_set(environment, name, value);
+    else
+        environment_unset(environment, name);
+}
+
+void variable_set_number(struct strings *environment, const char *name, uint64_t number)
+{
+    char text[sizeof "18446744073709551615"];
+    snprintf(text, sizeof text, "%" PRIu64, number);
+    variable_set(environment, name, text);
+}
+
+void variable_suggest(struct strings *environment, const char *name, const char *value)
+{
+    if (!environment_get(environment, name))
+        variable_set(environment, name, value);
+}
+
+static void set_from_buffer(struct strings *environment, const char *name, struct buffer *value)
+{
+    variable_set(environment, name, buffer_text(value));
+    buffer_free(value);
+}
+
+static void inherit(const struct server *server, const struct program *program,
+                    struct strings *environment)
+{
+    strings_add_all(environment, program->environment.items);
+    for (size_t i = 0; i < program->environment.count; i++)
+        if (entry_matches(program->environment.items[i], of_another_step))
+            variable_set(environment, program->environment.items[i], NULL);
+
+    const struct strings *from_slurm = &server->host->slurm_variables;
+    for (size_t i = 0; i < from_slurm->count; i++) {
+        const char *entry = from_slurm->items[i];
+        if (entry_matches(entry, of_another_step) || entry_matches(entry, of_the_bootstrap))
+            continue;
+        /* The job's own variables, and srun's default for TMPDIR, give way to the caller's. */
+        const bool weak = starts_with(entry, "SLURM_JOB_") || strcmp(entry, "TMPDIR=/tmp") == 0;
+        (weak ? variable_suggest : variable_set)(environment, entry, strchr(entry, '=') + 1);
+    }
+    if (program->directory_was_asked)
+        variable_set(environment, "PWD", program->directory);
+}
+
+/* "4(x3),2". Lightning insists on SLURM_NTASKS_PER_NODE, which only an even layout has. */
+static void set_task_counts(const struct server *server, struct strings *environment)
+{
+    const struct taskmap *map = &server->facts.map;
+    uint32_t *counts = taskmap_counts(map);
+    struct buffer text = {0};
+    uint32_t run = 0;
+    for (uint32_t node = 0; node < map->node_count; node += run) {
+        for (run = 1; node + run < map->node_count && counts[node + run] == counts[node];)
+            run++;
+        buffer_printf(&text, "%s%u", node ? "," : "", counts[node]);
+        if (run > 1)
+            buffer_printf(&text, "(x%u)", run);
+    }
+    if (run == map->node_count)
+        variable_set_number(environment, "SLURM_NTASKS_PER_NODE", counts[0]);
+    else
+        variable_set(environment, "SLURM_NTASKS_PER_NODE", NULL);
+    free(counts);
+    if (!server->launch.preserve_environment)
+        variable_set(environment, "SLURM_TASKS_PER_NODE", buffer_text(&text));
+    set_from_buffer(environment, "SLURM_STEP_TASKS_PER_NODE", &text);
+}
+
+static void describe_step(const struct server *server, size_t part, struct strings *environment)
+{
+    const struct step_facts *facts = &server->facts;
+    variable_set_number(environment, "SLURM_STEP_ID", facts->number);
+    variable_set_number(environment, "SLURM_STEPID", facts->number);
+    variable_set(environment, "SLURM_STEP_NODELIST", facts->node_list);
+    variable_set_number(environment, "SLURM_STEP_NUM_NODES", facts->map.node_count);
+    variable_set_number(environment, "SLURM_STEP_NUM_TASKS", facts->map.task_count);
+    set_task_counts(server, environment);
+    if (!server->launch.preserve_environment) {
+        variable_set_number(environment, "SLURM_NTASKS", facts->map.task_count);
+        variable_set_number(environment, "SLURM_NPROCS", facts->map.task_count);
+        variable_set_number(environment, "SLURM_NNODES", facts->map.node_count);
+    }
+    if (facts->parts[part].cpus_per_task)
+        variable_set_number(environment, "SLURM_CPUS_PER_TASK", facts->parts[part].cpus_per_task);
+    variable_set(environment, "SLURM_DISTRIBUTION", facts->distribution);
+    if (facts->plane_size)
+        variable_set_number(environment, "SLURM_DIST_PLANESIZE", facts->plane_size);
+    variable_set(environment, "SLURM_JOB_NAME", server->launch.job_name);
+    char umask_text[sizeof "037777777777"];
+    snprintf(umask_text, sizeof umask_text, "%04o", server->launch.umask);
+    variable_set(environment, "SLURM_UMASK", umask_text);
+    variable_set(environment, VARIABLE_AGENT, server->host->socket_name);
+    variable_set_number(environment, VARIABLE_STEP, facts->number);
+}
+
+/* Sets PREFIX, PREFIX_VERBOSE, PREFIX_TYPE and PREFIX_LIST from the local tasks' masks. */
+static void describe_masks(const struct server *server, bool of_cpus, struct strings *environment)
+{
+    enum { LONGEST_LIST = 64 << 10 }; /* exec refuses a variable of twice this */
+    const char *prefix = of_cpus ? "SLURM_CPU_BIND" : "SLURM_MEM_BIND";
+    const char *type = of_cpus ? "mask_cpu:" : "mask_mem:";
+    const bool verbose = of_cpus ? server->facts.verbose_cpus : server->facts.verbose_memory;
+    struct buffer masks = {0};
+    for (size_t i = 0; i < server->layout.task_count && masks.length <= LONGEST_LIST; i++) {
+        const struct slot *slot = &server->layout.slots[i];
+        char *mask = NULL;
+        hwloc_bitmap_taskset_asprintf(&mask, of_cpus ? slot->cpus : slot->memory_nodes);
+        buffer_printf(&masks, "%s%s", i ? "," : "", (char *)must(mask));
+        free(mask);
+    }
+    const char *const suffixes[] = {"", "_VERBOSE", "_TYPE", "_LIST"};
+    char *whole = xasprintf("%s,%s%s", verbose ? "verbose" : "quiet", type, buffer_text(&masks));
+    const char *const values[] = {whole, verbose ? "verbose" : "quiet", type, masks.data};
+    for (size_t i = 0; i < LENGTH_OF(suffixes) && masks.length <= LONGEST_LIST; i++) {
+        char *name = xasprintf("%s%s", prefix, suffixes[i]);
+        variable_set(environment, name, values[i]);
+        free(name);
+    }
+    free(whole);
+    buffer_free(&masks);
+}
+
+static void describe_node(const struct server *server, struct strings *environment)
+{
+    const struct layout *layout = &server->layout;
+    variable_set(environment, "SLURMD_NODENAME", server->host->name);
+    variable_set_number(environment, "SLURM_NODEID", server->node_number);
+    variable_set_number(environment, "SLURM_CPUS_ON_NODE",
+                        (uint64_t)hwloc_bitmap_weight(layout->step_cpus));
+    struct buffer list = {0};
+    for (size_t i = 0; i < layout->task_count; i++)
+        buffer_printf(&list, "%s%u", i ? "," : "", server->tasks[i].rank);
+    set_from_buffer(environment, "SLURM_GTIDS", &list);
+    if (!hwloc_bitmap_iszero(layout->step_gpus)) {
+        for (int gpu = -1; (gpu = hwloc_bitmap_next(layout->step_gpus, gpu)) >= 0;)
+            buffer_printf(&list, "%s%d", list.length ? "," : "", gpu);
+        set_from_buffer(environment, "SLURM_STEP_GPUS", &list);
+        variable_set_number(environment, "SLURM_GPUS_ON_NODE",
+                            (uint64_t)hwloc_bitmap_weight(layout->step_gpus));
+    }
+    describe_masks(server, true, environment);
+    if (layout->slots[0].memory_policy != MEMORY_DEFAULT)
+        describe_masks(server, false, environment);
+}
+
+void variables_of_part(const struct server *server, size_t part, struct strings *environment)
+{
+    inherit(server, &server->launch.programs[part], environment);
+    describe_step(server, part, environment);
+    describe_node(server, environment);
+    mpi_variables_of_step(server, environment);
+}
+
+void variables_of_task(const struct task *task, pid_t pid, struct strings *environment)
+{
+    variable_set_number(environment, "SLURM_PROCID", task->rank);
+    variable_set_number(environment, "SLURM_LOCALID", task->local_rank);
+    variable_set_number(environment, "SLURM_TASK_PID", (uint64_t)pid);
+    host_show_gpus(task->server->host, task->slot->gpus, task->slot->gpu_count, variable_set,
+                   environment);
+    mpi_variables_of_task(task, environment);
+}

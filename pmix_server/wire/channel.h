@@ -1,0 +1,47 @@
+/* Frames over a stream socket, without ever blocking. A channel always reads: what bounds its
+ * buffers is the credit that each step's streams have, so one step never stalls another. */
+#ifndef WIRE_CHANNEL_H
+#define WIRE_CHANNEL_H
+
+#include "pmix_server/wire/cipher.h"
+#include "pmix_server/wire/protocol.h"
+
+#include <ev.h>
+
+/* Both run from the loop, never from inside a call below, and may destroy the channel. */
+struct channel_handlers {
+    void (*received)(void *owner, const struct frame *frame);
+    /* `cause` is an errno value, or 0 if the peer closed. Nothing follows. */
+    void (*closed)(void *owner, int cause);
+};
+
+struct traffic {
+    uint64_t frames;
+    uint64_t bytes;
+};
+
+struct channel;
+
+/* The channel owns `fd`, which may still be connecting. */
+struct channel *channel_create(struct ev_loop *loop, int fd,
+                               const struct channel_handlers *handlers, void *owner);
+void channel_hand_over(struct channel *channel, const struct channel_handlers *handlers,
+                       void *owner);
+/* Has the kernel end a TCP link whose peer is silent for `seconds`. No process need wake. */
+void channel_watch_peer(struct channel *channel, unsigned seconds);
+/* Call this before anything is sent or received. */
+void channel_encrypt(struct channel *channel, const struct secret *secret, enum role role);
+bool channel_is_greeted(const struct channel *channel);
+void channel_destroy(struct channel *channel);
+
+/* A frame as it goes over the socket. */
+void frame_pack(struct buffer *buffer, const struct frame *frame);
+/* Queues a frame. All that one turn of the loop queued leaves in one write. */
+void channel_send(struct channel *channel, const struct frame *frame);
+/* Writes what is queued now, waiting at most `seconds` for room. */
+void channel_flush(struct channel *channel, double seconds);
+
+/* What has been sent and received, together. */
+struct traffic channel_traffic(const struct channel *channel);
+
+#endif

@@ -1,0 +1,27 @@
+/* The % patterns of --input, --output and --error. */
+#ifndef WIRE_FILENAME_H
+#define WIRE_FILENAME_H
+
+#include "common/strings.h"
+
+#include <stdint.h>
+
+struct filename_values {
+    const struct strings *environment; /* for the job's numbers and the user */
+    const char *directory;             /* where a relative name starts */
+    const char *job_name;
+    uint64_t step;
+    uint32_t rank, node_number;
+    const char *node_name;
+};
+
+/* Whether the name differs from task to task or node to node. */
+bool filename_is_per_task(const char *pattern);
+
+/* The caller frees the path. */
+char *filename_expand(const char *pattern, const struct filename_values *values);
+
+/* Opens a file for output, and makes its folders if they are missing. Leaves errno set. */
+int filename_open_output(const char *path, bool append);
+
+#endif

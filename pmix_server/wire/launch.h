@@ -1,0 +1,78 @@
+/* What a step runs and in what world, as the client describes it. */
+#ifndef WIRE_LAUNCH_H
+#define WIRE_LAUNCH_H
+
+#include "pmix_server/wire/protocol.h"
+
+#include <sys/resource.h>
+
+/* How a task that calls pxrun finds its agent and its step, and undoes the step's variables:
+ * the third lists their names, and the fourth is the prefix that keeps their earlier values. */
+#define VARIABLE_AGENT "PXRUN_STEP_AGENT"
+#define VARIABLE_STEP "PXRUN_STEP_ID"
+#define VARIABLE_CHANGES "PXRUN_STEP_CHANGES"
+#define VARIABLE_BEFORE "PXRUN_BEFORE_"
+
+/* One part of `a : b`. */
+struct program {
+    struct strings argv;
+    struct strings environment;
+    char *directory;
+    bool directory_was_asked; /* with -D, so that no other will do */
+};
+
+/* A line of a --multi-prog file. The first rule that has a rank gives its command. */
+struct rule {
+    struct buffer spans; /* pairs of first and last rank, packed */
+    struct strings argv; /* with %t and %o still in it */
+};
+
+enum route_kind {
+    ROUTE_CLIENT,   /* every task's stream joins the client's */
+    ROUTE_ONE_RANK, /* only one task's does */
+    ROUTE_NOWHERE,
+    ROUTE_FILE, /* on the task's node */
+    ROUTE_KIND_COUNT,
+};
+
+struct route {
+    enum route_kind kind;
+    uint32_t rank;
+    char *pattern;
+};
+
+struct limit {
+    bool propagated;
+    uint64_t soft;
+};
+
+struct launch {
+    size_t program_count;
+    struct program *programs;
+    size_t rule_count;
+    struct rule *rules;
+    struct route input, output[STREAM_COUNT];
+    char *job_name;
+    char *task_prolog, *task_epilog;
+    uint32_t umask;
+    struct limit limits[RLIM_NLIMITS];
+    bool limits_were_asked; /* with --propagate, so that one out of reach earns a note */
+    uint32_t rows, columns; /* of the terminal, under `pty` */
+    bool append, label, unbuffered, pty;
+    bool preserve_environment, torch, offer_mpi;
+    bool report_start; /* someone waits for NODE_STARTED */
+};
+
+void launch_pack(struct buffer *buffer, const struct launch *launch);
+/* Fills a zeroed launch, which must be freed even if the reader failed. */
+void launch_unpack(struct reader *reader, struct launch *launch);
+void launch_free(struct launch *launch);
+
+void program_pack(struct buffer *buffer, const struct program *program);
+void program_unpack(struct reader *reader, struct program *program);
+void program_free(struct program *program);
+
+/* The rule for a rank, or NULL. Sets *offset to the rank's place among that rule's ranks. */
+const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, uint32_t *offset);
+
+#endif

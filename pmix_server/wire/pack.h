@@ -1,0 +1,47 @@
+/* The encoding of payloads: big-endian numbers, and bytes that follow their length. */
+#ifndef WIRE_PACK_H
+#define WIRE_PACK_H
+
+#include "common/buffer.h"
+#include "common/strings.h"
+
+#include <hwloc.h>
+#include <stdint.h>
+
+/* Bytes that belong to someone else. */
+struct bytes {
+    const char *data;
+    size_t length;
+};
+
+struct bytes bytes_of(const struct buffer *buffer);
+
+void pack_u32(struct buffer *buffer, uint32_t number);
+void pack_u64(struct buffer *buffer, uint64_t number);
+void pack_bytes(struct buffer *buffer, struct bytes bytes);
+void pack_text(struct buffer *buffer, const char *text); /* may be NULL */
+void pack_strings(struct buffer *buffer, const struct strings *strings);
+void pack_bitmap(struct buffer *buffer, hwloc_const_bitmap_t bitmap);
+
+/* Reading past the end, or a value out of range, sets `failed` and yields zeros from then on.
+ * So a caller reads everything and checks once. */
+struct reader {
+    struct bytes rest;
+    bool failed;
+};
+
+uint32_t unpack_u32(struct reader *reader);
+uint64_t unpack_u64(struct reader *reader);
+/* A number that must be less than `bound`: an index, or a member of an enum. */
+uint32_t unpack_below(struct reader *reader, size_t bound);
+/* The length of a list, which cannot exceed what the rest of the payload has room for. */
+size_t unpack_count(struct reader *reader);
+/* These point into the payload. unpack_text never returns NULL. */
+struct bytes unpack_bytes(struct reader *reader);
+const char *unpack_text(struct reader *reader);
+/* A copy that the caller frees, or NULL if NULL was packed. */
+char *unpack_copy(struct reader *reader);
+void unpack_strings(struct reader *reader, struct strings *strings);
+void unpack_bitmap(struct reader *reader, hwloc_bitmap_t bitmap);
+
+#endif
