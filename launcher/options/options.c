@@ -14,7 +14,10 @@
 #include <strings.h>
 
 static const struct options defaults = {
-    .hub = {.linger = 30, .tree_width = 32, .start_timeout = 60, .node_timeout = 30},
+    .hub = {.linger = DEFAULT_LINGER,
+            .tree_width = DEFAULT_TREE_WIDTH,
+            .start_timeout = DEFAULT_START_TIMEOUT,
+            .node_timeout = DEFAULT_NODE_TIMEOUT},
     .kill_wait = 5,
 };
 

@@ -30,6 +30,13 @@ struct part {
     char *directory;
 };
 
+enum {
+    DEFAULT_LINGER = 30,
+    DEFAULT_TREE_WIDTH = 32,
+    DEFAULT_START_TIMEOUT = 60,
+    DEFAULT_NODE_TIMEOUT = 30,
+};
+
 /* What the first command of a job fixes for the hub that it starts. Times are in seconds. */
 struct hub_options {
     enum bootstrap_method bootstrap;

@@ -1,0 +1,191 @@
+#include "launcher/client/connection.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "launcher/client/job.h"
+#include "pmix_server/wire/rendezvous.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    TRIES_BEFORE_SUFFIX = 20, /* a name that stays taken this long is another user's */
+    MAX_TRIES = 200,
+    MAX_HUBS_STARTED = 3,
+};
+
+struct connection {
+    struct ev_loop *loop;
+    const struct job *job;
+    struct printer *printer;
+    enum message request;
+    struct buffer payload;
+    const struct connection_handlers *handlers;
+    void *owner;
+
+    struct channel *channel;
+    bool welcomed;
+    unsigned tries, hubs_started; /* since the last welcome */
+    ev_timer retry;
+};
+
+void connection_send(struct connection *connection, enum message type, struct buffer *payload)
+{
+    if (connection->channel)
+        channel_send(connection->channel,
+                     &(struct frame){.type = type,
+                                     .payload = payload ? bytes_of(payload) : (struct bytes){0}});
+    if (payload)
+        buffer_free(payload);
+}
+
+/* At a random time, so that two clients that got in each other's way do not again. */
+static void retry_soon(struct connection *connection)
+{
+    enum { LONGEST_PAUSE_US = 10000 };
+    channel_destroy(connection->channel);
+    connection->channel = NULL;
+    connection->welcomed = false;
+    ev_timer_set(&connection->retry, randombytes_uniform(LONGEST_PAUSE_US) / 1e6, 0);
+    ev_timer_start(connection->loop, &connection->retry);
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+    struct connection *connection = owner;
+    struct reader reader = {.rest = frame->payload};
+    if (frame->type == TELL_WELCOME) {
+        connection->welcomed = true;
+        connection->tries = connection->hubs_started = 0;
+    } else if (frame->type == TELL_RETRY) {
+        retry_soon(connection);
+    } else if (frame->type == TELL_NOTE) {
+        const enum note_kind kind = (enum note_kind)unpack_below(&reader, NOTE_KIND_COUNT);
+        printer_note(connection->printer, kind, "%s", unpack_text(&reader));
+    } else {
+        connection->handlers->received(connection->owner, frame);
+    }
+}
+
+static void on_closed(void *owner, int cause)
+{
+    (void)cause;
+    struct connection *connection = owner;
+    if (!connection->welcomed) {
+        retry_soon(connection);
+        return;
+    }
+    channel_destroy(connection->channel);
+    connection->channel = NULL;
+    connection->handlers->ended(
+        connection->owner,
+        &(struct error){STATUS_FAILED,
+                        "lost the job's hub (" HUB_PROGRAM_NAME
+                        "), or the agent that led to it; the tasks are being killed"});
+}
+
+static int find_hub(const struct job *job)
+{
+    char *agent = xasprintf("%s" AGENT_SOCKET_SUFFIX, job->socket_name);
+    /* A task that has started a job of its own is no longer in the outer step's. */
+    const char *outer = job_outer_agent();
+    int fd = outer && (!job->id || starts_with(outer, agent)) ? rendezvous_call(outer) : -1;
+    if (fd < 0)
+        fd = rendezvous_call(job->socket_name);
+    if (fd < 0)
+        fd = rendezvous_call(agent);
+    if (fd < 0)
+        fd = rendezvous_search(job->socket_name);
+    if (fd < 0)
+        fd = rendezvous_search(agent);
+    free(agent);
+    return fd;
+}
+
+/* Whoever binds the name starts the hub, which gets the socket as its standard input. */
+static bool start_hub(struct connection *connection, struct error *error)
+{
+    const int listener = rendezvous_listen_alone(connection->job->socket_name,
+                                                 connection->tries > TRIES_BEFORE_SUFFIX);
+    if (listener < 0)
+        return errno == EADDRINUSE || fail_errno(error, "cannot make the hub's socket");
+    printer_note(connection->printer, NOTE_STAGE, "starting the hub");
+    const struct command command = {.path = "/proc/self/exe",
+                                    .argv = (char *const[]){HUB_PROGRAM_NAME, NULL},
+                                    .environment = environ,
+                                    .fds = {listener, -1, -1},
+                                    .own_session = true};
+    const bool started = ++connection->hubs_started <= MAX_HUBS_STARTED
+                             ? command_start(&command, error) > 0
+                             : fail(error, "it exits at once (see ulimit -a)");
+    close(listener);
+    return started || fail(error, "cannot start the hub: %s", error->text);
+}
+
+static void send_request(struct connection *connection, int fd)
+{
+    static const struct channel_handlers handlers = {on_frame, on_closed};
+    connection->channel = channel_create(connection->loop, fd, &handlers, connection);
+    struct buffer hello = {0};
+    pack_u32(&hello, PROTOCOL_VERSION);
+    pack_text(&hello, PACKAGE_VERSION);
+    job_pack(&hello, connection->job);
+    connection_send(connection, CLIENT_HELLO, &hello);
+    channel_send(connection->channel, &(struct frame){.type = connection->request,
+                                                      .payload = bytes_of(&connection->payload)});
+}
+
+static void on_try(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct connection *connection = timer->data;
+    const bool may_start =
+        connection->request == CLIENT_RUN || connection->request == CLIENT_DESCRIBE;
+    struct error error;
+    if (++connection->tries > MAX_TRIES) {
+        fail(&error, "the job's hub does not answer; try pxrun --stop");
+        connection->handlers->ended(connection->owner, &error);
+        return;
+    }
+    int fd = find_hub(connection->job);
+    if (fd < 0 && (!may_start || !start_hub(connection, &error))) {
+        connection->handlers->ended(connection->owner, may_start ? &error : NULL);
+        return;
+    }
+    if (fd >= 0 || (fd = find_hub(connection->job)) >= 0)
+        send_request(connection, fd);
+    else
+        retry_soon(connection);
+}
+
+struct connection *connection_open(struct ev_loop *loop, const struct job *job,
+                                   struct printer *printer, enum message request,
+                                   struct buffer *payload,
+                                   const struct connection_handlers *handlers, void *owner)
+{
+    struct connection *connection = xcalloc(1, sizeof *connection);
+    *connection = (struct connection){.loop = loop,
+                                      .job = job,
+                                      .printer = printer,
+                                      .request = request,
+                                      .payload = *payload,
+                                      .handlers = handlers,
+                                      .owner = owner};
+    *payload = (struct buffer){0};
+    ev_init(&connection->retry, on_try);
+    connection->retry.data = connection;
+    ev_feed_event(loop, &connection->retry, EV_TIMER);
+    return connection;
+}
+
+void connection_close(struct connection *connection)
+{
+    if (!connection)
+        return;
+    ev_timer_stop(connection->loop, &connection->retry);
+    channel_destroy(connection->channel);
+    buffer_free(&connection->payload);
+    free(connection);
+}

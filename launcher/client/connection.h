@@ -1,0 +1,30 @@
+/* A client's connection to the job's hub. It finds the hub or starts one, and sends its request
+ * again if that hub turns out to be leaving. It shows the hub's notes and its own progress. */
+#ifndef CLIENT_CONNECTION_H
+#define CLIENT_CONNECTION_H
+
+#include "launcher/client/printer.h"
+#include "launcher/control.h"
+#include "pmix_server/wire/channel.h"
+
+struct connection_handlers {
+    /* Everything but the frames that the connection handles itself. */
+    void (*received)(void *owner, const struct frame *frame);
+    /* `error` is NULL if there is no hub, and none was to be started. */
+    void (*ended)(void *owner, const struct error *error);
+};
+
+struct connection;
+
+/* Sends the request, and takes over its payload. Only CLIENT_RUN and CLIENT_DESCRIBE start a hub.
+ */
+struct connection *connection_open(struct ev_loop *loop, const struct job *job,
+                                   struct printer *printer, enum message request,
+                                   struct buffer *payload,
+                                   const struct connection_handlers *handlers, void *owner);
+void connection_close(struct connection *connection);
+
+/* Frees the payload, which may be NULL. */
+void connection_send(struct connection *connection, enum message type, struct buffer *payload);
+
+#endif

@@ -1,0 +1,76 @@
+#include "launcher/client/feeder.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "launcher/client/terminal.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* No signal tells a running command that it has been brought to the foreground. */
+static const double BACKGROUND_PAUSE = 0.3;
+
+struct feeder {
+    struct ev_loop *loop;
+    struct connection *connection;
+    ev_io readable;
+    int reading_fd; /* another command may take what made the stream readable */
+    ev_timer pause;
+    bool ended;
+};
+
+static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)events;
+    struct feeder *feeder = watcher->data;
+    ev_io_stop(loop, watcher);
+    if (terminal_is_anothers(watcher->fd)) {
+        ev_timer_set(&feeder->pause, BACKGROUND_PAUSE, 0);
+        ev_timer_start(loop, &feeder->pause);
+        return;
+    }
+    struct buffer chunk = {0};
+    const ssize_t got =
+        read(feeder->reading_fd, buffer_reserve(&chunk, MAX_INPUT_CHUNK), MAX_INPUT_CHUNK);
+    if (got < 0 && would_block()) {
+        buffer_free(&chunk);
+        ev_io_start(loop, watcher);
+        return;
+    }
+    feeder->ended = got <= 0;
+    chunk.length = (size_t)MAX(got, 0);
+    connection_send(feeder->connection, CLIENT_INPUT, &chunk);
+}
+
+static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    feeder_want(timer->data);
+}
+
+struct feeder *feeder_create(struct ev_loop *loop, struct connection *connection, int fd)
+{
+    struct feeder *feeder = xcalloc(1, sizeof *feeder);
+    *feeder = (struct feeder){
+        .loop = loop, .connection = connection, .reading_fd = reopen_nonblocking(fd, O_RDONLY)};
+    ev_io_init(&feeder->readable, on_readable, fd, EV_READ);
+    ev_init(&feeder->pause, on_pause_over);
+    feeder->readable.data = feeder->pause.data = feeder;
+    return feeder;
+}
+
+void feeder_destroy(struct feeder *feeder)
+{
+    if (!feeder)
+        return;
+    ev_io_stop(feeder->loop, &feeder->readable);
+    ev_timer_stop(feeder->loop, &feeder->pause);
+    free(feeder);
+}
+
+void feeder_want(struct feeder *feeder)
+{
+    if (!feeder->ended && !ev_is_active(&feeder->pause))
+        ev_io_start(feeder->loop, &feeder->readable);
+}

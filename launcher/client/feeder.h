@@ -1,0 +1,15 @@
+/* Reads the caller's standard input for the tasks, one chunk each time the hub asks. */
+#ifndef CLIENT_FEEDER_H
+#define CLIENT_FEEDER_H
+
+#include "launcher/client/connection.h"
+
+struct feeder;
+
+struct feeder *feeder_create(struct ev_loop *loop, struct connection *connection, int fd);
+void feeder_destroy(struct feeder *feeder);
+
+/* Sends the next chunk when there is one. */
+void feeder_want(struct feeder *feeder);
+
+#endif

@@ -1,0 +1,13 @@
+/* The commands that only ask the hub something: --steps, --cancel, --stop, and the job's
+ * allocation for --dry-run. */
+#ifndef CLIENT_QUERIES_H
+#define CLIENT_QUERIES_H
+
+#include "launcher/control.h"
+
+#include <ev.h>
+
+/* Does what options->action says, and returns the exit status. */
+int query_hub(struct ev_loop *loop, const struct options *options, const struct job *job);
+
+#endif

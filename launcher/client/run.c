@@ -1,0 +1,359 @@
+#include "launcher/client/run.h"
+
+#include "common/environment.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "common/process.h"
+#include "launcher/client/feeder.h"
+#include "launcher/client/terminal.h"
+#include "launcher/client/world.h"
+#include "pmix_server/wire/filename.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { NO_STATUS = -1, SECONDS_FOR_LAST_OUTPUT = 2 };
+
+static const double SECOND_INTERRUPT_WINDOW = 1;
+
+enum phase { PHASE_WAITING, PHASE_RUNNING, PHASE_FINISHED };
+
+struct run {
+    struct ev_loop *loop;
+    const struct options *options;
+    struct submission submission;
+    struct client_files files;
+    struct printer *printer;
+    struct connection *connection;
+    struct feeder *feeder;
+    int input;
+
+    enum phase phase;
+    uint64_t step;
+    int status;
+    size_t unconfirmed; /* output that is written, and that the hub has not been told of */
+
+    ev_io signals;
+    double last_interrupt;
+    bool ending;
+    ev_timer impatience; /* with a reader that keeps an ended step's output waiting */
+};
+
+static int status_from(const char *variable, int otherwise)
+{
+    uint64_t status = (uint64_t)otherwise;
+    number_parse(getenv(variable), UINT8_MAX, &status);
+    return (int)status;
+}
+
+int status_of_error(const struct error *error)
+{
+    return error->status == STATUS_FAILED ? status_from("SLURM_EXIT_ERROR", STATUS_FAILED)
+                                          : (int)error->status;
+}
+
+static void finish(struct run *run, int status)
+{
+    if (run->status == NO_STATUS)
+        run->status = status;
+    run->phase = PHASE_FINISHED;
+    feeder_destroy(run->feeder);
+    run->feeder = NULL;
+    connection_close(run->connection);
+    run->connection = NULL;
+    printer_finish(run->printer);
+}
+
+static void on_error(void *owner, const struct error *error)
+{
+    struct run *run = owner;
+    printer_note(run->printer, NOTE_ERROR, "%s", error->text);
+    finish(run, status_of_error(error));
+}
+
+static void send_numbers(struct run *run, enum message type, const uint32_t numbers[], size_t count)
+{
+    struct buffer payload = {0};
+    for (size_t i = 0; i < count; i++)
+        pack_u32(&payload, numbers[i]);
+    if (run->connection)
+        connection_send(run->connection, type, &payload);
+    buffer_free(&payload);
+}
+
+static void send_signal(struct run *run, int number, bool ends_step)
+{
+    send_numbers(run, CLIENT_SIGNAL, (const uint32_t[]){(uint32_t)number, ends_step}, 2);
+}
+
+static void on_written(void *owner, size_t bytes)
+{
+    struct run *run = owner;
+    run->unconfirmed += bytes;
+    if (run->unconfirmed >= WRITTEN_BATCH) {
+        send_numbers(run, CLIENT_WRITTEN, (const uint32_t[]){(uint32_t)run->unconfirmed}, 1);
+        run->unconfirmed = 0;
+    }
+}
+
+/* A reader that has had enough, as in `pxrun yes | head`, is no error to speak of. */
+static void on_write_failed(void *owner, const char *target, int cause)
+{
+    struct run *run = owner;
+    run->status = cause == EPIPE ? STATUS_SIGNALLED + SIGPIPE : STATUS_FAILED;
+    if (cause != EPIPE)
+        printer_note(run->printer, NOTE_ERROR, "cannot write to %s: %s", target, strerror(cause));
+    send_signal(run, SIGKILL, true);
+}
+
+/* As under srun, the script gets the step's command as its arguments. */
+static bool run_script(const struct run *run, const char *option, const char *path,
+                       struct error *error)
+{
+    if (!path || strcasecmp(path, "none") == 0)
+        return true;
+    struct strings argv = {0}, environment = {0};
+    strings_add(&argv, path);
+    strings_add_all(&argv, run->options->parts[0].argv.items);
+    strings_add_all(&environment, environ);
+    char *step = xasprintf("%" PRIu64, run->step);
+    environment_set(&environment, "SLURM_STEP_ID", step);
+    environment_set(&environment, "SLURM_STEPID", step);
+    const struct command command = {.argv = argv.items,
+                                    .environment = environment.items,
+                                    .fds = {-1, STDOUT_FILENO, STDERR_FILENO}};
+    const pid_t pid = command_start(&command, error);
+    int status = 0;
+    if (pid > 0 && waitpid(pid, &status, 0) == pid && status != 0)
+        printer_note(run->printer, NOTE_REMARK, "%s=%s failed with status %d", option, path,
+                     shell_status(status));
+    free(step);
+    strings_free(&argv);
+    strings_free(&environment);
+    return pid > 0 || fail(error, "%s: %s", option, error->text);
+}
+
+static char *path_of(const struct run *run, const char *pattern)
+{
+    const struct launch *launch = &run->submission.launch;
+    const struct filename_values values = {.environment = &launch->programs[0].environment,
+                                           .directory = launch->programs[0].directory,
+                                           .job_name = launch->job_name,
+                                           .step = run->step};
+    return filename_expand(pattern, &values);
+}
+
+/* Their names may hold the step's number, so this waits until the step is placed. */
+static bool open_files(struct run *run, struct error *error)
+{
+    bool opened = true;
+    if (run->files.input) {
+        char *path = path_of(run, run->files.input);
+        run->input = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+        opened = run->input >= 0 || fail_errno(error, "cannot open %s", path);
+        free(path);
+    }
+    for (enum stream stream = 0; opened && stream < STREAM_COUNT; stream++) {
+        if (!run->files.output[stream])
+            continue;
+        char *path = path_of(run, run->files.output[stream]);
+        opened = printer_redirect(run->printer, stream, path, run->options->append, error);
+        free(path);
+    }
+    return opened;
+}
+
+static void take_placed(struct run *run, struct reader *reader)
+{
+    struct error error;
+    run->step = unpack_u64(reader);
+    printer_end_progress(run->printer);
+    if (open_files(run, &error) && run_script(run, "--prolog", run->options->prolog, &error))
+        connection_send(run->connection, CLIENT_PROCEED, NULL);
+    else
+        on_error(run, &error);
+}
+
+static void take_started(struct run *run)
+{
+    const struct launch *launch = &run->submission.launch;
+    run->phase = PHASE_RUNNING;
+    printer_end_progress(run->printer);
+    if (launch->pty) {
+        terminal_make_raw();
+        printer_set_raw(run->printer, true);
+    }
+    if (launch->input.kind == ROUTE_CLIENT || launch->input.kind == ROUTE_ONE_RANK) {
+        run->feeder = feeder_create(run->loop, run->connection, run->input);
+        feeder_want(run->feeder);
+    }
+}
+
+static void take_finished(struct run *run, struct reader *reader)
+{
+    int status = (int)unpack_u32(reader);
+    if (unpack_u32(reader))
+        status = status_from("SLURM_EXIT_IMMEDIATE", status);
+    else if (run->phase == PHASE_WAITING && status == STATUS_FAILED)
+        status = status_of_error(&(struct error){.status = STATUS_FAILED});
+    finish(run, status);
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+    struct run *run = owner;
+    struct reader reader = {.rest = frame->payload};
+    if (frame->type == TELL_OUTPUT)
+        printer_output(run->printer, frame->payload);
+    else if (frame->type == TELL_WANT_INPUT && run->feeder)
+        feeder_want(run->feeder);
+    else if (frame->type == TELL_PLACED)
+        take_placed(run, &reader);
+    else if (frame->type == TELL_STARTED)
+        take_started(run);
+    else if (frame->type == TELL_FINISHED)
+        take_finished(run, &reader);
+}
+
+static void on_impatience(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    struct run *run = timer->data;
+    printer_discard(run->printer);
+    if (run->phase == PHASE_FINISHED)
+        ev_break(loop, EVBREAK_ALL);
+}
+
+static void end_step(struct run *run, int number)
+{
+    if (run->phase != PHASE_RUNNING) {
+        run->status = STATUS_SIGNALLED + number;
+        ev_break(run->loop, EVBREAK_ALL);
+        return;
+    }
+    send_signal(run, number, true);
+    if (!run->ending) {
+        ev_timer_set(&run->impatience, run->options->kill_wait + SECONDS_FOR_LAST_OUTPUT, 1);
+        ev_timer_start(run->loop, &run->impatience);
+    }
+    run->ending = true;
+}
+
+static void take_interrupt(struct run *run)
+{
+    const double now = monotonic_seconds();
+    const bool again = now - run->last_interrupt < SECOND_INTERRUPT_WINDOW;
+    run->last_interrupt = now;
+    if (run->phase != PHASE_RUNNING || run->options->interrupt_quits || again || run->ending) {
+        end_step(run, run->ending && run->phase == PHASE_RUNNING ? SIGKILL : SIGINT);
+    } else if (run->options->interrupt_passes) {
+        send_signal(run, SIGINT, false);
+    } else {
+        printer_note(run->printer, NOTE_ERROR, "interrupt: one more within 1 s ends the step");
+        connection_send(run->connection, CLIENT_ASK_STATES, NULL);
+    }
+}
+
+static void take_signal(struct run *run, int number)
+{
+    uint32_t size[2];
+    switch (number) {
+    case SIGINT:
+        take_interrupt(run);
+        break;
+    case SIGTERM:
+    case SIGHUP:
+    case SIGQUIT:
+        end_step(run, number);
+        break;
+    case SIGUSR1:
+    case SIGUSR2:
+    case SIGALRM:
+        send_signal(run, number, false);
+        break;
+    case SIGWINCH:
+        terminal_size(&size[0], &size[1]);
+        if (run->submission.launch.pty)
+            send_numbers(run, CLIENT_RESIZE, size, LENGTH_OF(size));
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)loop, (void)events;
+    struct run *run = watcher->data;
+    for (int number; (number = signals_next(watcher->fd));)
+        if (!(run->options->ignored_signals >> (number - 1) & 1))
+            take_signal(run, number);
+}
+
+static bool watch_signals(struct run *run, struct error *error)
+{
+    /* The last four are only kept from stopping or killing pxrun: the call fails instead. */
+    static const int watched[] = {SIGINT,   SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
+                                  SIGWINCH, SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < LENGTH_OF(watched); i++)
+        sigaddset(&set, watched[i]);
+    for (int number = 1; number < NSIG; number++)
+        if (run->options->ignored_signals >> (number - 1) & 1)
+            sigaddset(&set, number);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) < 0 || hangup.sa_handler != SIG_IGN) /* as by nohup */
+        sigaddset(&set, SIGHUP);
+    const int fd = signals_open(&set);
+    if (fd < 0)
+        return fail_errno(error, "cannot watch for signals");
+    ev_io_init(&run->signals, on_signal, fd, EV_READ);
+    ev_init(&run->impatience, on_impatience);
+    run->signals.data = run->impatience.data = run;
+    ev_io_start(run->loop, &run->signals);
+    return true;
+}
+
+static bool submit(struct run *run, const struct job *job, struct error *error)
+{
+    static const struct connection_handlers handlers = {on_frame, on_error};
+    if (!world_describe(run->options, &run->submission, &run->files, error) ||
+        !watch_signals(run, error))
+        return false;
+    if (run->options->pty && !run->submission.launch.pty)
+        printer_note(run->printer, NOTE_REMARK,
+                     "--pty has no effect, because standard input is no terminal");
+    struct buffer payload = {0};
+    submission_pack(&payload, &run->submission);
+    run->connection =
+        connection_open(run->loop, job, run->printer, CLIENT_RUN, &payload, &handlers, run);
+    return true;
+}
+
+int run_step(struct ev_loop *loop, const struct options *options, const struct job *job)
+{
+    static const struct printer_handlers handlers = {on_written, on_write_failed};
+    struct run run = {.loop = loop, .options = options, .input = STDIN_FILENO, .status = NO_STATUS};
+    run.printer = printer_create(loop, options, &handlers, &run);
+    struct error error;
+    if (submit(&run, job, &error))
+        ev_run(loop, 0);
+    else
+        on_error(&run, &error);
+    finish(&run, STATUS_FAILED);
+    terminal_restore();
+    printer_set_raw(run.printer, false);
+    if (run.step && !run_script(&run, "--epilog", options->epilog, &error))
+        printer_note(run.printer, NOTE_ERROR, "%s", error.text);
+    printer_destroy(run.printer);
+    ev_io_stop(loop, &run.signals);
+    ev_timer_stop(loop, &run.impatience);
+    world_free(&run.submission);
+    return run.status;
+}

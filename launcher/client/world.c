@@ -1,0 +1,245 @@
+#include "launcher/client/world.h"
+
+#include "common/environment.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "launcher/client/job.h"
+#include "launcher/client/multiprog.h"
+#include "launcher/client/terminal.h"
+#include "launcher/options/lines.h"
+#include "pmix_server/wire/filename.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Splits at commas. Quotes keep a comma in a value, and are dropped. */
+static void split_export(const char *text, struct strings *items)
+{
+    struct buffer item = {0};
+    char quote = '\0';
+    for (; *text; text++) {
+        if (*text == quote)
+            quote = '\0';
+        else if (!quote && (*text == '"' || *text == '\'') && strchr(text + 1, *text))
+            quote = *text;
+        else if (quote || *text != ',')
+            buffer_append(&item, text, 1);
+        else if (item.length > 0)
+            strings_adopt(items, buffer_take(&item));
+    }
+    if (item.length > 0)
+        strings_adopt(items, buffer_take(&item));
+}
+
+static bool is_keyword(const char *item)
+{
+    return strcasecmp(item, "ALL") == 0 || strcasecmp(item, "NONE") == 0 ||
+           strcasecmp(item, "NIL") == 0;
+}
+
+static bool export_variables(const char *export, struct strings *environment, struct error *error)
+{
+    static const char *const always[] = {"SLURM*", "SPANK_*", "PXRUN_*", NULL};
+    struct strings items = {0};
+    split_export(export ? export : "ALL", &items);
+    bool all = false, well_formed = true;
+    for (size_t i = 0; i < items.count; i++)
+        all |= strcasecmp(items.items[i], "ALL") == 0;
+    for (char **entry = environ; *entry; entry++)
+        if (all || entry_matches(*entry, always))
+            strings_add(environment, *entry);
+    for (size_t i = 0; i < items.count; i++) {
+        const char *item = items.items[i];
+        if (*item == '=')
+            well_formed = fail_usage(
+                error, "--export=%s: '%s' has no name; write NAME or NAME=VALUE", export, item);
+        else if (strchr(item, '='))
+            environment_put(environment, item);
+        else if (!is_keyword(item) && getenv(item))
+            environment_set(environment, item, getenv(item));
+    }
+    strings_free(&items);
+    return well_formed;
+}
+
+static bool describe_program(const struct part *part, struct program *program, struct error *error)
+{
+    strings_add_all(&program->argv, part->argv.items);
+    program->directory_was_asked = part->directory != NULL;
+    if (part->directory && *part->directory == '/') {
+        program->directory = xstrdup(part->directory);
+    } else {
+        char *here = getcwd(NULL, 0);
+        if (!here)
+            return fail_errno(error, "cannot tell the working directory (name one with -D)");
+        program->directory =
+            part->directory ? xasprintf("%s/%s", here, part->directory) : xstrdup(here);
+        free(here);
+    }
+    return export_variables(part->export, &program->environment, error);
+}
+
+static bool describe_limits(const char *propagate, struct launch *launch, struct error *error)
+{
+    static const struct {
+        const char *name;
+        int resource;
+    } known[] = {{"AS", RLIMIT_AS},         {"CORE", RLIMIT_CORE},   {"CPU", RLIMIT_CPU},
+                 {"DATA", RLIMIT_DATA},     {"FSIZE", RLIMIT_FSIZE}, {"MEMLOCK", RLIMIT_MEMLOCK},
+                 {"NOFILE", RLIMIT_NOFILE}, {"NPROC", RLIMIT_NPROC}, {"RSS", RLIMIT_RSS},
+                 {"STACK", RLIMIT_STACK}};
+    launch->limits_were_asked = propagate != NULL;
+    struct strings names = {0};
+    strings_split(&names, propagate ? propagate : "ALL", ", ");
+    bool well_formed = true;
+    for (size_t i = 0; i < names.count && well_formed; i++) {
+        const char *name = names.items[i];
+        name += strncasecmp(name, "RLIMIT_", strlen("RLIMIT_")) == 0 ? strlen("RLIMIT_") : 0;
+        well_formed = strcasecmp(name, "NONE") == 0;
+        for (size_t k = 0; k < LENGTH_OF(known); k++) {
+            struct rlimit limit;
+            if ((strcasecmp(name, "ALL") == 0 || strcasecmp(name, known[k].name) == 0) &&
+                getrlimit(known[k].resource, &limit) == 0) {
+                launch->limits[known[k].resource] = (struct limit){true, limit.rlim_cur};
+                well_formed = true;
+            }
+        }
+        if (!well_formed)
+            fail_usage(error,
+                       "--propagate=%s: '%s' is no limit; write ALL, NONE or some of "
+                       "AS,CORE,CPU,DATA,FSIZE,MEMLOCK,NOFILE,NPROC,RSS,STACK",
+                       propagate, name);
+    }
+    strings_free(&names);
+    return well_formed;
+}
+
+/* Sets *client_file for a file that all tasks share. */
+static struct route route_for(const char *text, const char **client_file)
+{
+    uint64_t rank;
+    if (!text || strcasecmp(text, "all") == 0 || strcmp(text, "-") == 0)
+        return (struct route){.kind = ROUTE_CLIENT};
+    if (strcasecmp(text, "none") == 0 || strcmp(text, "/dev/null") == 0)
+        return (struct route){.kind = ROUTE_NOWHERE};
+    if (number_parse(text, UINT32_MAX, &rank))
+        return (struct route){.kind = ROUTE_ONE_RANK, .rank = (uint32_t)rank};
+    if (filename_is_per_task(text))
+        return (struct route){.kind = ROUTE_FILE, .pattern = xstrdup(text)};
+    *client_file = text;
+    return (struct route){.kind = ROUTE_CLIENT};
+}
+
+static bool input_is_empty(void)
+{
+    struct stat input, null;
+    return fstat(STDIN_FILENO, &input) == 0 && S_ISCHR(input.st_mode) &&
+           stat("/dev/null", &null) == 0 && input.st_rdev == null.st_rdev;
+}
+
+static bool describe_streams(const struct options *options, struct launch *launch,
+                             struct client_files *files, struct error *error)
+{
+    launch->append = options->append;
+    launch->pty = options->pty && isatty(STDIN_FILENO);
+    launch->unbuffered = options->unbuffered || options->pty;
+    if (launch->pty) {
+        launch->input = launch->output[STREAM_OUTPUT] = (struct route){.kind = ROUTE_ONE_RANK};
+        launch->output[STREAM_ERROR].kind = ROUTE_NOWHERE;
+        terminal_size(&launch->rows, &launch->columns);
+        return !(options->input || options->output || options->error || options->label) ||
+               fail(error, "--pty gives rank 0 the terminal, so drop --input, --output, --error "
+                           "and --label");
+    }
+    launch->label = options->label;
+    launch->input = route_for(options->input, &files->input);
+    if (launch->input.kind != ROUTE_FILE && !files->input && input_is_empty() &&
+        launch->input.rank == 0)
+        launch->input.kind = ROUTE_NOWHERE;
+    launch->output[STREAM_OUTPUT] = route_for(options->output, &files->output[STREAM_OUTPUT]);
+    launch->output[STREAM_ERROR] =
+        route_for(options->error ? options->error : options->output, &files->output[STREAM_ERROR]);
+    return true;
+}
+
+bool world_read_multiprog(const struct options *options, struct launch *launch, struct error *error)
+{
+    const struct part *part = &options->parts[0];
+    const char *path = part->argv.items[0];
+    struct lines file = {0};
+    uint32_t implied = 0;
+    bool read =
+        lines_open(&file, path, error) && multiprog_parse(file.rest, path, launch, &implied, error);
+    lines_close(&file);
+    for (size_t i = 0; i < request_setting_count(part->request); i++) {
+        const struct setting *setting = request_setting(part->request, i);
+        if (setting->key == SET_NTASKS || setting->key == SET_NTASKS_PER_NODE ||
+            setting->key == SET_NTASKS_PER_GPU)
+            implied = 0;
+    }
+    if (read && implied > 0) {
+        char *count = xasprintf("%u", implied);
+        read = request_add(part->request,
+                           &(struct setting){SET_NTASKS, count, {FROM_COMMAND_LINE, path}}, error);
+        free(count);
+    }
+    return read;
+}
+
+static char *copy_or_null(const char *text)
+{
+    return text && strcasecmp(text, "none") != 0 ? xstrdup(text) : NULL;
+}
+
+static char *job_name_of(const struct options *options)
+{
+    const char *name = options->job_name ? options->job_name : getenv("SLURM_JOB_NAME");
+    return xstrdup(name ? name : basename(options->parts[0].argv.items[0]));
+}
+
+bool world_describe(const struct options *options, struct submission *submission,
+                    struct client_files *files, struct error *error)
+{
+    const mode_t mask = umask(0);
+    umask(mask);
+    *submission = (struct submission){
+        .policy = {.bad_exit = options->bad_exit,
+                   .kill_wait = options->kill_wait,
+                   .time_limit = options->time_limit,
+                   .wait = options->wait,
+                   .immediate = options->immediate,
+                   .immediate_wait = options->immediate_wait,
+                   .explain = options->explain},
+        .outer_step = job_outer_step(),
+        .requests = xcalloc(options->part_count, sizeof(struct request *)),
+        .launch = {.program_count = options->part_count,
+                   .programs = xcalloc(options->part_count, sizeof(struct program)),
+                   .job_name = job_name_of(options),
+                   .task_prolog = copy_or_null(options->task_prolog),
+                   .task_epilog = copy_or_null(options->task_epilog),
+                   .umask = mask,
+                   .preserve_environment = options->preserve_env,
+                   .torch = options->torch,
+                   .offer_mpi = options->mpi == OFFER_ALL,
+                   .report_start = options->verbose > 0}};
+    struct launch *launch = &submission->launch;
+    for (size_t i = 0; i < options->part_count; i++) {
+        submission->requests[i] = options->parts[i].request;
+        if (!describe_program(&options->parts[i], &launch->programs[i], error))
+            return false;
+    }
+    if (!describe_limits(options->propagate, launch, error) ||
+        !describe_streams(options, launch, files, error))
+        return false;
+    submission->policy.confirm = files->input || files->output[STREAM_OUTPUT] ||
+                                 files->output[STREAM_ERROR] || options->prolog || options->epilog;
+    return !options->multi_prog || world_read_multiprog(options, launch, error);
+}
+
+void world_free(struct submission *submission)
+{
+    free(submission->requests);
+    launch_free(&submission->launch);
+}

@@ -1,0 +1,102 @@
+#include "launcher/hub/failures.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_KINDS = 5, LONGEST_RANK_LIST = 100 };
+
+/* The tasks that failed in the same way. */
+struct kind {
+    char *how;
+    bool spawned;
+    uint32_t first_rank;
+    const char *first_node;
+    hwloc_bitmap_t other_ranks;
+};
+
+struct failures {
+    size_t kind_count;
+    struct kind kinds[MAX_KINDS];
+    size_t unlisted;
+    size_t killed;
+};
+
+struct failures *failures_create(void)
+{
+    return xcalloc(1, sizeof(struct failures));
+}
+
+void failures_destroy(struct failures *failures)
+{
+    for (size_t i = 0; failures && i < failures->kind_count; i++) {
+        free(failures->kinds[i].how);
+        hwloc_bitmap_free(failures->kinds[i].other_ranks);
+    }
+    free(failures);
+}
+
+void failures_add(struct failures *failures, const struct task_end *end, const char *node,
+                  bool spawned)
+{
+    if (end->killed_by_pxrun) {
+        failures->killed++;
+        return;
+    }
+    char *how = *end->reason ? xasprintf("failed to start (%s)", end->reason)
+                             : describe_end(end->wait_status);
+    struct kind *kind = failures->kinds;
+    const struct kind *end_of_kinds = failures->kinds + failures->kind_count;
+    while (kind < end_of_kinds && (kind->spawned != spawned || strcmp(kind->how, how) != 0))
+        kind++;
+    if (kind < end_of_kinds) {
+        hwloc_bitmap_set(kind->other_ranks, end->rank);
+    } else if (failures->kind_count < MAX_KINDS) {
+        failures->kinds[failures->kind_count++] =
+            (struct kind){how, spawned, end->rank, node, must(hwloc_bitmap_alloc())};
+        return;
+    } else {
+        failures->unlisted++;
+    }
+    free(how);
+}
+
+char *describe_ranks(hwloc_const_bitmap_t ranks)
+{
+    char list[LONGEST_RANK_LIST];
+    const int count = hwloc_bitmap_weight(ranks);
+    if (hwloc_bitmap_list_snprintf(list, sizeof list, ranks) < (int)sizeof list)
+        return xasprintf("%s %s", count == 1 ? "rank" : "ranks", list);
+    return xasprintf("ranks %.*s,... (%d in all)", (int)(strrchr(list, ',') - list), list, count);
+}
+
+static char *describe_kind(const struct kind *kind, bool leads_others)
+{
+    struct buffer line = {0};
+    const bool alone = hwloc_bitmap_iszero(kind->other_ranks);
+    buffer_printf(&line, "%s%srank %u on %s %s", leads_others ? "first failure: " : "",
+                  kind->spawned ? "spawned " : "", kind->first_rank, kind->first_node, kind->how);
+    if (!alone) {
+        char *others = describe_ranks(kind->other_ranks);
+        buffer_printf(&line, "; likewise %s", others);
+        free(others);
+    }
+    return buffer_take(&line);
+}
+
+void failures_summarize(const struct failures *failures, const char *consequence,
+                        struct strings *lines)
+{
+    for (size_t i = 0; i < failures->kind_count; i++) {
+        const struct kind *kind = &failures->kinds[i];
+        const bool others = failures->kind_count > 1 || !hwloc_bitmap_iszero(kind->other_ranks);
+        strings_adopt(lines, describe_kind(kind, i == 0 && others));
+    }
+    if (failures->unlisted > 0)
+        strings_adopt(lines, xasprintf("%zu more failed in other ways", failures->unlisted));
+    if (failures->killed > 0 && consequence)
+        strings_adopt(lines, xasprintf("killed the remaining tasks (%zu): %s", failures->killed,
+                                       consequence));
+}

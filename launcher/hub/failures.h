@@ -1,0 +1,22 @@
+/* The tasks that failed, folded into a summary of a few lines however many there are. */
+#ifndef HUB_FAILURES_H
+#define HUB_FAILURES_H
+
+#include "pmix_server/wire/facts.h"
+
+struct failures *failures_create(void);
+void failures_destroy(struct failures *failures);
+
+/* `node` must outlive the failures. */
+void failures_add(struct failures *failures, const struct task_end *end, const char *node,
+                  bool spawned);
+
+/* The first failure leads. Tasks that pxrun killed are mentioned only with a `consequence`,
+ * which says why, since otherwise the user asked for it or has been told. */
+void failures_summarize(const struct failures *failures, const char *consequence,
+                        struct strings *lines);
+
+/* "rank 3" or "ranks 0-7,9", cut short if that is long. The caller frees it. */
+char *describe_ranks(hwloc_const_bitmap_t ranks);
+
+#endif

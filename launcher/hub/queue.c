@@ -1,0 +1,172 @@
+#include "launcher/hub/queue.h"
+
+#include "common/memory.h"
+#include "launcher/hub/ledger.h"
+#include "launcher/hub/outcome.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+
+enum { MAX_TIMES_PASSED = 8, REMEMBERED_SHAPES = 16 };
+
+/* One walk along the queue. */
+struct pass {
+    struct step *oldest_stuck;
+    struct plan *reserved; /* for it, once it has been passed too often */
+    const struct step *stuck[REMEMBERED_SHAPES];
+    size_t stuck_count;
+};
+
+void queue_add(struct step *step)
+{
+    static const unsigned char key[crypto_shorthash_KEYBYTES];
+    struct buffer shape = {0};
+    requests_pack(&shape, step->submission.requests, step->submission.launch.program_count);
+    pack_u32(&shape, step->outer ? step->outer->id : 0);
+    crypto_shorthash((unsigned char *)&step->waiting.shape, (const unsigned char *)shape.data,
+                     shape.length, key);
+    buffer_free(&shape);
+    step->waiting.untried = true;
+    TAILQ_INSERT_TAIL(&step->hub->waiting, step, entry);
+}
+
+void queue_reconsider(struct hub *hub)
+{
+    hub->resources_changed = true;
+    hub_review(hub);
+}
+
+static enum verdict plan_on(const struct step *step, const struct resources *offer,
+                            struct plan **plan, struct error *error)
+{
+    const struct placement_input input = {.part_count = step->submission.launch.program_count,
+                                          .parts = step->submission.requests,
+                                          .allocation = step->hub->allocation,
+                                          .free = offer,
+                                          .explain =
+                                              step->client->policy.explain && !step->spawned};
+    return plan_create(&input, plan, error);
+}
+
+/* Some of the options name ranks, and only a plan says how many there are. */
+static bool check_ranks(const struct launch *launch, size_t task_count, struct error *error)
+{
+    const struct route *const routes[] = {&launch->input, &launch->output[STREAM_OUTPUT],
+                                          &launch->output[STREAM_ERROR]};
+    static const char *const options[] = {"--input", "--output", "--error"};
+    for (size_t i = 0; i < LENGTH_OF(routes); i++)
+        if (routes[i]->kind == ROUTE_ONE_RANK && routes[i]->rank >= task_count)
+            return fail(error,
+                        "%s=%u names no task: the ranks are 0 to %zu; for a file, write ./%u",
+                        options[i], routes[i]->rank, task_count - 1, routes[i]->rank);
+    uint32_t offset;
+    for (uint32_t rank = 0; launch->rule_count > 0 && rank < task_count; rank++)
+        if (!launch_rule_for(launch, rank, &offset))
+            return fail(error, "%s has no line for rank %u of %zu; add one, or a last line for *",
+                        launch->programs[0].argv.items[0], rank, task_count);
+    return true;
+}
+
+/* A step that claims nothing takes no notice of what is free, but it too needs agents. */
+static bool has_agents(const struct step *step, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->node_count; i++)
+        if (ledger_is_closed(step->hub->ledger, plan->nodes[i].node))
+            return false;
+    return true;
+}
+
+enum verdict queue_plan(const struct step *step, const struct plan *reserved, struct plan **plan,
+                        struct error *error)
+{
+    struct hub *hub = step->hub;
+    enum verdict verdict = plan_on(step, ledger_offer(hub->ledger, step, reserved), plan, error);
+    if (verdict == PLACED) {
+        if (!check_ranks(&step->submission.launch, (*plan)->task_count, error))
+            verdict = REFUSED;
+        else if (!has_agents(step, *plan) || (steps_are_used_up(hub) && !step->outer))
+            verdict = MUST_WAIT;
+        if (verdict != PLACED)
+            plan_destroy(*plan);
+    }
+    if (verdict == MUST_WAIT && (hub->agents_missing || steps_are_used_up(hub)))
+        fail(error, "the agents must be started afresh, once the running steps have ended");
+    return verdict;
+}
+
+static void make_wait(struct step *step, const char *reason)
+{
+    const bool first_time = !step->waiting.reason;
+    char *kept = xstrdup(reason);
+    free(step->waiting.reason);
+    step->waiting.reason = kept;
+    if (first_time)
+        outcome_take_waiting(step->client->outcome, step);
+}
+
+static const struct step *stuck_twin(const struct pass *pass, const struct step *step)
+{
+    for (size_t i = 0; i < pass->stuck_count; i++)
+        if (pass->stuck[i]->waiting.shape == step->waiting.shape)
+            return pass->stuck[i];
+    return NULL;
+}
+
+/* An inner step is never held back: the step around it could not end. */
+static const struct plan *reservation_against(struct pass *pass, const struct step *step)
+{
+    const struct step *oldest = pass->oldest_stuck;
+    if (!oldest || oldest->waiting.times_passed < MAX_TIMES_PASSED || step->outer)
+        return NULL;
+    if (!pass->reserved && plan_on(oldest, NULL, &pass->reserved, &(struct error){0}) != PLACED)
+        pass->reserved = NULL;
+    return pass->reserved;
+}
+
+/* Returns whether the step still waits. */
+static bool attempt(struct pass *pass, struct step *step)
+{
+    const struct step *twin = stuck_twin(pass, step);
+    if (twin) {
+        make_wait(step, twin->waiting.reason);
+        return true;
+    }
+    const struct plan *reserved = reservation_against(pass, step);
+    struct plan *plan;
+    struct error error;
+    switch (queue_plan(step, reserved, &plan, &error)) {
+    case PLACED:
+        if (pass->oldest_stuck)
+            pass->oldest_stuck->waiting.times_passed++;
+        step_place(step, plan);
+        return false;
+    case REFUSED:
+        outcome_fault(step->client->outcome, &error);
+        return false;
+    case MUST_WAIT:
+        break;
+    }
+    if (reserved)
+        fail(&error, "%s; step %" PRIu64 " has waited longer, and goes first", error.text,
+             step_number(pass->oldest_stuck));
+    make_wait(step, error.text);
+    if (pass->stuck_count < REMEMBERED_SHAPES)
+        pass->stuck[pass->stuck_count++] = step;
+    return true;
+}
+
+void queue_serve(struct hub *hub)
+{
+    const bool try_all = hub->resources_changed;
+    hub->resources_changed = false;
+    struct pass pass = {0};
+    for (struct step *next, *step = TAILQ_FIRST(&hub->waiting); step; step = next) {
+        next = TAILQ_NEXT(step, entry);
+        const bool due = try_all || step->waiting.untried;
+        step->waiting.untried = false;
+        if ((!due || attempt(&pass, step)) && !pass.oldest_stuck)
+            pass.oldest_stuck = step;
+    }
+    plan_destroy(pass.reserved);
+}
