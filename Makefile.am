@@ -24,3 +24,4 @@ include launcher/preview/local.mk
 include man/local.mk
 include tests/local.mk
 include tests/options/local.mk
+include tests/placement/local.mk

@@ -192,12 +192,12 @@ static bool count_gives_way(const struct count *count, const struct terms *terms
 }
 
 /* Makes the value behind a shortage give way, if it may. */
-static bool relax(struct terms *terms, struct nodes *nodes, const struct count *count,
+static bool relax(struct terms *terms, struct nodes *nodes, size_t tasks,
                   const struct shortage *shortage)
 {
     const struct value *cause = limit_cause(terms, shortage->limit);
     if (can_give_way(terms, cause) && is_size(cause) && terms->number[cause->key] > 1)
-        shrink(terms, nodes, cause, shortage->capacity ? count->tasks : nodes->fewest);
+        shrink(terms, nodes, cause, tasks);
     else if (can_give_way(terms, cause))
         terms_drop(terms, cause->key);
     else if (nodes->scene->allocation->unscheduled && !terms->overcommit &&
@@ -234,26 +234,36 @@ static void let_distribution_overrule(struct terms *terms, struct nodes *nodes)
     }
 }
 
+/* Some counts multiply by the nodes that have room, so first there must be such nodes. */
+static void make_room_for_one_each(struct terms *terms, struct nodes *nodes)
+{
+    const size_t typed = terms_typed(terms, SET_NTASKS);
+    const size_t tasks = MIN(nodes->fewest, typed ? typed : SIZE_MAX);
+    struct shortage shortage;
+    while (terms->distribution.nodes != ORDER_ARBITRARY && !fits(nodes, tasks, &shortage) &&
+           shortage.capacity == 0 && relax(terms, nodes, tasks, &shortage))
+        continue;
+}
+
 static bool fit(struct count *count, struct terms *terms, struct nodes *nodes, struct error *error)
 {
-    struct shortage shortage;
-    /* Some counts multiply by the nodes that have room, so first there must be such nodes. */
-    *count = counted_by(COUNT_ONE_A_NODE, NULL, 0, nodes->fewest);
-    if (terms_typed(terms, SET_NTASKS))
-        count->tasks = MIN(count->tasks, terms->number[SET_NTASKS]);
-    while (terms->distribution.nodes != ORDER_ARBITRARY && !fits(nodes, count->tasks, &shortage) &&
-           shortage.capacity == 0 && relax(terms, nodes, count, &shortage))
-        continue;
-
+    make_room_for_one_each(terms, nodes);
     *count = count_tasks(nodes);
     if (!is_possible(count, nodes, error))
         return false;
     let_distribution_overrule(terms, nodes);
-    while (!fits(nodes, count->tasks, &shortage))
-        if (count_gives_way(count, terms, &shortage))
+    const struct terms unrelaxed = *terms;
+    struct shortage shortage;
+    while (!fits(nodes, count->tasks, &shortage)) {
+        if (count_gives_way(count, terms, &shortage)) {
+            /* What gave way to more tasks need not give way to fewer. */
             count->tasks = shortage.capacity;
-        else if (!relax(terms, nodes, count, &shortage))
+            *terms = unrelaxed;
+            nodes_forget_rooms(nodes);
+        } else if (!relax(terms, nodes, count->tasks, &shortage)) {
             return fail_shortage(error, nodes, count, &shortage);
+        }
+    }
     return true;
 }
 

@@ -180,6 +180,11 @@ static bool share_out_gpus(struct nodes *nodes, struct error *error)
 {
     const struct terms *terms = nodes->terms;
     const struct value *total = terms_gpu_count(terms);
+    const size_t in_all = terms_typed(terms, SET_GPUS);
+    if (in_all && total->key == SET_GPUS_PER_NODE && in_all != total->number * nodes->share_count)
+        return fail(error, "%s contradicts %s, since the tasks are on %s",
+                    terms->of[SET_GPUS]->label, total->label,
+                    counted(nodes->share_count, "node").text);
     if (!total || total->key != SET_GPUS)
         return true;
     struct table table = table_create(nodes->share_count);

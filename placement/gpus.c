@@ -137,29 +137,43 @@ static bool read_list(struct seating *seating, const struct value *bind, struct 
     return true;
 }
 
-/* A count of GPUs trims the lists, in the order of ranks, but leaves no task without one. */
+/* A count of GPUs trims the lists, in the order of ranks, but leaves no task without a GPU.
+ * Such a task adds one to the step, unless the count is `firm`. */
+static void trim_lists(struct seating *seating, size_t wanted, bool firm)
+{
+    hwloc_bitmap_t step = seating->step_gpus;
+    for (size_t task = 0; task < seating->task_count; task++) {
+        hwloc_bitmap_t own = seating->own_gpus[task];
+        fill(step, own, wanted);
+        if (!hwloc_bitmap_intersects(own, step) && firm)
+            hwloc_bitmap_only(own, set_member(step, task % wanted));
+        else if (!hwloc_bitmap_intersects(own, step))
+            fill(step, own, set_size(step) + 1);
+        hwloc_bitmap_and(own, own, step);
+    }
+}
+
 static bool bind_listed(struct seating *seating, const struct value *bind, size_t wanted,
                         struct error *error)
 {
     const struct terms *terms = seating->terms;
-    const struct value *count =
-        is_typed(terms_gpu_count(terms)) ? terms_gpu_count(terms) : terms_gpus_for_tasks(terms);
+    const bool firm = is_typed(terms_gpu_count(terms));
+    const struct value *count = firm ? terms_gpu_count(terms) : terms_gpus_for_tasks(terms);
+    hwloc_bitmap_t step = seating->step_gpus;
     if (!read_list(seating, bind, error))
         return false;
-    hwloc_bitmap_t step = seating->step_gpus;
-    for (size_t task = 0; task < seating->task_count; task++) {
-        hwloc_bitmap_t own = seating->own_gpus[task];
-        fill(step, own, count ? wanted : SIZE_MAX);
-        if (!hwloc_bitmap_intersects(own, step))
-            fill(step, own, set_size(step) + 1);
-        if (count && !hwloc_bitmap_isincluded(own, step))
-            say_once(seating->notes, bind->label, "some tasks get fewer GPUs, because of %s",
-                     count->label);
-        hwloc_bitmap_and(own, own, step);
+    for (size_t task = 0; task < seating->task_count; task++)
+        hwloc_bitmap_or(step, step, seating->own_gpus[task]);
+    const size_t listed = set_size(step);
+    if (count && listed > wanted) {
+        if (firm && is_typed(bind))
+            return fail_contradiction(error, bind, count);
+        hwloc_bitmap_zero(step);
+        trim_lists(seating, wanted, firm);
     }
-    if (is_typed(count) && is_typed(bind) && count == terms_gpu_count(terms) &&
-        set_size(step) > wanted)
-        return fail_contradiction(error, bind, count);
+    if (set_size(step) < listed)
+        say_once(seating->notes, bind->label, "some tasks get fewer GPUs or others, because of %s",
+                 count->label);
     if (!hwloc_bitmap_isincluded(step, supply_of(seating)))
         return fail(error, "%s names GPUs %s of %s, but this program can use only %s", bind->label,
                     members(step).text, seating->room->node->name,

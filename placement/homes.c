@@ -77,6 +77,12 @@ unsigned *homes_sort(const struct homes *homes, hwloc_const_bitmap_t gpus)
     return sorted;
 }
 
+void join_homes(const hwloc_bitmap_t *homes, hwloc_const_bitmap_t gpus, hwloc_bitmap_t cpus)
+{
+    for (EACH_MEMBER(gpu, gpus))
+        hwloc_bitmap_or(cpus, cpus, homes[gpu]);
+}
+
 void widen_to(const struct machine *machine, enum level level, hwloc_bitmap_t cpus)
 {
     hwloc_bitmap_t places = set_create();

@@ -16,6 +16,8 @@ void homes_init(struct homes *homes, const struct machine *machine);
 void homes_free(struct homes *homes);
 /* The members of `gpus` in the order of their homes. The caller frees the array. */
 unsigned *homes_sort(const struct homes *homes, hwloc_const_bitmap_t gpus);
+/* Adds to `cpus` the entry of `homes` for each of `gpus`. */
+void join_homes(const hwloc_bitmap_t *homes, hwloc_const_bitmap_t gpus, hwloc_bitmap_t cpus);
 
 enum distance { INSIDE, SAME_CACHE, SAME_DOMAIN, SAME_PACKAGE, FAR_AWAY, DISTANCE_COUNT };
 

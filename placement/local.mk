@@ -17,6 +17,7 @@ placement_libplacement_a_SOURCES = \
 	placement/refusal.c placement/refusal.h \
 	placement/request.c placement/request.h \
 	placement/room.c placement/room.h \
+	placement/round.c placement/round.h \
 	placement/seating.h \
 	placement/set.c placement/set.h \
 	placement/terms.c placement/terms.h \

@@ -109,6 +109,20 @@ static void measure_sockets(struct room *room, const struct terms *terms)
     }
 }
 
+/* Under --ntasks-per-core. A core of which the job has too few threads takes fewer tasks. */
+static size_t core_capacity(const struct terms *terms, const struct room *room)
+{
+    const size_t per_core = terms->number[SET_NTASKS_PER_CORE], size = cpus_per_task(terms, room);
+    size_t capacity = room->open.cores * per_core;
+    if (!terms->overcommit && size <= room->widest_core) {
+        hwloc_bitmap_t cpus = set_copy(room->open.usable_cpus);
+        limit_threads(room->node->machine, per_core * size, cpus);
+        capacity = MIN(capacity, set_size(cpus) / size);
+        hwloc_bitmap_free(cpus);
+    }
+    return capacity;
+}
+
 size_t room_gpus_offered(const struct terms *terms, const struct room *room)
 {
     const struct value *count = terms_gpu_count(terms);
@@ -233,8 +247,7 @@ static enum limit limit_at(const struct terms *terms, const struct room *room, s
         return LIMIT_CPUS;
     if (terms->of[SET_NTASKS_PER_SOCKET] && tasks > room->socket_capacity)
         return LIMIT_PER_SOCKET;
-    if (terms->of[SET_NTASKS_PER_CORE] &&
-        tasks > room->open.cores * terms->number[SET_NTASKS_PER_CORE])
+    if (terms->of[SET_NTASKS_PER_CORE] && tasks > room->core_capacity)
         return LIMIT_PER_CORE;
     const size_t most_gpus = gpus_for_tasks(terms, tasks) ? gpus : room_gpus_offered(terms, room);
     if (!overcommit && terms_typed(terms, SET_CPUS_PER_GPU) &&
@@ -268,6 +281,8 @@ struct room *room_create(const struct terms *terms, const struct node *node,
     measure_cores(room);
     if (terms->of[SET_NTASKS_PER_SOCKET] || terms->of[SET_GPUS_PER_SOCKET])
         measure_sockets(room, terms);
+    if (terms->of[SET_NTASKS_PER_CORE])
+        room->core_capacity = core_capacity(terms, room);
     room->unshared_capacity = capacity_of(terms, room, false);
     room->capacity = terms->overcommit ? capacity_of(terms, room, true) : room->unshared_capacity;
     room->limit = limit_at(terms, room, room->capacity + 1, terms->overcommit);

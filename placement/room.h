@@ -34,7 +34,7 @@ struct room {
     struct stock open;            /* what other steps leave of that */
     size_t widest_core;           /* in usable threads */
     size_t socket_count;
-    size_t socket_capacity; /* tasks, under --ntasks-per-socket */
+    size_t socket_capacity, core_capacity; /* tasks, under --ntasks-per-socket and -core */
 
     size_t capacity;
     enum limit limit;

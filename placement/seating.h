@@ -21,8 +21,8 @@ struct seating {
     hwloc_bitmap_t *own_gpus; /* NULL if all tasks share the step's GPUs */
 
     hwloc_bitmap_t step_cpus;
-    hwloc_bitmap_t *own_cpus; /* before binding widens them */
-    bool oversubscribed;
+    hwloc_bitmap_t *own_cpus;         /* before binding widens them */
+    bool split_cores, oversubscribed; /* cores ran out; threads did too */
 };
 
 /* gpus.c */

@@ -17,6 +17,7 @@ enum property { ANSWERS, STAYS_INSIDE, OBEYS, OWN_CORES, DERIVED, ANY_ORDER, SID
 static struct {
     const char *claim;
     size_t tried, broken;
+    uint64_t reported; /* the last seed that was */
 } properties[COUNT] = {
     [ANSWERS] = {.claim = "every request gives a plan or a refusal"},
     [STAYS_INSIDE] = {.claim = "no task leaves the allocation, or its step's claim"},
@@ -43,8 +44,9 @@ static unsigned below(struct trial *trial, size_t limit)
 static void check(const struct trial *trial, enum property property, bool holds)
 {
     properties[property].tried++;
-    if (holds || ++properties[property].broken > 3)
+    if (holds || ++properties[property].broken > 50 || properties[property].reported == trial->seed)
         return;
+    properties[property].reported = trial->seed;
     tap_note("seed %" PRIu64 " breaks '%s': %s", trial->seed, properties[property].claim,
              trial->line);
     for (size_t i = 0; i < trial->job->node_count; i++) {
@@ -134,7 +136,8 @@ static void make_words(struct trial *trial)
          "*:block:fcyclic"},
         {10, "socket", "numa l3"},
         {30, "cpu-bind",
-         "none cores cores threads sockets ldoms rank rank_ldom map_cpu:1,0 mask_cpu:3,c map_ldom:0"},
+         "none cores cores threads sockets ldoms rank rank_ldom map_cpu:1,0 mask_cpu:3,c "
+         "map_ldom:0"},
         {15, "gpu-bind", "none closest local-rank single:2 per_task:2 map_gpu:1,0 mask_gpu:3,6"},
         {8, "mem-bind", "local rank prefer map_mem:1"},
         {10, "exact", "1"},
@@ -198,7 +201,8 @@ static bool stays_inside(const struct layout *layout, const struct node *node)
                   hwloc_bitmap_isincluded(layout->step_gpus, node->held.gpus) &&
                   hwloc_bitmap_isincluded(layout->claim.gpus, layout->step_gpus) &&
                   layout->claim.memory_mib <= node->held.memory_mib;
-    for (const struct slot *slot = layout->slots; slot < layout->slots + layout->task_count; slot++) {
+    for (const struct slot *slot = layout->slots; slot < layout->slots + layout->task_count;
+         slot++) {
         inside = inside && !hwloc_bitmap_iszero(slot->cpus) &&
                  hwloc_bitmap_isincluded(slot->cpus, layout->claim.cpus) &&
                  hwloc_bitmap_isincluded(slot->memory_nodes, node->machine->memory_nodes);
@@ -212,17 +216,38 @@ static bool stays_inside(const struct layout *layout, const struct node *node)
     return inside;
 }
 
+static bool keeps_socket_limit(const struct trial *trial, const struct layout *layout,
+                               const struct machine *machine)
+{
+    const size_t limit = typed(trial, "--ntasks-per-socket=");
+    if (!limit || mentions_any(trial, "socket=numa socket=l3 overcommit =none _ldom _cpu:"))
+        return true;
+    size_t inside[2] = {0}; /* tasks that lie wholly in each package */
+    for (size_t task = 0; task < layout->task_count; task++) {
+        unsigned packages = 0;
+        for (size_t i = 0; i < machine->cpu_count; i++)
+            if (hwloc_bitmap_isset(layout->slots[task].cpus, machine->cpus[i].number))
+                packages |= 1U << machine->cpus[i].package;
+        inside[0] += packages == 1;
+        inside[1] += packages == 2;
+    }
+    return MAX(inside[0], inside[1]) <= limit;
+}
+
 static bool obeys(const struct trial *trial, const struct layout *layout, const struct node *node)
 {
     const size_t per_node = typed(trial, "--ntasks-per-node=");
-    const size_t gpus = mentions_any(trial, "gpu-bind torch") ? 0 : typed(trial, "--gpus-per-task=");
+    const size_t gpus =
+        mentions_any(trial, "gpu-bind torch") ? 0 : typed(trial, "--gpus-per-task=");
     const size_t node_gpus = typed(trial, "--gpus-per-node=");
     const bool keeps_size = !mentions_any(trial, "overcommit map_ mask_ rank_ldom");
     bool obeyed = (!per_node || layout->task_count <= per_node) &&
                   (!node_gpus || set_size(layout->step_gpus) == node_gpus) &&
                   layout->task_count * gpus <= set_size(layout->step_gpus) &&
-                  !(keeps_size && layout->oversubscribed);
-    for (const struct slot *slot = layout->slots; slot < layout->slots + layout->task_count; slot++) {
+                  !(keeps_size && layout->oversubscribed) &&
+                  keeps_socket_limit(trial, layout, node->machine);
+    for (const struct slot *slot = layout->slots; slot < layout->slots + layout->task_count;
+         slot++) {
         const size_t cores = machine_count_cores(node->machine, slot->cpus);
         obeyed = obeyed && (!gpus || slot->gpu_count == gpus) &&
                  (!keeps_size || (set_size(slot->cpus) >= typed(trial, "--cpus-per-task=") &&
@@ -249,12 +274,12 @@ static void check_own_cores(const struct trial *trial, const struct layout *layo
     size_t needed = 1;
     for (size_t i = 0; i < layout->task_count; i++)
         needed = MAX(needed, set_size(layout->slots[i].cpus));
+    const bool is_by_socket = mentions_any(trial, "ntasks-per-socket"); /* one can run out alone */
     const bool has_size = mentions_any(trial, "cpus-per-task cores-per-task tres-per-task");
     hwloc_const_bitmap_t supply =
         mentions_any(trial, "cpus-per-gpu") ? layout->step_cpus : node->held.cpus;
-    if (!may_be_asked && layout->task_count * (has_size ? needed : 1) <=
-                             machine_count_cores(node->machine, supply) &&
-        !(mentions_any(trial, "ntasks-per-socket") && shares))
+    if (!may_be_asked && !is_by_socket &&
+        layout->task_count * (has_size ? needed : 1) <= machine_count_cores(node->machine, supply))
         check(trial, OWN_CORES, !shares);
     hwloc_bitmap_free(used);
     hwloc_bitmap_free(cores);
@@ -302,8 +327,8 @@ static void check_side_by_side(const struct trial *trial, const struct plan *alo
         ledger_claim(ledger, plan);
     plan_destroy(plan);
     enum verdict verdict;
-    for (bool sound = true;
-         sound && (verdict = model_plan(trial->job, ledger, trial->line, &plan, &error)) == PLACED;) {
+    for (bool sound = true; sound && (verdict = model_plan(trial->job, ledger, trial->line, &plan,
+                                                           &error)) == PLACED;) {
         sound = ledger_claim(ledger, plan) && plan->task_count == alone->task_count;
         check(trial, SIDE_BY_SIDE, sound);
         check_plan(trial, plan);
@@ -323,7 +348,8 @@ static void try_seed(uint64_t seed)
     struct error error = {0};
     const enum verdict verdict = model_plan(trial.job, NULL, trial.line, &plan, &error);
     check(&trial, ANSWERS,
-          verdict == PLACED || (verdict == REFUSED && error.status == STATUS_FAILED && *error.text));
+          verdict == PLACED ||
+              (verdict == REFUSED && error.status == STATUS_FAILED && *error.text));
 
     char *other = shuffled_line(&trial);
     check(&trial, ANY_ORDER, gives(&trial, other, plan));
@@ -354,6 +380,7 @@ int main(int argc, char *argv[])
     /* A property that was hardly tried shows nothing. */
     for (size_t i = 0; i < COUNT; i++)
         tap_ok(properties[i].broken == 0 && properties[i].tried >= rounds / 10, "%s (%zu of %zu)",
-               properties[i].claim, properties[i].tried - properties[i].broken, properties[i].tried);
+               properties[i].claim, properties[i].tried - properties[i].broken,
+               properties[i].tried);
     return tap_done();
 }

@@ -1,0 +1,23 @@
+#!/bin/bash
+# The worked examples of pxrun(1) print what it says they do.
+. "$(dirname "$0")/../tap.sh"
+
+# A literal block that starts with "$ pxrun" has a command, perhaps continued, and then its output.
+awk '/^\.Bd -literal/ { first = 1; next }
+     first { first = 0; if (/^\$ pxrun .*--topology=/) { file = ++count ".sh"; sub(/^\$ /, "") } }
+     /^\.Ed/ { file = "" }
+     file { continued = sub(/\\e$/, "\\"); sub(/^\\&/, ""); print > file
+            if (!continued) file = count ".out" }' "$source_dir/man/pxrun.1"
+
+claim "the manual has examples for CPUs, OpenMP and GPUs" <<'END'
+    [[ -s ../3.out ]]
+END
+
+for example in [0-9]*.sh; do
+    claim "$(head -n 1 "$example")" <<'END'
+        (cd "$source_dir/tests/placement/topologies" && bash "$scratch/$example") 2>&1 |
+            diff "$scratch/${example%.sh}.out" -
+END
+done
+
+finish
