@@ -115,15 +115,14 @@ static struct count count_tasks(struct nodes *nodes)
         const struct value *hosts = terms->of[SET_NODELIST];
         return counted_by(COUNT_LISTED_HOSTS, hosts, 0, hosts->names.count);
     }
-    for (int source = FROM_COMMAND_LINE; source >= FROM_DEFAULT; source--) {
-        struct count count = count_from(nodes, (enum source)source);
-        if (!count.tasks)
-            continue;
-        if (!is_typed(count.cause)) /* it gives way to the nodes that were asked for */
-            count.tasks = MAX(count.tasks, nodes->fewest);
-        return count;
-    }
-    return count_by_default(nodes);
+    struct count count = {0};
+    for (int source = FROM_COMMAND_LINE; !count.tasks && source >= FROM_DEFAULT; source--)
+        count = count_from(nodes, (enum source)source);
+    if (!count.tasks)
+        count = count_by_default(nodes);
+    if (!is_typed(count.cause)) /* it gives way to the nodes that were asked for */
+        count.tasks = MAX(count.tasks, nodes->fewest);
+    return count;
 }
 
 /* What holds for the step as a whole rather than for a node. */

@@ -30,27 +30,33 @@ static struct phrase spanned(struct span span, const char *noun)
     return phrase("%zu to %s", span.least, counted(span.most, noun).text);
 }
 
+/* Whether the value, or one that says the same, had a part in the plan. */
+static bool took_effect(const struct value *value, const struct terms *terms,
+                        const struct count *count)
+{
+    const struct value *kept = terms->of[value->key];
+    if (value->key == SET_NTASKS)
+        return value->number == count->asked;
+    const bool is_only_flags = value->binding.flags && !value->binding.method;
+    const bool asks_for_no_gpus = terms->without_gpus && value->gpus.count && !value->number;
+    return is_only_flags || asks_for_no_gpus || value == count->cause ||
+           (kept && (strcmp(kept->setting->value, value->setting->value) == 0 ||
+                     (value->number && kept->number == value->number)));
+}
+
 static void explain_settling(const struct request *request, const struct terms *terms,
-                             struct strings *sentences)
+                             const struct count *count, struct strings *sentences)
 {
     struct buffer text = {0};
     for (size_t i = 0; i < request_setting_count(request); i++) {
-        const struct value *first = request_values(request, i);
-        bool counts = false;
-        for (const struct value *value = first; value; value = value->next) {
-            const struct value *kept = terms->of[value->key];
-            const bool is_only_flags = value->binding.flags && !value->binding.method;
-            const bool says_the_same =
-                kept && (strcmp(kept->setting->value, value->setting->value) == 0 ||
-                         (value->number && kept->number == value->number));
-            const bool asks_for_none = terms->without_gpus && value->gpus.count && !value->number;
-            counts |= kept == value || is_only_flags || says_the_same || asks_for_none;
-        }
-        if (!counts)
+        const struct value *first = request_values(request, i), *value = first;
+        while (value && !took_effect(value, terms, count))
+            value = value->next;
+        if (!value && source_of(first) != FROM_DEFAULT)
             buffer_printf(&text, "%s%s", text.length ? ", " : "", first->label);
     }
     if (text.length)
-        say(sentences, "Overruled by other settings: %s", buffer_text(&text));
+        say(sentences, "Overruled, or of no use here: %s", buffer_text(&text));
     buffer_free(&text);
 }
 
@@ -210,7 +216,7 @@ void explain_program(const struct request *request, const struct nodes *nodes,
 {
     const struct terms *terms = nodes->terms;
     const struct outcome outcome = outcome_of(nodes);
-    explain_settling(request, terms, sentences);
+    explain_settling(request, terms, count, sentences);
     say(sentences, "%s: %s%s", counted(count->tasks, "task").text, rule_of(terms, count).text,
         count->tasks == count->asked ? "" : ", changed to fit");
     explain_size(terms, sentences);

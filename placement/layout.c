@@ -112,7 +112,7 @@ static bool make_claim(const struct seating *seating, struct resources *claim, s
                  room->node->name);
     /* Tasks must not come out smaller, or share, only because other steps are running. */
     bool is_cramped =
-        (seating->oversubscribed || seating->split_cores) && room->open.threads < room->own.threads;
+        room->open.threads < room->own.threads && (seating->oversubscribed || seating->split_cores);
     for (size_t task = 0; task < tasks; task++)
         is_cramped |= hwloc_bitmap_iszero(seating->own_cpus[task]) != 0;
     return (!is_cramped && hwloc_bitmap_isincluded(claim->cpus, room->open.all.cpus)) ||

@@ -90,11 +90,19 @@ static bool place_alone(struct attempt *attempt, struct nodes *nodes, size_t par
         return false;
     if (plan->task_count + program->count.tasks > MAX_TASKS)
         return fail(error, "the programs have more than %d tasks, the limit", MAX_TASKS);
-    program->node_count = nodes->share_count;
     strings_add_all(&plan->notes, program->notes.items);
-    return distribute(nodes, program->count.tasks, add_ranks(plan, part, program), &plan->notes,
-                      error) &&
-           !lay_out(attempt, nodes, part, &plan->notes, error);
+    if (!distribute(nodes, program->count.tasks, add_ranks(plan, part, program), &plan->notes,
+                    error) ||
+        lay_out(attempt, nodes, part, &plan->notes, error))
+        return false;
+    program->node_count = nodes->share_count;
+    bool whole_cores = program->terms.cpu_method != BIND_THREADS;
+    for (const struct share *share = nodes->shares; share < nodes->shares + nodes->share_count;
+         share++)
+        whole_cores &=
+            room_cores_needed(&program->terms, share->room, share->tasks) <= share->room->own.cores;
+    program->terms.keeps_whole_cores = whole_cores;
+    return true;
 }
 
 /* Whether the tasks come out the same on fewer nodes than the step would take alone. */
@@ -149,8 +157,7 @@ static bool place_program(struct attempt *attempt, size_t part, struct error *er
     struct program *program = &attempt->programs[part];
     struct plan *plan = attempt->plan;
     const bool is_alone = !attempt->scene.free;
-    if (is_alone && !terms_settle(&program->terms, input->parts[part], input->part_count > 1,
-                                  &program->notes, error))
+    if (is_alone && !terms_settle(&program->terms, input, part, &program->notes, error))
         return false;
     struct nodes nodes;
     const bool placed =

@@ -186,6 +186,11 @@ size_t room_cpus_needed(const struct terms *terms, const struct room *room, size
     return MAX(for_gpus, tasks * cpus_per_task(terms, room));
 }
 
+size_t room_cores_needed(const struct terms *terms, const struct room *room, size_t tasks)
+{
+    return tasks * divide_up(cpus_per_task(terms, room), room->widest_core);
+}
+
 uint64_t room_memory_asked(const struct terms *terms, const struct room *room, size_t tasks,
                            size_t gpus)
 {
@@ -216,10 +221,9 @@ static bool cpus_suffice(const struct terms *terms, const struct room *room, siz
         return true;
     /* Tasks share a core when the job has no more, but not because another step is running. */
     const bool whole_cores = terms->of[SET_CORES_PER_TASK] ||
-                             terms->number[SET_NTASKS_PER_CORE] == 1 ||
+                             terms->number[SET_NTASKS_PER_CORE] == 1 || terms->keeps_whole_cores ||
                              (!all_open && terms->cpu_method != BIND_THREADS);
-    const size_t cores = tasks * divide_up(cpus_per_task(terms, room), room->widest_core);
-    if (whole_cores && cores > room->open.cores)
+    if (whole_cores && room_cores_needed(terms, room, tasks) > room->open.cores)
         return false;
     return terms->of[SET_CORES_PER_TASK] ||
            room_cpus_needed(terms, room, tasks, gpus) <= room->open.threads;

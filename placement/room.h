@@ -54,6 +54,7 @@ size_t room_cpus_per_gpu(const struct terms *terms, const struct room *room, siz
                          size_t gpus);
 size_t room_cpus_needed(const struct terms *terms, const struct room *room, size_t tasks,
                         size_t gpus);
+size_t room_cores_needed(const struct terms *terms, const struct room *room, size_t tasks);
 uint64_t room_memory_asked(const struct terms *terms, const struct room *room, size_t tasks,
                            size_t gpus);
 /* The same, except that a configured amount shrinks to fit, and unknown memory is not counted. */

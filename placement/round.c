@@ -91,7 +91,7 @@ static bool share_evenly(struct round *round)
     const size_t whole = pool_size(round->pool, NULL), tasks = round->task_count;
     const enum order order = socket_order(round->seating->terms);
     if (tasks > whole)
-        return deal_tasks(round, 1);
+        return false;
     size_t *quotas = xcalloc(pool_group_count(round->pool), sizeof *quotas);
     bool seated = true;
     if (order != ORDER_FCYCLIC && apportion(round, quotas))
@@ -250,12 +250,38 @@ bool round_play_as_asked(struct round *round, bool may_share)
     return try_grain(round, GRAIN_THREADS, run, may_share);
 }
 
+/* Gives the threads that no task has to the tasks on their cores, in turn. */
+static void hand_out_siblings(struct round *round)
+{
+    hwloc_bitmap_t left = set_copy(round->supply), siblings = set_create();
+    for (size_t task = 0; task < round->task_count; task++)
+        hwloc_bitmap_andnot(left, left, round->cpus[task]);
+    for (size_t before = SIZE_MAX; !hwloc_bitmap_iszero(left) && set_size(left) < before;) {
+        before = set_size(left);
+        for (size_t task = 0; task < round->task_count; task++) {
+            hwloc_bitmap_copy(siblings, round->cpus[task]);
+            machine_add_siblings(round->seating->machine, siblings);
+            hwloc_bitmap_and(siblings, siblings, left);
+            hwloc_bitmap_singlify(siblings);
+            hwloc_bitmap_or(round->cpus[task], round->cpus[task], siblings);
+            hwloc_bitmap_andnot(left, left, siblings);
+        }
+    }
+    hwloc_bitmap_free(left);
+    hwloc_bitmap_free(siblings);
+}
+
 void round_play(struct round *round)
 {
     if (round_play_as_asked(round, round->counts_cores || round_deals_threads(round)))
         return;
     /* Cores have run out. Unless threads do too, every core gets a task before any gets two. */
-    const bool is_full = round->task_count * MAX(round->size, 1) >= set_size(round->supply);
+    const size_t asked = round->size;
+    round->size = MAX(asked, 1);
+    const bool is_full = round->task_count * round->size >= set_size(round->supply);
     try_grain(round, GRAIN_THREADS, is_full ? 0 : round->size, true);
+    round->size = asked;
     round->split_cores = true;
+    if (!asked)
+        hand_out_siblings(round);
 }

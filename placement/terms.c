@@ -267,12 +267,25 @@ static void note_what_has_no_effect(const struct terms *terms, struct strings *n
         say(notes, "--mem-bind=sort has no effect");
 }
 
-bool terms_settle(struct terms *terms, const struct request *request, bool one_of_several,
+/* A site's default for GPU jobs must not narrow the steps of other jobs. */
+static void settle_cpus_per_gpu(struct terms *terms, const struct allocation *allocation)
+{
+    if (!terms->of[SET_CPUS_PER_GPU] || is_typed(terms->of[SET_CPUS_PER_GPU]))
+        return;
+    for (size_t i = 0; !terms->without_gpus && i < allocation->node_count; i++)
+        if (!hwloc_bitmap_iszero(allocation->nodes[i].held.gpus))
+            return;
+    terms_drop(terms, SET_CPUS_PER_GPU);
+}
+
+bool terms_settle(struct terms *terms, const struct placement_input *input, size_t part,
                   struct strings *notes, struct error *error)
 {
     *terms = (struct terms){0};
-    if (!choose_values(terms, request, error) || !settle_no_gpus(terms, error) ||
-        !settle_rivals(terms, error) || !settle_threads(terms, error) ||
+    if (!choose_values(terms, input->parts[part], error) || !settle_no_gpus(terms, error))
+        return false;
+    settle_cpus_per_gpu(terms, input->allocation);
+    if (!settle_rivals(terms, error) || !settle_threads(terms, error) ||
         !settle_gpu_counts(terms, error) || !settle_gpu_types(terms, error))
         return false;
     settle_cpu_method(terms);
@@ -280,7 +293,7 @@ bool terms_settle(struct terms *terms, const struct request *request, bool one_o
     note_what_has_no_effect(terms, notes);
     terms->socket = (enum level)terms->number[SET_SOCKET];
     terms->overcommit = terms->number[SET_OVERCOMMIT];
-    terms->narrowed = one_of_several || terms_size(terms) || terms->number[SET_EXACT] ||
+    terms->narrowed = input->part_count > 1 || terms_size(terms) || terms->number[SET_EXACT] ||
                       terms->number[SET_EXCLUSIVE];
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef PLACEMENT_TERMS_H
 #define PLACEMENT_TERMS_H
 
+#include "placement/plan.h"
 #include "placement/value.h"
 
 struct terms {
@@ -23,6 +24,7 @@ struct terms {
     unsigned cpu_flags, gpu_flags, memory_flags;
     bool narrowed; /* the step takes the CPUs that its tasks need, not all of a node's */
     bool overcommit;
+    bool keeps_whole_cores; /* alone its tasks share no core, so beside others they must not */
 };
 
 /* How tasks get GPUs of their own. */
@@ -32,8 +34,8 @@ struct gpu_binding {
     const struct value *cause;
 };
 
-/* The terms point into `request`. One of several programs is always narrowed. */
-bool terms_settle(struct terms *terms, const struct request *request, bool one_of_several,
+/* The terms point into the part's request. One of several programs is always narrowed. */
+bool terms_settle(struct terms *terms, const struct placement_input *input, size_t part,
                   struct strings *notes, struct error *error);
 void terms_drop(struct terms *terms, enum setting_key key);
 

@@ -44,7 +44,7 @@ static unsigned below(struct trial *trial, size_t limit)
 static void check(const struct trial *trial, enum property property, bool holds)
 {
     properties[property].tried++;
-    if (holds || ++properties[property].broken > 50 || properties[property].reported == trial->seed)
+    if (holds || ++properties[property].broken > 10 || properties[property].reported == trial->seed)
         return;
     properties[property].reported = trial->seed;
     tap_note("seed %" PRIu64 " breaks '%s': %s", trial->seed, properties[property].claim,
