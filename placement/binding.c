@@ -138,24 +138,27 @@ static bool scan_mask(const char **cursor, unsigned limit, hwloc_bitmap_t set)
     return !hwloc_bitmap_iszero(set);
 }
 
+static bool scan_entry(const char **cursor, enum argument argument, unsigned limit,
+                       hwloc_bitmap_t set, struct error *error)
+{
+    const char *const start = *cursor;
+    if (argument == A_MAP)
+        return scan_map_entry(cursor, limit, set) ||
+               fail(error, "expected a number below %u at '%.40s'", limit, start);
+    if (argument == MASKS)
+        return scan_mask(cursor, limit, set) ||
+               fail(error, "expected a hexadecimal mask of 1 to %u bits at '%.40s'", limit, start);
+    return set_scan(cursor, limit, set) ||
+           fail(error, "expected ranges such as 1-7,9, below %u, at '%.40s'", limit, start);
+}
+
 /* Reads one entry and its "*COUNT". */
 static bool add_entry(struct binding *binding, const char **cursor, enum argument argument,
                       unsigned limit, struct error *error)
 {
-    static const struct {
-        bool (*scan)(const char **cursor, unsigned limit, hwloc_bitmap_t set);
-        const char *expected;
-    } forms[] = {
-        [A_MAP] = {scan_map_entry, "a number"},
-        [MASKS] = {scan_mask, "a hexadecimal mask, not zero, of numbers"},
-        [RANGES] = {set_scan, "ranges such as 1-7,9, of numbers"},
-    };
-    const char *const start = *cursor;
     hwloc_bitmap_t set = set_create();
     uint64_t repeats = 1;
-    bool valid =
-        forms[argument].scan(cursor, limit, set) ||
-        fail(error, "expected %s below %u at '%.40s'", forms[argument].expected, limit, start);
+    bool valid = scan_entry(cursor, argument, limit, set, error);
     if (valid && **cursor == '*') {
         ++*cursor;
         valid = (number_scan(cursor, MAX_TASKS_PER_NODE, &repeats) && repeats > 0) ||

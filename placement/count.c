@@ -177,17 +177,23 @@ static bool can_give_way(const struct terms *terms, const struct value *cause)
            (cause->key >= SET_NTASKS_PER_NODE && cause->key <= SET_NTASKS_PER_GPU);
 }
 
-static bool count_gives_way(const struct count *count, const struct terms *terms,
+static bool count_gives_way(const struct count *count, const struct nodes *nodes,
                             const struct shortage *shortage)
 {
+    const struct terms *terms = nodes->terms;
     const bool is_firm = count->rule != COUNT_AS_MANY_AS_FIT && is_typed(count->cause);
     if (is_firm || shortage->capacity == 0 || shortage->capacity >= count->tasks)
         return false;
     const struct value *cause = limit_cause(terms, shortage->limit);
     if (!can_give_way(terms, cause) || count->rule == COUNT_AS_MANY_AS_FIT)
         return true;
-    /* Between equals the count yields, except that SLURM_NTASKS outranks its fellow. */
-    return source_of(count->cause) + (cause->key == SET_NTASKS_PER_NODE) <= source_of(cause);
+    if (source_of(count->cause) != source_of(cause))
+        return source_of(count->cause) < source_of(cause);
+    /* A program may depend on its number of ranks, so on all of the job's nodes a size yields
+     * first. SLURM_NTASKS also outranks its fellow for each node. */
+    if (is_size(cause))
+        return shortage->node_count < nodes->scene->allocation->node_count;
+    return cause->key != SET_NTASKS_PER_NODE;
 }
 
 /* Makes the value behind a shortage give way, if it may. */
@@ -254,7 +260,7 @@ static bool fit(struct count *count, struct terms *terms, struct nodes *nodes, s
     const struct terms unrelaxed = *terms;
     struct shortage shortage;
     while (!fits(nodes, count->tasks, &shortage)) {
-        if (count_gives_way(count, terms, &shortage)) {
+        if (count_gives_way(count, nodes, &shortage)) {
             /* What gave way to more tasks need not give way to fewer. */
             count->tasks = shortage.capacity;
             *terms = unrelaxed;
@@ -272,7 +278,7 @@ static void note_what_shrank(const struct terms *before, const struct terms *ter
     if (count->tasks < count->asked && count->rule != COUNT_AS_MANY_AS_FIT && count->cause)
         say(notes, "%s gives %s, but there is room for only %zu", count->cause->label,
             counted(count->asked, "task").text, count->tasks);
-    if (count->tasks > count->asked)
+    if (count->tasks > count->asked && count->cause)
         say(notes, "%s gives way to one task on each of the %zu nodes asked for",
             count->cause->label, count->tasks);
     for (size_t key = 0; key < SETTING_KEY_COUNT; key++) {

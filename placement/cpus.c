@@ -8,30 +8,6 @@
 #include "placement/set.h"
 #include "placement/words.h"
 
-/* As in srun, a narrowed step of small tasks takes no more cores than its threads fill. */
-static void narrow_to_fewest_cores(struct round *round)
-{
-    const struct terms *terms = round->seating->terms;
-    const size_t per_core = round->seating->room->widest_core / round->size;
-    if (!terms->narrowed || !round_deals_threads(round) || per_core < 2 ||
-        terms->distribution.cores > ORDER_BLOCK || terms->of[SET_NTASKS_PER_CORE])
-        return;
-    struct round trial = *round;
-    trial.task_count = (round->task_count + per_core - 1) / per_core;
-    trial.cpus = sets_create(trial.task_count);
-    trial.size = 1;
-    trial.per_socket = 0;
-    trial.counts_cores = true;
-    round_play(&trial);
-    hwloc_bitmap_t cores = set_create();
-    for (size_t i = 0; i < trial.task_count; i++)
-        hwloc_bitmap_or(cores, cores, trial.cpus[i]);
-    if (set_size(cores) >= round->task_count * round->size)
-        hwloc_bitmap_copy(round->supply, cores);
-    hwloc_bitmap_free(cores);
-    sets_destroy(trial.cpus, trial.task_count);
-}
-
 /* Deals the tasks inside `region`, if it is large enough. */
 static bool deal_within(const struct round *round, hwloc_const_bitmap_t region)
 {
@@ -41,11 +17,8 @@ static bool deal_within(const struct round *round, hwloc_const_bitmap_t region)
     const size_t amount = round->counts_cores
                               ? machine_count_cores(round->seating->machine, trial.supply)
                               : set_size(trial.supply);
-    bool dealt = amount >= round->task_count * round->size;
-    if (dealt) {
-        narrow_to_fewest_cores(&trial);
-        dealt = round_play_as_asked(&trial, false);
-    }
+    const bool dealt =
+        amount >= round->task_count * round->size && round_play_as_asked(&trial, false);
     hwloc_bitmap_free(trial.supply);
     return dealt;
 }
@@ -104,7 +77,7 @@ static void seat_tasks(struct round *round)
         hwloc_bitmap_copy(round->cpus[0], round->supply);
     else if (!round->confined && (seating->own_gpus || (has_some_gpus && round->size)))
         seat_near_gpus(round);
-    else if (round->confined || !round->size || !deal_within(round, round->supply))
+    else
         round_play(round);
 }
 

@@ -49,10 +49,11 @@ static void explain_settling(const struct request *request, const struct terms *
 {
     struct buffer text = {0};
     for (size_t i = 0; i < request_setting_count(request); i++) {
-        const struct value *first = request_values(request, i), *value = first;
-        while (value && !took_effect(value, terms, count))
-            value = value->next;
-        if (!value && source_of(first) != FROM_DEFAULT)
+        const struct value *first = request_values(request, i);
+        bool counts = took_effect(first, terms, count);
+        for (const struct value *value = first->next; value; value = value->next)
+            counts = counts || took_effect(value, terms, count);
+        if (!counts && source_of(first) != FROM_DEFAULT)
             buffer_printf(&text, "%s%s", text.length ? ", " : "", first->label);
     }
     if (text.length)

@@ -170,10 +170,10 @@ static bool bind_listed(struct seating *seating, const struct value *bind, size_
             return fail_contradiction(error, bind, count);
         hwloc_bitmap_zero(step);
         trim_lists(seating, wanted, firm);
+        if (set_size(step) < listed)
+            say_once(seating->notes, bind->label,
+                     "some tasks get fewer GPUs or others, because of %s", count->label);
     }
-    if (set_size(step) < listed)
-        say_once(seating->notes, bind->label, "some tasks get fewer GPUs or others, because of %s",
-                 count->label);
     if (!hwloc_bitmap_isincluded(step, supply_of(seating)))
         return fail(error, "%s names GPUs %s of %s, but this program can use only %s", bind->label,
                     members(step).text, seating->room->node->name,

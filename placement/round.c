@@ -4,9 +4,14 @@
 #include "placement/pool.h"
 #include "placement/set.h"
 
-static enum order socket_order(const struct terms *terms)
+static enum order socket_order(const struct round *round)
 {
-    if (terms->cpu_method == BIND_RANK)
+    const struct terms *terms = round->seating->terms;
+    /* As in srun, a narrowed step that fits into the threads of one core takes no second. */
+    const bool fits_one_core = terms->narrowed && round_deals_threads(round) &&
+                               !terms->of[SET_NTASKS_PER_CORE] &&
+                               round->task_count * round->size <= round->seating->room->widest_core;
+    if (terms->cpu_method == BIND_RANK || fits_one_core)
         return ORDER_BLOCK;
     return terms->distribution.sockets ? terms->distribution.sockets : ORDER_CYCLIC;
 }
@@ -34,7 +39,7 @@ static bool deal(struct round *round, enum order order, size_t amount, hwloc_bit
 static bool deal_tasks(struct round *round, size_t size)
 {
     for (size_t task = 0; task < round->task_count; task++)
-        if (!deal(round, socket_order(round->seating->terms), size, round->cpus[task]))
+        if (!deal(round, socket_order(round), size, round->cpus[task]))
             return false;
     return true;
 }
@@ -50,7 +55,7 @@ static size_t slice(size_t whole, size_t count, size_t index)
 static bool apportion(const struct round *round, size_t quotas[])
 {
     const struct pool *pool = round->pool;
-    const size_t groups = pool_group_count(pool), share = pool_size(pool, NULL) / round->task_count;
+    const size_t groups = pool_group_count(pool);
     const size_t limit = round->per_socket;
     for (size_t task = 0; task < round->task_count; task++) {
         size_t best = SIZE_MAX;
@@ -63,6 +68,7 @@ static bool apportion(const struct round *round, size_t quotas[])
             return false;
         quotas[best]++;
     }
+    const size_t share = pool_size(pool, NULL) / MAX(round->task_count, 1);
     for (size_t i = 0; i < groups && !limit; i++)
         if (pool_group_size(pool, i) < quotas[i] * share ||
             pool_group_size(pool, i) > quotas[i] * (share + 1))
@@ -80,7 +86,7 @@ static void share_within_sockets(struct round *round, const size_t quotas[])
         const size_t amount =
             slice(pool_group_size(round->pool, group), quotas[group], seated[group]++);
         pool_take_of_group(round->pool, group, amount, round->cpus[task]);
-        if (socket_order(round->seating->terms) == ORDER_CYCLIC)
+        if (socket_order(round) == ORDER_CYCLIC)
             group = (group + 1) % groups;
     }
     free(seated);
@@ -89,7 +95,7 @@ static void share_within_sockets(struct round *round, const size_t quotas[])
 static bool share_evenly(struct round *round)
 {
     const size_t whole = pool_size(round->pool, NULL), tasks = round->task_count;
-    const enum order order = socket_order(round->seating->terms);
+    const enum order order = socket_order(round);
     if (tasks > whole)
         return false;
     size_t *quotas = xcalloc(pool_group_count(round->pool), sizeof *quotas);

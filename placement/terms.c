@@ -242,8 +242,9 @@ static void settle_distribution(struct terms *terms, struct strings *notes)
 {
     const struct value *chosen = terms->of[SET_DISTRIBUTION], *hosts = terms->of[SET_NODELIST];
     struct distribution *distribution = &terms->distribution;
-    if (chosen)
-        *distribution = chosen->distribution;
+    if (!chosen)
+        return;
+    *distribution = chosen->distribution;
     if (distribution->nodes == ORDER_ARBITRARY && !hosts) {
         say(notes, "%s has no hosts to follow, so tasks go in blocks: give -w or SLURM_HOSTFILE",
             chosen->label);

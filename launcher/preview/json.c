@@ -35,30 +35,35 @@ static char *quote(const char *text)
     return quoted ? quoted : xstrdup("null"); /* it was not UTF-8 */
 }
 
+/* What a node's tasks need while ranks come by. */
+struct stream {
+    char *name;
+    char **next_slot;
+};
+
 void print_json(FILE *out, const struct plan *plan, const struct allocation *allocation)
 {
-    struct strings *slots = xcalloc(plan->layout_count, sizeof *slots), names = {0};
+    struct strings *slots = xcalloc(plan->layout_count, sizeof *slots);
+    struct stream *streams = xcalloc(plan->node_count, sizeof *streams);
     for (size_t i = 0; i < plan->node_count; i++) {
         const struct node *node = &allocation->nodes[plan->nodes[i].node];
         const struct layout *layout = &plan->layouts[plan->nodes[i].layout];
         struct strings *texts = &slots[plan->nodes[i].layout];
-        while (texts->count < layout->task_count)
-            strings_adopt(texts,
-                          format_slot(&layout->slots[texts->count], node->machine, texts->count));
-        strings_adopt(&names, quote(node->name));
+        for (size_t task = texts->count; task < layout->task_count; task++)
+            strings_adopt(texts, format_slot(&layout->slots[task], node->machine, task));
+        streams[i] = (struct stream){quote(node->name), texts->items};
     }
-    size_t *seen = xcalloc(plan->node_count, sizeof *seen);
     fputs("{\"tasks\": [\n", out);
     for (size_t rank = 0; rank < plan->task_count && !ferror(out); rank++) {
-        const size_t node = plan->node_of_rank[rank];
-        fprintf(out, "{\"rank\": %zu, \"node\": %s, %s}%s\n", rank, names.items[node],
-                slots[plan->nodes[node].layout].items[seen[node]++],
-                rank + 1 < plan->task_count ? "," : "");
+        struct stream *stream = &streams[plan->node_of_rank[rank]];
+        fprintf(out, "{\"rank\": %zu, \"node\": %s, %s}%s\n", rank, stream->name,
+                *stream->next_slot++, rank + 1 < plan->task_count ? "," : "");
     }
     fputs("]}\n", out);
     for (size_t i = 0; i < plan->layout_count; i++)
         strings_free(&slots[i]);
-    strings_free(&names);
+    for (size_t i = 0; i < plan->node_count; i++)
+        free(streams[i].name);
     free(slots);
-    free(seen);
+    free(streams);
 }

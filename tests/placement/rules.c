@@ -90,6 +90,10 @@ static const struct example plain[] = {
 static const struct example threaded[] = {
     {"every core gets a task before any gets two", "--ntasks=5",
      "n1:0,8 n1:2,6,10,14 n1:1,5,9,13 n1:3,7,11,15 n1:4,12", NULL},
+    {"a step that fits one core takes no second", "--ntasks=2 --cpus-per-task=2 --cpu-bind=threads",
+     "n1:0,4 n1:8,12", NULL},
+    {"on all nodes, the job's size shrinks before its count",
+     "$ntasks=2 $cpus-per-task=8 --hint=nomultithread", "n1:0-1 n1:2-3", "shrinks to 2"},
     {"two threads a core", "--ntasks=2 --cpus-per-task=4 --threads-per-core=2",
      "n1:0-1,4-5 n1:2-3,6-7", NULL},
     {"two tasks a core", "--ntasks=3 --ntasks-per-core=2 --distribution=*:block", "n1:0 n1:4 n1:1",
