@@ -1,12 +1,12 @@
 #include "launcher/options/apply.h"
 
+#include "common/environment.h"
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/options/help.h"
 #include "launcher/options/hosts.h"
 #include "launcher/options/values.h"
-#include "launcher/options/variables.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -376,7 +376,7 @@ bool apply_new_job(struct parser *parser, const struct choice *choice, struct er
 
 bool apply_job_id(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    const char *own = variable_get(parser->environment, "SLURM_JOB_ID");
+    const char *own = environment_get(parser->environment, "SLURM_JOB_ID");
     uint64_t id;
     if (!number_parse(choice->value, UINT64_MAX, &id))
         return expect(choice, "the number of a job", error);

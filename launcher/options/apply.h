@@ -8,7 +8,7 @@
 struct parser {
     struct options *options;
     struct part *part; /* the one being filled in */
-    char *const *environment;
+    const struct strings *environment;
     const struct choice *action; /* the option that set options->action, if any */
     bool needs_srun;             /* the failure is one that --fallback=srun mends */
 };

@@ -1,9 +1,9 @@
 #include "launcher/options/conf.h"
 
+#include "common/environment.h"
 #include "common/memory.h"
 #include "launcher/options/lines.h"
 #include "launcher/options/lookup.h"
-#include "launcher/options/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,18 +97,18 @@ static bool read_if_present(struct choices *choices, const char *path, enum sour
     return !path || access(path, F_OK) != 0 || read_file(choices, path, source, error);
 }
 
-static char *user_file(char *const environment[])
+static char *user_file(const struct strings *environment)
 {
-    const char *folder = variable_get(environment, "XDG_CONFIG_HOME");
+    const char *folder = environment_get(environment, "XDG_CONFIG_HOME");
     if (folder && *folder)
         return xasprintf("%s/pxrun.conf", folder);
-    const char *home = variable_get(environment, "HOME");
+    const char *home = environment_get(environment, "HOME");
     return home ? xasprintf("%s/.config/pxrun.conf", home) : NULL;
 }
 
-bool conf_read(struct choices *choices, char *const environment[], struct error *error)
+bool conf_read(struct choices *choices, const struct strings *environment, struct error *error)
 {
-    const char *only = variable_get(environment, "PXRUN_CONF");
+    const char *only = environment_get(environment, "PXRUN_CONF");
     if (only)
         return !*only || read_file(choices, only, FROM_USER_FILE, error);
     char *own = user_file(environment);

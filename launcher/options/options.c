@@ -37,7 +37,7 @@ static const struct choice *find_question(const struct choices *typed)
 }
 
 static bool gather_choices(struct choices *all, const struct choices *typed,
-                           char *const environment[], struct error *error)
+                           const struct strings *environment, struct error *error)
 {
     if (!conf_read(all, environment, error))
         return false;
@@ -184,7 +184,6 @@ static bool settle(struct parser *parser, const struct arguments *arguments,
     if (!apply_choices(parser, choices, error))
         return parser->needs_srun && fall_back(options, arguments, choices, error);
     options->salloc_line = salloc_line(choices, options);
-    options->job_defaults = variables_save_job_defaults(parser->environment);
     return settle_preview(options, error) && check_programs(parser, error);
 }
 
@@ -206,11 +205,14 @@ struct options *options_parse(int argc, char *const argv[], char *const environm
 {
     struct options *options = xcalloc(1, sizeof *options);
     *options = defaults;
-    struct parser parser = {.options = options, .environment = environment};
+    struct strings variables = {0};
+    strings_add_all(&variables, environment);
+    struct parser parser = {.options = options, .environment = &variables};
     struct arguments arguments = {0};
     const bool good = arguments_read(&arguments, argv + MIN(argc, 1), error) &&
                       interpret(&parser, &arguments, error);
     arguments_free(&arguments);
+    strings_free(&variables);
     if (good)
         return options;
     options_destroy(options);
@@ -230,7 +232,7 @@ void options_destroy(struct options *options)
     char *const texts[] = {
         options->text,
         options->salloc_line,
-        options->job_defaults,
+
         options->hub.hosts,
         options->input,
         options->output,

@@ -56,7 +56,6 @@ struct options {
     struct strings notes; /* for standard error, unless quiet */
     char *salloc_line;    /* the same command inside a new job, quoted for a shell */
     bool wants_new_job;   /* -p, -A or -q was given */
-    char *job_defaults;   /* NAME=VALUE for every task, in case it calls pxrun: see variables.h */
 
     size_t part_count;
     struct part *parts;

@@ -2,21 +2,15 @@
 #ifndef OPTIONS_VARIABLES_H
 #define OPTIONS_VARIABLES_H
 
+#include "common/strings.h"
 #include "launcher/options/choices.h"
-
-/* The value of a variable, or NULL. */
-const char *variable_get(char *const environment[], const char *name);
 
 /* Appends the choices that the environment makes. Those of the command line, `typed`, keep
  * SLURM_HOSTFILE from applying. */
-void variables_read(struct choices *choices, char *const environment[],
+void variables_read(struct choices *choices, const struct strings *environment,
                     const struct choices *typed);
 
 /* Gives each distribution that is a bare "plane" the size in SLURM_DIST_PLANESIZE. */
-void variables_complete_planes(struct choices *choices, char *const environment[]);
-
-/* "PXRUN_JOB_DEFAULTS=...": the job's values of the variables that a step overwrites. With it in
- * its environment, a task that calls pxrun gets the job's defaults. The caller frees it. */
-char *variables_save_job_defaults(char *const environment[]);
+void variables_complete_planes(struct choices *choices, const struct strings *environment);
 
 #endif

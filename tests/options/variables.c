@@ -1,10 +1,7 @@
 /* Options from the environment. */
-#include "launcher/options/variables.h"
 #include "common/memory.h"
 #include "tests/options/outcome.h"
 #include "tests/tap.h"
-
-#include <stdlib.h>
 
 static const struct outcome inputs[] = {
     {"SLURM_NTASKS=8 pxrun -n2 a", "SLURM_NTASKS(8) --ntasks(2) [a]"},
@@ -42,42 +39,9 @@ static const struct outcome no_requests[] = {
      "SLURM_CPU_BIND(verbose,cores) [a]"},
 };
 
-/* Parses `pxrun a` as a task of the step that a command with this environment starts. */
-static void check_task(const char *claim, char *const outer[], char *const step[],
-                       const char *expected_count)
-{
-    struct strings environment = {0};
-    strings_add(&environment, "PXRUN_CONF=");
-    strings_adopt(&environment, variables_save_job_defaults(outer));
-    strings_add_all(&environment, step);
-    struct error error;
-    struct options *options =
-        options_parse(2, (char *[]){"pxrun", "a", NULL}, environment.items, &error);
-    const struct request *request = options->parts[0].request;
-    tap_same_text(request_setting_count(request) ? request_setting(request, 0)->value : NULL,
-                  expected_count, "%s", claim);
-    options_destroy(options);
-    strings_free(&environment);
-}
-
-static void check_tasks(void)
-{
-    char *const job[] = {"SLURM_JOB_ID=7", "SLURM_NTASKS=8", NULL};
-    char *const step[] = {"SLURM_JOB_ID=7", "SLURM_NTASKS=1", NULL};
-    check_task("a task gets the job's count, not its step's", job, step, "8");
-    check_task("or none, if the job has none", (char *[]){"SLURM_JOB_ID=7", NULL}, step, NULL);
-    check_task("a job that a task submits has its own", job,
-               (char *[]){"SLURM_JOB_ID=9", "SLURM_NTASKS=3", NULL}, "3");
-    char *saved = variables_save_job_defaults(job);
-    check_task("a task's task still gets the job's", (char *[]){saved, step[0], step[1], NULL},
-               step, "8");
-    free(saved);
-}
-
 int main(void)
 {
     check_outcomes(inputs, LENGTH_OF(inputs));
     check_outcomes(no_requests, LENGTH_OF(no_requests));
-    check_tasks();
     return tap_done();
 }
