@@ -25,3 +25,4 @@ include man/local.mk
 include tests/local.mk
 include tests/options/local.mk
 include tests/placement/local.mk
+include tests/compat/local.mk

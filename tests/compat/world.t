@@ -1,0 +1,79 @@
+#!/bin/bash
+# What a task finds around it. compare.t has more, wherever srun can serve as the reference.
+. "$(dirname "$0")/../tap.sh"
+in_cluster -N 2 --cpus 4
+in_job -N2 -n4 --exclusive
+
+one_task() {
+    pxrun -N1 -n1 -w n2 "$@"
+}
+
+claim "a variable may hold any bytes, and 100 kB of them" <<'END'
+    export BYTES=$(printf "$(printf '\\%o' {1..255})") LONG=$(seq 20000)
+    one_task printenv BYTES LONG | cmp - <(printenv BYTES LONG)
+END
+
+claim "so may an argument" <<'END'
+    word=$(printf "$(printf '\\%o' {1..255})")
+    one_task printf %s "$word" | cmp - <(printf %s "$word")
+END
+
+claim "exported shell functions work" <<'END'
+    greet() { echo "hello from $(hostname)"; }
+    export -f greet
+    one_task bash -c greet | is 'hello from n2'
+END
+
+claim "a value in --export beats the caller's, and quotes protect its commas" <<'END'
+    A=1 one_task --export="ALL,A=2,B='x,y'" printenv A B | is 2 x,y
+END
+
+claim "nothing is left over from the step that started the agents" <<'END'
+    pxrun --stop
+    mkdir first
+    (cd first && umask 077 && ulimit -Sn 100 && STALE=1 pxrun true)
+    one_task bash -c 'pwd; umask; ulimit -Sn; echo ${STALE-unset}' |
+        is "$PWD" "$(umask)" "$(ulimit -Sn)" unset
+END
+
+claim "tasks get every SLURM_* variable that srun sets, but those that lead to srun" <<'END'
+    names() { "$1" -N1 -n1 -c1 env | grep -o '^SLURM[A-Z_0-9]*' | sort; }
+    comm -23 <(names srun) <(names pxrun) | sed '/SRUN_COMM/d; /LAUNCHER_PORT/d' | is
+    names pxrun | lacks SRUN_COMM
+END
+
+claim "no signal is ignored or blocked, whatever the caller does" <<'END'
+    env --ignore-signal=PIPE,INT,USR1 --block-signal=ALRM \
+        pxrun -N1 -n1 grep -E '^Sig(Ign|Blk)' /proc/self/status | cut -f2 | is 0000000000000000{,}
+END
+
+claim "tasks inherit no descriptor but their three, and that of PMI" <<'END'
+    one_task --mpi=none ls /proc/self/fd 7</dev/null | is 0 1 2 3
+    one_task bash -c 'exec {PMI_FD}<&-; exec ls /proc/self/fd' 7</dev/null | is 0 1 2 3
+END
+
+claim "the program is looked up on the task's node" <<'END'
+    on n2 sh -c 'mkdir /tmp/n2-bin && cp /bin/echo /tmp/n2-bin/only-on-n2'
+    PATH=$PATH:/tmp/n2-bin
+    one_task only-on-n2 found | is found
+    exits 127 pxrun -N1 -n1 -w n1 only-on-n2
+END
+
+claim "a directory that a node lacks is reported" <<'END'
+    pxrun -D /no/such/folder true 2>stderr || true
+    has /no/such/folder stderr
+END
+
+claim "a task prolog that fails keeps its task from running" <<'END'
+    printf '#!/bin/sh\nexit 1\n' >prolog
+    chmod +x prolog
+    not pxrun --task-prolog="$PWD/prolog" touch ran 2>stderr
+    has prolog stderr
+    not test -e ran
+END
+
+claim "a task that calls pxrun gets the job's defaults" <<'END'
+    one_task pxrun hostname | sort | is n1 n1 n2 n2
+END
+
+finish
