@@ -2,8 +2,13 @@
 #ifndef OPTIONS_APPLY_H
 #define OPTIONS_APPLY_H
 
+#include "common/memory.h"
 #include "launcher/options/choices.h"
 #include "launcher/options/options.h"
+
+#include <stdlib.h>
+
+#define UNUSED __attribute__((unused))
 
 struct parser {
     struct options *options;
@@ -12,6 +17,12 @@ struct parser {
     const struct choice *action; /* the option that set options->action, if any */
     bool needs_srun;             /* the failure is one that --fallback=srun mends */
 };
+
+static inline void replace_text(char **field, const char *text)
+{
+    free(*field);
+    *field = text ? xstrdup(text) : NULL;
+}
 
 /* Into the row's field. */
 apply_function apply_flag, apply_text, apply_script, apply_seconds, apply_timeout;

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_QUOTE = 200 };
 
@@ -58,6 +59,11 @@ void choices_free(struct choices *choices)
     *choices = (struct choices){0};
 }
 
+bool choice_says(const struct choice *choice, const char *word)
+{
+    return choice->value && strcasecmp(choice->value, word) == 0;
+}
+
 char *choice_describe(const struct choice *choice)
 {
     const bool in_file = choice->source == FROM_SITE_FILE || choice->source == FROM_USER_FILE;
@@ -79,4 +85,10 @@ bool choice_blame(const struct choice *choice, struct error *error)
     free(described);
     error->status = status;
     return false;
+}
+
+bool choice_expected(const struct choice *choice, const char *expected, struct error *error)
+{
+    fail_usage(error, "expected %s", expected);
+    return choice_blame(choice, error);
 }

@@ -28,9 +28,13 @@ void choices_withdraw(struct choices *choices, const struct option_row *row);
 const struct choice *choices_find(const struct choices *choices, const char *name);
 void choices_free(struct choices *choices);
 
+/* Whether its value is this word, in either case. */
+bool choice_says(const struct choice *choice, const char *word);
 /* "--ntasks=4", "SLURM_NTASKS=4" or "ntasks = 4 (/etc/pxrun.conf:3)". The caller frees it. */
 char *choice_describe(const struct choice *choice);
 /* Puts the choice in front of the error's text, keeps its status and returns false. */
 bool choice_blame(const struct choice *choice, struct error *error);
+/* Fails with "CHOICE: expected ...", as a usage error. */
+bool choice_expected(const struct choice *choice, const char *expected, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 noinst_LIBRARIES += launcher/options/liboptions.a
 launcher_options_liboptions_a_SOURCES = \
-	launcher/options/apply.c launcher/options/apply.h \
+	launcher/options/apply.h launcher/options/apply_action.c \
+	launcher/options/apply_part.c launcher/options/apply_step.c \
 	launcher/options/arguments.c launcher/options/arguments.h \
 	launcher/options/choices.c launcher/options/choices.h \
 	launcher/options/conf.c launcher/options/conf.h \

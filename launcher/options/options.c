@@ -11,7 +11,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const struct options defaults = {
     .hub = {.linger = DEFAULT_LINGER,
@@ -23,8 +22,7 @@ static const struct options defaults = {
 
 static bool asks_for_forms(const struct choice *choice)
 {
-    return choice->row->forms &&
-           (strcasecmp(choice->value, "help") == 0 || strcasecmp(choice->value, "list") == 0);
+    return choice->row->forms && (choice_says(choice, "help") || choice_says(choice, "list"));
 }
 
 /* --help and the like are answered first, so that they work when nothing else does. */
@@ -140,7 +138,7 @@ static bool check_programs(const struct parser *parser, struct error *error)
     return true;
 }
 
-/* An option that srun would not take either, or would take as an order to run. */
+/* An option that srun lacks, and that cannot simply be left out: think of --dry-run. */
 static const struct choice *find_own_option(const struct choices *typed)
 {
     for (size_t i = 0; i < typed->count; i++)
@@ -149,27 +147,34 @@ static const struct choice *find_own_option(const struct choices *typed)
     return NULL;
 }
 
-/* Turns a failure that srun would not have into the command for srun, if that is allowed. */
-static bool fall_back(struct options *options, const struct arguments *arguments,
-                      const struct choices *choices, struct error *error)
+static bool may_fall_back(const struct choices *choices)
 {
     const struct choice *fallback = choices_find(choices, "fallback");
-    const struct choice *own = find_own_option(&arguments->choices);
-    if (!fallback || strcasecmp(fallback->value, "srun") != 0) {
-        if (!arguments->has_unknown)
-            fail(error, "%s. With --fallback=srun, pxrun hands such a line to srun", error->text);
-        return false;
-    }
-    if (own)
-        return arguments->has_unknown ? false
-                                      : fail(error, "%s. srun cannot take over: it lacks %s",
-                                             error->text, own->origin);
+    return fallback && choice_says(fallback, "srun");
+}
+
+/* Turns a failure that srun might not have into the command for srun. */
+static bool fall_back(struct options *options, const struct arguments *arguments,
+                      const struct error *cause)
+{
     options->action = ACTION_FALLBACK;
     strings_add(&options->srun, "srun");
     strings_add_all(&options->srun, arguments->for_srun.items);
     strings_free(&options->notes);
-    strings_adopt(&options->notes, xasprintf("handing this line to srun (%s)", error->text));
+    strings_adopt(&options->notes, xasprintf("handing this line to srun (%s)", cause->text));
     return true;
+}
+
+static bool settle_refusal(struct options *options, const struct arguments *arguments,
+                           const struct choices *choices, struct error *error)
+{
+    const struct choice *own = find_own_option(&arguments->choices);
+    if (!may_fall_back(choices))
+        return fail(error, "%s. With --fallback=srun, pxrun hands such a line to srun",
+                    error->text);
+    if (own)
+        return fail(error, "%s. srun cannot take over: it lacks %s", error->text, own->origin);
+    return fall_back(options, arguments, error);
 }
 
 static bool settle(struct parser *parser, const struct arguments *arguments,
@@ -179,10 +184,11 @@ static bool settle(struct parser *parser, const struct arguments *arguments,
     create_parts(options, arguments);
     if (arguments->has_unknown) {
         *error = arguments->first_unknown;
-        return fall_back(options, arguments, choices, error);
+        return may_fall_back(choices) && !find_own_option(&arguments->choices) &&
+               fall_back(options, arguments, error);
     }
     if (!apply_choices(parser, choices, error))
-        return parser->needs_srun && fall_back(options, arguments, choices, error);
+        return parser->needs_srun && settle_refusal(options, arguments, choices, error);
     options->salloc_line = salloc_line(choices, options);
     return settle_preview(options, error) && check_programs(parser, error);
 }
@@ -230,22 +236,11 @@ void options_destroy(struct options *options)
         free(options->parts[i].directory);
     }
     char *const texts[] = {
-        options->text,
-        options->salloc_line,
-
-        options->hub.hosts,
-        options->input,
-        options->output,
-        options->error,
-        options->job_name,
-        options->propagate,
-        options->prolog,
-        options->epilog,
-        options->task_prolog,
-        options->task_epilog,
-        options->topology_file,
-        options->allocation_file,
-        options->save_allocation_file,
+        options->text,          options->salloc_line,     options->hub.hosts,
+        options->input,         options->output,          options->error,
+        options->job_name,      options->propagate,       options->prolog,
+        options->epilog,        options->task_prolog,     options->task_epilog,
+        options->topology_file, options->allocation_file, options->save_allocation_file,
     };
     for (size_t i = 0; i < LENGTH_OF(texts); i++)
         free(texts[i]);

@@ -107,7 +107,7 @@ void variables_complete_planes(struct choices *choices, const struct strings *en
     const char *size = environment_get(environment, "SLURM_DIST_PLANESIZE");
     for (size_t i = 0; size && i < choices->count; i++) {
         struct choice *choice = &choices->items[i];
-        if (choice->row->key == SET_DISTRIBUTION && strcasecmp(choice->value, "plane") == 0) {
+        if (choice->row->key == SET_DISTRIBUTION && choice_says(choice, "plane")) {
             free(choice->value);
             choice->value = xasprintf("plane=%s", size);
         }
