@@ -11,20 +11,10 @@
 
 /* These describe some other step: the agents', or one of srun's that encloses the caller. */
 static const char *const of_another_step[] = {
-    "SLURM_SRUN_COMM_*",
-    "SLURM_STEP_*",
-    "SLURM_STEPID",
-    "SLURM_CPU_BIND*",
-    "SLURM_MEM_BIND*",
-    "SLURM_DIST*",
-    "SLURM_GPUS_ON_NODE",
-    "SLURM_PTY_*",
-    "SLURMD_TRES_*",
-    "PMIX_SERVER_*",
-    "PMIX_NAMESPACE",
-    "PMIX_RANK",
-    "PMI_*",
-    NULL,
+    "SLURM_SRUN_COMM_*", "SLURM_STEP_*",       "SLURM_STEPID", "SLURM_CPU_BIND*", "SLURM_MEM_BIND*",
+    "SLURM_DIST*",       "SLURM_GPUS_ON_NODE", "SLURM_PTY_*",  "SLURMD_TRES_*",   "PMIX_SERVER_*",
+    "PMIX_NAMESPACE",    "PMIX_RANK",          "PMI_FD",       "PMI_PORT",        "PMI_RANK",
+    "PMI_SIZE",          "PMI_JOBID",          NULL,
 };
 
 /* Slurm set these for the agents' step, but only because of how it was started. */
@@ -32,6 +22,7 @@ static const char *const of_the_bootstrap[] = {
     "SLURM_CPUS_PER_*",
     "SLURM_NTASKS*",
     "SLURM_NPROCS",
+    "SLURM_TASKS_PER_NODE",
     "SLURM_NNODES",
     "SLURM_GPUS*",
     "SLURM_GRES*",
