@@ -26,3 +26,4 @@ include tests/local.mk
 include tests/options/local.mk
 include tests/placement/local.mk
 include tests/compat/local.mk
+include tests/runtime/local.mk

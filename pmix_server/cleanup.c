@@ -1,15 +1,23 @@
 #include "pmix_server/cleanup.h"
 
+#include "common/memory.h"
 #include "common/number.h"
+#include "common/process.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <signal.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
+
+#define FOLDER_PREFIX "/dev/shm/pxrun-"
 
 static pid_t parent_of(pid_t pid)
 {
@@ -50,9 +58,49 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
-void remove_tree(const char *path)
+void folder_remove(const char *path)
 {
     enum { OPEN_FOLDERS = 8 };
     if (rmdir(path) < 0)
         nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+char *folder_choose(void)
+{
+    return xasprintf(FOLDER_PREFIX "%08x%08x", randombytes_random(), randombytes_random());
+}
+
+static int open_folder(const char *path)
+{
+    return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+bool folder_make(const char *path)
+{
+    /* Again, if another job's agent swept it away before it was locked. */
+    while (mkdir(path, S_IRWXU) == 0) {
+        const int fd = open_folder(path);
+        if (fd < 0 && errno != ENOENT)
+            break;
+        if (fd >= 0 && flock(fd, LOCK_SH) == 0 && access(path, F_OK) == 0)
+            return true;
+        close(fd);
+    }
+    return false;
+}
+
+void folders_sweep(void)
+{
+    glob_t found;
+    if (glob(FOLDER_PREFIX "????????????????", GLOB_NOSORT, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct stat status;
+        int fd = open_folder(found.gl_pathv[i]);
+        if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+            flock(fd, LOCK_EX | LOCK_NB) == 0)
+            folder_remove(found.gl_pathv[i]);
+        close_once(&fd);
+    }
+    globfree(&found);
 }

@@ -10,6 +10,13 @@
  * Returns whether it found any; if so, call it again once they are reaped, for theirs. */
 bool kill_strays(bool (*spare)(const void *context, pid_t pid), const void *context);
 
-void remove_tree(const char *path);
+/* A fresh name for a step's folder. The caller frees it. */
+char *folder_choose(void);
+/* Makes it, and holds a lock on it for as long as this process lives. Leaves errno set. */
+bool folder_make(const char *path);
+void folder_remove(const char *path);
+/* Removes this user's folders that nobody holds: Slurm can kill all of a node's processes at once.
+ */
+void folders_sweep(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/agent/agent.h"
+#include "pmix_server/cleanup.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -23,12 +24,15 @@ static bool read_briefing(struct agent *agent, struct error *error)
 
 int main(int argc, char *argv[])
 {
-    if (argc > 1) {
+    if (argc > 1 && strcmp(argv[1], SWEEP_OPTION) != 0) {
         const bool wants_version = strcmp(argv[1], "--version") == 0;
         puts(wants_version ? "pxrund " PACKAGE_VERSION
                            : "Only pxrun starts pxrund: see pxrund(8).");
         return wants_version ? 0 : STATUS_USAGE;
     }
+    folders_sweep();
+    if (argc > 1)
+        return 0;
     close_other_descriptors(-1);
     static struct agent agent;
     struct error error;

@@ -60,6 +60,7 @@ void flow_send_input(struct step *step, struct bytes chunk)
     const bool to_all = step->submission.launch.input.kind == ROUTE_CLIENT;
     if (to_all)
         step_send(step, STEP_INPUT, chunk);
+    step->input_in_flight = true;
     step->input_wanted = false;
     for (size_t i = 0; i < step->plan->node_count; i++) {
         struct member *member = &step->members[i];
@@ -72,8 +73,8 @@ void flow_send_input(struct step *step, struct bytes chunk)
 
 static void ask_if_due(struct step *step)
 {
-    if (step->input_wanted && step->input_receipts_owed == 0) {
-        step->input_wanted = false;
+    if (step->input_in_flight && step->input_wanted && step->input_receipts_owed == 0) {
+        step->input_in_flight = false;
         client_send(step->client, TELL_WANT_INPUT, NULL);
     }
 }

@@ -31,7 +31,8 @@ static json_t *describe_step(const struct step *step)
         for (char **word = launch->programs[part].argv.items; *word; word++)
             json_array_append_new(command, json_from_bytes(xstrdup(*word)));
     }
-    const char *reason = step->waiting.reason ? step->waiting.reason : "the agents are starting";
+    const char *reason =
+        step->waiting.reason ? step->waiting.reason : "waiting for the agents to start";
     const bool has_number = step->hub->state == HUB_READY;
     return json_pack(
         "{s:o?, s:s, s:o, s:o?, s:s?, s:I, s:o?, s:o?, s:o}", "step",

@@ -194,7 +194,7 @@ void outcome_take_waiting(struct outcome *outcome, const struct step *step)
     if (policy->immediate)
         start_timer(outcome, &outcome->impatience, policy->immediate_wait);
     if (!policy->immediate || policy->immediate_wait > 0)
-        client_note(outcome->client, NOTE_WAITING, "step %" PRIu64 " waits: %s", step_number(step),
+        client_note(outcome->client, NOTE_WAITING, "step %" PRIu64 " is %s", step_number(step),
                     step->waiting.reason);
 }
 

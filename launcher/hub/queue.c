@@ -91,7 +91,8 @@ enum verdict queue_plan(const struct step *step, const struct plan *reserved, st
             plan_destroy(*plan);
     }
     if (verdict == MUST_WAIT && (hub->agents_missing || steps_are_used_up(hub)))
-        fail(error, "the agents must be started afresh, once the running steps have ended");
+        fail(error,
+             "waiting for the running steps to end, so that the agents can be started afresh");
     return verdict;
 }
 

@@ -25,7 +25,8 @@ struct startup {
     struct bootstrap *bootstrap;
     struct briefing briefing;
     struct tree_settings settings;
-    bool blocks_srun;
+    struct strings srun; /* its arguments */
+    bool blocks_srun, srun_was_killed;
 
     char **addresses; /* by node; NULL until its agent answers */
     size_t answer_count;
@@ -135,12 +136,13 @@ static void on_said(void *owner, const char *line)
 static void on_ended(void *owner, const char *node, int wait_status)
 {
     struct startup *startup = owner;
-    static const char *const starters[] = {[BOOTSTRAP_SRUN] = "the srun that starts them",
+    static const char *const starters[] = {[BOOTSTRAP_SRUN] = "the agents' srun",
                                            [BOOTSTRAP_SSH] = "ssh",
                                            [BOOTSTRAP_LOCAL] = "pxrund"};
     /* The end of one node's agent shows on its link. */
     if (node && startup->hub->state != HUB_STARTING)
         return;
+    startup->srun_was_killed = !node && shell_status(wait_status) == STATUS_SIGNALLED + SIGKILL;
     char *how = describe_end(wait_status);
     struct error trouble;
     fail(&trouble, "%s %s", starters[startup->hub->job.options.bootstrap], how);
@@ -191,14 +193,13 @@ static bool start_with_srun(struct startup *startup, const char *agent, struct s
         (slurm_needs_grants(version) && !learn_grants(startup, environment->items, error)))
         return false;
 
-    struct strings argv = {0};
-    strings_add(&argv, "srun");
-    startup->blocks_srun = !slurm_add_options(&argv, version, inventory_grants(startup->inventory),
+    struct strings *argv = &startup->srun;
+    strings_add(argv, "srun");
+    startup->blocks_srun = !slurm_add_options(argv, version, inventory_grants(startup->inventory),
                                               startup_node_names(startup)->count);
-    strings_add(&argv, agent);
-    const bool started = bootstrap_run(startup->bootstrap, argv.items, environment->items, NULL,
+    strings_add(argv, agent);
+    const bool started = bootstrap_run(startup->bootstrap, argv->items, environment->items, NULL,
                                        startup->briefing, error);
-    strings_free(&argv);
     /* A later srun starts without them, and they only refine what the agents will report. */
     if (started && !slurm_needs_grants(version))
         learn_grants(startup, environment->items, &(struct error){0});
@@ -325,8 +326,21 @@ bool startup_may_linger(const struct startup *startup)
     return startup->hub->job.id && !startup->blocks_srun;
 }
 
+const char *startup_trouble(const struct startup *startup)
+{
+    return *startup->trouble.text ? startup->trouble.text : NULL;
+}
+
 void startup_await_end(struct startup *startup)
 {
-    if (startup->bootstrap)
+    if (!startup->bootstrap)
+        return;
+    bootstrap_await_end(startup->bootstrap, SECONDS_TO_END);
+    /* When srun dies, Slurm kills all of its step at once, and nobody is left to clean up. */
+    if (startup->srun_was_killed) {
+        strings_add(&startup->srun, SWEEP_OPTION);
+        bootstrap_run(startup->bootstrap, startup->srun.items, startup->settings.environment.items,
+                      NULL, startup->briefing, &(struct error){0});
         bootstrap_await_end(startup->bootstrap, SECONDS_TO_END);
+    }
 }

@@ -55,6 +55,7 @@ struct step {
     bool has_deserter;
 
     size_t input_receipts_owed;
+    bool input_in_flight; /* a chunk has been sent, and the next not yet asked for */
     bool input_wanted;
 };
 

@@ -6,7 +6,6 @@
 #include "pmix_server/step/serve.h"
 
 #include <errno.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -51,7 +50,7 @@ static bool clean_up_after(struct server_process *server)
         return true;
     if (kill_strays(is_server, server->agent))
         return false;
-    remove_tree(server->folder);
+    folder_remove(server->folder);
     char *how = describe_end(server->wait_status);
     report_lost(server->agent, server->step, "its step server", how);
     free(how);
@@ -100,7 +99,7 @@ static void on_closed(void *owner, int cause)
 void servers_launch(struct agent *agent, const struct frame *frame)
 {
     static const struct channel_handlers handlers = {on_frame, on_closed};
-    char *folder = xasprintf("/dev/shm/pxrun-%08x%08x", randombytes_random(), randombytes_random());
+    char *folder = folder_choose();
     int ends[2] = {-1, -1};
     const pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
     if (pid == 0)

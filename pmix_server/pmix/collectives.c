@@ -116,7 +116,6 @@ struct group {
     void *data;
     bool constructing;
     pmix_data_array_t members;
-    struct buffer endpoints;
     pmix_info_t results[3];
 };
 
@@ -124,7 +123,7 @@ static void release_group(void *context)
 {
     struct group *group = context;
     free(group->members.array);
-    buffer_free(&group->endpoints);
+    free(group->results[2].value.data.bo.bytes); /* NULL if libpmix has taken them over */
     free(group);
 }
 
@@ -132,8 +131,9 @@ static void on_grouped(void *context, enum reply reply, struct reader *answer)
 {
     struct group *group = *(struct group **)context;
     const size_t context_id = unpack_u32(answer);
-    buffer_append(&group->endpoints, answer->rest.data, answer->rest.length);
-    const pmix_byte_object_t endpoints = {group->endpoints.data, group->endpoints.length};
+    struct buffer copy = {0};
+    buffer_append(&copy, answer->rest.data, answer->rest.length);
+    const pmix_byte_object_t endpoints = {copy.data, copy.length};
     group->results[0] =
         (pmix_info_t){.key = PMIX_GROUP_CONTEXT_ID, .value = {PMIX_SIZE, {.size = context_id}}};
     group->results[1] = (pmix_info_t){.key = PMIX_GROUP_MEMBERSHIP,

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define NAMESPACE_PREFIX "pxrun-%016" PRIx64 "-"
@@ -191,8 +192,12 @@ pmix_status_t jobs_register_own(const struct server *server)
 {
     const size_t count = server->layout.task_count;
     void *list = describe_step(server, &server->facts);
-    PMIx_Info_list_add(list, PMIX_TMPDIR, server->folder, PMIX_STRING);
-    PMIx_Info_list_add(list, PMIX_NSDIR, server->folder, PMIX_STRING);
+    /* Not the step's folder itself: Open MPI has this removed when its first rank finalizes. */
+    char *session = xasprintf("%s/session", server->folder);
+    mkdir(session, S_IRWXU);
+    PMIx_Info_list_add(list, PMIX_TMPDIR, session, PMIX_STRING);
+    PMIx_Info_list_add(list, PMIX_NSDIR, session, PMIX_STRING);
+    free(session);
     const bool yes = true;
     PMIx_Info_list_add(list, PMIX_TDIR_RMCLEAN, &yes, PMIX_BOOL);
     for (size_t i = 0; i < count; i++)

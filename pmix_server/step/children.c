@@ -149,6 +149,8 @@ static void reap(struct children *children)
                 task_reaped(children, &server->tasks[i], wait_status);
     if (children->alive > 0)
         return;
+    if (ev_is_active(&children->all_executed))
+        ev_invoke(server->loop, &children->all_executed, EV_READ);
     report_ends(children);
     children->strays_remain = pid == 0 && kill_strays(NULL, NULL);
     server_consider_finishing(server);

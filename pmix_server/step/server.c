@@ -21,7 +21,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LAST_WORDS_SECONDS = 60 };
@@ -79,7 +78,7 @@ void server_consider_finishing(struct server *server)
         return;
     if (!server->done) {
         server->done = true;
-        remove_tree(server->folder);
+        folder_remove(server->folder);
         calls_flush(server->calls);
         server_send(server, NODE_DONE, NULL);
     }
@@ -143,7 +142,7 @@ void task_abort(const struct task *task, int status, const char *message)
 
 static bool open_mpi_services(struct server *server, struct error *error)
 {
-    if (mkdir(server->folder, S_IRWXU) < 0)
+    if (!folder_make(server->folder))
         return fail_errno(error, "cannot make %s", server->folder);
     server->pmi = pmi_create(server);
     return (server->gate = gate_open(server, error)) != NULL;

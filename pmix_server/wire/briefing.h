@@ -21,4 +21,7 @@ bool briefing_parse(const char *line, struct briefing *briefing, struct error *e
 #define ANSWER_READY "pxrund-ready"
 #define ANSWER_FAILED "pxrund-failed"
 
+/* Has pxrund only remove the files that killed steps left on its node. */
+#define SWEEP_OPTION "--sweep"
+
 #endif

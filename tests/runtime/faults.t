@@ -1,0 +1,192 @@
+#!/bin/bash
+# Each process killed at each stage, silent nodes, the job's end, and exhausted resources.
+. "$(dirname "$0")/lib.sh"
+needs cc pkg-config jq nft ss
+in_cluster -N 3 --cpus 2
+in_job -N3 --exclusive
+build_pmix_cases
+claim_timeout=30
+
+# n1 is a leaf, and n2 the parent of n3.
+export PXRUN_TREE_WIDTH=2 PXRUN_PORT_RANGE=7700-7709
+
+# A task that resists: it ignores SIGTERM, and leaves a process in another session.
+cat >"$scratch/stubborn" <<'END'
+#!/bin/bash
+trap '' TERM
+setsid sleep 600 &
+printf '%s\n' $$ $! >>pids
+echo "$PPID" >"server.$SLURMD_NODENAME"
+echo "last words of $SLURM_PROCID"
+exec "$@"
+END
+chmod +x "$scratch/stubborn"
+
+pid_of() {
+    case $1 in
+    client) echo "$client" ;;
+    hub) hub_pid ;;
+    srun) pgrep -P "$(hub_pid)" ;;
+    leaf) listener_of ':770[0-9] |/agent' n1 ;;
+    parent) listener_of ':770[0-9] |/agent' n2 ;;
+    server) cat server.n2 ;;
+    esac
+}
+
+declare -A lost=([hub]='lost the job.s hub' [srun]='srun .*killed by signal 9' [leaf]='agent .*on .*n1|n1: task'
+    [parent]='agent .*on .*n2|n2: task' [server]='on n2: its step server was killed by signal 9')
+
+# kill_and_check VICTIM: with the command in $client.
+kill_and_check() {
+    local victim status=0
+    victim=$(pid_of "$1")
+    SECONDS=0
+    kill -KILL "$victim"
+    wait "$client" || status=$?
+    ((status != 0 && SECONDS <= 10))
+    [[ $1 == client ]] || has "${lost[$1]}" stderr
+}
+
+all_is_clean() {
+    local pid
+    [[ ! -e pids ]] || while read -r pid; do eventually is_gone "$pid"; done <pids
+    eventually no_files_are_left
+    pxrun -n6 ../pmix fence | is "sum 55"{,,,,,}
+}
+
+for victim in client hub srun leaf parent server; do
+    claim "killing the $victim in mid-run" <<'END'
+        pxrun -n6 ../stubborn sleep 600 >stdout 2>stderr &
+        client=$!
+        eventually has_lines 6 stdout
+        kill_and_check "$victim"
+        all_is_clean
+END
+    claim "killing the $victim in a fence" <<'END'
+        pxrun -n6 ../stubborn ../pmix stall >stdout 2>stderr &
+        client=$!
+        eventually has_lines 12 stdout
+        kill_and_check "$victim"
+        all_is_clean
+END
+done
+
+# The agent on n3 never answers, so the others are caught before they have a parent.
+for victim in client hub srun leaf parent; do
+    claim "killing the $victim during start-up" <<'END'
+        pxrun --stop
+        on n3 nft 'add table ip slow; add chain ip slow in { type filter hook input priority 0; };
+            add rule ip slow in tcp dport 7700-7709 drop'
+        trap 'on n3 nft flush ruleset' EXIT
+        pxrun -n6 ../stubborn sleep 600 >stdout 2>stderr &
+        client=$!
+        eventually listener_of /agent n1
+        eventually listener_of /agent n2
+        kill_and_check "$victim"
+        on n3 nft flush ruleset
+        all_is_clean
+END
+done
+
+claim "killing a step server as it starts its tasks" <<'END'
+    printf '#!/bin/sh\necho $PPID $$ >>pids.$SLURMD_NODENAME; exec sleep 600\n' >prolog
+    chmod +x prolog
+    pxrun -n3 --task-prolog=./prolog touch started 2>stderr &
+    client=$!
+    eventually test -s pids.n2
+    parent_of "$(cut -d' ' -f1 pids.n2)" >server.n2
+    kill_and_check server
+    cat pids.* | tr ' ' '\n' >pids
+    all_is_clean
+    not test -e started
+END
+
+claim "an agent that dies before it answers is missed at once" <<'END'
+    pxrun --stop
+    mkdir bin
+    printf '#!/bin/bash\n[[ $SLURMD_NODENAME == n2 ]] && kill -KILL $$\nexec "$@"\n' >bin/doomed
+    printf '#!/bin/bash\n(($# > 1)) && set -- "${@:1:$#-1}" %q "${@: -1}"\nexec %q "$@"\n' \
+        "$PWD/bin/doomed" "$(command -v srun)" >bin/srun
+    chmod +x bin/*
+    PATH=$PWD/bin:$PATH exits 1 pxrun --start-timeout=600 true
+    has 'no agent started on n2' stderr
+    all_is_clean
+END
+
+claim "a step on other nodes outlives an agent's death" <<'END'
+    pxrun -N1 -n1 -wn2 sh -c "$hold" go >out &
+    survivor=$!
+    eventually has ready out
+    kill -KILL "$(agent_pid n1)"
+    pxrun hostname >later 2>note &
+    eventually has 'started afresh' note
+    touch go
+    ends 0 "$survivor"
+    ends 0 $!
+    sort later | is n1 n2 n3
+END
+
+claim "a silent node fails the steps that need it, and later ones avoid it" <<'END'
+    pxrun --stop
+    export PXRUN_NODE_TIMEOUT=2
+    pxrun -N1 -n1 -wn2 -c1 sh -c "$hold" go >bystander &
+    bystander=$!
+    pxrun -n3 -c1 ../stubborn sleep 600 >stdout 2>stderr &
+    eventually has_lines 3 stdout
+    eventually has ready bystander
+    on n1 nft 'add table ip mute; add chain ip mute in { type filter hook input priority 0; policy drop; };
+        add chain ip mute out { type filter hook output priority 0; policy drop; }'
+    trap 'on n1 nft flush ruleset' EXIT
+    ends 1 $!
+    has 'lost node n1: .*silent for 2 s' stderr
+    touch go
+    ends 0 "$bystander"
+    exits 0 pxrun hostname
+    sort stdout | is n2 n3
+    has n1 stderr
+    while read -r pid; do eventually is_gone "$pid"; done <pids
+    on n1 nft flush ruleset
+    pxrun --stop
+END
+
+claim "a client that is only stopped is not taken for dead" <<'END'
+    export PXRUN_NODE_TIMEOUT=1
+    pxrun --stop
+    pxrun -n3 sh -c "$hold; head -c 30M /dev/zero" go >out &
+    eventually has_lines 3 out
+    kill -STOP $!
+    touch go
+    sleep 3
+    kill -CONT $!
+    ends 0 $!
+    wc -c <out | is $((3 * (30 << 20) + 18))
+    pxrun --stop
+END
+
+claim "what a task wrote before it died arrives" <<'END'
+    exits 137 pxrun -n3 sh -c 'seq 20000; printf unfinished >&2; kill -KILL $$'
+    wc -l <stdout | is 60000
+    grep -o unfinished stderr | wc -l | is 3
+END
+
+claim "running out of descriptors starts no task anywhere on that node" <<'END'
+    pxrun true
+    prlimit --pid "$(agent_pid n1)" --nofile=40:40
+    exits 1 pxrun -N1 -wn1 -n30 -O touch started
+    has '^pxrun: on n1: cannot open .*ulimit -n.*Too many open files' stderr
+    not test -e started
+    no_files_are_left
+    pxrun --stop
+END
+
+claim "running out of space for unread input is an error that says what to do" <<'END'
+    pxrun true
+    on n1 mount -o remount,size=1M /tmp
+    trap 'on n1 mount -o remount,size=50% /tmp' EXIT
+    head -c 8M /dev/zero >input
+    exits 1 pxrun -N1 -wn1 -n2 sh -c '[ $SLURM_PROCID = 0 ] && cat >/dev/null; sleep 600' <input
+    has 'No space left.*-i 0' stderr
+    no_files_are_left
+END
+
+finish

@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# The claims that hold for any MPI library. They expect a job of three nodes with four CPUs each.
+
+# claims_for_any_mpi NAME PROGRAM: PROGRAM is mpi_cases.c, built with that library.
+claims_for_any_mpi() {
+    local name=$1
+    export cases=$2
+
+    claim "$name: block, cyclic, plane and uneven layouts are one job, sharing memory by node" <<'END'
+        pxrun -N2 -n4 "$cases" world | sort | is \
+            {0,1}"/4 sum=6 n1 shares=0x3" {2,3}"/4 sum=6 n2 shares=0xc"
+        pxrun -N2 -n4 -m cyclic "$cases" world | sort -k3 -k1 | is \
+            {0,2}"/4 sum=6 n1 shares=0x5" {1,3}"/4 sum=6 n2 shares=0xa"
+        pxrun -N2 -n5 -m plane=2 "$cases" world | sort -k3 -k1 | is \
+            {0,1,4}"/5 sum=10 n1 shares=0x13" {2,3}"/5 sum=10 n2 shares=0xc"
+        pxrun -m arbitrary -w n3,n1,n3,n3,n2 "$cases" world | sort -k3 -k1 | is \
+            "1/5 sum=10 n1 shares=0x2" "4/5 sum=10 n2 shares=0x10" {0,2,3}"/5 sum=10 n3 shares=0xd"
+END
+
+    claim "$name: MPI_APPNUM and MPI_UNIVERSE_SIZE are right" <<'END'
+        pxrun -n1 "$cases" attributes : -n2 "$cases" attributes | sort |
+            is "0 appnum=0 universe=12" {1,2}" appnum=1 universe=12"
+END
+
+    claim "$name: MPI_Abort ends the step with its code, 0 too" <<'END'
+        exits 42 pxrun -N2 -n3 "$cases" fail abort 42
+        has '^pxrun: rank 2 on n2 aborted the step with code 42' stderr
+        exits 0 pxrun -N2 -n3 "$cases" fail abort 0
+END
+
+    claim "$name: a rank that dies after MPI_Init ends the step with its status" <<'END'
+        exits 139 pxrun -N2 -n3 "$cases" fail crash
+        has '^pxrun: .*rank 2 on n2 was killed by signal 11' stderr
+        exits 7 pxrun -N2 -n3 "$cases" fail exit 7
+END
+
+    claim "$name: so does one that dies before it" <<'END'
+        exits 9 pxrun -N2 -n3 sh -c '[ $SLURM_PROCID = 1 ] && exit 9; exec "$cases" world'
+        has 'rank 1 on n1 ended without MPI_Init' stderr
+END
+}
+
+# claims_for_open_mpi NAME PROGRAM
+claims_for_open_mpi() {
+    local name=$1
+    claims_for_any_mpi "$@"
+
+    claim "$name: ranks find each other by direct modex too" <<'END'
+        OMPI_MCA_pmix_base_collect_data=0 OMPI_MCA_pmix_base_async_modex=1 \
+            pxrun -N3 -n3 "$cases" world | cut -d' ' -f2 | is sum=3{,,}
+END
+
+    claim "$name: communicators split by NUMA domain and by cache" <<'END'
+        pxrun -N1 -n3 -c1 -m block:block "$cases" locality | sort |
+            is {0,1}" numa=2 l3=2 node=3" "2 numa=1 l3=1 node=3"
+END
+
+    claim "$name: children are spawned on the job's free CPUs, across nodes" <<'END'
+        pxrun -N2 -n2 "$cases" spawn 4 >out
+        cut -d' ' -f1,5- out | sort | uniq -c | tr -s ' ' | is " 4 child 6 together" " 2 parent 6 together"
+        has 'child . on n[23]' out
+END
+
+    claim "$name: a spawn with no room, or of no program, fails in the caller" <<'END'
+        exits 0 pxrun -n1 "$cases" spawn 12
+        is "spawn failed" <stdout
+        has 'cannot spawn' stderr
+        exits 0 pxrun -n1 "$cases" spawn 2 ./missing
+        is "spawn failed" <stdout
+        has 'missing: No such file' stderr
+END
+
+    claim "$name: two commands meet through a published name" <<'END'
+        pxrun -N2 -n2 -c1 "$cases" serve >server &
+        eventually has published server
+        pxrun -N3 -n3 -c1 "$cases" visit | cut -d' ' -f1,5 | is "client 5"{,,}
+        ends 0 $!
+END
+
+    claim "$name: no shared memory is left, even by a crash" <<'END'
+        exits 139 pxrun -N2 -n4 "$cases" fail crash
+        no_files_are_left
+END
+}
+
+# Starts the cluster and the job that these claims expect.
+in_job_for_mpi() {
+    [[ -e $scratch/node.xml ]] ||
+        lstopo-no-graphics -i 'package:2 [numa] l3:1 core:2 pu:1' "$scratch/node.xml"
+    in_cluster -N 3 --topology "$scratch/node.xml"
+    in_job -N3 --exclusive
+    # The nodes claim more CPUs than the machine has.
+    export OMPI_MCA_mpi_yield_when_idle=1
+}

@@ -1,0 +1,86 @@
+#!/bin/bash
+# Debian's MPI libraries, and programs written elsewhere. `make check-conda` runs other libraries.
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/runtime/mpi.sh
+. "$source_dir/tests/runtime/mpi.sh"
+needs mpicc.openmpi mpicc.mpich hpcc /usr/bin/python3 lstopo-no-graphics
+in_job_for_mpi
+build openmpi mpi_cases.c mpicc.openmpi
+build mpich mpi_cases.c mpicc.mpich
+
+claims_for_open_mpi "Open MPI" "$scratch/openmpi"
+END_BY_ABORT=1 claims_for_any_mpi MPICH "$scratch/mpich"
+
+claim "MPICH: publishes names, and finalizes" <<'END'
+    pxrun -N1 -n2 ../mpich names | sort | is {0,1}" found somewhere"
+END
+
+claim "MPICH: a session spans the step" <<'END'
+    pxrun -N1 -n3 ../mpich session | is "session of 3"{,,}
+END
+
+claim "Open MPI: finalizes in silence, and runs twice in one task" <<'END'
+    for i in 1 2 3; do pxrun -N1 -n4 sh -c '../openmpi world && ../openmpi world' 2>&1; done |
+        cut -d' ' -f2 | uniq -c | has '^ *24 sum=6$'
+END
+
+claim "a rank that exits with 0 but never finalizes does not leave the others waiting" <<'END'
+    exits 1 pxrun -N2 -n3 ../openmpi fail exit 0
+    has 'rank 2 on n2 ended before MPI_Finalize' stderr
+END
+
+claim "-K0 leaves the other ranks running" <<'END'
+    exits 7 pxrun -K0 -n2 sh -c '[ $SLURM_PROCID = 1 ] && exec ../openmpi fail exit 7
+        timeout 3 ../openmpi fail exit 7; echo outlived'
+    has outlived stdout
+END
+
+claim "tasks that use no MPI outlive one that fails" <<'END'
+    exits 3 pxrun -N2 -n2 sh -c '[ $SLURM_PROCID = 0 ] && exit 3; sleep 2; echo outlived'
+    is outlived <stdout
+END
+
+claim "with more ranks than CPUs, MPI yields, unless the user says otherwise" <<'END'
+    unset OMPI_MCA_mpi_yield_when_idle
+    show='echo ${OMPI_MCA_mpi_yield_when_idle-unset}'
+    pxrun -N1 -n4 sh -c "$show" | uniq | is unset
+    pxrun -N1 -n5 -O sh -c "$show" | uniq | is 1
+    OMPI_MCA_mpi_yield_when_idle=0 pxrun -N1 -n5 -O sh -c "$show" | uniq | is 0
+END
+
+claim "--export=NONE and --mpi=pmi2 still make one job" <<'END'
+    pxrun -N2 -n2 --export=NONE --mpi=pmi2 ../openmpi world | cut -d' ' -f2 | is sum=1{,}
+END
+
+claim "--torch names a free port on rank 0's node" <<'END'
+    pxrun --torch -w 'n[2-3]' -N2 -n4 /usr/bin/python3 -c '
+import os, socket, time
+env = os.environ
+address = env["MASTER_ADDR"], int(env["MASTER_PORT"])
+if env["RANK"] == "0":
+    server = socket.create_server(address)
+    peers = [server.accept() for _ in range(3)]
+else:
+    while socket.socket().connect_ex(address):
+        time.sleep(0.05)
+print(*(env[name] for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")))' |
+        sort | is "0 4 0 2" "1 4 1 2" "2 4 0 2" "3 4 1 2"
+END
+
+claim "mpi4py's benchmarks run on two nodes" <<'END'
+    pxrun -N2 -n4 /usr/bin/python3 -m mpi4py.bench helloworld | sort | cut -d' ' -f6- |
+        is "0 of 4 on n1." "1 of 4 on n1." "2 of 4 on n2." "3 of 4 on n2."
+    pxrun -N2 -n4 /usr/bin/python3 -m mpi4py.bench ringtest -n 1024 -l 10 | has 'time for 10 loops'
+END
+
+claim_timeout=240 claim "HPC Challenge verifies its results on two nodes" <<'END'
+    # Two lines of title, then HPL's parameters in its order, then PTRANS's.
+    printf '%s\n' '' '' HPL.out 8 1 200 1 40 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 \
+        '' 0 0 0 0 >hpccinf.txt
+    pxrun -N2 -n2 hpcc
+    has '^Success=1$' hpccoutf.txt
+    has '^CommWorldProcs=2$' hpccoutf.txt
+    lacks FAILED hpccoutf.txt
+END
+
+finish

@@ -1,0 +1,132 @@
+#!/bin/bash
+# Steps side by side: the ledger, the queue, and tasks that call pxrun.
+. "$(dirname "$0")/lib.sh"
+needs jq
+in_cluster -N 2 --cpus 4 --gpus 2
+in_job -N2 --exclusive --gpus=4
+
+export place='echo $SLURMD_NODENAME gpu=$CUDA_VISIBLE_DEVICES $SLURM_CPU_BIND_LIST'
+
+claim "four one-GPU steps run at once, each with its own GPU and CPU" <<'END'
+    for i in 1 2 3 4; do pxrun -n1 -c1 --gpus-per-task=1 sh -c "$place; $hold" go >>out & done
+    eventually has_lines 8 out
+    touch go
+    wait
+    grep -v ready out | cut -d' ' -f1,2 | sort | is "n1 gpu="{0,1} "n2 gpu="{0,1}
+    grep -v ready out | cut -d' ' -f1,3 | sort -u | wc -l | is 4
+END
+
+claim "a step that must wait says why, once, and starts when it can" <<'END'
+    pxrun sh -c "$hold" go >first &
+    eventually has_lines 2 first
+    pxrun -n1 -c1 echo second >second 2>note &
+    eventually steps_are waiting 1
+    pxrun --steps >table
+    has '^[0-9]+ +running .* 2  n\[1-2\] +sh -c' table
+    has '^[0-9]+ +waiting .*echo second .*1 core' table
+    pxrun -n1 --overlap true
+    touch go
+    wait
+    is second <second
+    has '^pxrun: step [0-9]+ is waiting for 1 core' note
+    wc -l <note | is 1
+END
+
+claim "--immediate gives up, --overlap goes ahead, and --exact leaves room" <<'END'
+    pxrun -N2 -n6 --exact sh -c "$hold" go >first &
+    eventually has_lines 6 first
+    pxrun -n2 --exclusive --immediate true
+    exits 1 pxrun -n3 --exact --immediate touch started
+    has 'cannot start now .--immediate' stderr
+    SLURM_EXIT_IMMEDIATE=75 exits 75 pxrun -n3 --exact --immediate=1 touch started
+    not test -e started
+    pxrun -n8 --overlap --immediate true
+    touch go
+    wait
+END
+
+claim "no CPU or GPU is given out twice" <<'END'
+    cat >locker <<'TASK'
+#!/bin/bash
+IFS=, read -ra masks <<<"$SLURM_CPU_BIND_LIST"
+for cpu in 0 1 2 3; do ((masks[SLURM_LOCALID] >> cpu & 1)) && locks+=("$SLURMD_NODENAME.cpu$cpu"); done
+[[ $1 == gpu ]] && locks+=("$SLURMD_NODENAME.gpu$CUDA_VISIBLE_DEVICES")
+mkdir "${locks[@]}" && sleep 0.03 && rmdir "${locks[@]}" && echo alone
+TASK
+    chmod +x locker
+    for i in {1..20}; do
+        pxrun -Q -n1 -c1 --gpus-per-task=1 ./locker gpu &
+        pxrun -Q -n2 -c$((i % 3 + 1)) ./locker cpu &
+    done >out
+    wait
+    uniq -c out | has '^ *60 alone$'
+END
+
+claim "small steps pass a large one, but do not starve it" <<'END'
+    pxrun -n1 -c1 sh -c "$hold" go >first &
+    eventually has ready first
+    pxrun -Q -n8 -c1 sh -c 'echo large' >>order &
+    eventually steps_are waiting 1
+    passed=0
+    while pxrun -Q -n1 -c1 --immediate true 2>/dev/null; do ((++passed < 50)); done
+    ((passed > 0))
+    pxrun -Q -n1 -c1 echo small >>order &
+    eventually steps_are waiting 2
+    touch go
+    wait
+    uniq order | is large small
+END
+
+claim "a waiting step leaves the queue when its client dies, or is cancelled" <<'END'
+    pxrun sh -c "$hold" go >first &
+    running=$!
+    eventually has_lines 2 first
+    pxrun -Q touch started &
+    eventually steps_are waiting 1
+    kill -KILL $!
+    eventually steps_are waiting 0
+    pxrun -Q touch started &
+    eventually steps_are waiting 1
+    pxrun --cancel="$(pxrun --steps=json | jq '.steps[1].step')"
+    ends 143 $!
+    pxrun --cancel="$(pxrun --steps=json | jq '.steps[0].step')"
+    ends 143 "$running"
+    not test -e started
+    exits 1 pxrun --cancel=17
+END
+
+claim "300 clients wait at once, and all are served" <<'END'
+    pxrun sh -c "$hold" go >first &
+    eventually has_lines 2 first
+    for i in {1..300}; do pxrun -Q -n1 -c1 echo "$i" & done >>out
+    eventually steps_are waiting 300
+    touch go
+    wait
+    sort -n out | diff - <(seq 300)
+END
+
+claim "a task on any node may call pxrun, with the job's defaults and its step's CPUs" <<'END'
+    pxrun -N1 -n1 -wn2 -c4 pxrun -n8 -l printenv SLURM_NTASKS | wc -l | is 8
+    pxrun -N1 -n1 -wn2 -c4 pxrun sh -c 'echo $SLURMD_NODENAME ${SLURM_CPUS_PER_TASK-unset}' | sort |
+        is "n1 unset" "n2 unset"
+    echo deep | pxrun -n1 pxrun -n1 -wn2 pxrun -n1 cat | is deep
+END
+
+claim "an inner step dies with the outer one" <<'END'
+    pxrun -n1 -wn1 -N1 sh -c 'pxrun -n1 -N1 -wn2 sh -c "echo \$\$; exec sleep 600" >inner &
+        until [ -s inner ]; do sleep 0.02; done'
+    eventually is_gone "$(cat inner)"
+    eventually steps_are running 0
+END
+
+claim "one step's blocked reader stalls no other step" <<'END'
+    mkfifo blocked
+    exec 5<>blocked
+    pxrun -N2 -n2 -c1 yes >blocked &
+    eventually steps_are running 1
+    pxrun -N2 -n2 -c1 head -c 20M /dev/zero | wc -c | is $((40 << 20))
+    kill -KILL $!
+    eventually steps_are running 0
+END
+
+finish
