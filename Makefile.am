@@ -27,3 +27,4 @@ include tests/options/local.mk
 include tests/placement/local.mk
 include tests/compat/local.mk
 include tests/runtime/local.mk
+include tests/bench/local.mk

@@ -99,6 +99,12 @@ int shell_status(int wait_status)
                                     : WEXITSTATUS(wait_status);
 }
 
+bool is_crash(int wait_status)
+{
+    const int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL;
+}
+
 char *describe_end(int wait_status)
 {
     if (!WIFSIGNALED(wait_status))

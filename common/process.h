@@ -36,6 +36,8 @@ void signals_reset(void);
 
 /* The status that a shell would report for what waitpid returned. */
 int shell_status(int wait_status);
+/* Whether the process died of a fault in its own code, which nobody else can have caused. */
+bool is_crash(int wait_status);
 /* "exited with status 3" or "was killed by signal 9 (Killed)". The caller frees it. */
 char *describe_end(int wait_status);
 

@@ -129,20 +129,22 @@ static bool run_script(const struct run *run, const char *option, const char *pa
                                     .fds = {-1, STDOUT_FILENO, STDERR_FILENO}};
     const pid_t pid = command_start(&command, error);
     int status = 0;
-    if (pid > 0 && waitpid(pid, &status, 0) == pid && status != 0)
-        printer_note(run->printer, NOTE_REMARK, "%s=%s failed with status %d", option, path,
-                     shell_status(status));
+    if (pid > 0)
+        waitpid(pid, &status, 0);
     free(step);
     strings_free(&argv);
     strings_free(&environment);
-    return pid > 0 || fail(error, "%s: %s", option, error->text);
+    if (pid < 0)
+        return fail(error, "%s: %s", option, error->text);
+    return status == 0 ||
+           fail(error, "%s=%s failed with status %d", option, path, shell_status(status));
 }
 
+/* As under srun, -D does not move the files that pxrun itself opens. */
 static char *path_of(const struct run *run, const char *pattern)
 {
     const struct launch *launch = &run->submission.launch;
     const struct filename_values values = {.environment = &launch->programs[0].environment,
-                                           .directory = launch->programs[0].directory,
                                            .job_name = launch->job_name,
                                            .step = run->step};
     return filename_expand(pattern, &values);

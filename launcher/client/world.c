@@ -64,9 +64,35 @@ static bool export_variables(const char *export, struct strings *environment, st
     return well_formed;
 }
 
+static void describe_options(const struct request *request, struct strings *variables)
+{
+    static const char *const names[SETTING_KEY_COUNT] = {
+        [SET_NTASKS_PER_SOCKET] = "SLURM_NTASKS_PER_SOCKET",
+        [SET_NTASKS_PER_CORE] = "SLURM_NTASKS_PER_CORE",
+        [SET_NTASKS_PER_GPU] = "SLURM_NTASKS_PER_GPU",
+        [SET_GPUS] = "SLURM_GPUS",
+        [SET_GPUS_PER_NODE] = "SLURM_GPUS_PER_NODE",
+        [SET_GPUS_PER_SOCKET] = "SLURM_GPUS_PER_SOCKET",
+        [SET_GPUS_PER_TASK] = "SLURM_GPUS_PER_TASK",
+        [SET_CPUS_PER_GPU] = "SLURM_CPUS_PER_GPU",
+        [SET_THREADS_PER_CORE] = "SLURM_THREADS_PER_CORE",
+        [SET_OVERCOMMIT] = "SLURM_OVERCOMMIT",
+    };
+    for (size_t i = 0; i < request_setting_count(request); i++) {
+        const struct setting *setting = request_setting(request, i);
+        if (setting->origin.source != FROM_COMMAND_LINE)
+            continue;
+        if (names[setting->key])
+            environment_set(variables, names[setting->key], *setting->value ? setting->value : "1");
+        else if (setting->key == SET_HINT && strstr(setting->value, "nomultithread"))
+            environment_set(variables, names[SET_THREADS_PER_CORE], "1");
+    }
+}
+
 static bool describe_program(const struct part *part, struct program *program, struct error *error)
 {
     strings_add_all(&program->argv, part->argv.items);
+    describe_options(part->request, &program->option_variables);
     program->directory_was_asked = part->directory != NULL;
     if (part->directory && *part->directory == '/') {
         program->directory = xstrdup(part->directory);

@@ -63,6 +63,13 @@ void failures_add(struct failures *failures, const struct task_end *end, const c
     free(how);
 }
 
+void failures_blame_latest(struct failures *failures)
+{
+    const struct kind latest = failures->kinds[failures->kind_count - 1];
+    memmove(failures->kinds + 1, failures->kinds, (failures->kind_count - 1) * sizeof latest);
+    failures->kinds[0] = latest;
+}
+
 char *describe_ranks(hwloc_const_bitmap_t ranks)
 {
     char list[LONGEST_RANK_LIST];

@@ -11,6 +11,9 @@ void failures_destroy(struct failures *failures);
 void failures_add(struct failures *failures, const struct task_end *end, const char *node,
                   bool spawned);
 
+/* Makes the newest kind of failure count as the first. */
+void failures_blame_latest(struct failures *failures);
+
 /* The first failure leads. Tasks that pxrun killed are mentioned only with a `consequence`,
  * which says why, since otherwise the user asked for it or has been told. */
 void failures_summarize(const struct failures *failures, const char *consequence,

@@ -18,9 +18,10 @@ struct outcome {
     struct client *client;
     struct ev_loop *loop;
     bool ending, gave_up_waiting;
-    int verdict;        /* a status that no task's overrules */
-    int highest_own;    /* of the tasks that ended by themselves */
-    int highest_killed; /* of those that pxrun ended */
+    int verdict;              /* a status that no task's overrules */
+    bool verdict_may_be_echo; /* a rank failed, but perhaps because it had lost a peer */
+    int highest_own;          /* of the tasks that ended by themselves */
+    int highest_killed;       /* of those that pxrun ended */
     struct failures *failures;
     char *consequence;    /* why the other tasks were ended */
     struct strings notes; /* already passed on, from any node */
@@ -129,6 +130,7 @@ static bool is_deserted(const struct step *step)
 static void end_for_desertion(struct outcome *outcome, const struct step *step)
 {
     const struct task_end *deserter = &step->deserter;
+    outcome->verdict_may_be_echo = !is_crash(deserter->wait_status);
     decide(outcome, deserter->wait_status ? shell_status(deserter->wait_status) : STATUS_FAILED);
     end_because(outcome, xasprintf("rank %u on %s ended %s, and they would wait for it in vain "
                                    "(-K0 lets them)",
@@ -229,6 +231,17 @@ static void note_desertion(struct step *step, const struct task_end *end)
     step->deserter.reason = "";
 }
 
+/* A crash closes the rank's connections a moment before its node can report it, so a peer's
+ * complaint may get here first. */
+static bool find_root_cause(struct outcome *outcome, const struct task_end *end)
+{
+    if (!outcome->verdict_may_be_echo || !is_crash(end->wait_status))
+        return false;
+    outcome->verdict_may_be_echo = false;
+    outcome->verdict = shell_status(end->wait_status);
+    return true;
+}
+
 static void take_end(struct outcome *outcome, struct step *step, const struct task_end *end)
 {
     const struct policy *policy = &outcome->client->policy;
@@ -240,6 +253,8 @@ static void take_end(struct outcome *outcome, struct step *step, const struct ta
     *highest = MAX(*highest, shell_status(end->wait_status));
     if (end->wait_status != 0)
         failures_add(outcome->failures, end, step_node_of(step, end->rank), step->spawned);
+    if (find_root_cause(outcome, end))
+        failures_blame_latest(outcome->failures);
     note_desertion(step, end);
     check_desertion(outcome, step);
     if (outcome->ending)
@@ -271,6 +286,7 @@ void outcome_take_abort(struct outcome *outcome, const struct step *step, struct
                 rank, step_node_of(step, rank), code, *message ? ": " : "", message);
     /* An exit status has 8 bits, and code 256 is no success. */
     const int status = code & 0xff;
+    outcome->verdict_may_be_echo = true;
     decide(outcome, code && !status ? STATUS_FAILED : status);
     outcome_end(outcome, SIGKILL);
 }

@@ -87,7 +87,8 @@ static void on_report_due(struct ev_loop *loop, ev_timer *timer, int events)
 
 static void record_end(struct children *children, const struct task *task, int wait_status)
 {
-    const struct task_end end = {task->rank, wait_status, task->mpi, children->server->killing,
+    const struct task_end end = {task->rank, wait_status, task->mpi,
+                                 children->server->killing && !is_crash(wait_status),
                                  children->failures[task->local_rank].text};
     task_end_pack(&children->unreported_ends, &end);
     if (wait_status != 0 && !end.killed_by_pxrun) {
@@ -223,8 +224,10 @@ static bool prepare(struct children *children, int *exec_witness, struct error *
         ev_io_start(server->loop, &children->all_executed);
     }
     children->environments = xcalloc(server->launch.program_count, sizeof(struct strings));
-    for (size_t part = 0; part < server->launch.program_count; part++)
+    for (size_t part = 0; part < server->launch.program_count; part++) {
         variables_of_part(server, part, &children->environments[part]);
+        exec_provide_tmpdir(server, &children->environments[part]);
+    }
     return exec_check(server, error);
 }
 

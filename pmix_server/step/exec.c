@@ -5,6 +5,7 @@
 #include "common/process.h"
 #include "pmix_server/step/binding.h"
 #include "pmix_server/step/variables.h"
+#include "pmix_server/wire/filename.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,21 @@
 #include <unistd.h>
 
 static const char FALLBACK_DIRECTORY[] = "/tmp";
+
+/* Scripts name a folder of the node's own in TMPDIR, and count on srun to make it. */
+void exec_provide_tmpdir(struct server *server, struct strings *environment)
+{
+    const char *folder = environment_get(environment, "TMPDIR");
+    if (!folder || *folder != '/' || access(folder, W_OK | X_OK) == 0)
+        return;
+    char *inside = xasprintf("%s/", folder);
+    filename_make_folders(inside, S_IRWXU);
+    free(inside);
+    if (access(folder, W_OK | X_OK) == 0)
+        return;
+    server_note(server, "cannot make TMPDIR=%s, so the tasks get %s", folder, FALLBACK_DIRECTORY);
+    variable_set(environment, "TMPDIR", FALLBACK_DIRECTORY);
+}
 
 bool exec_check(struct server *server, struct error *error)
 {
@@ -171,7 +187,7 @@ static void execute(const struct exec_order *order, char *const argv[], struct e
     take_limits(order->task->server);
     signals_reset();
     execvp(argv[0], argv);
-    if (errno == ENOENT && !strchr(argv[0], '/'))
+    if (errno == ENOENT && *argv[0] && !strchr(argv[0], '/'))
         execvp(here, argv);
     const bool missing = errno == ENOENT || errno == ENOTDIR;
     fail_errno(error, "cannot run %s", argv[0]);

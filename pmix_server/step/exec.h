@@ -19,6 +19,7 @@ struct exec_order {
 
 /* Checks once, before any fork, what would go wrong for every task alike. */
 bool exec_check(struct server *server, struct error *error);
+void exec_provide_tmpdir(struct server *server, struct strings *environment);
 
 _Noreturn void exec_task(const struct exec_order *order);
 _Noreturn void exec_epilog(const struct exec_order *order);

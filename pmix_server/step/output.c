@@ -16,6 +16,9 @@
 
 enum { READ_SIZE = 64 << 10, LONGEST_LINE = 1 << 20 };
 
+/* Under -u, how long the start of a line waits for its end, so that lines still rarely mix. */
+static const double UNBUFFERED_PATIENCE = 0.02;
+
 struct file {
     SLIST_ENTRY(file) entry;
     char *path;
@@ -33,6 +36,7 @@ struct tap {
     char label[sizeof "4294967295: "];
     size_t label_length;
     struct buffer unfinished; /* a line that lacks its end so far */
+    ev_timer patience;
 };
 
 struct output {
@@ -57,7 +61,7 @@ struct output *output_create(struct server *server)
     output->terminal = -1;
     /* A lone task has no other lines to mix with, so its prompts need not wait. */
     const bool alone = server->facts.map.task_count == 1 && !server->facts.parent_step;
-    output->by_lines = !launch->unbuffered && !launch->pty && (launch->label || !alone);
+    output->by_lines = !launch->pty && (launch->label || !alone);
     return output;
 }
 
@@ -111,10 +115,21 @@ static void emit_unfinished(struct tap *tap, size_t length)
     buffer_drop(&tap->unfinished, length);
 }
 
+static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    struct tap *tap = timer->data;
+    if (!ev_is_active(&tap->readable))
+        return; /* the line's end may be among what waits for credit */
+    ev_timer_stop(loop, timer);
+    emit_unfinished(tap, tap->unfinished.length);
+}
+
 static void close_tap(struct tap *tap)
 {
     struct output *output = tap->output;
     emit_unfinished(tap, tap->unfinished.length);
+    ev_timer_stop(output->server->loop, &tap->patience);
     ev_io_stop(output->server->loop, &tap->readable);
     /* Closing the master would hang up on a task that has only redirected its output. */
     if (tap->readable.fd != output->terminal)
@@ -147,6 +162,10 @@ static bool read_once(struct tap *tap)
         emit_unfinished(tap, unfinished->length);
     else if (newline)
         emit_unfinished(tap, (size_t)(newline + 1 - unfinished->data));
+    const struct server *server = tap->output->server;
+    if (server->launch.unbuffered && unfinished->length > 0 &&
+        (newline || !ev_is_active(&tap->patience)))
+        ev_timer_again(server->loop, &tap->patience);
     return true;
 }
 
@@ -279,7 +298,9 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
             (size_t)snprintf(tap->label, sizeof tap->label, "%*u: ", width, task->rank);
     }
     ev_io_init(&tap->readable, on_readable, ends[0], EV_READ);
-    tap->readable.data = tap;
+    ev_timer_init(&tap->patience, on_patience_spent, 0, UNBUFFERED_PATIENCE);
+    ev_set_priority(&tap->patience, -1); /* after any reading */
+    tap->readable.data = tap->patience.data = tap;
     ev_io_start(server->loop, &tap->readable);
     TAILQ_INSERT_TAIL(&output->open, tap, open);
     return true;

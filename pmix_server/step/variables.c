@@ -108,6 +108,10 @@ static void inherit(const struct server *server, const struct program *program,
         const bool weak = starts_with(entry, "SLURM_JOB_") || strcmp(entry, "TMPDIR=/tmp") == 0;
         (weak ? variable_suggest : variable_set)(environment, entry, strchr(entry, '=') + 1);
     }
+    for (size_t i = 0; i < program->option_variables.count; i++) {
+        const char *entry = program->option_variables.items[i];
+        variable_set(environment, entry, strchr(entry, '=') + 1);
+    }
     if (program->directory_was_asked)
         variable_set(environment, "PWD", program->directory);
 }

@@ -109,7 +109,7 @@ static const char *expand_one(struct buffer *path, const char *percent,
 char *filename_expand(const char *pattern, const struct filename_values *values)
 {
     struct buffer path = {0};
-    if (*pattern != '/')
+    if (*pattern != '/' && values->directory)
         buffer_printf(&path, "%s/", values->directory);
     const bool literal = is_literal(pattern);
     while (*pattern) {
@@ -124,12 +124,12 @@ char *filename_expand(const char *pattern, const struct filename_values *values)
     return buffer_take(&path);
 }
 
-static void make_folders_of(const char *path)
+void filename_make_folders(const char *path, mode_t mode)
 {
     char *folder = xstrdup(path);
-    for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(folder, 0777);
+        mkdir(folder, mode);
         *slash = '/';
     }
     free(folder);
@@ -142,6 +142,6 @@ int filename_open_output(const char *path, bool append)
     const int fd = open(path, flags, 0666);
     if (fd >= 0 || errno != ENOENT)
         return fd;
-    make_folders_of(path);
+    filename_make_folders(path, 0777);
     return open(path, flags, 0666);
 }

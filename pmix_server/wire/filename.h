@@ -5,10 +5,11 @@
 #include "common/strings.h"
 
 #include <stdint.h>
+#include <sys/types.h>
 
 struct filename_values {
     const struct strings *environment; /* for the job's numbers and the user */
-    const char *directory;             /* where a relative name starts */
+    const char *directory;             /* where a relative name starts; NULL for here */
     const char *job_name;
     uint64_t step;
     uint32_t rank, node_number;
@@ -20,6 +21,9 @@ bool filename_is_per_task(const char *pattern);
 
 /* The caller frees the path. */
 char *filename_expand(const char *pattern, const struct filename_values *values);
+
+/* Makes the folders before each slash of the path, as far as it can. */
+void filename_make_folders(const char *path, mode_t mode);
 
 /* Opens a file for output, and makes its folders if they are missing. Leaves errno set. */
 int filename_open_output(const char *path, bool append);

@@ -8,6 +8,7 @@ void program_pack(struct buffer *buffer, const struct program *program)
 {
     pack_strings(buffer, &program->argv);
     pack_strings(buffer, &program->environment);
+    pack_strings(buffer, &program->option_variables);
     pack_text(buffer, program->directory);
     pack_u32(buffer, program->directory_was_asked);
 }
@@ -16,6 +17,7 @@ void program_unpack(struct reader *reader, struct program *program)
 {
     unpack_strings(reader, &program->argv);
     unpack_strings(reader, &program->environment);
+    unpack_strings(reader, &program->option_variables);
     program->directory = xstrdup(unpack_text(reader));
     program->directory_was_asked = unpack_u32(reader);
     reader->failed |= program->argv.count == 0;
@@ -25,6 +27,7 @@ void program_free(struct program *program)
 {
     strings_free(&program->argv);
     strings_free(&program->environment);
+    strings_free(&program->option_variables);
     free(program->directory);
 }
 

@@ -17,6 +17,7 @@
 struct program {
     struct strings argv;
     struct strings environment;
+    struct strings option_variables; /* what srun would tell tasks of its own options */
     char *directory;
     bool directory_was_asked; /* with -D, so that no other will do */
 };

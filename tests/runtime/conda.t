@@ -16,7 +16,7 @@ in_job_for_mpi
 export OMPI_CC=gcc MPICH_CC=gcc
 export OMPI_MCA_btl=^ofi FI_PROVIDER=tcp # no fabric here either
 for library in openmpi mpich mvapich; do
-    build "$library" mpi_cases.c "$CONDA_ENVS/$library/bin/mpicc"
+    build "$library" mpi_cases.c "$CONDA_ENVS/$library/bin/mpicc" -Wl,-rpath,"$CONDA_ENVS/$library/lib"
 done
 # Intel's runtime has no headers, but it keeps to MPICH's interface.
 export I_MPI_ROOT=$CONDA_ENVS/impi_rt

@@ -29,6 +29,20 @@ claim "a rank that exits with 0 but never finalizes does not leave the others wa
     has 'rank 2 on n2 ended before MPI_Finalize' stderr
 END
 
+claim "a crash outranks the abort of a peer that noticed it first" <<'END'
+    pxrun -N2 -n2 bash -c 'echo $$ $PPID >pids.$PMI_RANK
+        until [ -e go.$PMI_RANK ]; do sleep 0.02; done
+        echo "cmd=abort exitcode=14" >&$PMI_FD; sleep 600' 2>stderr &
+    eventually test -s pids.1
+    read -r task server <pids.1
+    kill -STOP "$server"
+    kill -SEGV "$task"
+    touch go.0
+    eventually has 'aborted the step with code 14' stderr
+    kill -CONT "$server"
+    ends 139 $!
+END
+
 claim "-K0 leaves the other ranks running" <<'END'
     exits 7 pxrun -K0 -n2 sh -c '[ $SLURM_PROCID = 1 ] && exec ../openmpi fail exit 7
         timeout 3 ../openmpi fail exit 7; echo outlived'

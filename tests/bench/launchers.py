@@ -1,0 +1,155 @@
+"""Times pxrun beside the other launchers, inside a job on the test cluster. See `run`."""
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 15))
+PATIENCE = 120
+MPIRUN = "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none"
+HYDRA = "mpiexec.mpich"
+Trial = Callable[[], float]
+
+
+def seconds(script: str, patience: float = PATIENCE) -> float:
+    """The shell times the script itself, so that its own start does not count."""
+    timed = f'set -eo pipefail; start=$EPOCHREALTIME; {{ {script}; }} >/dev/null; echo $start $EPOCHREALTIME'
+    done = subprocess.run(["timeout", "-k1", str(patience), "bash", "-c", timed], check=True, text=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    start, end = map(float, done.stdout.split())
+    return end - start
+
+
+def plain(script: str, patience: float = PATIENCE) -> Trial:
+    return lambda: seconds(script, patience)
+
+
+def prepared(preparation: str, script: str) -> Trial:
+    def trial() -> float:
+        seconds(preparation)
+        return seconds(script)
+    return trial
+
+
+def warm(script: str) -> Trial:
+    return prepared("pxrun --linger=3600 -N1 -n1 true", script)
+
+
+def first(script: str) -> Trial:
+    return prepared("pxrun --stop", script)
+
+
+def compare(title: str, trials: dict[str, Trial], rounds: int = ROUNDS, unit: str = "ms",
+            figure: Callable[[float], float] = lambda time: 1000 * time) -> None:
+    """The launchers take turns, so that a busy moment hits them alike. Ratios are to the first."""
+    times: dict[str, list[float]] = {name: [] for name in trials}
+    for _ in range(rounds):
+        for name, trial in trials.items():
+            try:
+                times[name].append(trial())
+            except subprocess.CalledProcessError:
+                pass
+    print(f"\n{title}")
+    own = statistics.median(next(iter(times.values())))
+    for name, taken in times.items():
+        if not taken:
+            print(f"  {name:<18} always failed")
+            continue
+        median = statistics.median(taken)
+        low, high = sorted((figure(min(taken)), figure(max(taken))))
+        failures = f", {rounds - len(taken)} of {rounds} failed" if len(taken) < rounds else ""
+        print(f"  {name:<18} {figure(median):9.2f} {unit:<8} ({low:.2f} to {high:.2f}{failures})"
+              f"  {median / own:.2f}x pxrun's time", flush=True)
+
+
+def start_prte() -> str | None:
+    """Returns the start of a prun command line."""
+    folder = os.environ.get("PRTE_BIN") or os.path.dirname(shutil.which("prte") or "")
+    if not Path(folder, "prte").exists():
+        print("PRRTE is left out: run `make check-conda` first, or set PRTE_BIN")
+        return None
+    os.environ.update(PRTE_ALLOW_RUN_AS_ROOT="1", PRTE_ALLOW_RUN_AS_ROOT_CONFIRM="1", SLURM_OVERLAP="1")
+    seconds(f"{folder}/prte --daemonize --report-uri uri; until [ -s uri ]; do sleep 0.1; done; sleep 2")
+    del os.environ["SLURM_OVERLAP"]
+    return f"{folder}/prun --dvm-uri file:uri --bind-to none --map-by :oversubscribe"
+
+
+def in_flight(count: int, command: str) -> str:
+    return f"seq {count} | xargs -P8 -I% {command}"
+
+
+def report_idle_agent() -> None:
+    pid = subprocess.check_output(["pxrun", "-N1", "-n1", "sh", "-c", "ps -o ppid= -p $PPID"], text=True)
+
+    def field(name: str) -> int:
+        return int(re.findall(rf"^{name}:\s*(\d+)", Path(f"/proc/{int(pid)}/status").read_text(), re.M)[0])
+
+    time.sleep(1)
+    before = field("voluntary_ctxt_switches")
+    time.sleep(25)
+    print(f"\nan idle agent: {field('VmRSS') / 1024:.1f} MB resident, "
+          f"{field('voluntary_ctxt_switches') - before} wake-ups in 25 s")
+
+
+def small() -> None:
+    compare("true, first", {"pxrun": first("pxrun -n8 true"), "srun --mpi=pmix": plain("srun --mpi=pmix -n8 true"),
+                            "Hydra": plain(f"{HYDRA} -n 8 true")})
+    os.environ["OMPI_MCA_pml"] = "ob1"
+    compare("Open MPI hello, warm", {"pxrun": warm("pxrun -n8 ./hello"),
+                                     "srun --mpi=pmix": plain("srun --mpi=pmix -n8 ./hello"),
+                                     "mpirun": plain(f"{MPIRUN} -n 8 ./hello")})
+    one_task = "-N1 -n1 -c1 --exact"
+    compare("one-task steps, 8 in flight",
+            {"pxrun": warm(in_flight(200, f"pxrun {one_task} true")),
+             "srun": plain(in_flight(200, f"srun {one_task} true"))}, 3, "a second", lambda time: 200 / time)
+    together = "for i in {{1..64}}; do {} " + one_task + " sleep 0.2 & done; wait"
+    compare("64 steps of 0.2 s on 8 CPUs (1.6 s at best)",
+            {"pxrun": warm(together.format("pxrun")), "srun": plain(together.format("srun"))}, 3, "s", float)
+    Path("lines").write_text(("x" * 79 + "\n") * 125000)
+    for title, label, hydra_label in (("80-byte lines into a pipe", "", ""), ("the same with -l", "-l", "-prepend-rank")):
+        compare(title, {"pxrun": warm(f"pxrun {label} -n8 cat lines | cat"),
+                        "srun": plain(f"srun {label} -n8 cat lines | cat"),
+                        "Hydra": plain(f"{HYDRA} {hydra_label} -n 8 cat lines | cat")},
+                3, "MB/s", lambda time: 80 / time)
+    report_idle_agent()
+    trials = {"pxrun": warm("pxrun -n8 true"), "srun": plain("srun -n8 true"),
+              "mpirun": plain(f"{MPIRUN} -n 8 true"), "Hydra": plain(f"{HYDRA} -n 8 true")}
+    compare("true, warm", trials)
+    # Last, because its daemons hold the job's CPUs against srun.
+    if prun := start_prte():
+        compare("true, warm, beside a standing PRRTE", {"pxrun": trials["pxrun"], "prun": plain(f"{prun} -n 8 true", 5)})
+
+
+def large() -> None:
+    compare("true, 64 nodes, 1,024 tasks",
+            {"pxrun, warm": warm("pxrun -n1024 true"), "pxrun, first": first("pxrun -n1024 true"),
+             "srun": plain("srun -n1024 true"), "Hydra": plain(f"{HYDRA} -n 1024 true")}, 3, "s", float)
+
+
+def traffic() -> None:
+    """What the hub's links carry. With every agent its child, each of those is a leaf's link."""
+    nodes = int(os.environ["SLURM_JOB_NUM_NODES"])
+
+    def carried(*command: str) -> list[int]:
+        done = subprocess.run(["pxrun", "-v", "-O", *command], stdin=subprocess.DEVNULL, capture_output=True,
+                              text=True, check=True)
+        return list(map(int, re.findall(r"(\d+) messages and (\d+) bytes", done.stderr)[0]))
+
+    for place, width, links in (("hub", 32, 1), ("leaf", nodes, nodes)):
+        seconds("pxrun --stop")
+        os.environ["PXRUN_TREE_WIDTH"] = str(width)
+        steps = {"first, 1 task": ["-N1", "-n1", "true"], "true, 4 a node": [f"-n{4 * nodes}", "true"],
+                 "true, 16 a node": [f"-n{16 * nodes}", "true"], "fences, 4 a node": [f"-n{4 * nodes}", "./pmix", "fence"]}
+        totals = [[0, 0]] + [carried(*command) for command in steps.values()]
+        costs = {name: [round((after - before) / links) for before, after in zip(*totals[i:i + 2])]
+                 for i, name in enumerate(steps)}
+        print(f"{nodes:4} nodes, {place:<4} [messages, bytes]: {json.dumps(costs)}", flush=True)
+
+
+{"small": small, "large": large, "traffic": traffic}[sys.argv[1]]()
