@@ -78,9 +78,10 @@ struct pool *pool_create(const struct machine *machine, hwloc_const_bitmap_t cpu
         qsort(pool->units, pool->unit_count, sizeof *pool->units, compare_turns);
     pool->groups = xcalloc(pool->group_count, sizeof *pool->groups);
     pool->socket_tasks = xcalloc(pool->socket_count, sizeof *pool->socket_tasks);
-    for (size_t i = 0; i < pool->unit_count; i++)
-        pool->groups[pool->units[i].group].size += pool->units[i].weight;
-    pool_refill(pool);
+    for (size_t i = 0; i < pool->unit_count; i++) {
+        struct group *group = &pool->groups[pool->units[i].group];
+        group->left = group->size += pool->units[i].weight;
+    }
     return pool;
 }
 
@@ -92,23 +93,26 @@ void pool_destroy(struct pool *pool)
     free(pool);
 }
 
-void pool_refill(struct pool *pool)
+static bool is_in(const struct pool *pool, const struct unit *unit, hwloc_const_bitmap_t region)
 {
-    for (size_t i = 0; i < pool->unit_count; i++)
-        pool->units[i].taken = false;
-    for (size_t i = 0; i < pool->group_count; i++)
-        pool->groups[i].left = pool->groups[i].size;
-    pool->first_free = 0;
+    return hwloc_bitmap_isset(region, pool->machine->cpus[unit->first].number);
+}
+
+void pool_refill(struct pool *pool, hwloc_const_bitmap_t region, hwloc_const_bitmap_t cpus)
+{
+    for (size_t i = 0; i < pool->unit_count; i++) {
+        struct unit *unit = &pool->units[i];
+        if (unit->taken && is_in(pool, unit, region) && !is_in(pool, unit, cpus)) {
+            unit->taken = false;
+            pool->groups[unit->group].left += unit->weight;
+            pool->first_free = MIN(pool->first_free, i);
+        }
+    }
     /* The limit on sockets outlasts a refill, for as long as it can be kept at all. */
     for (size_t i = 0; i < pool->socket_count; i++)
         if (pool->socket_tasks[i] < pool->tasks_per_socket)
             return;
     pool->tasks_per_socket = SIZE_MAX;
-}
-
-static bool is_in(const struct pool *pool, const struct unit *unit, hwloc_const_bitmap_t region)
-{
-    return hwloc_bitmap_isset(region, pool->machine->cpus[unit->first].number);
 }
 
 size_t pool_size(const struct pool *pool, hwloc_const_bitmap_t region)

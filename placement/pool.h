@@ -26,8 +26,8 @@ struct pool *pool_create(const struct machine *machine, hwloc_const_bitmap_t cpu
                          const struct pool_shape *shape);
 void pool_destroy(struct pool *pool);
 
-/* Makes everything free again, for tasks that must share. */
-void pool_refill(struct pool *pool);
+/* For a task that must share: frees `region` again, but for the `cpus` that it already has. */
+void pool_refill(struct pool *pool, hwloc_const_bitmap_t region, hwloc_const_bitmap_t cpus);
 /* How much there is, free or not; in `region`, unless that is NULL. */
 size_t pool_size(const struct pool *pool, hwloc_const_bitmap_t region);
 size_t pool_group_count(const struct pool *pool);

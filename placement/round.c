@@ -16,24 +16,15 @@ static enum order socket_order(const struct round *round)
     return terms->distribution.sockets ? terms->distribution.sockets : ORDER_CYCLIC;
 }
 
-/* Starts again with a pool that has run out, if tasks may share. */
-static bool refill(struct round *round)
-{
-    if (round->may_share) {
-        pool_refill(round->pool);
-        round->shared = true;
-    }
-    return round->may_share;
-}
-
 static bool deal(struct round *round, enum order order, size_t amount, hwloc_bitmap_t cpus)
 {
     const size_t missing = pool_deal(round->pool, order, amount, cpus);
-    if (missing && !refill(round))
-        return false;
-    if (missing)
+    if (missing && round->may_share) {
+        pool_refill(round->pool, round->supply, cpus);
         pool_deal(round->pool, order, missing, cpus);
-    return true;
+        round->shared = true;
+    }
+    return !missing || round->may_share;
 }
 
 static bool deal_tasks(struct round *round, size_t size)
@@ -183,28 +174,35 @@ static bool serve(struct round *round, size_t missing[])
     return true;
 }
 
-static size_t sum_of(const size_t amounts[], size_t count)
+/* A task that must share does so in its own region, if that is large enough. */
+static void share_region(struct round *round, size_t task, size_t missing)
 {
-    size_t sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += amounts[i];
-    return sum;
+    hwloc_const_bitmap_t region = round->regions[task];
+    hwloc_bitmap_t cpus = round->cpus[task];
+    missing = pool_take_in(round->pool, region, missing, cpus);
+    if (missing) {
+        pool_refill(round->pool, region, cpus);
+        missing = pool_take_in(round->pool, region, missing, cpus);
+    }
+    if (missing && !round->confined)
+        deal(round, ORDER_BLOCK, missing, cpus);
+    round->shared = true;
 }
 
 static bool draw_from_regions(struct round *round)
 {
     const size_t tasks = round->task_count;
     size_t *missing = xcalloc(tasks, sizeof *missing);
+    const size_t whole = pool_size(round->pool, NULL);
     for (size_t task = 0; round->size && task < tasks; task++)
-        missing[task] =
-            MIN(round->size, pool_size(round->pool, round->confined ? round->regions[task] : NULL));
+        missing[task] = MIN(round->size,
+                            round->confined ? pool_size(round->pool, round->regions[task]) : whole);
     if (!round->size)
         share_homes(round, missing);
-    bool served = serve(round, missing);
-    for (size_t before = SIZE_MAX; !served && sum_of(missing, tasks) < before && refill(round);) {
-        before = sum_of(missing, tasks);
-        served = serve(round, missing);
-    }
+    const bool served = serve(round, missing);
+    for (size_t task = 0; round->may_share && task < tasks; task++)
+        if (missing[task])
+            share_region(round, task, missing[task]);
     free(missing);
     return served || round->may_share;
 }

@@ -197,25 +197,25 @@ static bool fail_among(struct error *error, const char *key, hwloc_const_bitmap_
 static bool read_node(struct allocation *allocation, json_t *json, struct error *error)
 {
     const char *name;
-    json_int_t machine, memory_mib = 0;
-    json_t *cpus = NULL, *gpus = NULL;
+    json_int_t machine;
+    json_t *cpus = NULL, *gpus = NULL, *memory = NULL;
     int lost = false;
     json_error_t problem;
     /* Strictly: a misspelt "cpus" would otherwise mean the whole node. */
-    if (json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI s?o s?o s?I s?b}", "name", &name,
-                       "machine", &machine, "cpus", &cpus, "gpus", &gpus, "memory_mib", &memory_mib,
+    if (json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI s?o s?o s?o s?b}", "name", &name,
+                       "machine", &machine, "cpus", &cpus, "gpus", &gpus, "memory_mib", &memory,
                        "lost", &lost) < 0)
         return fail(error, "%s", problem.text);
     if (!*name || strlen(name) > MAX_HOST_NAME)
         return fail(error, "\"name\" must have 1 to %d characters", MAX_HOST_NAME);
     if (!is_below(machine, allocation->machine_count))
         return fail(error, "\"machine\" is no index into \"machines\"");
-    if (memory_mib < 0)
-        return fail(error, "\"memory_mib\" is negative");
+    if (memory && !(json_is_integer(memory) && json_integer_value(memory) >= 0))
+        return fail(error, "\"memory_mib\" must be a whole number, without quotes or a point");
 
     struct node *node = allocation_add_node(allocation, name, allocation->machines[machine]);
     node_hold_all(node);
-    node->held.memory_mib = (uint64_t)memory_mib;
+    node->held.memory_mib = (uint64_t)json_integer_value(memory);
     node->lost = lost;
     if (!narrow(node->held.cpus, cpus))
         return fail_among(error, "cpus", node->held.cpus);
