@@ -51,7 +51,7 @@ build() {
     [[ -x configure ]] || ./autogen.sh
     mkdir -p build
     [[ -f build/Makefile ]] || (cd build && ../configure --quiet)
-    make -s -C build -j"$(nproc)"
+    make -s -C build -j"$(nproc)" >/dev/null
 }
 
 show() {

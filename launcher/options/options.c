@@ -6,6 +6,7 @@
 #include "launcher/options/apply.h"
 #include "launcher/options/arguments.h"
 #include "launcher/options/conf.h"
+#include "launcher/options/lookup.h"
 #include "launcher/options/salloc.h"
 #include "launcher/options/variables.h"
 
@@ -34,12 +35,22 @@ static const struct choice *find_question(const struct choices *typed)
     return NULL;
 }
 
+/* A terminal cannot be redirected or labelled, so defaults that would do that give way to --pty. */
+static void withdraw_redirections(struct choices *weaker)
+{
+    static const char *const names[] = {"input", "output", "error", "label"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        choices_withdraw(weaker, option_named(names[i]));
+}
+
 static bool gather_choices(struct choices *all, const struct choices *typed,
                            const struct strings *environment, struct error *error)
 {
     if (!conf_read(all, environment, error))
         return false;
     variables_read(all, environment, typed);
+    if (choices_find(typed, "pty"))
+        withdraw_redirections(all);
     for (size_t i = 0; i < typed->count; i++) {
         const struct choice *choice = &typed->items[i];
         choices_add(all, choice->row, choice->value, choice->source, choice->origin)->part =

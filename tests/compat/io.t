@@ -55,6 +55,14 @@ claim "and when they close it" <<'END'
         exec <&-; until [ -e read ]; do sleep 0.05; done' | is "$(cksum <"$scratch/bytes")"
 END
 
+claim "past the limit of unread input, a note suggests -i 0" <<'END'
+    pxrun -N1 -n2 sh -c '[ $SLURM_PROCID = 1 ] || exec cat >/dev/null; exec sleep 1000' \
+        </dev/zero 2>stderr &
+    eventually grep -q -- '-i 0' stderr
+    kill $!
+    exits 143 wait $!
+END
+
 claim "endless input does not keep a finished step alive" <<'END'
     pxrun head -n1 < <(yes) | is y y y y
 END

@@ -14,6 +14,7 @@ static const struct outcome inputs[] = {
      "label unbuffered SLURM_OVERLAP() [a]"},
     {"SLURM_LABELIO=0 SLURM_OVERLAP=no SLURM_EXCLUSIVE=0 pxrun a", "[a]"},
     {"SLURM_EXCLUSIVE=yes SLURM_IMMEDIATE= pxrun a", "immediate SLURM_EXCLUSIVE() [a]"},
+    {"SLURM_LABELIO=1 SRUN_OUTPUT=o pxrun --pty a", "pty [a]"},
     {"SLURM_KILL_BAD_EXIT=1 SLURM_OPEN_MODE=a pxrun a", "append bad_exit=ends [a]"},
     {"SLURM_DISTRIBUTION=plane SLURM_DIST_PLANESIZE=3 pxrun a", "SLURM_DISTRIBUTION(plane=3) [a]"},
     {"SLURM_DIST_PLANESIZE=3 pxrun -m plane a", "--distribution(plane=3) [a]"},
