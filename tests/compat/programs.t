@@ -61,7 +61,7 @@ END
 claim "a CMake project's MPI tests" <<'END'
     cp "$source_dir/tests/runtime/programs/hello.c" .
     cat >CMakeLists.txt <<'CMAKE'
-        cmake_minimum_required(VERSION 3.13)
+        cmake_minimum_required(VERSION 3.21)
         project(hello C)
         find_package(MPI REQUIRED)
         add_executable(hello hello.c)

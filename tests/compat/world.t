@@ -44,7 +44,7 @@ END
 
 claim "no signal is ignored or blocked, whatever the caller does" <<'END'
     env --ignore-signal=PIPE,INT,USR1 --block-signal=ALRM \
-        pxrun -N1 -n1 grep -E '^Sig(Ign|Blk)' /proc/self/status | cut -f2 | is 0000000000000000{,}
+        pxrun env --list-signal-handling true 2>&1 | is
 END
 
 claim "tasks inherit no descriptor but their three, and that of PMI" <<'END'
