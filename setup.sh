@@ -66,7 +66,7 @@ demo() {
     "$(command -v mpicc.openmpi || echo mpicc)" -o build/hello tests/runtime/programs/hello.c
     cd build
     export PATH=$PWD/launcher:$PATH PXRUN_BOOTSTRAP=local
-    say "One MPI job. Each rank prints its number, the job's size, ranks on its host, and host"
+    say "One MPI job, with no option to choose"
     show pxrun -n "$ranks" ./hello
     say "Where the ranks go, and why"
     show pxrun -n "$ranks" --dry-run=map --explain ./hello

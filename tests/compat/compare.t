@@ -82,6 +82,8 @@ A=1 SLURM_MINE=2 run --export=NONE "$scratch/show" A SLURM_MINE
 A=1 SLURM_EXPORT_ENV=NONE run "$scratch/show" A
 run -D "$scratch/folder" sh -c 'pwd; echo $PWD'
 run -D "$scratch" ./show PATH
+TMPDIR=/tmp/for-$launcher run sh -c 'stat -c %a $TMPDIR'
+run --threads-per-core=1 "$scratch/show" SLURM_THREADS_PER_CORE
 umask 027; run sh -c umask
 ulimit -Sn 321 -Ss 4321; run bash -c 'ulimit -Sn; ulimit -Ss'
 ulimit -Sn 321 -Ss 4321; run --propagate=STACK bash -c 'ulimit -Ss; echo $(($(ulimit -Sn) == 321))'
@@ -100,6 +102,7 @@ run -o out -e err sh -c 'echo out $SLURM_PROCID; echo error $SLURM_PROCID >&2'
 run -l -o 'out-%t' -e 'err-%n' sh -c 'echo out; echo error >&2'
 run -o '%j-%3t-%N-%2n-%%-%u' echo patterns
 run -o '%x-%A-%t' echo more patterns
+mkdir sub; run -D "$PWD/sub" -o out -e 'err-%t' sh -c 'hostname; hostname >&2'
 run -o 'a\%t' echo escaped
 run -l -o 2 hostname
 run -o none hostname; echo quiet

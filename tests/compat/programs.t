@@ -21,7 +21,7 @@ END
 
 claim "the parts are one MPI job" <<'END'
     mpicc.openmpi -o hello "$source_dir/tests/runtime/programs/hello.c"
-    pxrun -n1 ./hello : -n2 ./hello | cut -d' ' -f1,2 | sort | is '0 3' '1 3' '2 3'
+    pxrun -n1 ./hello : -n2 ./hello | cut -d, -f1 | sort | is 'rank '{0..2}' of 3'
 END
 
 claim "a --multi-prog file may have CRLF, tabs, blank lines, a BOM and no last newline" <<'END'
@@ -69,7 +69,7 @@ claim "a CMake project's MPI tests" <<'END'
         enable_testing()
         add_test(NAME hello COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
                  ${MPIEXEC_PREFLAGS} $<TARGET_FILE:hello> ${MPIEXEC_POSTFLAGS})
-        set_tests_properties(hello PROPERTIES PASS_REGULAR_EXPRESSION "3 4 2 n2")
+        set_tests_properties(hello PROPERTIES PASS_REGULAR_EXPRESSION "3 of 4, one of 2 on n2")
 CMAKE
     cmake -B build -DMPIEXEC_EXECUTABLE=pxrun -DMPI_C_COMPILER=mpicc.openmpi
     cmake --build build

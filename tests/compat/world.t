@@ -59,16 +59,19 @@ claim "the program is looked up on the task's node" <<'END'
     exits 127 pxrun -N1 -n1 -w n1 only-on-n2
 END
 
-claim "a directory that a node lacks is reported" <<'END'
-    pxrun -D /no/such/folder true 2>stderr || true
+claim "a directory that a node lacks is an error if asked for, and otherwise a note" <<'END'
+    exits 1 pxrun -D /no/such/folder true
     has /no/such/folder stderr
+    on n1 mkdir /tmp/n1-only
+    on n1 env -C /tmp/n1-only pxrun -N1 -n1 -w n2 pwd 2>stderr | is /tmp
+    has /tmp/n1-only stderr
 END
 
-claim "a task prolog that fails keeps its task from running" <<'END'
-    printf '#!/bin/sh\nexit 1\n' >prolog
-    chmod +x prolog
-    not pxrun --task-prolog="$PWD/prolog" touch ran 2>stderr
-    has prolog stderr
+claim "a prolog or task prolog that fails keeps the tasks from running" <<'END'
+    for option in --prolog --task-prolog; do
+        exits 1 pxrun "$option=/bin/false" touch ran
+        has "$option" stderr
+    done
     not test -e ran
 END
 
