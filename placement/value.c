@@ -150,29 +150,10 @@ static bool parse_distribution(struct value *value, const char *text, struct err
                        "or :fcyclic for sockets and for cores, then perhaps ,Pack or ,NoPack");
 }
 
-/* A host list in which "n1*3" stands for "n1,n1,n1". */
 static bool parse_hosts(struct value *value, const char *text, struct error *error)
 {
-    struct strings *hosts = &value->names;
-    do {
-        const size_t length = strcspn(text, "*");
-        char *list = xstrndup(text, length);
-        const size_t before = hosts->count;
-        const bool expanded = hostlist_expand(hosts, list, MAX_LISTED_HOSTS - before, error);
-        free(list);
-        if (!expanded)
-            return false;
-        if (hosts->count == before)
-            return fail(error, "expected a host name");
-        text += length;
-        uint64_t repeats = 1;
-        if (skip(&text, "*") && !(number_scan(&text, MAX_LISTED_HOSTS - hosts->count, &repeats) &&
-                                  repeats > 0 && (!*text || skip(&text, ","))))
-            return fail(error, "expected a repeat count, for at most %d names", MAX_LISTED_HOSTS);
-        while (--repeats > 0)
-            strings_add(hosts, hosts->items[hosts->count - 1]);
-    } while (*text);
-    return true;
+    return hostlist_expand(&value->names, text, MAX_LISTED_HOSTS, error) &&
+           (value->names.count > 0 || fail(error, "expected a host name"));
 }
 
 /* "COUNT", "TYPE:COUNT" or "TYPE=COUNT"; in a resource's name the count may be left out. */

@@ -127,7 +127,7 @@ static void make_words(struct trial *trial)
         {4, "mem-per-cpu", "10 200"},
         {3, "mem-per-gpu", "300"},
         {25, "nodes", "1 1 2 3 1-2"},
-        {8, "nodelist", "n1 n2 n[1-2] n1*2,n2,n1"},
+        {8, "nodelist", "n1 n2 n[1-2] n1,n1,n2,n1"},
         {4, "exclude", "n1 n2"},
         {3, "relative", "1"},
         {7, "overcommit", "1"},

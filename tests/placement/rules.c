@@ -26,7 +26,7 @@ static const struct example plain[] = {
     {"-w alone is where the step runs", "--nodelist=n2", "n2:0-7", NULL},
     {"-w is joined by other nodes when it is too small",
      "--nodelist=n2 --ntasks=2 --cpus-per-task=8", "n1:0-7 n2:0-7", NULL},
-    {"arbitrary follows the list", "--distribution=arbitrary --nodelist=n2,n1*2 $ntasks=16",
+    {"arbitrary follows the list", "--distribution=arbitrary --nodelist=n2,n1,n1 $ntasks=16",
      "n2:0-7 n1:0-3 n1:4-7", NULL},
     {"arbitrary needs a host for each task", "--distribution=arbitrary --nodelist=n2 --ntasks=2",
      NULL, "a host for each task"},

@@ -37,7 +37,7 @@ static const char *const synonyms[][2] = {
     {"--mem-bind=p,nosort,map_mem:1", "--mem-bind=list:1,prefer"},
     {"--distribution=Block:*,NoPack", "--distribution=block"},
     {"--distribution=pack", "--distribution=*:*:*,Pack"},
-    {"--nodelist=n[1-2]*2,m", "--nodelist=n1,n2,n2,m"},
+    {"--nodelist=n[1-2],n2,m", "--nodelist=n1,n2,n2,m"},
 };
 
 static const char *const malformed[] = {
@@ -86,8 +86,7 @@ static const char *const malformed[] = {
     "--gpu-bind=single:0",
     "--mem-bind=closest",
     "--nodelist=n[1-4000000000]",
-    "--nodelist=n1*4000000000",
-    "--nodelist=*2",
+    "--nodelist=",
 };
 
 static void spell_out(struct buffer *text, const struct value *value)
