@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static size_t name_length(const char *entry)
@@ -9,8 +10,7 @@ static size_t name_length(const char *entry)
     return strcspn(entry, "=");
 }
 
-/* Returns the count where there is no such entry. */
-static size_t find(const struct strings *environment, const char *name)
+size_t environment_find(const struct strings *environment, const char *name)
 {
     const size_t length = name_length(name);
     for (size_t i = 0; i < environment->count; i++) {
@@ -23,36 +23,44 @@ static size_t find(const struct strings *environment, const char *name)
 
 const char *environment_get(const struct strings *environment, const char *name)
 {
-    const size_t index = find(environment, name);
+    const size_t index = environment_find(environment, name);
     return index < environment->count ? environment->items[index] + name_length(name) + 1 : NULL;
 }
 
 void environment_unset(struct strings *environment, const char *name)
 {
-    const size_t index = find(environment, name);
+    const size_t index = environment_find(environment, name);
     if (index < environment->count)
         strings_remove(environment, index);
 }
 
-static void replace(struct strings *environment, char *entry)
+void environment_set_at(struct strings *environment, size_t index, const char *name,
+                        const char *value)
 {
-    environment_unset(environment, entry);
-    strings_adopt(environment, entry);
+    char *entry = xasprintf("%.*s=%s", (int)name_length(name), name, value);
+    if (index == environment->count) {
+        strings_adopt(environment, entry);
+        return;
+    }
+    free(environment->items[index]);
+    environment->items[index] = entry;
 }
 
 void environment_set(struct strings *environment, const char *name, const char *value)
 {
-    replace(environment, xasprintf("%.*s=%s", (int)name_length(name), name, value));
+    environment_set_at(environment, environment_find(environment, name), name, value);
 }
 
 void environment_put(struct strings *environment, const char *entry)
 {
-    replace(environment, xstrdup(entry));
+    environment_set(environment, entry, entry + name_length(entry) + 1);
 }
 
 bool entry_matches(const char *entry, const char *const names[])
 {
     for (; *names; names++) {
+        if (*entry != **names)
+            continue;
         const size_t length = strcspn(*names, "*");
         if (strncmp(entry, *names, length) == 0 && ((*names)[length] || entry[length] == '='))
             return true;

@@ -178,19 +178,18 @@ static char *visible_list(const struct host *host, const char *variable, const u
 }
 
 void host_show_gpus(const struct host *host, const unsigned *gpus, size_t count,
-                    void (*set)(struct strings *, const char *name, const char *value),
-                    struct strings *environment)
+                    struct variables *environment)
 {
     if (hwloc_bitmap_iszero(host->gpus))
         return;
     for (size_t i = 0; i < LENGTH_OF(second_filters); i++)
-        set(environment, second_filters[i], NULL);
+        variable_set(environment, second_filters[i], NULL);
     for (size_t vendor = GPU_NVIDIA; vendor < LENGTH_OF(visibility_variables); vendor++) {
         char *list = visible_list(host, visibility_variables[vendor], gpus, count);
-        set(environment, visibility_variables[vendor], list);
+        variable_set(environment, visibility_variables[vendor], list);
         /* CUDA counts the fastest first unless it is told to follow the bus. */
-        if (list && vendor == GPU_NVIDIA && !environment_get(environment, "CUDA_DEVICE_ORDER"))
-            set(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+        if (list && vendor == GPU_NVIDIA)
+            variable_suggest(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
         free(list);
     }
 }

@@ -2,8 +2,8 @@
 #ifndef PMIX_SERVER_HOST_H
 #define PMIX_SERVER_HOST_H
 
-#include "common/strings.h"
 #include "placement/machine.h"
+#include "pmix_server/variables.h"
 
 #include <sys/resource.h>
 
@@ -34,9 +34,8 @@ bool host_find_devices(struct host *host, struct error *error);
 void host_note_slurm_changes(struct host *host, const struct strings *given,
                              const uint64_t given_limits[RLIM_NLIMITS]);
 
-/* Changes the vendors' visibility variables through `set`, where a NULL value unsets. */
+/* Sets the vendors' visibility variables for a task with these GPUs. */
 void host_show_gpus(const struct host *host, const unsigned *gpus, size_t count,
-                    void (*set)(struct strings *, const char *name, const char *value),
-                    struct strings *environment);
+                    struct variables *environment);
 
 #endif

@@ -6,6 +6,7 @@ pmix_server_wire_libwire_a_SOURCES = \
 	pmix_server/wire/facts.c pmix_server/wire/facts.h \
 	pmix_server/wire/filename.c pmix_server/wire/filename.h \
 	pmix_server/wire/launch.c pmix_server/wire/launch.h \
+	pmix_server/wire/loop.c pmix_server/wire/loop.h \
 	pmix_server/wire/pack.c pmix_server/wire/pack.h \
 	pmix_server/wire/protocol.h \
 	pmix_server/wire/rendezvous.c pmix_server/wire/rendezvous.h \
@@ -38,13 +39,14 @@ pmix_server_pxrund_SOURCES = \
 	pmix_server/step/binding.c pmix_server/step/binding.h \
 	pmix_server/step/calls.c pmix_server/step/calls.h \
 	pmix_server/step/children.c pmix_server/step/children.h \
+	pmix_server/step/environment.c pmix_server/step/environment.h \
 	pmix_server/step/exec.c pmix_server/step/exec.h \
 	pmix_server/step/input.c pmix_server/step/input.h \
-	pmix_server/step/mpi_variables.c pmix_server/step/mpi_variables.h \
+	pmix_server/step/mpi_environment.c pmix_server/step/mpi_environment.h \
 	pmix_server/step/output.c pmix_server/step/output.h \
 	pmix_server/step/serve.h \
 	pmix_server/step/server.c pmix_server/step/server.h \
-	pmix_server/step/variables.c pmix_server/step/variables.h
+	pmix_server/variables.c pmix_server/variables.h
 AM_CPPFLAGS += $(PMIX_CFLAGS)
 # libev exports some of libevent's names. Unless libevent comes first, libpmix calls those and crashes.
 pmix_server_pxrund_LDADD = pmix_server/wire/libwire.a placement/libplacement.a common/libcommon.a \

@@ -11,6 +11,7 @@
 #include "launcher/hub/queue.h"
 #include "launcher/hub/startup.h"
 #include "launcher/hub/step.h"
+#include "pmix_server/wire/loop.h"
 #include "pmix_server/wire/rendezvous.h"
 
 #include <sodium.h>
@@ -213,7 +214,7 @@ int hub_main(void)
     sigset_t all;
     sigfillset(&all);
     const int signals = signals_open(&all);
-    hub.loop = ev_loop_new(EVFLAG_NOENV);
+    hub.loop = loop_create_quiet();
     if (signals < 0 || !hub.loop || chdir("/") < 0)
         return STATUS_FAILED;
     randombytes_buf(&hub.id, sizeof hub.id);

@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/wire/loop.h"
 #include "pmix_server/wire/summary.h"
 
 #include <stdio.h>
@@ -159,7 +160,7 @@ bool agent_start(struct agent *agent, struct error *error)
     sigset_t all;
     sigfillset(&all);
     const int signals = signals_open(&all);
-    agent->loop = ev_loop_new(EVFLAG_NOENV);
+    agent->loop = loop_create_quiet();
     if (signals < 0 || !agent->loop)
         return fail_errno(error, "cannot start an event loop");
     if (!host_survey(&agent->host, error) ||

@@ -2,7 +2,7 @@
 #include "common/environment.h"
 #include "common/memory.h"
 #include "pmix_server/pmix/upcalls.h"
-#include "pmix_server/step/variables.h"
+#include "pmix_server/step/environment.h"
 
 #include <stdlib.h>
 
@@ -39,16 +39,16 @@ static void apply_directives(struct strings *environment, const pmix_info_t info
  * in the new one. */
 static void add_variables(struct strings *environment, const struct task *caller, char **variables)
 {
-    struct strings callers = {0};
-    variables_of_part(hosted, caller->slot->part, &callers);
-    variables_of_task(caller, caller->pid, &callers);
+    struct variables callers = {0};
+    environment_of_part(hosted, caller->slot->part, &callers);
+    environment_of_task(caller, caller->pid, &callers);
     for (; variables && *variables; variables++) {
         const char *value = strchr(*variables, '=');
-        const char *inherited = environment_get(&callers, *variables);
+        const char *inherited = variable_value(&callers, *variables);
         if (value && !(inherited && strcmp(inherited, value + 1) == 0))
             environment_put(environment, *variables);
     }
-    strings_free(&callers);
+    variables_free(&callers);
 }
 
 static char *directory_of(const struct program *parent, const pmix_app_t *app)

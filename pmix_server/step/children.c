@@ -5,10 +5,10 @@
 #include "pmix_server/cleanup.h"
 #include "pmix_server/pmi/pmi.h"
 #include "pmix_server/step/calls.h"
+#include "pmix_server/step/environment.h"
 #include "pmix_server/step/exec.h"
 #include "pmix_server/step/input.h"
 #include "pmix_server/step/output.h"
-#include "pmix_server/step/variables.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -27,8 +27,8 @@ struct children {
     ev_io signals;
     bool started, strays_remain;
     size_t alive;
-    struct strings *environments;  /* by part */
-    struct exec_failure *failures; /* by local rank; shared with the forks */
+    struct variables *environments; /* by part */
+    struct exec_failure *failures;  /* by local rank; shared with the forks */
     ev_io all_executed;
 
     struct buffer unreported_ends;
@@ -99,17 +99,30 @@ static void record_end(struct children *children, const struct task *task, int w
     }
 }
 
+/* vfork takes half the time. The child then works on this process's heap, which is safe while
+ * there is no other thread: libpmix starts after the tasks do. A prolog would hold up the rest. */
+static pid_t fork_and_exec(const struct exec_order *order, enum task_state state)
+{
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    const bool may_share = state == TASK_RUNNING && !order->task->server->launch.task_prolog;
+    char **const own_environment = environ;
+    const pid_t pid = may_share ? vfork() : fork();
+    if (pid == 0 && state == TASK_RUNNING)
+        exec_task(order);
+    if (pid == 0)
+        exec_epilog(order);
+    environ = own_environment;
+    return pid;
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+}
+
 static bool fork_task(struct children *children, struct task *task, enum task_state state,
                       const struct task_descriptors *descriptors)
 {
-    const pid_t parent = getpid();
-    const pid_t pid = fork();
-    if (pid == 0) {
-        const struct exec_order order = {task, parent, descriptors,
-                                         &children->environments[task->slot->part],
-                                         &children->failures[task->local_rank]};
-        state == TASK_RUNNING ? exec_task(&order) : exec_epilog(&order);
-    }
+    const struct exec_order order = {task, getpid(), descriptors,
+                                     &children->environments[task->slot->part],
+                                     &children->failures[task->local_rank]};
+    const pid_t pid = fork_and_exec(&order, state);
     if (pid > 0) {
         task->pid = pid;
         task->state = state;
@@ -223,9 +236,9 @@ static bool prepare(struct children *children, int *exec_witness, struct error *
         children->all_executed.data = children;
         ev_io_start(server->loop, &children->all_executed);
     }
-    children->environments = xcalloc(server->launch.program_count, sizeof(struct strings));
+    children->environments = xcalloc(server->launch.program_count, sizeof *children->environments);
     for (size_t part = 0; part < server->launch.program_count; part++) {
-        variables_of_part(server, part, &children->environments[part]);
+        environment_of_part(server, part, &children->environments[part]);
         exec_provide_tmpdir(server, &children->environments[part]);
     }
     return exec_check(server, error);

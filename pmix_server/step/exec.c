@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/step/binding.h"
-#include "pmix_server/step/variables.h"
+#include "pmix_server/step/environment.h"
 #include "pmix_server/wire/filename.h"
 
 #include <errno.h>
@@ -21,9 +21,9 @@
 static const char FALLBACK_DIRECTORY[] = "/tmp";
 
 /* Scripts name a folder of the node's own in TMPDIR, and count on srun to make it. */
-void exec_provide_tmpdir(struct server *server, struct strings *environment)
+void exec_provide_tmpdir(struct server *server, struct variables *environment)
 {
-    const char *folder = environment_get(environment, "TMPDIR");
+    const char *folder = variable_value(environment, "TMPDIR");
     if (!folder || *folder != '/' || access(folder, W_OK | X_OK) == 0)
         return;
     char *inside = xasprintf("%s/", folder);
@@ -105,33 +105,33 @@ static bool enter_world(const struct exec_order *order, struct error *error)
     umask(task->server->launch.umask);
     if (chdir(task_program(task)->directory) < 0 && chdir(FALLBACK_DIRECTORY) < 0)
         return fail_errno(error, "cannot enter %s", FALLBACK_DIRECTORY);
-    variables_of_task(task, getpid(), order->environment);
+    environment_of_task(task, getpid(), order->environment);
     return take_descriptors(order, error) && binding_apply(task, error);
 }
 
-static void obey_prolog_line(char *line, struct strings *environment)
+static void obey_prolog_line(char *line, struct variables *environment)
 {
     line[strcspn(line, "\r")] = '\0';
     line += strspn(line, " \t");
     const char *rest = line + strcspn(line, " \t");
     rest += strspn(rest, " \t");
     if (starts_with(line, "export ") && strchr(rest, '='))
-        environment_put(environment, rest);
+        environment_put(&environment->entries, rest);
     else if (starts_with(line, "unset "))
-        environment_unset(environment, rest);
+        environment_unset(&environment->entries, rest);
     else if (starts_with(line, "print "))
         dprintf(STDOUT_FILENO, "%s\n", rest);
 }
 
-static bool run_prolog(char *path, struct strings *environment, struct error *error)
+static bool run_prolog(char *path, struct variables *environment, struct error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot start --task-prolog");
     char *const argv[] = {path, NULL};
+    environ = variables_finish(environment);
     const struct command command = {
-        .argv = argv, .environment = environment->items, .fds = {-1, ends[1], STDERR_FILENO}};
-    environ = environment->items;
+        .argv = argv, .environment = environ, .fds = {-1, ends[1], STDERR_FILENO}};
     const pid_t pid = command_start(&command, error);
     close(ends[1]);
     if (pid < 0)
@@ -183,7 +183,7 @@ static void command_of(const struct task *task, struct strings *argv)
 static void execute(const struct exec_order *order, char *const argv[], struct error *error)
 {
     char *here = xasprintf("./%s", argv[0]);
-    environ = order->environment->items;
+    environ = variables_finish(order->environment);
     take_limits(order->task->server);
     signals_reset();
     execvp(argv[0], argv);

@@ -13,13 +13,13 @@ struct exec_order {
     const struct task *task;
     pid_t parent;
     const struct task_descriptors *descriptors;
-    struct strings *environment; /* the part's; the fork adds to its own copy */
+    struct variables *environment; /* the part's, to which the fork adds the task's */
     struct exec_failure *failure;
 };
 
 /* Checks once, before any fork, what would go wrong for every task alike. */
 bool exec_check(struct server *server, struct error *error);
-void exec_provide_tmpdir(struct server *server, struct strings *environment);
+void exec_provide_tmpdir(struct server *server, struct variables *environment);
 
 _Noreturn void exec_task(const struct exec_order *order);
 _Noreturn void exec_epilog(const struct exec_order *order);

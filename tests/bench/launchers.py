@@ -92,9 +92,9 @@ def report_idle_agent() -> None:
 
     time.sleep(1)
     before = field("voluntary_ctxt_switches")
-    time.sleep(25)
+    time.sleep(65)
     print(f"\nan idle agent: {field('VmRSS') / 1024:.1f} MB resident, "
-          f"{field('voluntary_ctxt_switches') - before} wake-ups in 25 s")
+          f"{field('voluntary_ctxt_switches') - before} wake-ups in 65 s")
 
 
 def small() -> None:

@@ -1,10 +1,9 @@
-#include "pmix_server/step/variables.h"
+#include "pmix_server/step/environment.h"
 
 #include "common/environment.h"
 #include "common/memory.h"
-#include "pmix_server/step/mpi_variables.h"
+#include "pmix_server/step/mpi_environment.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,63 +37,16 @@ static const char *const of_the_bootstrap[] = {
     NULL,
 };
 
-static bool is_listed(const char *list, const char *name, size_t length)
-{
-    for (const char *word = list; word; word = strchr(word, ' '), word += word != NULL)
-        if (strncmp(word, name, length) == 0 && (word[length] == ' ' || word[length] == '\0'))
-            return true;
-    return false;
-}
-
-static void remember_change(struct strings *environment, const char *name, const char *before)
-{
-    const int length = (int)strcspn(name, "=");
-    const char *changes = environment_get(environment, VARIABLE_CHANGES);
-    if (is_listed(changes, name, (size_t)length))
-        return;
-    if (before)
-        strings_adopt(environment, xasprintf(VARIABLE_BEFORE "%.*s=%s", length, name, before));
-    char *entry = xasprintf(VARIABLE_CHANGES "=%s%s%.*s", changes ? changes : "",
-                            changes ? " " : "", length, name);
-    environment_unset(environment, VARIABLE_CHANGES);
-    strings_adopt(environment, entry);
-}
-
-void variable_set(struct strings *environment, const char *name, const char *value)
-{
-    const char *before = environment_get(environment, name);
-    if (before == value || (before && value && strcmp(before, value) == 0))
-        return;
-    remember_change(environment, name, before);
-    if (value)
-        environment_set(environment, name, value);
-    else
-        environment_unset(environment, name);
-}
-
-void variable_set_number(struct strings *environment, const char *name, uint64_t number)
-{
-    char text[sizeof "18446744073709551615"];
-    snprintf(text, sizeof text, "%" PRIu64, number);
-    variable_set(environment, name, text);
-}
-
-void variable_suggest(struct strings *environment, const char *name, const char *value)
-{
-    if (!environment_get(environment, name))
-        variable_set(environment, name, value);
-}
-
-static void set_from_buffer(struct strings *environment, const char *name, struct buffer *value)
+static void set_from_buffer(struct variables *environment, const char *name, struct buffer *value)
 {
     variable_set(environment, name, buffer_text(value));
     buffer_free(value);
 }
 
 static void inherit(const struct server *server, const struct program *program,
-                    struct strings *environment)
+                    struct variables *environment)
 {
-    strings_add_all(environment, program->environment.items);
+    strings_add_all(&environment->entries, program->environment.items);
     for (size_t i = 0; i < program->environment.count; i++)
         if (entry_matches(program->environment.items[i], of_another_step))
             variable_set(environment, program->environment.items[i], NULL);
@@ -117,7 +69,7 @@ static void inherit(const struct server *server, const struct program *program,
 }
 
 /* "4(x3),2". Lightning insists on SLURM_NTASKS_PER_NODE, which only an even layout has. */
-static void set_task_counts(const struct server *server, struct strings *environment)
+static void set_task_counts(const struct server *server, struct variables *environment)
 {
     const struct taskmap *map = &server->facts.map;
     uint32_t *counts = taskmap_counts(map);
@@ -140,7 +92,7 @@ static void set_task_counts(const struct server *server, struct strings *environ
     set_from_buffer(environment, "SLURM_STEP_TASKS_PER_NODE", &text);
 }
 
-static void describe_step(const struct server *server, size_t part, struct strings *environment)
+static void describe_step(const struct server *server, size_t part, struct variables *environment)
 {
     const struct step_facts *facts = &server->facts;
     variable_set_number(environment, "SLURM_STEP_ID", facts->number);
@@ -168,7 +120,7 @@ static void describe_step(const struct server *server, size_t part, struct strin
 }
 
 /* Sets PREFIX, PREFIX_VERBOSE, PREFIX_TYPE and PREFIX_LIST from the local tasks' masks. */
-static void describe_masks(const struct server *server, bool of_cpus, struct strings *environment)
+static void describe_masks(const struct server *server, bool of_cpus, struct variables *environment)
 {
     enum { LONGEST_LIST = 64 << 10 }; /* exec refuses a variable of twice this */
     const char *prefix = of_cpus ? "SLURM_CPU_BIND" : "SLURM_MEM_BIND";
@@ -194,7 +146,7 @@ static void describe_masks(const struct server *server, bool of_cpus, struct str
     buffer_free(&masks);
 }
 
-static void describe_node(const struct server *server, struct strings *environment)
+static void describe_node(const struct server *server, struct variables *environment)
 {
     const struct layout *layout = &server->layout;
     variable_set(environment, "SLURMD_NODENAME", server->host->name);
@@ -217,20 +169,19 @@ static void describe_node(const struct server *server, struct strings *environme
         describe_masks(server, false, environment);
 }
 
-void variables_of_part(const struct server *server, size_t part, struct strings *environment)
+void environment_of_part(const struct server *server, size_t part, struct variables *environment)
 {
     inherit(server, &server->launch.programs[part], environment);
     describe_step(server, part, environment);
     describe_node(server, environment);
-    mpi_variables_of_step(server, environment);
+    mpi_environment_of_step(server, environment);
 }
 
-void variables_of_task(const struct task *task, pid_t pid, struct strings *environment)
+void environment_of_task(const struct task *task, pid_t pid, struct variables *environment)
 {
     variable_set_number(environment, "SLURM_PROCID", task->rank);
     variable_set_number(environment, "SLURM_LOCALID", task->local_rank);
     variable_set_number(environment, "SLURM_TASK_PID", (uint64_t)pid);
-    host_show_gpus(task->server->host, task->slot->gpus, task->slot->gpu_count, variable_set,
-                   environment);
-    mpi_variables_of_task(task, environment);
+    host_show_gpus(task->server->host, task->slot->gpus, task->slot->gpu_count, environment);
+    mpi_environment_of_task(task, environment);
 }

@@ -1,17 +1,15 @@
-#include "pmix_server/step/mpi_variables.h"
+#include "pmix_server/step/mpi_environment.h"
 
-#include "common/environment.h"
 #include "common/memory.h"
 #include "pmix_server/pmix/gate.h"
 #include "pmix_server/pmix/jobs.h"
-#include "pmix_server/step/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* PMIx_server_setup_fork would give these, but only from a running server, and that starts
  * when a task first calls. Clients of every version read them, so they do not change. */
-static void offer_pmix(const struct server *server, struct strings *environment)
+static void offer_pmix(const struct server *server, struct variables *environment)
 {
     static const char *const uri_names[] = {"PMIX_SERVER_URI41", "PMIX_SERVER_URI4",
                                             "PMIX_SERVER_URI3", "PMIX_SERVER_URI21",
@@ -38,7 +36,7 @@ static void offer_pmix(const struct server *server, struct strings *environment)
     variable_suggest(environment, "PMIX_MCA_psec", "native");
 }
 
-static void suit_open_mpi(const struct server *server, struct strings *environment)
+static void suit_open_mpi(const struct server *server, struct variables *environment)
 {
     /* Its shared memory then goes when the step's folder does, however the ranks end. */
     static const char *const folders[] = {
@@ -47,14 +45,14 @@ static void suit_open_mpi(const struct server *server, struct strings *environme
     for (size_t i = 0; i < LENGTH_OF(folders); i++)
         variable_suggest(environment, folders[i], server->folder);
     /* Version 4 runs as N jobs of one unless it knows the launcher, or is told not to guess. */
-    if (!environment_get(environment, "SLURM_JOBID") ||
-        !environment_get(environment, "SLURM_NODELIST")) {
+    if (!variable_value(environment, "SLURM_JOBID") ||
+        !variable_value(environment, "SLURM_NODELIST")) {
         variable_suggest(environment, "OMPI_MCA_schizo", "ompi");
         variable_suggest(environment, "OMPI_MCA_orte_externally_bound", "1");
     }
 }
 
-static void offer_pmi(const struct server *server, struct strings *environment)
+static void offer_pmi(const struct server *server, struct variables *environment)
 {
     variable_set_number(environment, "PMI_FD", PMI_DESCRIPTOR);
     variable_set_number(environment, "PMI_SIZE", server->facts.map.task_count);
@@ -62,20 +60,20 @@ static void offer_pmi(const struct server *server, struct strings *environment)
     /* MPICH 5 aborts when it is offered PMIx as well, unless it is told which to take. */
     variable_suggest(environment, "MPIR_CVAR_PMI_VERSION", "1");
     /* Slurm's libpmi.so can talk only to srun. */
-    const char *library = environment_get(environment, "I_MPI_PMI_LIBRARY");
+    const char *library = variable_value(environment, "I_MPI_PMI_LIBRARY");
     if (library && starts_with(basename(library), "libpmi.so"))
         variable_set(environment, "I_MPI_PMI_LIBRARY", NULL);
 }
 
 /* A rank that spins keeps the CPU from the very rank that it waits for. */
-static void yield_when_idle(struct strings *environment)
+static void yield_when_idle(struct variables *environment)
 {
     variable_suggest(environment, "OMPI_MCA_mpi_yield_when_idle", "1");
     variable_suggest(environment, "MPIR_CVAR_ENABLE_HEAVY_YIELD", "1");
     variable_suggest(environment, "I_MPI_THREAD_YIELD", "2");
 }
 
-void mpi_variables_of_step(const struct server *server, struct strings *environment)
+void mpi_environment_of_step(const struct server *server, struct variables *environment)
 {
     if (server->launch.offer_mpi) {
         offer_pmix(server, environment);
@@ -92,7 +90,7 @@ void mpi_variables_of_step(const struct server *server, struct strings *environm
     }
 }
 
-void mpi_variables_of_task(const struct task *task, struct strings *environment)
+void mpi_environment_of_task(const struct task *task, struct variables *environment)
 {
     if (task->server->launch.offer_mpi) {
         variable_set_number(environment, "PMIX_RANK", task->rank);
