@@ -104,7 +104,7 @@ static pmix_status_t on_connect(const pmix_proc_t procs[], size_t proc_count,
                                 const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
                                 void *data)
 {
-    const struct operation operation = {done, data};
+    const struct operation operation = {done, data, PMIX_SUCCESS};
     join("connection", procs, proc_count, info, info_count, (struct bytes){0},
          (struct callback){upcall_finish_operation, &operation, sizeof operation});
     return PMIX_SUCCESS;
@@ -151,6 +151,9 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
 {
     if (operation != PMIX_GROUP_CONSTRUCT && operation != PMIX_GROUP_DESTRUCT)
         return PMIX_ERR_NOT_SUPPORTED;
+    /* All members have come, so there is nothing to do. Told otherwise, libpmix 5 asks twice. */
+    if (operation == PMIX_GROUP_DESTRUCT && upcall_find(info, info_count, PMIX_GROUP_LOCAL_ONLY))
+        return PMIX_OPERATION_SUCCEEDED;
     struct group *group = xcalloc(1, sizeof *group);
     *group = (struct group){.done = done,
                             .data = data,

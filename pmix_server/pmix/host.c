@@ -41,6 +41,23 @@ static pmix_status_t on_job_control(const pmix_proc_t *proc, const pmix_proc_t t
     return PMIX_ERR_NOT_SUPPORTED;
 }
 
+/* Open MPI 5 gives its error messages to the server to print. The answer must come later, since
+ * libpmix holds a lock that answering takes. */
+static void on_log(const pmix_proc_t *proc, const pmix_info_t entries[], size_t count,
+                   const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done, void *data)
+{
+    (void)proc, (void)info, (void)info_count;
+    const char *output = upcall_text(entries, count, PMIX_LOG_STDOUT);
+    const char *text = output ? output : upcall_text(entries, count, PMIX_LOG_STDERR);
+    struct buffer payload = {0};
+    pack_u32(&payload, output ? STREAM_OUTPUT : STREAM_ERROR);
+    if (text && *text)
+        buffer_printf(&payload, "%s%s", text, text[strlen(text) - 1] == '\n' ? "" : "\n");
+    const struct operation operation = {done, data, text ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED};
+    calls_ask(hosted->calls, NODE_OUTPUT, &payload,
+              (struct callback){upcall_finish_operation, &operation, sizeof operation});
+}
+
 /* Without this any tool is let in, and refusing one crashes libpmix. So it is left waiting. */
 static void on_tool(pmix_info_t *info, size_t count, pmix_tool_connection_cbfunc_t done, void *data)
 {
@@ -57,6 +74,7 @@ static pmix_status_t initialize(struct server *server)
                             .client_finalized = on_finalized,
                             .abort = on_abort,
                             .job_control = on_job_control,
+                            .log = on_log,
                             .tool_connected = on_tool}};
     upcalls_offer_collectives(&offered.module);
     upcalls_offer_names(&offered.module);

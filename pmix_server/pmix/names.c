@@ -35,7 +35,7 @@ static uint32_t flags_of(const pmix_info_t info[], size_t count)
 static pmix_status_t ask(enum message type, struct buffer *payload, pmix_op_cbfunc_t done,
                          void *data)
 {
-    const struct operation operation = {done, data};
+    const struct operation operation = {done, data, PMIX_SUCCESS};
     calls_ask(hosted->calls, type, payload,
               (struct callback){upcall_finish_operation, &operation, sizeof operation});
     return PMIX_SUCCESS;

@@ -18,12 +18,6 @@ static void on_spawned(void *context, enum reply reply, struct reader *answer)
     spawn->done(upcall_status(reply), reply == REPLY_OK ? child.nspace : NULL, spawn->data);
 }
 
-static const char *find_text(const pmix_info_t info[], size_t count, const char *key)
-{
-    const pmix_value_t *value = upcall_find(info, count, key);
-    return value && value->type == PMIX_STRING ? value->data.string : NULL;
-}
-
 static void apply_directives(struct strings *environment, const pmix_info_t info[], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -53,7 +47,7 @@ static void add_variables(struct strings *environment, const struct task *caller
 
 static char *directory_of(const struct program *parent, const pmix_app_t *app)
 {
-    const char *asked = find_text(app->info, app->ninfo, PMIX_WDIR);
+    const char *asked = upcall_text(app->info, app->ninfo, PMIX_WDIR);
     const char *directory = asked ? asked : app->cwd ? app->cwd : parent->directory;
     return *directory == '/' ? xstrdup(directory)
                              : xasprintf("%s/%s", parent->directory, directory);
@@ -72,9 +66,9 @@ static void pack_app(struct buffer *payload, const struct task *caller, const pm
     apply_directives(&program.environment, job_info, job_count);
     apply_directives(&program.environment, app->info, app->ninfo);
 
-    const char *hosts = find_text(app->info, app->ninfo, PMIX_HOST);
+    const char *hosts = upcall_text(app->info, app->ninfo, PMIX_HOST);
     pack_u32(payload, (uint32_t)app->maxprocs);
-    pack_text(payload, hosts ? hosts : find_text(job_info, job_count, PMIX_HOST));
+    pack_text(payload, hosts ? hosts : upcall_text(job_info, job_count, PMIX_HOST));
     program_pack(payload, &program);
     program_free(&program);
 }

@@ -24,6 +24,12 @@ const pmix_value_t *upcall_find(const pmix_info_t info[], size_t count, const ch
     return NULL;
 }
 
+const char *upcall_text(const pmix_info_t info[], size_t count, const char *key)
+{
+    const pmix_value_t *value = upcall_find(info, count, key);
+    return value && value->type == PMIX_STRING ? value->data.string : NULL;
+}
+
 uint32_t upcall_number(const pmix_info_t info[], size_t count, const char *key, uint32_t otherwise)
 {
     const pmix_value_t *value = upcall_find(info, count, key);
@@ -49,5 +55,6 @@ void upcall_finish_operation(void *context, enum reply reply, struct reader *ans
     (void)answer;
     const struct operation *operation = context;
     if (operation->done)
-        operation->done(upcall_status(reply), operation->data);
+        operation->done(reply == REPLY_OK ? operation->status : upcall_status(reply),
+                        operation->data);
 }

@@ -28,19 +28,28 @@ struct calls {
     _Atomic uint64_t last_number;
 };
 
+static bool is_question(enum message type)
+{
+    return type >= CALL_COLLECTIVE;
+}
+
 void calls_flush(struct calls *calls)
 {
     pthread_mutex_lock(&calls->lock);
-    for (struct call *next, *call = TAILQ_FIRST(&calls->unsent); call; call = next) {
-        next = TAILQ_NEXT(call, entry);
-        server_send(calls->server, call->type, &call->payload);
-        if (call->answered)
-            TAILQ_INSERT_TAIL(&calls->unanswered, call, entry);
-        else
-            free(call);
-    }
+    struct call *first = TAILQ_FIRST(&calls->unsent);
     TAILQ_INIT(&calls->unsent);
     pthread_mutex_unlock(&calls->lock);
+    for (struct call *next, *call = first; call; call = next) {
+        next = TAILQ_NEXT(call, entry);
+        server_send(calls->server, call->type, &call->payload);
+        if (is_question(call->type)) {
+            TAILQ_INSERT_TAIL(&calls->unanswered, call, entry);
+            continue;
+        }
+        if (call->answered)
+            call->answered(call->context, REPLY_OK, &(struct reader){0});
+        free(call);
+    }
 }
 
 static void on_wake(struct ev_loop *loop, ev_async *watcher, int events)
@@ -69,10 +78,10 @@ static void enqueue(struct calls *calls, enum message type, uint64_t number, str
     call->type = type;
     call->number = number;
     call->answered = callback.answered;
-    if (callback.answered) {
+    if (callback.answered)
         memcpy(call->context, callback.context, callback.context_size);
+    if (is_question(type))
         pack_u64(&call->payload, number);
-    }
     buffer_append(&call->payload, payload->data, payload->length);
     buffer_free(payload);
     pthread_mutex_lock(&calls->lock);

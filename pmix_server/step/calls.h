@@ -16,7 +16,8 @@ struct callback {
 
 struct calls *calls_create(struct server *server);
 
-/* These three free the payload. The first expects no answer. */
+/* These three free the payload. The first expects no answer. If the second is given a message
+ * that the hub does not answer, it calls back once that is sent. */
 void calls_post(struct calls *calls, enum message type, struct buffer *payload);
 void calls_ask(struct calls *calls, enum message type, struct buffer *payload,
                struct callback callback);

@@ -17,7 +17,7 @@ build() {
 
 build_pmix_cases() {
     local flags
-    read -ra flags < <(pkg-config --cflags --libs pmix)
+    read -ra flags <<<"${FLAGS_FOR_PMIX:-$(pkg-config --cflags --libs pmix)}"
     build pmix pmix_cases.c cc "${flags[@]}"
 }
 

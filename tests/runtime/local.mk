@@ -3,6 +3,8 @@ test_scripts += tests/runtime/faults.t tests/runtime/job_end.t tests/runtime/lau
 	tests/runtime/soak.t tests/runtime/steps.t
 EXTRA_DIST += tests/runtime/conda.t tests/runtime/lib.sh tests/runtime/mpi.sh \
 	tests/runtime/programs
+# Groups work only between a client and a server of one version.
+AM_TESTS_ENVIRONMENT += export FLAGS_FOR_PMIX='$(PMIX_CFLAGS) $(SITE_LDFLAGS) $(PMIX_LIBS)';
 
 test_programs += tests/runtime/wire
 tests_runtime_wire_LDADD = $(test_libraries)

@@ -45,6 +45,11 @@ claims_for_open_mpi() {
     local name=$1
     claims_for_any_mpi "$@"
 
+    claim "$name: its own messages reach the user" <<'END'
+        exits 3 pxrun -n2 "$cases" fail abort 3
+        has 'MPI_ABORT was invoked on rank 1' stderr
+END
+
     claim "$name: ranks find each other by direct modex too" <<'END'
         OMPI_MCA_pmix_base_collect_data=0 OMPI_MCA_pmix_base_async_modex=1 \
             pxrun -N3 -n3 "$cases" world | cut -d' ' -f2 | is sum=3{,,}
