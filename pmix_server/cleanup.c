@@ -1,5 +1,6 @@
 #include "pmix_server/cleanup.h"
 
+#include "common/buffer.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/process.h"
@@ -34,20 +35,47 @@ static pid_t parent_of(pid_t pid)
     return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
 }
 
-bool kill_strays(bool (*spare)(const void *context, pid_t pid), const void *context)
+struct process {
+    pid_t pid, parent;
+};
+
+static struct process *list_processes(size_t *count)
 {
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        return false;
-    const pid_t self = getpid();
-    bool found = false;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
+    struct buffer list = {0};
+    DIR *folder = opendir("/proc");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         uint64_t pid;
-        if (number_parse(entry->d_name, INT32_MAX, &pid) && parent_of((pid_t)pid) == self &&
-            !(spare && spare(context, (pid_t)pid)))
-            found |= kill((pid_t)pid, SIGKILL) == 0;
+        if (number_parse(entry->d_name, INT32_MAX, &pid))
+            buffer_append(&list, &(struct process){(pid_t)pid, parent_of((pid_t)pid)},
+                          sizeof(struct process));
     }
-    closedir(processes);
+    if (folder)
+        closedir(folder);
+    *count = list.length / sizeof(struct process);
+    return (struct process *)(void *)list.data;
+}
+
+bool kill_descendants(bool (*spare)(const void *context, pid_t pid), const void *context)
+{
+    size_t count, doomed = 0;
+    struct process *processes = list_processes(&count);
+    /* The doomed move to the front, a generation at a time. */
+    for (size_t searched = 0; searched <= doomed; searched++) {
+        const pid_t parent = searched ? processes[searched - 1].pid : getpid();
+        for (size_t i = doomed; i < count; i++) {
+            const struct process process = processes[i];
+            if (process.parent == parent && !(spare && spare(context, process.pid))) {
+                processes[i] = processes[doomed];
+                processes[doomed++] = process;
+            }
+        }
+    }
+    /* Children first. Slurm may be about to kill this process too, and without cgroups it
+     * overlooks the children of a dying parent. */
+    bool found = false;
+    while (doomed > 0)
+        found |= kill(processes[--doomed].pid, SIGKILL) == 0;
+    free(processes);
     return found;
 }
 

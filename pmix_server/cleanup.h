@@ -6,17 +6,17 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Kills this process's children, except those that `spare`, which may be NULL, vouches for.
- * Returns whether it found any; if so, call it again once they are reaped, for theirs. */
-bool kill_strays(bool (*spare)(const void *context, pid_t pid), const void *context);
+/* Kills all that descends from this process, except the children that `spare`, which may be NULL,
+ * vouches for, and theirs. Returns whether it found any; if so, call it again once they are
+ * reaped, for those that were born meanwhile. */
+bool kill_descendants(bool (*spare)(const void *context, pid_t pid), const void *context);
 
 /* A fresh name for a step's folder. The caller frees it. */
 char *folder_choose(void);
 /* Makes it, and holds a lock on it for as long as this process lives. Leaves errno set. */
 bool folder_make(const char *path);
 void folder_remove(const char *path);
-/* Removes this user's folders that nobody holds: Slurm can kill all of a node's processes at once.
- */
+/* Removes this user's folders that nobody holds: Slurm can kill all of pxrund at once. */
 void folders_sweep(void);
 
 #endif

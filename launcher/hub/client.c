@@ -6,6 +6,7 @@
 #include "launcher/hub/listing.h"
 #include "launcher/hub/outcome.h"
 #include "launcher/hub/queue.h"
+#include "launcher/hub/startup.h"
 #include "launcher/hub/step.h"
 #include "pmix_server/wire/summary.h"
 
@@ -90,7 +91,14 @@ void client_finish(struct client *client)
                     " messages and %" PRIu64 " bytes so far",
                     traffic.frames, traffic.bytes);
     }
-    conclude(client, outcome_conclude(client->outcome), outcome_gave_up_waiting(client->outcome));
+    const int status = outcome_conclude(client->outcome);
+    /* When the agents' srun dies, Slurm kills from the tasks upwards, so they fail first. */
+    if (status != 0 && client->hub->state == HUB_READY) {
+        const char *trouble = startup_trouble(client->hub->startup);
+        if (trouble)
+            client_note(client, NOTE_ERROR, "the likely cause is that %s", trouble);
+    }
+    conclude(client, status, outcome_gave_up_waiting(client->outcome));
 }
 
 static void on_gone(void *owner, int cause)

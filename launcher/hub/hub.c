@@ -97,8 +97,6 @@ static void describe_loss(const struct hub *hub, const struct frame *frame, enum
     else
         fail(error, "lost the agent on %s: it %s", name,
              loss == LOSS_LEFT ? "was told to end" : "died");
-    if (startup_trouble(hub->startup))
-        fail(error, "%s after %s", error->text, startup_trouble(hub->startup));
     if (frame->last > frame->first) {
         char *below = hostlist_fold(&(struct strings){.items = names->items + frame->first + 1,
                                                       .count = frame->last - frame->first});
@@ -112,9 +110,11 @@ static void lose_agents(struct hub *hub, const struct frame *frame)
     const enum loss loss =
         (enum loss)unpack_below(&(struct reader){.rest = frame->payload}, LOSS_COUNT);
     struct error error;
-    startup_reap(hub->startup); /* in case its death is the cause */
     describe_loss(hub, frame, loss, &error);
     if (hub->state != HUB_READY) {
+        const char *trouble = startup_trouble(hub->startup);
+        if (trouble)
+            fail(&error, "%s, after %s", error.text, trouble);
         hub_leave(hub, &error);
         return;
     }

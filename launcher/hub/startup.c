@@ -326,8 +326,9 @@ bool startup_may_linger(const struct startup *startup)
     return startup->hub->job.id && !startup->blocks_srun;
 }
 
-const char *startup_trouble(const struct startup *startup)
+const char *startup_trouble(struct startup *startup)
 {
+    startup_reap(startup); /* news of its victims may come before SIGCHLD */
     return *startup->trouble.text ? startup->trouble.text : NULL;
 }
 

@@ -12,7 +12,7 @@ void startup_reap(struct startup *startup);
 
 const struct strings *startup_node_names(const struct startup *startup);
 /* How the bootstrap ended, or NULL while it runs. */
-const char *startup_trouble(const struct startup *startup);
+const char *startup_trouble(struct startup *startup);
 bool startup_may_linger(const struct startup *startup);
 
 void startup_await_end(struct startup *startup);

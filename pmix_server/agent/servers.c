@@ -48,7 +48,7 @@ static bool clean_up_after(struct server_process *server)
 {
     if (server->done)
         return true;
-    if (kill_strays(is_server, server->agent))
+    if (kill_descendants(is_server, server->agent))
         return false;
     folder_remove(server->folder);
     char *how = describe_end(server->wait_status);

@@ -42,6 +42,8 @@ struct children {
 void children_signal(struct children *children, int number)
 {
     const struct server *server = children->server;
+    if (number == SIGKILL && children->alive > 0)
+        kill_descendants(NULL, NULL);
     for (size_t i = 0; server->tasks && i < server->layout.task_count; i++) {
         const struct task *task = &server->tasks[i];
         const bool meant =
@@ -166,7 +168,7 @@ static void reap(struct children *children)
     if (ev_is_active(&children->all_executed))
         ev_invoke(server->loop, &children->all_executed, EV_READ);
     report_ends(children);
-    children->strays_remain = pid == 0 && kill_strays(NULL, NULL);
+    children->strays_remain = pid == 0 && kill_descendants(NULL, NULL);
     server_consider_finishing(server);
 }
 

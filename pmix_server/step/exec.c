@@ -157,9 +157,7 @@ static void expand_rule(const struct rule *rule, uint32_t rank, uint32_t offset,
     for (size_t i = 0; i < rule->argv.count; i++) {
         struct buffer word = {0};
         for (const char *next = rule->argv.items[i]; *next; next++) {
-            if (*next != '%')
-                buffer_append(&word, next, 1);
-            else if (*++next == '%')
+            if (*next != '%' || *++next == '%')
                 buffer_append(&word, next, 1);
             else
                 buffer_printf(&word, "%u", *next == 't' ? rank : offset);

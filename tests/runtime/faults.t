@@ -24,7 +24,7 @@ chmod +x "$scratch/stubborn"
 
 pid_of() {
     case $1 in
-    client) echo "$client" ;;
+    client) echo "${client:?}" ;;
     hub) hub_pid ;;
     srun) pgrep -P "$(hub_pid)" ;;
     leaf) listener_of ':770[0-9] |/agent' n1 ;;

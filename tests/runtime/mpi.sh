@@ -90,7 +90,7 @@ END
 
 # Starts the cluster and the job that these claims expect.
 in_job_for_mpi() {
-    [[ -e $scratch/node.xml ]] ||
+    [[ -e ${scratch:?}/node.xml ]] ||
         lstopo-no-graphics -i 'package:2 [numa] l3:1 core:2 pu:1' "$scratch/node.xml"
     in_cluster -N 3 --topology "$scratch/node.xml"
     in_job -N3 --exclusive
