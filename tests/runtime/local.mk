@@ -2,7 +2,7 @@ test_scripts += tests/runtime/faults.t tests/runtime/job_end.t tests/runtime/lau
 	tests/runtime/local.t tests/runtime/mpi.t tests/runtime/pmix.t tests/runtime/security.t \
 	tests/runtime/soak.t tests/runtime/steps.t
 EXTRA_DIST += tests/runtime/conda.t tests/runtime/lib.sh tests/runtime/mpi.sh \
-	tests/runtime/programs
+	tests/runtime/programs tests/runtime/wide.t
 # Groups work only between a client and a server of one version.
 AM_TESTS_ENVIRONMENT += export FLAGS_FOR_PMIX='$(PMIX_CFLAGS) $(SITE_LDFLAGS) $(PMIX_LIBS)';
 
