@@ -13,7 +13,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE autogen.sh setup.sh
+EXTRA_DIST = LICENSE README.md autogen.sh docs setup.sh
 
 include common/local.mk
 include placement/local.mk
