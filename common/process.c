@@ -153,7 +153,8 @@ pid_t command_start(const struct command *command, struct error *error)
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (cause)
-        fail(error, "cannot start %s: %s", path, strerror(cause));
+        fail(error, "cannot start %s%s: %s", command->argv[0],
+             cause == EAGAIN ? " (see ulimit -u)" : "", strerror(cause));
     return cause ? -1 : pid;
 }
 

@@ -117,11 +117,12 @@ static bool start_hub(struct connection *connection, struct error *error)
                                     .environment = environ,
                                     .fds = {listener, -1, -1},
                                     .own_session = true};
-    const bool started = ++connection->hubs_started <= MAX_HUBS_STARTED
-                             ? command_start(&command, error) > 0
-                             : fail(error, "it exits at once (see ulimit -a)");
+    const bool started =
+        ++connection->hubs_started <= MAX_HUBS_STARTED
+            ? command_start(&command, error) > 0
+            : fail(error, "cannot start " HUB_PROGRAM_NAME " (see ulimit -a): it exits at once");
     close(listener);
-    return started || fail(error, "cannot start the hub: %s", error->text);
+    return started;
 }
 
 static void send_request(struct connection *connection, int fd)

@@ -105,7 +105,8 @@ void servers_launch(struct agent *agent, const struct frame *frame)
     if (pid == 0)
         step_serve(&agent->host, agent->number, folder, frame->payload, ends[1]);
     if (pid < 0) {
-        report_lost(agent, frame->step, "cannot start a step server:", strerror(errno));
+        report_lost(agent, frame->step,
+                    "cannot start a step server (see ulimit -u and -n):", strerror(errno));
         close_once(&ends[0]);
         close_once(&ends[1]);
         free(folder);

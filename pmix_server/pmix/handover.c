@@ -5,12 +5,22 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer waiting; /* descriptors */
+
+/* libpmix 4 does not notice when its listening thread fails to start. */
+static bool libpmix_answers(int doorbell, struct error *error)
+{
+    enum { PATIENCE_MS = 5000 };
+    static bool answered;
+    answered = answered || poll(&(struct pollfd){doorbell, POLLIN, 0}, 1, PATIENCE_MS) != 0;
+    return answered || fail(error, "cannot start the PMIx server (see ulimit -u): it is silent");
+}
 
 int handover_connect(unsigned libpmix_port, struct error *error)
 {
@@ -27,10 +37,11 @@ int handover_connect(unsigned libpmix_port, struct error *error)
                                          .sin_port = htons((uint16_t)libpmix_port),
                                          .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || connect(fd, (const struct sockaddr *)&doorbell, sizeof doorbell) < 0) {
-        fail_errno(error, "cannot connect to libpmix");
+    const bool rung =
+        (fd >= 0 && connect(fd, (const struct sockaddr *)&doorbell, sizeof doorbell) == 0) ||
+        fail_errno(error, "cannot connect to libpmix (see ulimit -n)");
+    if (!rung || !libpmix_answers(fd, error))
         close_once(&ends[0]);
-    }
     close_once(&fd);
     return ends[0];
 }

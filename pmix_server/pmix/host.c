@@ -127,7 +127,8 @@ bool pmix_host_start(struct server *server, unsigned *port, struct error *error)
     }
     *port = found_port;
     return status == PMIX_SUCCESS ||
-           fail(error, "cannot start the PMIx server: %s", PMIx_Error_string(status));
+           fail(error, "cannot start the PMIx server (see ulimit -u and -n): %s",
+                PMIx_Error_string(status));
 }
 
 void pmix_host_introduce(struct server *server, struct reader *reader)

@@ -179,6 +179,27 @@ claim "running out of descriptors starts no task anywhere on that node" <<'END'
     pxrun --stop
 END
 
+claim_timeout=90 claim "running out of processes, at any stage, is an error that leaves none behind" <<'END'
+    pxrun true
+    install -D "$(command -v pxrun)" bin/pxrun # where another user can run them
+    install -D "/proc/$(agent_pid n1)/exe" libexec/pxrun/pxrund
+    user=4300 # a fresh one each time, since root has no such limit and zombies count
+    limited() {
+        setpriv --reuid=$((++user)) --regid=4300 --clear-groups prlimit --nproc="$1" \
+            env -i PATH="$PATH" ASAN_OPTIONS=detect_leaks=0 bin/pxrun --bootstrap=local -O "${@:2}"
+    }
+    none_is_left() { not pgrep -r D,R,S,T -u "$user"; }
+    for limit in 1 2 3 4 6; do
+        exits 1 limited "$limit" -n4 sleep 600
+        has 'cannot start .*ulimit -u' stderr
+        eventually none_is_left
+    done
+    for limit in 6 7; do # room for the task and its thread, but not for both of libpmix 4's
+        limited "$limit" -n1 ../pmix fence 2>stderr || has 'cannot start the PMIx.*ulimit -u' stderr
+        eventually none_is_left
+    done
+END
+
 claim "running out of space for unread input is an error that says what to do" <<'END'
     pxrun true
     on n1 mount -o remount,size=1M /tmp
