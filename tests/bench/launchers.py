@@ -84,17 +84,30 @@ def in_flight(count: int, command: str) -> str:
     return f"seq {count} | xargs -P8 -I% {command}"
 
 
+def output_of(script: str) -> str:
+    return subprocess.check_output(["bash", "-c", script], stdin=subprocess.DEVNULL, text=True)
+
+
+def agent_pid() -> int:
+    return int(output_of("pxrun -N1 -n1 sh -c 'ps -o ppid= -p $PPID'"))
+
+
+def status_of(pid: int, field: str) -> int:
+    return int(re.findall(rf"^{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[0])
+
+
 def report_idle_agent() -> None:
-    pid = subprocess.check_output(["pxrun", "-N1", "-n1", "sh", "-c", "ps -o ppid= -p $PPID"], text=True)
-
-    def field(name: str) -> int:
-        return int(re.findall(rf"^{name}:\s*(\d+)", Path(f"/proc/{int(pid)}/status").read_text(), re.M)[0])
-
+    pid = agent_pid()
     time.sleep(1)
-    before = field("voluntary_ctxt_switches")
+    before = status_of(pid, "voluntary_ctxt_switches")
     time.sleep(65)
-    print(f"\nan idle agent: {field('VmRSS') / 1024:.1f} MB resident, "
-          f"{field('voluntary_ctxt_switches') - before} wake-ups in 65 s")
+    print(f"\nan idle agent: {status_of(pid, 'VmRSS') / 1024:.1f} MB resident, "
+          f"{status_of(pid, 'voluntary_ctxt_switches') - before} wake-ups in 65 s")
+
+
+def allreduce(setting: str = "") -> Trial:
+    """Eight ranks on two CPUs. The program times itself, in milliseconds."""
+    return lambda: float(output_of(f"{setting} pxrun -Q -N1 -n8 -O taskset -c 0,1 ./mpi time")) / 1000
 
 
 def small() -> None:
@@ -104,6 +117,8 @@ def small() -> None:
     compare("Open MPI hello, warm", {"pxrun": warm("pxrun -n8 ./hello"),
                                      "srun --mpi=pmix": plain("srun --mpi=pmix -n8 ./hello"),
                                      "mpirun": plain(f"{MPIRUN} -n 8 ./hello")})
+    compare("an Allreduce of 8 ranks on 2 CPUs",
+            {"pxrun": allreduce(), "told to spin": allreduce("OMPI_MCA_mpi_yield_when_idle=0")}, 3)
     one_task = "-N1 -n1 -c1 --exact"
     compare("one-task steps, 8 in flight",
             {"pxrun": warm(in_flight(200, f"pxrun {one_task} true")),
@@ -132,6 +147,36 @@ def large() -> None:
              "srun": plain("srun -n1024 true"), "Hydra": plain(f"{HYDRA} -n 1024 true")}, 3, "s", float)
 
 
+def many() -> None:
+    seconds("pxrun --linger=3600 true")
+    daemons = {"hub": int(output_of("pgrep -x pxrun-hub")), "agent": agent_pid()}
+
+    def report(moment: str) -> None:
+        time.sleep(1)
+        print(f"  {moment:<34}", "; ".join(
+            f"{name} {status_of(pid, 'VmRSS') / 1024:5.1f} MB, {len(os.listdir(f'/proc/{pid}/fd'))} descriptors"
+            for name, pid in daemons.items()), flush=True)
+
+    print("\none-task steps in one job")
+    done = 0
+    for total in (1000, 10000, 100000):
+        taken = seconds(in_flight(total - done, "pxrun -N1 -n1 -c1 true"), 10 * PATIENCE)
+        report(f"after {total} ({(total - done) / taken:.0f} a second)")
+        done = total
+
+    holder = subprocess.Popen(["pxrun", "sh", "-c", "echo; cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert holder.stdout and holder.stdout.readline()
+    waiting = [subprocess.Popen(["pxrun", "-Q", "-N1", "-n1", "-c1", "true"], stdin=subprocess.DEVNULL)
+               for _ in range(1000)]
+    while len(json.loads(output_of("pxrun --steps=json"))["steps"]) <= len(waiting):
+        time.sleep(0.1)
+    report("with 1000 clients waiting")
+    start = time.monotonic()
+    holder.communicate()
+    assert all(client.wait() == 0 for client in waiting)
+    report(f"after they ran, in {time.monotonic() - start:.1f} s")
+
+
 def traffic() -> None:
     """What the hub's links carry. With every agent its child, each of those is a leaf's link."""
     nodes = int(os.environ["SLURM_JOB_NUM_NODES"])
@@ -152,4 +197,4 @@ def traffic() -> None:
         print(f"{nodes:4} nodes, {place:<4} [messages, bytes]: {json.dumps(costs)}", flush=True)
 
 
-{"small": small, "large": large, "traffic": traffic}[sys.argv[1]]()
+{"small": small, "large": large, "many": many, "traffic": traffic}[sys.argv[1]]()

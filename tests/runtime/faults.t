@@ -186,7 +186,7 @@ claim_timeout=90 claim "running out of processes, at any stage, is an error that
     user=4300 # a fresh one each time, since root has no such limit and zombies count
     limited() {
         setpriv --reuid=$((++user)) --regid=4300 --clear-groups prlimit --nproc="$1" \
-            env -i PATH="$PATH" ASAN_OPTIONS=detect_leaks=0 bin/pxrun --bootstrap=local -O "${@:2}"
+            env -i HOME=/ PATH="$PATH" ASAN_OPTIONS=detect_leaks=0 bin/pxrun --bootstrap=local -O "${@:2}"
     }
     none_is_left() { not pgrep -r D,R,S,T -u "$user"; }
     for limit in 1 2 3 4 6; do
