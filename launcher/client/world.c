@@ -74,6 +74,7 @@ static void describe_options(const struct request *request, struct strings *vari
         [SET_GPUS_PER_NODE] = "SLURM_GPUS_PER_NODE",
         [SET_GPUS_PER_SOCKET] = "SLURM_GPUS_PER_SOCKET",
         [SET_GPUS_PER_TASK] = "SLURM_GPUS_PER_TASK",
+        [SET_TRES_PER_TASK] = "SLURM_TRES_PER_TASK",
         [SET_CPUS_PER_GPU] = "SLURM_CPUS_PER_GPU",
         [SET_THREADS_PER_CORE] = "SLURM_THREADS_PER_CORE",
         [SET_OVERCOMMIT] = "SLURM_OVERCOMMIT",

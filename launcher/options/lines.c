@@ -18,9 +18,12 @@ bool lines_open(struct lines *lines, const char *path, struct error *error)
         return fail_usage(error, "%s is not plain text; save it as UTF-8", path);
     if (starts_with(lines->rest, BYTE_ORDER_MARK))
         lines->rest += strlen(BYTE_ORDER_MARK);
-    for (char *c = lines->rest; *c; c++)
+    for (char *c = lines->rest; *c; c++) {
         if (starts_with(c, NO_BREAK_SPACE))
             c[0] = c[1] = ' ';
+        else if (*c == '\r' && c[1] != '\n')
+            *c = '\n';
+    }
     return true;
 }
 
@@ -28,8 +31,8 @@ char *lines_next(struct lines *lines)
 {
     while (*lines->rest) {
         char *line = lines->rest;
-        char *end = line + strcspn(line, "\r\n");
-        lines->rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
+        char *end = strchrnul(line, '\n');
+        lines->rest = end + (*end != '\0');
         lines->number++;
         *end = '\0';
         *strchrnul(line, '#') = '\0';

@@ -32,7 +32,6 @@ static const char *const of_the_bootstrap[] = {
     "SLURM_RLIMIT_*",
     "SLURM_JOB_NAME",
     "SLURM_EXTERNAL_LAUNCHER",
-    "SLURM_OOM_KILL_STEP",
     "PWD",
     NULL,
 };
@@ -92,6 +91,32 @@ static void set_task_counts(const struct server *server, struct variables *envir
     set_from_buffer(environment, "SLURM_STEP_TASKS_PER_NODE", &text);
 }
 
+/* Slurm 23.11 and later say both again in SLURM_TRES_PER_TASK, and refuse a contradiction. */
+static void set_task_size(unsigned cpus, const struct program *program,
+                          struct variables *environment)
+{
+    const char *gpus = environment_get(&program->option_variables, "SLURM_GPUS_PER_TASK");
+    const char *before = variable_value(environment, "SLURM_TRES_PER_TASK");
+    struct strings inherited = {0};
+    strings_split(&inherited, before ? before : "", ",");
+    struct buffer list = {0};
+    if (cpus) {
+        variable_set_number(environment, "SLURM_CPUS_PER_TASK", cpus);
+        buffer_printf(&list, ",cpu=%u", cpus);
+    }
+    if (gpus)
+        buffer_printf(&list, ",gres/gpu%c%s", strchr(gpus, ':') ? ':' : '=', gpus);
+    for (size_t i = 0; i < inherited.count; i++) {
+        const char *item = inherited.items[i];
+        if (!(cpus && starts_with(item, "cpu")) && !(gpus && strstr(item, "gpu")))
+            buffer_printf(&list, ",%s", item);
+    }
+    if (list.length > 0)
+        variable_set(environment, "SLURM_TRES_PER_TASK", buffer_text(&list) + 1);
+    buffer_free(&list);
+    strings_free(&inherited);
+}
+
 static void describe_step(const struct server *server, size_t part, struct variables *environment)
 {
     const struct step_facts *facts = &server->facts;
@@ -106,8 +131,7 @@ static void describe_step(const struct server *server, size_t part, struct varia
         variable_set_number(environment, "SLURM_NPROCS", facts->map.task_count);
         variable_set_number(environment, "SLURM_NNODES", facts->map.node_count);
     }
-    if (facts->parts[part].cpus_per_task)
-        variable_set_number(environment, "SLURM_CPUS_PER_TASK", facts->parts[part].cpus_per_task);
+    set_task_size(facts->parts[part].cpus_per_task, &server->launch.programs[part], environment);
     variable_set(environment, "SLURM_DISTRIBUTION", facts->distribution);
     if (facts->plane_size)
         variable_set_number(environment, "SLURM_DIST_PLANESIZE", facts->plane_size);

@@ -27,6 +27,8 @@ END
 claim "a --multi-prog file may have CRLF, tabs, blank lines, a BOM and no last newline" <<'END'
     printf '\xef\xbb\xbf# ranks\r\n\r\n0\techo\tfirst\r\n  1-2  echo rest %%o' >programs
     pxrun -l -n3 --multi-prog programs | sort | is '0: first' '1: rest 0' '2: rest 1'
+    tr -d '\n' <programs >old-mac
+    pxrun -l -n3 --multi-prog old-mac | sort | is '0: first' '1: rest 0' '2: rest 1'
 END
 
 claim "one that leaves a rank out, or gives one twice, starts nothing" <<'END'

@@ -42,6 +42,12 @@ claim "tasks get every SLURM_* variable that srun sets, but those that lead to s
     names pxrun | lacks SRUN_COMM
 END
 
+claim "SLURM_TRES_PER_TASK is true for this step" <<'END'
+    SLURM_TRES_PER_TASK=cpu=4 one_task -c2 printenv SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK |
+        is cpu=2 2
+    one_task --tres-per-task=cpu:3 printenv SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK | is cpu=3 3
+END
+
 claim "no signal is ignored or blocked, whatever the caller does" <<'END'
     env --ignore-signal=PIPE,INT,USR1 --block-signal=ALRM \
         pxrun env --list-signal-handling true 2>&1 | is

@@ -27,7 +27,7 @@ claim "so it does from sbatch, and the job is COMPLETED while the agents linger"
 END
 
 claim "each task has its own GPU and CPUs" <<'END'
-    salloc -Q -N2 --exclusive --gpus=4 pxrun --ntasks-per-gpu=1 ../where | sort |
+    salloc -Q -w n1,n2 --exclusive --gpus=4 pxrun --ntasks-per-gpu=1 ../where | sort |
         is "0 n1 gpu=0 0x3" "1 n1 gpu=1 0xc" "2 n2 gpu=0 0x3" "3 n2 gpu=1 0xc"
 END
 
@@ -51,7 +51,7 @@ END
 
 claim "--stop ends the agents, succeeds without any, and step numbers never repeat" <<'END'
     export -f hub_pid agent_pid listener_of is_gone
-    salloc -Q -N2 --exclusive bash -ec 'pxrun --stop; pxrun -n1 printenv SLURM_STEP_ID
+    salloc -Q -w n1,n2 --exclusive bash -ec 'pxrun --stop; pxrun -n1 printenv SLURM_STEP_ID
         hub=$(hub_pid) agent=$(agent_pid n2)
         pxrun --stop; is_gone "$agent"; test -z "$(hub_pid)"
         pxrun -n1 printenv SLURM_STEP_ID' | is 1000000 2000000

@@ -65,12 +65,12 @@ END
 claim "small steps pass a large one, but do not starve it" <<'END'
     pxrun -n1 -c1 sh -c "$hold" go >first &
     eventually has ready first
-    pxrun -Q -n8 -c1 sh -c 'echo large' >>order &
+    pxrun -Q -n8 -c1 sh -c 'echo large >>order' &
     eventually steps_are waiting 1
     passed=0
     while pxrun -Q -n1 -c1 --immediate true 2>/dev/null; do ((++passed < 50)); done
     ((passed > 0))
-    pxrun -Q -n1 -c1 echo small >>order &
+    pxrun -Q -n1 -c1 sh -c 'echo small >>order' &
     eventually steps_are waiting 2
     touch go
     wait
