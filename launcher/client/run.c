@@ -42,6 +42,7 @@ struct run {
     double last_interrupt;
     bool ending;
     ev_timer impatience; /* with a reader that keeps an ended step's output waiting */
+    unsigned seconds_overdue;
 };
 
 static int status_from(const char *variable, int otherwise)
@@ -170,12 +171,27 @@ static bool open_files(struct run *run, struct error *error)
     return opened;
 }
 
+static bool is_ignored(const struct run *run, int number)
+{
+    return run->options->ignored_signals >> (number - 1) & 1;
+}
+
 static void take_placed(struct run *run, struct reader *reader)
 {
     struct error error;
     run->step = unpack_u64(reader);
     printer_end_progress(run->printer);
-    if (open_files(run, &error) && run_script(run, "--prolog", run->options->prolog, &error))
+    /* Both may block, as on a FIFO. No task runs yet, so a signal may simply end pxrun. */
+    sigset_t endings, before;
+    sigemptyset(&endings);
+    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; *number; number++)
+        if (!is_ignored(run, *number))
+            sigaddset(&endings, *number);
+    sigprocmask(SIG_UNBLOCK, &endings, &before);
+    const bool prepared =
+        open_files(run, &error) && run_script(run, "--prolog", run->options->prolog, &error);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (prepared)
         connection_send(run->connection, CLIENT_PROCEED, NULL);
     else
         on_error(run, &error);
@@ -227,6 +243,14 @@ static void on_impatience(struct ev_loop *loop, ev_timer *timer, int events)
     (void)events;
     struct run *run = timer->data;
     printer_discard(run->printer);
+    if (run->phase != PHASE_FINISHED && ++run->seconds_overdue > run->options->hub.node_timeout) {
+        struct error error;
+        fail(&error,
+             "the step has not ended %u s after SIGKILL (--node-timeout), so pxrun leaves it; "
+             "a node or a file system may be stuck",
+             run->options->hub.node_timeout);
+        on_error(run, &error);
+    }
     if (run->phase == PHASE_FINISHED)
         ev_break(loop, EVBREAK_ALL);
 }
@@ -293,7 +317,7 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
     (void)loop, (void)events;
     struct run *run = watcher->data;
     for (int number; (number = signals_next(watcher->fd));)
-        if (!(run->options->ignored_signals >> (number - 1) & 1))
+        if (!is_ignored(run, number))
             take_signal(run, number);
 }
 
@@ -307,7 +331,7 @@ static bool watch_signals(struct run *run, struct error *error)
     for (size_t i = 0; i < LENGTH_OF(watched); i++)
         sigaddset(&set, watched[i]);
     for (int number = 1; number < NSIG; number++)
-        if (run->options->ignored_signals >> (number - 1) & 1)
+        if (is_ignored(run, number))
             sigaddset(&set, number);
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) < 0 || hangup.sa_handler != SIG_IGN) /* as by nohup */

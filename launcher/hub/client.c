@@ -169,10 +169,23 @@ static void cancel(struct client *client, uint64_t number)
     conclude(client, 0, false);
 }
 
+static void make_way_for(struct client *client)
+{
+    struct error error;
+    fail(&error, "other steps of the job run %s --bootstrap=local; do the same, or wait for them",
+         client->hub->job.options.bootstrap == BOOTSTRAP_LOCAL ? "with" : "without");
+    if (clients_need_agents(client->hub))
+        refuse(client, &error);
+    else
+        hub_leave(client->hub, NULL);
+}
+
 static void take_request(struct client *client, enum message type, struct reader *reader)
 {
     struct hub *hub = client->hub;
-    if (type == CLIENT_RUN) {
+    if (client->wants_other_nodes && (type == CLIENT_RUN || type == CLIENT_DESCRIBE)) {
+        make_way_for(client);
+    } else if (type == CLIENT_RUN) {
         run(client, reader);
     } else if (type == CLIENT_DESCRIBE && hub->state == HUB_READY) {
         answer_with_json(client, allocation_to_json(hub->allocation));

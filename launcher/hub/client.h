@@ -20,6 +20,7 @@ struct client {
     struct channel *channel; /* NULL if it comes through an agent */
     uint32_t agent, tunnel;
     bool gone;
+    bool wants_other_nodes; /* it and the hub differ over --bootstrap=local */
 
     struct policy policy;
     LIST_HEAD(, step) steps;

@@ -4,6 +4,7 @@
 #include "launcher/hub/ledger.h"
 #include "launcher/hub/names.h"
 #include "launcher/hub/outcome.h"
+#include "launcher/hub/queue.h"
 #include "launcher/hub/spawn.h"
 #include "launcher/hub/step.h"
 
@@ -113,6 +114,10 @@ static void take_news(struct member *member, enum message type, struct reader *r
     case NODE_LOST:
         fail(&error, "lost the step on %s: %s", node_of(member), unpack_text(reader));
         member_lose(member, &error);
+        break;
+    case NODE_VACATED:
+        ledger_vacate(step->hub->ledger, member);
+        queue_reconsider(step->hub);
         break;
     case NODE_DONE:
         member_finish(member);

@@ -68,6 +68,11 @@ void hub_take_job(struct hub *hub, struct client *client, struct job *job)
     }
     if (hub->job.id && asked->linger != DEFAULT_LINGER)
         own->linger = asked->linger;
+    client->wants_other_nodes =
+        hub->job.id && client->channel &&
+        (asked->bootstrap == BOOTSTRAP_LOCAL) != (own->bootstrap == BOOTSTRAP_LOCAL);
+    if (client->wants_other_nodes)
+        return;
     if (hub->job.id)
         note_if_fixed(client, "--bootstrap", asked->bootstrap, BOOTSTRAP_SRUN, own->bootstrap);
     note_if_fixed(client, "--tree-width", asked->tree_width, DEFAULT_TREE_WIDTH, own->tree_width);

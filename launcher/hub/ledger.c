@@ -65,6 +65,8 @@ static void work_out(const struct ledger *ledger, size_t number, const struct st
         subtract(result, &node->held);
     const struct member *member;
     LIST_FOREACH (member, &ledger->accounts[number].members, on_node) {
+        if (member->vacated)
+            continue;
         const struct step *inner = started_by(member->step, step);
         if (!inner)
             subtract(result, &member->layout->claim);
@@ -99,6 +101,12 @@ struct ledger *ledger_create(const struct allocation *allocation)
 void ledger_claim(struct ledger *ledger, struct member *member)
 {
     LIST_INSERT_HEAD(&ledger->accounts[member->agent].members, member, on_node);
+    update(ledger, member->agent);
+}
+
+void ledger_vacate(struct ledger *ledger, struct member *member)
+{
+    member->vacated = true;
     update(ledger, member->agent);
 }
 
@@ -139,14 +147,15 @@ size_t ledger_core_count(const struct ledger *ledger)
 }
 
 const struct resources *ledger_offer(struct ledger *ledger, const struct step *step,
-                                     const struct plan *reserved)
+                                     struct plan *const reserved[])
 {
     if (!step->outer && !reserved)
         return ledger->free;
     for (size_t node = 0; node < ledger->allocation->node_count; node++)
         work_out(ledger, node, step, &ledger->offer[node]);
-    for (size_t i = 0; reserved && i < reserved->node_count; i++)
-        subtract(&ledger->offer[reserved->nodes[i].node],
-                 &reserved->layouts[reserved->nodes[i].layout].claim);
+    for (const struct plan *plan; reserved && (plan = *reserved); reserved++)
+        for (size_t i = 0; i < plan->node_count; i++)
+            subtract(&ledger->offer[plan->nodes[i].node],
+                     &plan->layouts[plan->nodes[i].layout].claim);
     return ledger->offer;
 }

@@ -8,6 +8,8 @@
 struct ledger *ledger_create(const struct allocation *allocation);
 
 void ledger_claim(struct ledger *ledger, struct member *member);
+/* Its tasks are gone, though it may still have output to send. */
+void ledger_vacate(struct ledger *ledger, struct member *member);
 void ledger_release(struct ledger *ledger, struct member *member);
 /* The node has no agent: nothing on it is free. */
 void ledger_close_node(struct ledger *ledger, size_t node);
@@ -20,8 +22,9 @@ struct member *ledger_find_member(const struct ledger *ledger, size_t node, uint
 size_t ledger_core_count(const struct ledger *ledger);
 
 /* What `step` may have on each node: what is free and what its outer steps lend it, less what
- * `reserved`, which may be NULL, would claim. It is good until the ledger is next used. */
+ * the plans in `reserved` would claim. That list is NULL or ends with NULL. The offer is good until
+ * the ledger is next used. */
 const struct resources *ledger_offer(struct ledger *ledger, const struct step *step,
-                                     const struct plan *reserved);
+                                     struct plan *const reserved[]);
 
 #endif

@@ -111,6 +111,15 @@ void names_lookup(struct names *names, const struct member *member, uint64_t cal
     answer_if_due(lookup);
 }
 
+bool names_are_awaited(const struct names *names, uint32_t step)
+{
+    const struct lookup *lookup;
+    TAILQ_FOREACH (lookup, &names->lookups, entry)
+        if (lookup->step == step)
+            return true;
+    return false;
+}
+
 /* A name whose step has ended gives way, so that a server that crashed can be run again. */
 static bool publish_one(struct names *names, struct name name, struct reader *reader)
 {

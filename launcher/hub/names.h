@@ -14,6 +14,9 @@ void names_unpublish(struct names *names, const struct member *member, uint64_t 
 void names_lookup(struct names *names, const struct member *member, uint64_t call,
                   struct reader *reader);
 
+/* Whether a rank of the step waits for a name, as MPI's parents do for their children's. */
+bool names_are_awaited(const struct names *names, uint32_t step);
+
 void names_drop_step(struct names *names, uint32_t step);
 
 #endif

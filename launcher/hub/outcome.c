@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/hub/failures.h"
+#include "launcher/hub/names.h"
 #include "launcher/hub/spawn.h"
 
 #include <inttypes.h>
@@ -14,6 +15,14 @@ enum { NO_STATUS = -1, MAX_NOTES = 16 };
 /* For the others to end too, when a rank exits with status 0 but without finalizing. */
 static const double DESERTION_GRACE = 1.5;
 
+/* A rank that others may wait for in vain. It outlives its step. */
+struct desertion {
+    struct task_end end;
+    const char *node;
+    bool spawned;
+    uint32_t awaited_by; /* if not 0, it is missed only while this step waits for a name */
+};
+
 struct outcome {
     struct client *client;
     struct ev_loop *loop;
@@ -23,6 +32,7 @@ struct outcome {
     int highest_own;          /* of the tasks that ended by themselves */
     int highest_killed;       /* of those that pxrun ended */
     struct failures *failures;
+    struct desertion latest_desertion;
     char *consequence;    /* why the other tasks were ended */
     struct strings notes; /* already passed on, from any node */
     ev_timer impatience, time_limit, stragglers, desertion, kill;
@@ -120,44 +130,47 @@ static void on_impatience(struct ev_loop *loop, ev_timer *timer, int events)
     outcome_fault(outcome, &error);
 }
 
-/* Ranks that wait for a deserter would wait for ever. */
-static bool is_deserted(const struct step *step)
+static void end_for_desertion(struct outcome *outcome)
 {
-    return step->has_deserter && step->joined_mpi &&
-           step->client->policy.bad_exit != BAD_EXIT_IGNORED;
-}
-
-static void end_for_desertion(struct outcome *outcome, const struct step *step)
-{
-    const struct task_end *deserter = &step->deserter;
-    outcome->verdict_may_be_echo = !is_crash(deserter->wait_status);
-    decide(outcome, deserter->wait_status ? shell_status(deserter->wait_status) : STATUS_FAILED);
-    end_because(outcome, xasprintf("rank %u on %s ended %s, and they would wait for it in vain "
-                                   "(-K0 lets them)",
-                                   deserter->rank, step_node_of(step, deserter->rank),
-                                   deserter->mpi == MPI_JOINED ? "before MPI_Finalize"
-                                                               : "without MPI_Init"));
+    const struct desertion *desertion = &outcome->latest_desertion;
+    const struct task_end *end = &desertion->end;
+    outcome->verdict_may_be_echo = !is_crash(end->wait_status);
+    decide(outcome, end->wait_status ? shell_status(end->wait_status) : STATUS_FAILED);
+    end_because(outcome,
+                xasprintf("%srank %u on %s ended %s, and they would wait for it in vain "
+                          "(-K0 lets them)",
+                          desertion->spawned ? "spawned " : "", end->rank, desertion->node,
+                          end->mpi == MPI_JOINED ? "before MPI_Finalize" : "without MPI_Init"));
 }
 
 static void on_desertion(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct outcome *outcome = timer->data;
+    const uint32_t parent = outcome->latest_desertion.awaited_by;
+    if (parent && !names_are_awaited(outcome->client->hub->names, parent))
+        return;
     const struct step *step;
     LIST_FOREACH (step, &outcome->client->steps, of_client) {
-        if (is_deserted(step) && step->tasks_left > 0) {
-            end_for_desertion(outcome, step);
+        if (step->tasks_left > 0) {
+            end_for_desertion(outcome);
             return;
         }
     }
 }
 
+/* Ranks wait for each other once one has joined. Parents wait for their children from the start,
+ * unless those are not meant to use MPI. */
 static void check_desertion(struct outcome *outcome, const struct step *step)
 {
-    if (outcome->ending || !is_deserted(step))
+    if (outcome->ending || !step->has_deserter || !(step->joined_mpi || step->spawned) ||
+        step->client->policy.bad_exit == BAD_EXIT_IGNORED)
         return;
+    outcome->latest_desertion =
+        (struct desertion){step->deserter, step_node_of(step, step->deserter.rank), step->spawned,
+                           step->joined_mpi ? 0 : step->facts.parent_step};
     if (step->deserter.wait_status != 0)
-        end_for_desertion(outcome, step);
+        end_for_desertion(outcome);
     else
         start_timer(outcome, &outcome->desertion, DESERTION_GRACE);
 }
@@ -261,7 +274,7 @@ static void take_end(struct outcome *outcome, struct step *step, const struct ta
         return;
     if (end->wait_status != 0 && policy->bad_exit == BAD_EXIT_ENDS_STEP)
         end_because(outcome, xstrdup("another task failed (--kill-on-bad-exit)"));
-    else if (policy->wait && step->tasks_left > 0)
+    else if (policy->wait && !step->spawned && step->tasks_left > 0)
         start_timer(outcome, &outcome->stragglers, policy->wait);
 }
 
@@ -282,8 +295,10 @@ void outcome_take_abort(struct outcome *outcome, const struct step *step, struct
     const char *message = unpack_text(abort);
     if (outcome->ending)
         return;
-    client_note(outcome->client, NOTE_ERROR, "rank %u on %s aborted the step with code %d%s%.500s",
-                rank, step_node_of(step, rank), code, *message ? ": " : "", message);
+    client_note(outcome->client, NOTE_ERROR,
+                "%srank %u on %s aborted the step with code %d%s%.500s",
+                step->spawned ? "spawned " : "", rank, step_node_of(step, rank), code,
+                *message ? ": " : "", message);
     /* An exit status has 8 bits, and code 256 is no success. */
     const int status = code & 0xff;
     outcome->verdict_may_be_echo = true;
@@ -293,7 +308,8 @@ void outcome_take_abort(struct outcome *outcome, const struct step *step, struct
 
 bool outcome_is_sealed(const struct outcome *outcome)
 {
-    return outcome->ending || ev_is_active(&outcome->desertion);
+    return outcome->ending ||
+           (ev_is_active(&outcome->desertion) && !outcome->latest_desertion.awaited_by);
 }
 
 int outcome_conclude(struct outcome *outcome)

@@ -12,10 +12,12 @@ enum { MAX_TIMES_PASSED = 8, REMEMBERED_SHAPES = 16 };
 
 /* One walk along the queue. */
 struct pass {
-    struct step *oldest_stuck;
-    struct plan *reserved; /* for it, once it has been passed too often */
-    const struct step *stuck[REMEMBERED_SHAPES];
+    struct step *stuck[REMEMBERED_SHAPES]; /* the oldest of each shape */
     size_t stuck_count;
+    /* What is kept for those of them that have been passed too often. It ends with NULL. */
+    struct plan *reserved[REMEMBERED_SHAPES + 1];
+    size_t reserved_count;
+    const struct step *owed[REMEMBERED_SHAPES]; /* whom each is kept for */
 };
 
 void queue_add(struct step *step)
@@ -77,7 +79,7 @@ static bool has_agents(const struct step *step, const struct plan *plan)
     return true;
 }
 
-enum verdict queue_plan(const struct step *step, const struct plan *reserved, struct plan **plan,
+enum verdict queue_plan(const struct step *step, struct plan *const reserved[], struct plan **plan,
                         struct error *error)
 {
     struct hub *hub = step->hub;
@@ -114,33 +116,71 @@ static const struct step *stuck_twin(const struct pass *pass, const struct step 
     return NULL;
 }
 
-/* An inner step is never held back: the step around it could not end. */
-static const struct plan *reservation_against(struct pass *pass, const struct step *step)
+static bool claims_anything(const struct step *step)
 {
-    const struct step *oldest = pass->oldest_stuck;
-    if (!oldest || oldest->waiting.times_passed < MAX_TIMES_PASSED || step->outer)
+    for (size_t i = 0; i < step->plan->node_count; i++) {
+        const struct resources *claim = &step->members[i].layout->claim;
+        if (!hwloc_bitmap_iszero(claim->cpus) || !hwloc_bitmap_iszero(claim->gpus))
+            return true;
+    }
+    return false;
+}
+
+/* Not if the steps around it hold anything: they could not end and give that up. */
+static bool may_be_held_back(const struct step *step)
+{
+    while ((step = step->outer))
+        if (claims_anything(step))
+            return false;
+    return true;
+}
+
+static void reserve_for(struct pass *pass, const struct step *step)
+{
+    for (size_t i = 0; i < pass->reserved_count; i++)
+        if (pass->owed[i] == step)
+            return;
+    struct plan *plan;
+    if (steps_are_used_up(step->hub) || plan_on(step, NULL, &plan, &(struct error){0}) != PLACED)
+        return;
+    if (has_agents(step, plan)) {
+        pass->owed[pass->reserved_count] = step;
+        pass->reserved[pass->reserved_count++] = plan;
+    } else {
+        plan_destroy(plan);
+    }
+}
+
+static struct plan *const *reservations_against(struct pass *pass, const struct step *step)
+{
+    if (pass->stuck_count == 0 || !may_be_held_back(step))
         return NULL;
-    if (!pass->reserved && plan_on(oldest, NULL, &pass->reserved, &(struct error){0}) != PLACED)
-        pass->reserved = NULL;
-    return pass->reserved;
+    for (size_t i = 0; i < pass->stuck_count; i++)
+        if (pass->stuck[i]->waiting.times_passed >= MAX_TIMES_PASSED)
+            reserve_for(pass, pass->stuck[i]);
+    return pass->reserved_count > 0 ? pass->reserved : NULL;
 }
 
 /* Returns whether the step still waits. */
 static bool attempt(struct pass *pass, struct step *step)
 {
+    if (step->spawned && outcome_is_sealed(step->client->outcome)) {
+        step_finish(step);
+        return false;
+    }
     const struct step *twin = stuck_twin(pass, step);
     if (twin) {
         make_wait(step, twin->waiting.reason);
         return true;
     }
-    const struct plan *reserved = reservation_against(pass, step);
+    struct plan *const *reserved = reservations_against(pass, step);
     struct plan *plan;
     struct error error;
     switch (queue_plan(step, reserved, &plan, &error)) {
     case PLACED:
-        if (pass->oldest_stuck)
-            pass->oldest_stuck->waiting.times_passed++;
         step_place(step, plan);
+        for (size_t i = 0; i < pass->stuck_count; i++)
+            pass->stuck[i]->waiting.times_passed += claims_anything(step);
         return false;
     case REFUSED:
         outcome_fault(step->client->outcome, &error);
@@ -150,11 +190,30 @@ static bool attempt(struct pass *pass, struct step *step)
     }
     if (reserved)
         fail(&error, "%s; step %" PRIu64 " has waited longer, and goes first", error.text,
-             step_number(pass->oldest_stuck));
+             step_number(pass->owed[0]));
     make_wait(step, error.text);
-    if (pass->stuck_count < REMEMBERED_SHAPES)
-        pass->stuck[pass->stuck_count++] = step;
     return true;
+}
+
+/* If every running step waits for one inside it, nothing will ever come free. Returns the
+ * youngest of those inner steps then, and otherwise NULL. */
+static struct step *find_deadlock(const struct hub *hub)
+{
+    struct step *step, *youngest = NULL;
+    TAILQ_FOREACH (step, &hub->running, entry)
+        step->waits_for_inner = false;
+    TAILQ_FOREACH (step, &hub->waiting, entry) {
+        if (step->spawned || step->client->policy.immediate)
+            continue; /* it gives up by itself */
+        for (struct step *outer = step->outer; outer; outer = outer->outer) {
+            outer->waits_for_inner = true;
+            youngest = step;
+        }
+    }
+    TAILQ_FOREACH (step, &hub->running, entry)
+        if (!step->waits_for_inner)
+            return NULL;
+    return youngest;
 }
 
 void queue_serve(struct hub *hub)
@@ -166,8 +225,20 @@ void queue_serve(struct hub *hub)
         next = TAILQ_NEXT(step, entry);
         const bool due = try_all || step->waiting.untried;
         step->waiting.untried = false;
-        if ((!due || attempt(&pass, step)) && !pass.oldest_stuck)
-            pass.oldest_stuck = step;
+        if ((!due || attempt(&pass, step)) && pass.stuck_count < REMEMBERED_SHAPES &&
+            !stuck_twin(&pass, step))
+            pass.stuck[pass.stuck_count++] = step;
     }
-    plan_destroy(pass.reserved);
+    for (size_t i = 0; i < pass.reserved_count; i++)
+        plan_destroy(pass.reserved[i]);
+
+    const struct step *victim = find_deadlock(hub);
+    if (victim) {
+        struct error error;
+        fail(&error,
+             "step %" PRIu64 " can never start: it is %s, but every running step waits for a step "
+             "inside it; keep it within what its outer step holds, with -N, -n and -w",
+             step_number(victim), victim->waiting.reason);
+        outcome_fault(victim->client->outcome, &error);
+    }
 }

@@ -2,21 +2,26 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
+#include "launcher/hub/ledger.h"
 #include "launcher/hub/outcome.h"
 #include "launcher/hub/queue.h"
 
 #include <signal.h>
 #include <stdlib.h>
 
+static const double PATIENCE = 5;
+
 struct spawn_call {
     uint32_t step, agent;
     uint64_t call;
+    ev_timer patience;
 };
 
 static bool add_setting(struct request *request, enum setting_key key, const char *value,
                         struct error *error)
 {
-    const struct setting setting = {key, value, {FROM_COMMAND_LINE, "MPI_Comm_spawn"}};
+    const struct setting setting = {
+        key, value, {FROM_COMMAND_LINE, key == SET_NODELIST ? "host" : "maxprocs"}};
     return request_add(request, &setting, error);
 }
 
@@ -69,17 +74,44 @@ static bool may_share_cpus(const struct step *parent)
     return parent->hub->allocation->unscheduled;
 }
 
-static bool plan_children(struct step *step, struct plan **plan, struct error *error)
+static enum verdict plan_children(struct step *step, struct plan **plan, struct error *error)
 {
-    if (queue_plan(step, NULL, plan, error) == PLACED)
-        return true;
-    if (!may_share_cpus(step->outer))
-        return false;
+    const enum verdict verdict = queue_plan(step, NULL, plan, error);
+    if (verdict == PLACED || !may_share_cpus(step->outer))
+        return verdict;
     for (size_t i = 0; i < step->submission.launch.program_count; i++)
         if (!add_setting(step->submission.requests[i], SET_OVERCOMMIT, "", error) ||
             !add_setting(step->submission.requests[i], SET_OVERLAP, "", error))
-            return false;
-    return queue_plan(step, NULL, plan, error) == PLACED;
+            return REFUSED;
+    return queue_plan(step, NULL, plan, error);
+}
+
+static bool has_running_children(const struct client *client)
+{
+    const struct step *step;
+    LIST_FOREACH (step, &client->steps, of_client)
+        if (step->spawned && step->state == STEP_IS_RUNNING)
+            return true;
+    return false;
+}
+
+static void give_up(struct step *step, enum verdict verdict, const char *reason)
+{
+    client_note(step->client, NOTE_REMARK,
+                verdict == REFUSED ? "rank %u cannot spawn: %s"
+                                   : "rank %u cannot spawn: the children would be %s; with "
+                                     "--overcommit, they may share their parents' CPUs",
+                step->facts.parent_rank, reason);
+    spawn_answer(step, REPLY_NO_ROOM);
+    step_finish(step);
+}
+
+static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct step *step = timer->data;
+    if (step->state == STEP_IS_WAITING)
+        give_up(step, MUST_WAIT, step->waiting.reason);
 }
 
 void spawn_step(struct member *caller, uint64_t call, struct reader *reader)
@@ -98,20 +130,22 @@ void spawn_step(struct member *caller, uint64_t call, struct reader *reader)
     step->facts.parent_step = parent->id;
     step->facts.parent_rank = rank;
     step->spawn_call = xcalloc(1, sizeof *step->spawn_call);
-    *step->spawn_call = (struct spawn_call){parent->id, caller->agent, call};
+    *step->spawn_call =
+        (struct spawn_call){.step = parent->id, .agent = caller->agent, .call = call};
 
     struct plan *plan;
-    if (described && plan_children(step, &plan, &error)) {
+    const enum verdict verdict = described ? plan_children(step, &plan, &error) : REFUSED;
+    if (verdict == PLACED) {
         step_place(step, plan);
-        member_introduce(caller, step);
-        return;
+    } else if (verdict == MUST_WAIT && has_running_children(client)) {
+        ev_timer *patience = &step->spawn_call->patience;
+        step->waiting.reason = xstrdup(error.text);
+        ev_timer_init(patience, on_patience_spent, PATIENCE, 0);
+        patience->data = step;
+        ev_timer_start(step->hub->loop, patience);
+    } else {
+        give_up(step, verdict, error.text);
     }
-    client_note(client, NOTE_REMARK,
-                "rank %u cannot spawn: %s; with --overcommit, children may "
-                "share their parents' CPUs",
-                rank, error.text);
-    spawn_answer(step, REPLY_NO_ROOM);
-    step_finish(step);
 }
 
 void spawn_answer(struct step *step, enum reply reply)
@@ -119,6 +153,10 @@ void spawn_answer(struct step *step, enum reply reply)
     const struct spawn_call *call = step->spawn_call;
     if (!call)
         return;
+    ev_timer_stop(step->hub->loop, &step->spawn_call->patience);
+    struct member *caller = ledger_find_member(step->hub->ledger, call->agent, call->step);
+    if (caller && reply == REPLY_OK)
+        member_introduce(caller, step);
     struct buffer answer = {0};
     pack_u32(&answer, step->id);
     steps_reply(step->hub, call->step, &call->agent, 1, call->call, reply, bytes_of(&answer));

@@ -4,7 +4,8 @@
 
 #include "launcher/hub/step.h"
 
-/* Starts the children now or fails in the caller: a rank cannot wait in the queue. */
+/* Starts the children, or fails in the caller. It waits for room only briefly, and only if
+ * earlier children may be about to leave. */
 void spawn_step(struct member *caller, uint64_t call, struct reader *reader);
 
 /* Gives the spawning rank its answer, if it still waits for one. */

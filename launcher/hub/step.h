@@ -15,7 +15,7 @@ struct member {
     struct step *step;
     uint32_t agent;
     const struct layout *layout;
-    bool done, joined_mpi;
+    bool vacated, done, joined_mpi;
     uint32_t owed_credit;
     bool owes_input_receipt;
     struct buffer introduced; /* the ids of the other steps that it knows */
@@ -31,7 +31,8 @@ struct step {
     double since;
     struct submission submission;
 
-    struct step *outer; /* whose task started it, by pxrun or by spawning */
+    struct step *outer;   /* whose task started it, by pxrun or by spawning */
+    bool waits_for_inner; /* scratch for the queue */
     bool spawned, spawn_failed;
     struct spawn_call *spawn_call; /* until the spawning rank has its answer */
 

@@ -1,9 +1,12 @@
 /* The options that ask for something else than to run a step. */
 #include "launcher/options/apply.h"
 
+#include "common/environment.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/options/help.h"
+
+#include <string.h>
 
 static bool act(struct parser *parser, const struct choice *choice, enum action action,
                 struct error *error)
@@ -44,7 +47,11 @@ bool apply_steps(struct parser *parser, const struct choice *choice, struct erro
 
 bool apply_cancel(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    if (!number_parse(choice->value, UINT64_MAX, &parser->options->step_to_cancel))
+    const char *job = environment_get(parser->environment, "SLURM_JOB_ID");
+    const char *step = choice->value;
+    if (job && starts_with(step, job) && step[strlen(job)] == '.') /* as for scancel */
+        step += strlen(job) + 1;
+    if (!number_parse(step, UINT64_MAX, &parser->options->step_to_cancel))
         return choice_expected(choice, "the number of a step, as 'pxrun --steps' shows it", error);
     return act(parser, choice, ACTION_CANCEL, error);
 }

@@ -6,11 +6,15 @@
 #include "pmix_server/step/serve.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* For a step server to heed an order to kill its tasks. It may be stopped, or stuck in a file. */
+static const double PATIENCE = 5;
 
 struct server_process {
     LIST_ENTRY(server_process) entry;
@@ -20,7 +24,8 @@ struct server_process {
     int wait_status;
     struct channel *channel; /* NULL once it has closed */
     char *folder;
-    bool done, used_mpi;
+    bool done, used_mpi, was_stuck;
+    ev_timer patience;
 };
 
 static void report_lost(struct agent *agent, uint32_t step, const char *what, const char *how)
@@ -52,7 +57,8 @@ static bool clean_up_after(struct server_process *server)
         return false;
     folder_remove(server->folder);
     char *how = describe_end(server->wait_status);
-    report_lost(server->agent, server->step, "its step server", how);
+    report_lost(server->agent, server->step, "its step server",
+                server->was_stuck ? "was stuck, perhaps in a file of --input or --output" : how);
     free(how);
     return true;
 }
@@ -67,6 +73,7 @@ static void bury_the_ended(struct agent *agent)
         /* This step's server had to find the devices itself. Spare the next one that. */
         if (server->used_mpi && !agent->retiring)
             host_find_devices(&agent->host, &(struct error){0});
+        ev_timer_stop(agent->loop, &server->patience);
         LIST_REMOVE(server, entry);
         free(server->folder);
         free(server);
@@ -74,9 +81,27 @@ static void bury_the_ended(struct agent *agent)
     agent_consider_leaving(agent);
 }
 
+static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    struct server_process *server = timer->data;
+    ev_timer_stop(loop, timer);
+    server->was_stuck = server->pid > 0 && kill(server->pid, SIGKILL) == 0;
+}
+
+static void expect_obedience(struct server_process *server)
+{
+    if (!ev_is_active(&server->patience))
+        ev_timer_again(server->agent->loop, &server->patience);
+}
+
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct server_process *server = owner;
+    if (frame->type == NODE_KILLING) {
+        ev_timer_stop(server->agent->loop, &server->patience);
+        return;
+    }
     server->done |= frame->type == NODE_DONE;
     server->used_mpi |= frame->type == NODE_JOINED;
     agent_send_up(server->agent, frame->type, server->step, frame->payload);
@@ -117,15 +142,22 @@ void servers_launch(struct agent *agent, const struct frame *frame)
     *server =
         (struct server_process){.agent = agent, .step = frame->step, .pid = pid, .folder = folder};
     server->channel = channel_create(agent->loop, ends[0], &handlers, server);
+    ev_timer_init(&server->patience, on_patience_spent, 0, PATIENCE);
+    server->patience.data = server;
     LIST_INSERT_HEAD(&agent->servers, server, entry);
 }
 
 void servers_deliver(struct agent *agent, const struct frame *frame)
 {
     struct server_process *server;
-    LIST_FOREACH (server, &agent->servers, entry)
-        if (server->step == frame->step && server->channel)
-            channel_send(server->channel, frame);
+    LIST_FOREACH (server, &agent->servers, entry) {
+        if (server->step != frame->step || !server->channel)
+            continue;
+        channel_send(server->channel, frame);
+        if (frame->type == STEP_SIGNAL &&
+            unpack_u32(&(struct reader){.rest = frame->payload}) == SIGKILL)
+            expect_obedience(server);
+    }
 }
 
 void servers_pass_signal(struct agent *agent, int number)
@@ -158,7 +190,9 @@ void servers_reap(struct agent *agent)
 void servers_abandon(struct agent *agent)
 {
     struct server_process *server;
-    LIST_FOREACH (server, &agent->servers, entry)
+    LIST_FOREACH (server, &agent->servers, entry) {
         hang_up(server);
+        expect_obedience(server);
+    }
     bury_the_ended(agent);
 }

@@ -5,6 +5,7 @@
 #include "pmix_server/step/environment.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct spawn {
     pmix_spawn_cbfunc_t done;
@@ -67,8 +68,9 @@ static void pack_app(struct buffer *payload, const struct task *caller, const pm
     apply_directives(&program.environment, app->info, app->ninfo);
 
     const char *hosts = upcall_text(app->info, app->ninfo, PMIX_HOST);
+    hosts = hosts ? hosts : upcall_text(job_info, job_count, PMIX_HOST);
     pack_u32(payload, (uint32_t)app->maxprocs);
-    pack_text(payload, hosts ? hosts : upcall_text(job_info, job_count, PMIX_HOST));
+    pack_text(payload, hosts && strcmp(hosts, "localhost") == 0 ? hosted->host->name : hosts);
     program_pack(payload, &program);
     program_free(&program);
 }

@@ -26,6 +26,7 @@ struct children {
     struct server *server;
     ev_io signals;
     bool started, strays_remain;
+    bool in_grace; /* between pxrun's SIGTERM and its SIGKILL */
     size_t alive;
     struct variables *environments; /* by part */
     struct exec_failure *failures;  /* by local rank; shared with the forks */
@@ -42,7 +43,9 @@ struct children {
 void children_signal(struct children *children, int number)
 {
     const struct server *server = children->server;
-    if (number == SIGKILL && children->alive > 0)
+    if (number == SIGTERM || number == SIGKILL)
+        children->in_grace = number == SIGTERM && server->killing;
+    if (number == SIGKILL && (children->alive > 0 || children->strays_remain))
         kill_descendants(NULL, NULL);
     for (size_t i = 0; server->tasks && i < server->layout.task_count; i++) {
         const struct task *task = &server->tasks[i];
@@ -154,6 +157,15 @@ static void task_reaped(struct children *children, struct task *task, int wait_s
         server_note(server, "cannot start --task-epilog=%s", server->launch.task_epilog);
 }
 
+/* A wrapper script dies of SIGTERM at once, while its program may be saving its work. */
+static bool groups_live_on(const struct server *server)
+{
+    for (size_t i = 0; i < server->layout.task_count; i++)
+        if (server->tasks[i].pid > 0 && kill(-server->tasks[i].pid, 0) == 0)
+            return true;
+    return false;
+}
+
 static void reap(struct children *children)
 {
     struct server *server = children->server;
@@ -168,7 +180,8 @@ static void reap(struct children *children)
     if (ev_is_active(&children->all_executed))
         ev_invoke(server->loop, &children->all_executed, EV_READ);
     report_ends(children);
-    children->strays_remain = pid == 0 && kill_descendants(NULL, NULL);
+    children->strays_remain = pid == 0 && ((children->in_grace && groups_live_on(server)) ||
+                                           kill_descendants(NULL, NULL));
     server_consider_finishing(server);
 }
 

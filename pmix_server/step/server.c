@@ -74,8 +74,14 @@ static _Noreturn void leave(struct server *server)
 
 void server_consider_finishing(struct server *server)
 {
-    if (!children_are_gone(server->children) || !output_drain(server->output))
+    if (!children_are_gone(server->children))
         return;
+    if (!output_drain(server->output)) {
+        if (!server->vacated)
+            server_send(server, NODE_VACATED, NULL);
+        server->vacated = true;
+        return;
+    }
     if (!server->done) {
         server->done = true;
         folder_remove(server->folder);
@@ -200,6 +206,8 @@ static void take_signal(struct server *server, struct reader *reader)
 {
     const int number = (int)unpack_below(reader, NSIG);
     server->killing |= unpack_u32(reader) != 0;
+    if (number == SIGKILL)
+        server_send(server, NODE_KILLING, NULL);
     children_signal(server->children, number);
     server_consider_finishing(server);
 }

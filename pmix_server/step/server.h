@@ -51,7 +51,7 @@ struct server {
 
     _Atomic bool joined; /* a task has used PMIx or PMI */
     bool killing;        /* deaths from now on are pxrun's doing */
-    bool done, released;
+    bool vacated, done, released;
 };
 
 /* Sends to the hub, and frees the payload, which may be NULL. */

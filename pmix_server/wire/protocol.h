@@ -70,6 +70,8 @@ enum message {
     NODE_FAULT,   /* text: the step cannot go on */
     NODE_DONE,    /* no process or file is left */
     NODE_LOST,    /* text; from the agent, in place of NODE_DONE */
+    NODE_VACATED, /* no process is left, but output waits for credit */
+    NODE_KILLING, /* to the agent only: a receipt for SIGKILL */
     NODE_FETCHED, /* asking step, its agent, the payload of a STEP_REPLY */
 
     /* Likewise, but a call number comes first, and STEP_REPLY answers. */

@@ -49,6 +49,15 @@ claim "tasks that end in time after TERM keep their own status" <<'END'
     wait $step
 END
 
+claim "a program under a wrapper script has that time too" <<'END'
+    echo 'trap "sleep 0.5; echo saved; exit" TERM; echo ready; while :; do sleep 0.02; done' >app
+    pxrun -n1 -N1 --kill-wait=600 sh -c 'sh app; echo after' >out &
+    eventually has ready out
+    kill -TERM $!
+    exits 143 wait $!
+    is ready saved <out
+END
+
 claim "one INT reports on the tasks and leaves them alone" <<'END'
     start_listeners
     kill -INT $step

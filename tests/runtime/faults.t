@@ -163,6 +163,37 @@ claim "a client that is only stopped is not taken for dead" <<'END'
     pxrun --stop
 END
 
+claim "a file that blocks for ever does not keep TERM from ending the step" <<'END'
+    mkfifo fifo0
+    pxrun -N1 -n1 -o fifo0 true &
+    eventually steps_are running 1
+    kill -TERM $!
+    ends 143 $!
+    eventually steps_are running 0
+    pxrun -N1 -n1 --kill-wait=0 -v -i fifo%t cat 2>stderr &
+    eventually has 'is placed' stderr
+    sleep 0.2
+    kill -TERM $!
+    ends 1 $!
+    has 'step server was stuck' stderr
+    pxrun -I hostname | sort | is n1 n2 n3
+END
+
+claim "nor does a stopped agent keep it from ending pxrun" <<'END'
+    pxrun -Q --kill-wait=0 --node-timeout=1 sh -c "$hold" go >out 2>stderr &
+    eventually has_lines 3 out
+    agent=$(agent_pid n1)
+    kill -STOP "$agent"
+    trap 'kill -CONT "$agent"' EXIT
+    kill -TERM $!
+    ends 1 $!
+    has 'has not ended 1 s after SIGKILL' stderr
+    kill -CONT "$agent"
+    eventually steps_are running 0
+    trap - EXIT
+    pxrun --stop
+END
+
 claim "what a task wrote before it died arrives" <<'END'
     exits 137 pxrun -n3 sh -c 'seq 20000; printf unfinished >&2; kill -KILL $$'
     wc -l <stdout | is 60000

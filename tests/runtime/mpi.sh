@@ -75,6 +75,24 @@ END
         has 'missing: No such file' stderr
 END
 
+    claim "$name: a spawn waits for the last children to leave, and their ends start no --wait" <<'END'
+        pxrun -N1 -n1 -wn2 -W1 "$cases" respawn 3 | uniq -c | tr -s ' ' | is ' 12 n2'
+END
+
+    claim "$name: children that never initialise end the step" <<'END'
+        exits 1 pxrun -n1 "$cases" spawn 2 /bin/false
+        has 'spawned rank . on .* without MPI_Init' stderr
+        exits 1 pxrun -n1 "$cases" spawn 1 /bin/true
+        has 'spawned rank 0 on .* without MPI_Init' stderr
+END
+
+    claim "$name: so do parents or children that leave the others waiting" <<'END'
+        exits 1 pxrun -n1 "$cases" desert parent
+        has ': rank 0 on .* before MPI_Finalize' stderr
+        exits 1 pxrun -n1 "$cases" desert child
+        has ': spawned rank 0 on .* before MPI_Finalize' stderr
+END
+
     claim "$name: two commands meet through a published name" <<'END'
         pxrun -N2 -n2 -c1 "$cases" serve >server &
         eventually has published server

@@ -77,6 +77,24 @@ claim "small steps pass a large one, but do not starve it" <<'END'
     uniq order | is large small
 END
 
+claim "neither another stuck step nor a driver under --overlap lets them starve it" <<'END'
+    pxrun -N1 -n1 -wn2 sh -c "$hold" end >long &
+    pxrun -N1 -n1 -wn1 -c1 sh -c "$hold" go >short &
+    eventually has ready long
+    eventually has ready short
+    pxrun -Q -N1 -n1 -wn2 true &
+    eventually steps_are waiting 1
+    pxrun -Q -N1 -n1 -wn1 true &
+    eventually steps_are waiting 2
+    for i in {1..9}; do pxrun -n1 -wn1 -N1 --overlap true; done # these take nothing from it
+    pxrun -N1 -n1 --overlap sh -c 'for i in $(seq 20); do pxrun -Q -N1 -n1 -wn1 -c1 -I echo; done' \
+        2>refusals >passed || true
+    wc -l <passed | is 8
+    has 'has waited longer' refusals
+    touch go end
+    wait
+END
+
 claim "a waiting step leaves the queue when its client dies, or is cancelled" <<'END'
     pxrun sh -c "$hold" go >first &
     running=$!
@@ -112,6 +130,17 @@ claim "a task on any node may call pxrun, with the job's defaults and its step's
     echo deep | pxrun -n1 pxrun -n1 -wn2 pxrun -n1 cat | is deep
 END
 
+claim "of two inner steps that wait for each other's outer ones, one is refused" <<'END'
+    for node in n1 n2; do
+        pxrun -N1 -n1 -w$node sh -c "$hold; pxrun -Q true; echo \$?" go >>out 2>>errors &
+    done
+    eventually has_lines 2 out
+    touch go
+    wait
+    sort out | is 0 1 ready ready
+    has 'can never start' errors
+END
+
 claim "an inner step dies with the outer one" <<'END'
     pxrun -n1 -wn1 -N1 sh -c 'pxrun -n1 -N1 -wn2 sh -c "echo \$\$; exec sleep 600" >inner &
         until [ -s inner ]; do sleep 0.02; done'
@@ -127,6 +156,29 @@ claim "one step's blocked reader stalls no other step" <<'END'
     pxrun -N2 -n2 -c1 head -c 20M /dev/zero | wc -c | is $((40 << 20))
     kill -KILL $!
     eventually steps_are running 0
+END
+
+claim "once its tasks are dead, it holds no CPUs either" <<'END'
+    mkfifo blocked
+    exec 5<>blocked
+    pxrun -N2 -n2 yes >blocked &
+    eventually steps_are running 1
+    sleep 0.5
+    pxrun --cancel="$SLURM_JOB_ID.$(pxrun --steps=json | jq '.steps[0].step')"
+    pxrun -Q hostname | sort | is n1 n2
+    kill -KILL $!
+    eventually steps_are running 0
+END
+
+claim "agents of --bootstrap=local never stand in for the job's, nor those for them" <<'END'
+    pxrun --bootstrap=local -n1 hostname | is login
+    pxrun hostname | sort | is n1 n2
+    pxrun -N1 -n1 -c1 sh -c "$hold" go >out &
+    eventually has ready out
+    exits 1 pxrun --bootstrap=local -n1 hostname
+    has 'other steps of the job run without --bootstrap=local' stderr
+    touch go
+    wait
 END
 
 finish

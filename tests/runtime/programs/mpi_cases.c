@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static int rank, size;
@@ -113,6 +114,44 @@ static void child(void)
     report_merged("child", parents, 1);
 }
 
+/* Again and again, with no pause for the last children to leave. */
+static void respawn(void)
+{
+    for (int round = 0; round < 4; round++) {
+        MPI_Comm children;
+        MPI_Info info;
+        MPI_Info_create(&info);
+        MPI_Info_set(info, "host", "localhost");
+        MPI_Comm_spawn(words[0], (char *[]){"dawdle", NULL}, number(2), info, 0, MPI_COMM_WORLD,
+                       &children, MPI_ERRCODES_IGNORE);
+        MPI_Info_free(&info);
+        MPI_Comm_disconnect(&children);
+    }
+}
+
+static void dawdle(void)
+{
+    MPI_Comm parents;
+    MPI_Comm_get_parent(&parents);
+    MPI_Comm_disconnect(&parents);
+    puts(host);
+    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+}
+
+/* "desert parent" or "desert child": that side exits, while the other waits for a message. */
+static void desert(void)
+{
+    MPI_Comm others;
+    MPI_Comm_get_parent(&others);
+    const char *side = others == MPI_COMM_NULL ? "parent" : "child";
+    if (others == MPI_COMM_NULL)
+        MPI_Comm_spawn(words[0], words + 1, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &others,
+                       MPI_ERRCODES_IGNORE);
+    if (strcmp(side, words[2]) == 0)
+        exit(EXIT_SUCCESS);
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, others, MPI_STATUS_IGNORE);
+}
+
 static void serve(void)
 {
     char port[MPI_MAX_PORT_NAME] = "";
@@ -187,17 +226,13 @@ int main(int argc, char *argv[])
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"world", world},
-                 {"attributes", attributes},
-                 {"locality", locality},
-                 {"fail", fail},
-                 {"spawn", spawn},
-                 {"child", child},
-                 {"serve", serve},
-                 {"visit", visit},
-                 {"names", names},
-                 {"time", time_allreduce},
-                 {NULL, NULL}};
+    } cases[] = {{"world", world},         {"attributes", attributes},
+                 {"locality", locality},   {"fail", fail},
+                 {"spawn", spawn},         {"child", child},
+                 {"respawn", respawn},     {"dawdle", dawdle},
+                 {"desert", desert},       {"serve", serve},
+                 {"visit", visit},         {"names", names},
+                 {"time", time_allreduce}, {NULL, NULL}};
     words = argv;
     if (argc > 1 && strcmp(argv[1], "session") == 0)
         return session();
