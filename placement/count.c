@@ -342,6 +342,31 @@ static void note_node_left_out(struct nodes *nodes, const struct count *count,
     }
 }
 
+/* `-n1 --gres=gpu:2` means both GPUs, also in a job that was made with --gpus-per-task=1. */
+static void hand_out_typed_gpus(const struct count *count, struct terms *terms, struct nodes *nodes,
+                                struct strings *notes)
+{
+    const struct value *per_task = terms->of[SET_GPUS_PER_TASK], *bind = terms->of[SET_GPU_BIND];
+    const size_t asked = MAX(terms_typed(terms, SET_GPUS),
+                             nodes->share_count * terms_typed(terms, SET_GPUS_PER_NODE));
+    if (!per_task || is_typed(per_task) || asked / per_task->number <= count->tasks)
+        return;
+    const struct terms before = *terms;
+    struct shortage shortage;
+    terms_drop(terms, SET_GPUS_PER_TASK);
+    if (bind && !is_typed(bind) && bind->binding.method == BIND_PER_TASK)
+        terms_drop(terms, SET_GPU_BIND);
+    nodes_forget_rooms(nodes);
+    if (fits(nodes, count->tasks, &shortage)) {
+        say(notes, "%s is set aside, since it would leave some of %s unused", per_task->label,
+            terms_gpu_count(terms)->label);
+        return;
+    }
+    *terms = before;
+    nodes_forget_rooms(nodes);
+    fits(nodes, count->tasks, &shortage);
+}
+
 bool count_and_fit(struct count *count, struct terms *terms, struct nodes *nodes,
                    struct strings *notes, struct error *error)
 {
@@ -349,6 +374,7 @@ bool count_and_fit(struct count *count, struct terms *terms, struct nodes *nodes
     if (!fit(count, terms, nodes, error))
         return false;
     note_what_shrank(&before, terms, count, notes);
+    hand_out_typed_gpus(count, terms, nodes, notes);
     note_surprises(nodes, count, notes);
     note_node_left_out(nodes, count, notes);
     return true;

@@ -188,7 +188,7 @@ static void explain_cpus(const struct terms *terms, const struct outcome *outcom
         method == BIND_RANK)
         say(sentences, "CPUs go by local rank: %s", terms->cpu_method_cause->label);
     else if (outcome->gpus.most && terms_gpu_binding(terms).method != BIND_NONE)
-        say(sentences, "CPUs come from next to each task's GPUs");
+        say(sentences, "Each task takes the CPUs next to its GPUs first");
     else if (method == BIND_DOMAINS)
         say(sentences, "CPUs are dealt over NUMA domains: %s", terms->cpu_method_cause->label);
     else

@@ -76,7 +76,11 @@ static const char *describe_gpus(struct buffer *text, const struct impasse *at)
         return "a job with GPUs (salloc --gpus=N)";
     if (room->own.gpus == 0)
         return "other GPUs, or none";
-    return follow_tasks && at->tasks > 1 ? "a larger --ntasks-per-gpu to share GPUs" : "fewer GPUs";
+    if (!follow_tasks || at->tasks <= 1)
+        return "fewer GPUs";
+    return at->terms->of[SET_GPUS_PER_TASK]
+               ? "--ntasks-per-gpu in place of --gpus-per-task, to share GPUs"
+               : "a larger --ntasks-per-gpu to share GPUs";
 }
 
 static const char *describe_memory(struct buffer *text, const struct impasse *at)

@@ -230,6 +230,8 @@ static bool add_untracked(struct value *bundle, const char *text, struct error *
 {
     if (!isalpha((unsigned char)*text))
         return fail(error, "expected the name of a resource, such as gpu, at '%.40s'", text);
+    if (skip_resource(&(const char *){text}, "gpus"))
+        return fail(error, "the resource is called gpu, not gpus");
     strings_add(&member(bundle, SET_UNTRACKED)->names, text);
     return true;
 }

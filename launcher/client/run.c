@@ -35,6 +35,7 @@ struct run {
 
     enum phase phase;
     uint64_t step;
+    struct strings script_environment;
     int status;
     size_t unconfirmed; /* output that is written, and that the hub has not been told of */
 
@@ -118,23 +119,17 @@ static bool run_script(const struct run *run, const char *option, const char *pa
 {
     if (!path || strcasecmp(path, "none") == 0)
         return true;
-    struct strings argv = {0}, environment = {0};
+    struct strings argv = {0};
     strings_add(&argv, path);
     strings_add_all(&argv, run->options->parts[0].argv.items);
-    strings_add_all(&environment, environ);
-    char *step = xasprintf("%" PRIu64, run->step);
-    environment_set(&environment, "SLURM_STEP_ID", step);
-    environment_set(&environment, "SLURM_STEPID", step);
     const struct command command = {.argv = argv.items,
-                                    .environment = environment.items,
+                                    .environment = run->script_environment.items,
                                     .fds = {-1, STDOUT_FILENO, STDERR_FILENO}};
     const pid_t pid = command_start(&command, error);
     int status = 0;
     if (pid > 0)
         waitpid(pid, &status, 0);
-    free(step);
     strings_free(&argv);
-    strings_free(&environment);
     if (pid < 0)
         return fail(error, "%s: %s", option, error->text);
     return status == 0 ||
@@ -171,6 +166,25 @@ static bool open_files(struct run *run, struct error *error)
     return opened;
 }
 
+static void describe_to_scripts(struct run *run, struct reader *reader)
+{
+    const uint32_t tasks = unpack_u32(reader), nodes = unpack_u32(reader);
+    const struct {
+        const char *name;
+        uint64_t value;
+    } numbers[] = {{"SLURM_STEP_ID", run->step},    {"SLURM_STEPID", run->step},
+                   {"SLURM_NTASKS", tasks},         {"SLURM_NPROCS", tasks},
+                   {"SLURM_STEP_NUM_TASKS", tasks}, {"SLURM_NNODES", nodes},
+                   {"SLURM_STEP_NUM_NODES", nodes}};
+    strings_add_all(&run->script_environment, environ);
+    environment_set(&run->script_environment, "SLURM_STEP_NODELIST", unpack_text(reader));
+    for (size_t i = 0; i < LENGTH_OF(numbers); i++) {
+        char *value = xasprintf("%" PRIu64, numbers[i].value);
+        environment_set(&run->script_environment, numbers[i].name, value);
+        free(value);
+    }
+}
+
 static bool is_ignored(const struct run *run, int number)
 {
     return run->options->ignored_signals >> (number - 1) & 1;
@@ -180,6 +194,7 @@ static void take_placed(struct run *run, struct reader *reader)
 {
     struct error error;
     run->step = unpack_u64(reader);
+    describe_to_scripts(run, reader);
     printer_end_progress(run->printer);
     /* Both may block, as on a FIFO. No task runs yet, so a signal may simply end pxrun. */
     sigset_t endings, before;
@@ -381,5 +396,6 @@ int run_step(struct ev_loop *loop, const struct options *options, const struct j
     ev_io_stop(loop, &run.signals);
     ev_timer_stop(loop, &run.impatience);
     world_free(&run.submission);
+    strings_free(&run.script_environment);
     return run.status;
 }

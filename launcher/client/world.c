@@ -108,6 +108,20 @@ static bool describe_program(const struct part *part, struct program *program, s
     return export_variables(part->export, &program->environment, error);
 }
 
+static bool describe_umask(struct launch *launch, struct error *error)
+{
+    const char *asked = getenv("SLURM_UMASK");
+    launch->umask = umask(0);
+    umask(launch->umask);
+    if (!asked || !*asked || getenv("SLURM_STEP_ID")) /* an enclosing srun wrote it, long ago */
+        return true;
+    char *end;
+    const unsigned long mask = strtoul(asked, &end, 8);
+    launch->umask = (uint32_t)mask;
+    return (!*end && mask <= ACCESSPERMS) ||
+           fail_usage(error, "SLURM_UMASK=%s: expected an octal mask, such as 022", asked);
+}
+
 static bool describe_limits(const char *propagate, struct launch *launch, struct error *error)
 {
     static const struct {
@@ -229,8 +243,6 @@ static char *job_name_of(const struct options *options)
 bool world_describe(const struct options *options, struct submission *submission,
                     struct client_files *files, struct error *error)
 {
-    const mode_t mask = umask(0);
-    umask(mask);
     *submission = (struct submission){
         .policy = {.bad_exit = options->bad_exit,
                    .kill_wait = options->kill_wait,
@@ -246,7 +258,7 @@ bool world_describe(const struct options *options, struct submission *submission
                    .job_name = job_name_of(options),
                    .task_prolog = copy_or_null(options->task_prolog),
                    .task_epilog = copy_or_null(options->task_epilog),
-                   .umask = mask,
+                   .kill_wait = options->kill_wait,
                    .preserve_environment = options->preserve_env,
                    .torch = options->torch,
                    .offer_mpi = options->mpi == OFFER_ALL,
@@ -257,7 +269,7 @@ bool world_describe(const struct options *options, struct submission *submission
         if (!describe_program(&options->parts[i], &launch->programs[i], error))
             return false;
     }
-    if (!describe_limits(options->propagate, launch, error) ||
+    if (!describe_umask(launch, error) || !describe_limits(options->propagate, launch, error) ||
         !describe_streams(options, launch, files, error))
         return false;
     submission->policy.confirm = files->input || files->output[STREAM_OUTPUT] ||

@@ -49,6 +49,7 @@ static bool describe_children(const struct launch *parents, struct reader *reade
     *launch = (struct launch){.programs = xcalloc(count, sizeof *launch->programs),
                               .input.kind = ROUTE_NOWHERE,
                               .umask = parents->umask,
+                              .kill_wait = parents->kill_wait,
                               .label = parents->label,
                               .unbuffered = parents->unbuffered,
                               .offer_mpi = true,

@@ -122,6 +122,9 @@ void step_place(struct step *step, struct plan *plan)
     }
     struct buffer payload = {0};
     pack_u64(&payload, step_number(step));
+    pack_u32(&payload, (uint32_t)plan->task_count);
+    pack_u32(&payload, (uint32_t)plan->node_count);
+    pack_text(&payload, step->facts.node_list);
     client_send(client, TELL_PLACED, &payload);
 }
 

@@ -25,10 +25,11 @@ static inline void replace_text(char **field, const char *text)
 }
 
 /* Into the row's field. */
-apply_function apply_flag, apply_text, apply_script, apply_seconds, apply_timeout;
+apply_function apply_flag, apply_text, apply_name, apply_script, apply_seconds, apply_timeout;
 
 /* Into the part. */
-apply_function apply_setting, apply_hosts, apply_host_file, apply_exclusive, apply_torch;
+apply_function apply_setting, apply_hosts, apply_host_file, apply_exclusive, apply_accelerators,
+    apply_torch;
 apply_function apply_export, apply_directory;
 
 /* Something else to do than to run a step. */

@@ -66,6 +66,19 @@ bool apply_exclusive(struct parser *parser, const struct choice *choice, struct 
            choice_expected(choice, "no value, or user, mcs, topo or allocation", error);
 }
 
+bool apply_accelerators(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    const char *letters = choice->value;
+    if (!*letters || letters[strspn(letters, "gnv,")])
+        return choice_expected(choice, "some of the letters g, n and v", error);
+    if (strchr(letters, 'n'))
+        strings_add(&parser->options->notes, "--accel-bind=n has no effect: pxrun binds no NICs");
+    const char *near = strchr(letters, 'v') ? "verbose,closest" : "closest";
+    if (strchr(letters, 'g'))
+        return place(parser, choice, near, error);
+    return !strchr(letters, 'v') || place(parser, choice, "verbose", error);
+}
+
 bool apply_torch(struct parser *parser, const struct choice *choice, struct error *error)
 {
     const struct setting count = {SET_TASK_FOR_EACH_GPU, "", {choice->source, choice->origin}};

@@ -47,9 +47,15 @@ bool apply_text(struct parser *parser, const struct choice *choice, struct error
     return *choice->value || choice_expected(choice, "a value", error);
 }
 
+bool apply_name(struct parser *parser, const struct choice *choice, struct error *error UNUSED)
+{
+    replace_text(&parser->options->job_name, choice->value);
+    return true;
+}
+
 bool apply_script(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    if (!choice_says(choice, "none"))
+    if (*choice->value && !choice_says(choice, "none"))
         return apply_text(parser, choice, error);
     replace_text(field_of(parser, choice), NULL);
     return true;
@@ -95,7 +101,8 @@ bool apply_mpi(struct parser *parser, const struct choice *choice, struct error 
         return refuse(parser, choice, "pxrun offers PMIx, PMI-1 and PMI-2, not Cray's PMI", error);
     parser->options->mpi = choice_says(choice, "none") ? OFFER_NONE : OFFER_ALL;
     return choice_says(choice, "none") || choice_says(choice, "pmi2") ||
-           choice_says(choice, "pmix") || starts_with(choice->value, "pmix_v") ||
+           choice_says(choice, "openmpi") || choice_says(choice, "pmix") ||
+           starts_with(choice->value, "pmix_v") ||
            choice_expected(choice, "pmix, pmi2 or none", error);
 }
 

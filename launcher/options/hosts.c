@@ -21,6 +21,9 @@ static size_t entry_length(const char *text)
 
 static bool append_entry(struct buffer *list, const char *entry, size_t length, struct error *error)
 {
+    if (memchr(entry, '=', length))
+        return fail_usage(error, "'%.*s' is no host; write HOST, or HOST*COUNT", (int)length,
+                          entry);
     const char *star = memchr(entry, '*', length);
     uint64_t repeats = 1;
     if (star) {

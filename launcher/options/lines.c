@@ -27,6 +27,17 @@ bool lines_open(struct lines *lines, const char *path, struct error *error)
     return true;
 }
 
+/* Quotes that open after an = protect a #. */
+static char *find_comment(char *line)
+{
+    while (*(line += strcspn(line, "#=")) == '=') {
+        line += 1 + strspn(line + 1, " \t");
+        if ((*line == '"' || *line == '\'') && strchr(line + 1, *line))
+            line = strchr(line + 1, *line);
+    }
+    return line;
+}
+
 char *lines_next(struct lines *lines)
 {
     while (*lines->rest) {
@@ -35,7 +46,7 @@ char *lines_next(struct lines *lines)
         lines->rest = end + (*end != '\0');
         lines->number++;
         *end = '\0';
-        *strchrnul(line, '#') = '\0';
+        *find_comment(line) = '\0';
         line = trim(line);
         if (*line)
             return line;

@@ -26,7 +26,8 @@ struct children {
     struct server *server;
     ev_io signals;
     bool started, strays_remain;
-    bool in_grace; /* between pxrun's SIGTERM and its SIGKILL */
+    bool in_grace, out_of_patience; /* the first is between pxrun's SIGTERM and its SIGKILL */
+    ev_timer patience;              /* with strays */
     size_t alive;
     struct variables *environments; /* by part */
     struct exec_failure *failures;  /* by local rank; shared with the forks */
@@ -43,9 +44,9 @@ struct children {
 void children_signal(struct children *children, int number)
 {
     const struct server *server = children->server;
-    if (number == SIGTERM || number == SIGKILL)
-        children->in_grace = number == SIGTERM && server->killing;
-    if (number == SIGKILL && (children->alive > 0 || children->strays_remain))
+    children->in_grace |= number == SIGTERM && server->killing;
+    children->out_of_patience |= number == SIGKILL;
+    if (number == SIGKILL && children->alive > 0)
         kill_descendants(NULL, NULL);
     for (size_t i = 0; server->tasks && i < server->layout.task_count; i++) {
         const struct task *task = &server->tasks[i];
@@ -157,15 +158,6 @@ static void task_reaped(struct children *children, struct task *task, int wait_s
         server_note(server, "cannot start --task-epilog=%s", server->launch.task_epilog);
 }
 
-/* A wrapper script dies of SIGTERM at once, while its program may be saving its work. */
-static bool groups_live_on(const struct server *server)
-{
-    for (size_t i = 0; i < server->layout.task_count; i++)
-        if (server->tasks[i].pid > 0 && kill(-server->tasks[i].pid, 0) == 0)
-            return true;
-    return false;
-}
-
 static void reap(struct children *children)
 {
     struct server *server = children->server;
@@ -180,8 +172,7 @@ static void reap(struct children *children)
     if (ev_is_active(&children->all_executed))
         ev_invoke(server->loop, &children->all_executed, EV_READ);
     report_ends(children);
-    children->strays_remain = pid == 0 && ((children->in_grace && groups_live_on(server)) ||
-                                           kill_descendants(NULL, NULL));
+    children->strays_remain = pid == 0;
     server_consider_finishing(server);
 }
 
@@ -197,6 +188,23 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
     }
 }
 
+static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    struct children *children = timer->data;
+    struct server *server = children->server;
+    if (output_is_held_up(server->output) && server->launch.kill_wait > 0)
+        return;
+    ev_timer_stop(loop, timer);
+    if (children->strays_remain && !server->killing)
+        server_note(server,
+                    "killed what the tasks left running, which still held their output after %u s "
+                    "(--kill-wait)",
+                    server->launch.kill_wait);
+    children->out_of_patience = true;
+    server_consider_finishing(server);
+}
+
 struct children *children_create(struct server *server)
 {
     sigset_t all;
@@ -209,6 +217,8 @@ struct children *children_create(struct server *server)
     ev_io_init(&children->signals, on_signal, fd, EV_READ);
     ev_init(&children->report, on_report_due);
     ev_init(&children->settle, on_signals_settled);
+    ev_init(&children->patience, on_patience_spent);
+    children->patience.data = children;
     children->signals.data = children->report.data = children->settle.data = children;
     ev_io_start(server->loop, &children->signals);
     return children;
@@ -284,8 +294,35 @@ bool children_start(struct children *children, struct error *error)
     return going;
 }
 
-bool children_are_gone(const struct children *children)
+static bool groups_live_on(const struct server *server)
 {
-    return (children->started || children->server->killing) && children->alive == 0 &&
-           !children->strays_remain;
+    for (size_t i = 0; i < server->layout.task_count; i++)
+        if (server->tasks[i].pid > 0 && kill(-server->tasks[i].pid, 0) == 0)
+            return true;
+    return false;
+}
+
+/* A filter, as in `exec > >(tee log)`, still has the task's last output. And a wrapper script
+ * dies of SIGTERM at once, while its program may be saving its work. */
+static bool strays_may_stay(const struct children *children)
+{
+    const struct server *server = children->server;
+    return !children->out_of_patience &&
+           (output_is_open(server->output) || (children->in_grace && groups_live_on(server)));
+}
+
+bool children_clear_away(struct children *children)
+{
+    const struct server *server = children->server;
+    if (!(children->started || server->killing) || children->alive > 0)
+        return false;
+    if (children->strays_remain && !strays_may_stay(children)) {
+        children->out_of_patience = true;
+        ev_timer_stop(server->loop, &children->patience);
+        children->strays_remain = kill_descendants(NULL, NULL);
+    } else if (children->strays_remain && !ev_is_active(&children->patience)) {
+        ev_timer_set(&children->patience, server->launch.kill_wait, server->launch.kill_wait);
+        ev_timer_start(server->loop, &children->patience);
+    }
+    return !children->strays_remain;
 }

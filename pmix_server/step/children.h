@@ -14,7 +14,8 @@ void children_signal(struct children *children, int number);
 /* For a signal that Slurm sent to the agent, and may have sent to its descendants as well. */
 void children_signal_unless_seen(struct children *children, int number);
 
-/* Whether every task has ended, and all that they left running too. */
-bool children_are_gone(const struct children *children);
+/* Once every task has ended, kills what they left running if its time is up. Returns whether
+ * no process is left. */
+bool children_clear_away(struct children *children);
 
 #endif

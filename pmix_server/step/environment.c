@@ -175,19 +175,18 @@ static void describe_node(const struct server *server, struct variables *environ
     const struct layout *layout = &server->layout;
     variable_set(environment, "SLURMD_NODENAME", server->host->name);
     variable_set_number(environment, "SLURM_NODEID", server->node_number);
-    variable_set_number(environment, "SLURM_CPUS_ON_NODE",
-                        (uint64_t)hwloc_bitmap_weight(layout->step_cpus));
+    /* As under srun, threads that the step holds and leaves idle count too. */
+    hwloc_bitmap_t cpus = must(hwloc_bitmap_dup(layout->step_cpus));
+    machine_add_siblings(server->host->machine, cpus);
+    variable_set_number(environment, "SLURM_CPUS_ON_NODE", (uint64_t)hwloc_bitmap_weight(cpus));
+    hwloc_bitmap_free(cpus);
     struct buffer list = {0};
     for (size_t i = 0; i < layout->task_count; i++)
         buffer_printf(&list, "%s%u", i ? "," : "", server->tasks[i].rank);
     set_from_buffer(environment, "SLURM_GTIDS", &list);
-    if (!hwloc_bitmap_iszero(layout->step_gpus)) {
-        for (int gpu = -1; (gpu = hwloc_bitmap_next(layout->step_gpus, gpu)) >= 0;)
-            buffer_printf(&list, "%s%d", list.length ? "," : "", gpu);
-        set_from_buffer(environment, "SLURM_STEP_GPUS", &list);
+    if (!hwloc_bitmap_iszero(layout->step_gpus))
         variable_set_number(environment, "SLURM_GPUS_ON_NODE",
                             (uint64_t)hwloc_bitmap_weight(layout->step_gpus));
-    }
     describe_masks(server, true, environment);
     if (layout->slots[0].memory_policy != MEMORY_DEFAULT)
         describe_masks(server, false, environment);
@@ -206,6 +205,11 @@ void environment_of_task(const struct task *task, pid_t pid, struct variables *e
     variable_set_number(environment, "SLURM_PROCID", task->rank);
     variable_set_number(environment, "SLURM_LOCALID", task->local_rank);
     variable_set_number(environment, "SLURM_TASK_PID", (uint64_t)pid);
+    struct buffer gpus = {0};
+    for (size_t i = 0; i < task->slot->gpu_count; i++)
+        buffer_printf(&gpus, "%s%u", i ? "," : "", task->slot->gpus[i]);
+    variable_set(environment, "SLURM_STEP_GPUS", gpus.length ? buffer_text(&gpus) : NULL);
+    buffer_free(&gpus);
     host_show_gpus(task->server->host, task->slot->gpus, task->slot->gpu_count, environment);
     mpi_environment_of_task(task, environment);
 }

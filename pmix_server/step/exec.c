@@ -189,6 +189,9 @@ static void execute(const struct exec_order *order, char *const argv[], struct e
         execvp(here, argv);
     const bool missing = errno == ENOENT || errno == ENOTDIR;
     fail_errno(error, "cannot run %s", argv[0]);
+    if (missing && access(strchr(argv[0], '/') ? argv[0] : here, X_OK) == 0)
+        fail(error, "cannot run %s: its interpreter is missing, or its #! line ends in CRLF",
+             argv[0]);
     error->status = missing ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     free(here);
 }

@@ -173,26 +173,35 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)events;
     struct tap *tap = watcher->data;
-    if (may_read(tap)) {
-        read_once(tap);
-    } else {
+    struct output *output = tap->output;
+    if (!may_read(tap)) {
         ev_io_stop(loop, watcher);
-        TAILQ_INSERT_TAIL(&tap->output->parked, tap, parked);
+        TAILQ_INSERT_TAIL(&output->parked, tap, parked);
+    } else if (!read_once(tap)) {
+        server_consider_finishing(output->server);
     }
 }
 
 void output_add_credit(struct output *output, uint32_t bytes)
 {
     output->credit += bytes;
-    if (output->draining) {
-        server_consider_finishing(output->server);
-        return;
-    }
-    for (struct tap *tap; output->credit > 0 && (tap = TAILQ_FIRST(&output->parked));) {
+    for (struct tap *tap;
+         !output->draining && output->credit > 0 && (tap = TAILQ_FIRST(&output->parked));) {
         TAILQ_REMOVE(&output->parked, tap, parked);
         ev_io_start(output->server->loop, &tap->readable);
         read_once(tap);
     }
+    server_consider_finishing(output->server);
+}
+
+bool output_is_open(const struct output *output)
+{
+    return !TAILQ_EMPTY(&output->open) && output->terminal < 0;
+}
+
+bool output_is_held_up(const struct output *output)
+{
+    return output->credit <= 0;
 }
 
 bool output_drain(struct output *output)

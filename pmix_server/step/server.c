@@ -74,7 +74,7 @@ static _Noreturn void leave(struct server *server)
 
 void server_consider_finishing(struct server *server)
 {
-    if (!children_are_gone(server->children))
+    if (!children_clear_away(server->children))
         return;
     if (!output_drain(server->output)) {
         if (!server->vacated)

@@ -63,6 +63,7 @@ void launch_pack(struct buffer *buffer, const struct launch *launch)
     pack_text(buffer, launch->task_prolog);
     pack_text(buffer, launch->task_epilog);
     pack_u32(buffer, launch->umask);
+    pack_u32(buffer, launch->kill_wait);
     for (size_t i = 0; i < LENGTH_OF(launch->limits); i++) {
         pack_u32(buffer, launch->limits[i].propagated);
         pack_u64(buffer, launch->limits[i].soft);
@@ -102,6 +103,7 @@ void launch_unpack(struct reader *reader, struct launch *launch)
     launch->task_prolog = unpack_copy(reader);
     launch->task_epilog = unpack_copy(reader);
     launch->umask = unpack_u32(reader);
+    launch->kill_wait = unpack_u32(reader);
     for (size_t i = 0; i < LENGTH_OF(launch->limits); i++) {
         launch->limits[i].propagated = unpack_u32(reader);
         launch->limits[i].soft = unpack_u64(reader);

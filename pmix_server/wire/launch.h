@@ -56,6 +56,7 @@ struct launch {
     char *job_name;
     char *task_prolog, *task_epilog;
     uint32_t umask;
+    uint32_t kill_wait; /* also for what the tasks leave running with their output */
     struct limit limits[RLIM_NLIMITS];
     bool limits_were_asked; /* with --propagate, so that one out of reach earns a note */
     uint32_t rows, columns; /* of the terminal, under `pty` */

@@ -28,7 +28,7 @@ enum message {
     TELL_NOTE,     /* enum note_kind, text */
     TELL_FINISHED, /* exit status, whether --immediate gave up */
     TELL_RETRY,    /* this hub is leaving: start another */
-    TELL_PLACED,   /* step number; only if the client has something to prepare */
+    TELL_PLACED,   /* step number, tasks, nodes, their list; if the client must prepare */
     TELL_STARTED,
     TELL_OUTPUT, /* as NODE_OUTPUT */
     TELL_WANT_INPUT,

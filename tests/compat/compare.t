@@ -25,7 +25,8 @@ line=$SLURM_PROCID
 for name; do line+=" $name=${!name-unset}"; done
 echo "$line"
 END
-chmod +x task-prolog record show
+printf '%s\n' '#!/bin/sh' 'echo $SLURM_NTASKS >counted' >count
+chmod +x task-prolog record show count
 
 # What a line does with LAUNCHER for `run`. Lines are sorted, since tasks race, and what a launcher
 # says on standard error is its own business.
@@ -113,6 +114,9 @@ echo old | tee out-0 >out; run --open-mode=append -o out -e 'out-%t' sh -c 'echo
 REMOVED=1 run -l --task-prolog="$scratch/task-prolog" "$scratch/show" ADDED REMOVED
 run --task-epilog="$scratch/record" true
 run --prolog="$scratch/record" --epilog="$scratch/record" echo a b
+run -n3 --prolog="$scratch/count" true
+SLURM_UMASK=027 run -J '' --task-prolog= sh -c umask
+run -n2 bash -c 'exec > >(sort -n | tail -n 3); seq 100000'
 run -l --multi-prog "$scratch/programs"
 run -l --multi-prog "$scratch/programs" more words
 

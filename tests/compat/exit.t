@@ -40,7 +40,7 @@ claim "the summary names the first failure, though a later one is higher" <<'END
     exits 9 pxrun sh -c '[ $SLURM_PROCID = 3 ] && echo $$ >first && exit 4
         until [ -s first ] && ! [ -e /proc/$(cat first) ]; do sleep 0.05; done; sleep 0.5; exit 9'
     grep -m1 -E 'rank|task' stderr | has '(rank|task) 3.*n2.*4'
-    has 'status 9.*[01]-2' stderr
+    has 'status 9; likewise ranks (1-2|0,2|0-1)$' stderr
 END
 
 claim "hundreds of equal failures take a line or two" <<'END'

@@ -48,6 +48,22 @@ claim "SLURM_TRES_PER_TASK is true for this step" <<'END'
     one_task --tres-per-task=cpu:3 printenv SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK | is cpu=3 3
 END
 
+claim "what a task leaves running is killed, after --kill-wait if it holds the output" <<'END'
+    exits 0 one_task --kill-wait=600 sh -c 'sleep 600 >/dev/null 2>&1 & echo $!'
+    is <stderr
+    not test -e "/proc/$(cat stdout)"
+    exits 0 one_task --kill-wait=1 sh -c 'sleep 600 & echo $!'
+    has 'killed what the tasks left running' stderr
+    not test -e "/proc/$(cat stdout)"
+END
+
+claim "a script with CRLF is told from a missing one" <<'END'
+    printf '#!/bin/sh\r\ntrue\r\n' >script
+    chmod +x script
+    exits 127 one_task ./script
+    has 'interpreter.*CRLF' stderr
+END
+
 claim "no signal is ignored or blocked, whatever the caller does" <<'END'
     env --ignore-signal=PIPE,INT,USR1 --block-signal=ALRM \
         pxrun env --list-signal-handling true 2>&1 | is

@@ -48,6 +48,8 @@ static const struct outcome mistakes[] = {
     {"pxrun -Kyes a", "status 2: --kill-on-bad-exit=yes: expected 0 or 1"},
     {"pxrun -w n1*0 a", "status 2: --nodelist=n1*0: in 'n1*0', expected HOST*COUNT"},
     {"pxrun -w n1*4000000000 a", "status 2: --nodelist=n1*4000000000: in"},
+    {"pxrun -w n1,slots=2 a", "status 2: --nodelist=n1,slots=2: 'slots=2' is no host"},
+    {"pxrun --gres=gpus:1 a", "status 2: --gres=gpus:1: the resource is called gpu"},
     {"pxrun -F no-such-file a", "status 1: --nodefile=no-such-file: cannot open"},
 };
 
@@ -57,6 +59,8 @@ static const struct outcome values[] = {
     {"pxrun --prolog=p --epilog=e --task-prolog=tp --task-epilog=te a",
      "prolog=p epilog=e task_prolog=tp task_epilog=te [a]"},
     {"pxrun --prolog=p --prolog=none a", "[a]"},
+    {"pxrun --prolog=p --prolog= a", "[a]"},
+    {"pxrun --accel-bind=gv a", "--accel-bind(verbose,closest) [a]"},
     {"pxrun --mpi=none a", "mpi=none [a]"},
     {"pxrun --mpi=none --mpi=pmix_v4 a", "[a]"},
     {"pxrun -X --quit-on-interrupt -W3 --kill-wait=0 a",

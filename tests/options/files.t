@@ -41,6 +41,12 @@ claim "a flag is on with yes or alone, and off with no or a stronger 0" <<'END'
     exits 1 plan -N1 -n9
 END
 
+claim "quotes keep a # in a value" <<'END'
+    printf '%s\n' 'export = "ALL,A=#1" # a comment' "output = 'run#1' # it's another" >conf
+    PXRUN_CONF=conf pxrun --bootstrap=local -n1 printenv A
+    is '#1' <'run#1'
+END
+
 untidy=('s/$/\r/' 's/ /\t/g' 's/ /\xc2\xa0/g' 's/^/\n  /; s/$/  \n/' '1s/^/\xef\xbb\xbf/'
     's/$/ # why = not/' '1i# title')
 claim "line ends, other spaces, blank lines, a BOM and comments change nothing" <<'END'

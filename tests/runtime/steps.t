@@ -74,7 +74,8 @@ claim "small steps pass a large one, but do not starve it" <<'END'
     eventually steps_are waiting 2
     touch go
     wait
-    uniq order | is large small
+    head -n1 order | is large
+    has small order
 END
 
 claim "neither another stuck step nor a driver under --overlap lets them starve it" <<'END'
