@@ -14,6 +14,7 @@
 enum {
     HEADER_SIZE = 5 * sizeof(uint32_t),
     READ_SIZE = 256 << 10,
+    WIDE_SOCKET = 1 << 20,
     KEPT_CAPACITY = 2 << 20, /* an empty buffer that grew past this is given back */
 };
 
@@ -31,6 +32,11 @@ struct channel {
     bool dispatching, destroyed;
     struct traffic traffic;
 };
+
+static void set_option(const struct channel *channel, int level, int name, unsigned value)
+{
+    setsockopt(channel->readable.fd, level, name, &value, sizeof value);
+}
 
 static void shrink_if_empty(struct buffer *buffer)
 {
@@ -76,8 +82,12 @@ static void on_turn_end(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
     (void)events;
     struct channel *channel = watcher->data;
-    if (!ev_is_active(&channel->writable) && !write_some(channel))
-        ev_io_start(loop, &channel->writable);
+    if (ev_is_active(&channel->writable) || write_some(channel))
+        return;
+    ev_io_start(loop, &channel->writable);
+    /* TCP widens its own buffer. A Unix socket's is less than one step's credit. */
+    if (!channel->cipher)
+        set_option(channel, SOL_SOCKET, SO_SNDBUF, WIDE_SOCKET);
 }
 
 static void write_soon(struct channel *channel)
@@ -169,11 +179,6 @@ void channel_hand_over(struct channel *channel, const struct channel_handlers *h
 {
     channel->handlers = handlers;
     channel->owner = owner;
-}
-
-static void set_option(const struct channel *channel, int level, int name, unsigned value)
-{
-    setsockopt(channel->readable.fd, level, name, &value, sizeof value);
 }
 
 void channel_watch_peer(struct channel *channel, unsigned seconds)

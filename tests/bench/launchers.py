@@ -46,11 +46,12 @@ def first(script: str) -> Trial:
 
 
 def compare(title: str, trials: dict[str, Trial], rounds: int = ROUNDS, unit: str = "ms",
-            figure: Callable[[float], float] = lambda time: 1000 * time) -> None:
+            figure: Callable[[float], float] = lambda taken: 1000 * taken) -> None:
     """The launchers take turns, so that a busy moment hits them alike. Ratios are to the first."""
     times: dict[str, list[float]] = {name: [] for name in trials}
     for _ in range(rounds):
         for name, trial in trials.items():
+            time.sleep(0.2)  # for the last launcher's daemons to finish tidying up
             try:
                 times[name].append(trial())
             except subprocess.CalledProcessError:
@@ -122,7 +123,7 @@ def small() -> None:
     one_task = "-N1 -n1 -c1 --exact"
     compare("one-task steps, 8 in flight",
             {"pxrun": warm(in_flight(200, f"pxrun {one_task} true")),
-             "srun": plain(in_flight(200, f"srun {one_task} true"))}, 3, "a second", lambda time: 200 / time)
+             "srun": plain(in_flight(200, f"srun {one_task} true"))}, 5, "a second", lambda taken: 200 / taken)
     together = "for i in {{1..64}}; do {} " + one_task + " sleep 0.2 & done; wait"
     compare("64 steps of 0.2 s on 8 CPUs (1.6 s at best)",
             {"pxrun": warm(together.format("pxrun")), "srun": plain(together.format("srun"))}, 3, "s", float)
@@ -131,7 +132,7 @@ def small() -> None:
         compare(title, {"pxrun": warm(f"pxrun {label} -n8 cat lines | cat"),
                         "srun": plain(f"srun {label} -n8 cat lines | cat"),
                         "Hydra": plain(f"{HYDRA} {hydra_label} -n 8 cat lines | cat")},
-                3, "MB/s", lambda time: 80 / time)
+                5, "MB/s", lambda taken: 80 / taken)
     report_idle_agent()
     trials = {"pxrun": warm("pxrun -n8 true"), "srun": plain("srun -n8 true"),
               "mpirun": plain(f"{MPIRUN} -n 8 true"), "Hydra": plain(f"{HYDRA} -n 8 true")}
@@ -144,7 +145,7 @@ def small() -> None:
 def large() -> None:
     compare("true, 64 nodes, 1,024 tasks",
             {"pxrun, warm": warm("pxrun -n1024 true"), "pxrun, first": first("pxrun -n1024 true"),
-             "srun": plain("srun -n1024 true"), "Hydra": plain(f"{HYDRA} -n 1024 true")}, 3, "s", float)
+             "srun": plain("srun -n1024 true"), "Hydra": plain(f"{HYDRA} -n 1024 true")}, 5, "s", float)
 
 
 def many() -> None:
