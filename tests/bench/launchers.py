@@ -21,7 +21,7 @@ def seconds(script: str, patience: float = PATIENCE) -> float:
     """The shell times the script itself, so that its own start does not count."""
     timed = f'set -eo pipefail; start=$EPOCHREALTIME; {{ {script}; }} >/dev/null; echo $start $EPOCHREALTIME'
     done = subprocess.run(["timeout", "-k1", str(patience), "bash", "-c", timed], check=True, text=True,
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+                          stdin=subprocess.DEVNULL, capture_output=True)
     start, end = map(float, done.stdout.split())
     return end - start
 
@@ -54,8 +54,9 @@ def compare(title: str, trials: dict[str, Trial], rounds: int = ROUNDS, unit: st
             time.sleep(0.2)  # for the last launcher's daemons to finish tidying up
             try:
                 times[name].append(trial())
-            except subprocess.CalledProcessError:
-                pass
+            except subprocess.CalledProcessError as failure:
+                if failure.stderr:
+                    print(f"{name} failed: {failure.stderr[:500]}", file=sys.stderr)
     print(f"\n{title}")
     own = statistics.median(next(iter(times.values())))
     for name, taken in times.items():
