@@ -20,4 +20,10 @@ for example in [0-9]*.sh; do
 END
 done
 
+claim "the README's example prints what it says" <<'END'
+    awk '/^```/ { shown = 0 } /^\$ pxrun --topology/ { shown = 1 } shown' "$source_dir/README.md" >shown
+    (cd "$source_dir" && sed -n '1s/^\$ //p' "$OLDPWD/shown" | bash) | diff <(sed 1d shown) -
+    has 'tasks on' shown
+END
+
 finish
