@@ -10,6 +10,8 @@
 #include <stdlib.h>
 
 static const double PATIENCE = 5;
+static const char NO_ROOM[] = "too few of the job's cores are free; with --overcommit, children "
+                              "may share their parents' CPUs";
 
 struct spawn_call {
     uint32_t step, agent;
@@ -96,13 +98,10 @@ static bool has_running_children(const struct client *client)
     return false;
 }
 
-static void give_up(struct step *step, enum verdict verdict, const char *reason)
+static void give_up(struct step *step, const char *reason)
 {
-    client_note(step->client, NOTE_REMARK,
-                verdict == REFUSED ? "rank %u cannot spawn: %s"
-                                   : "rank %u cannot spawn: the children would be %s; with "
-                                     "--overcommit, they may share their parents' CPUs",
-                step->facts.parent_rank, reason);
+    client_note(step->client, NOTE_REMARK, "rank %u cannot spawn: %s", step->facts.parent_rank,
+                reason);
     spawn_answer(step, REPLY_NO_ROOM);
     step_finish(step);
 }
@@ -112,7 +111,7 @@ static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
     (void)loop, (void)events;
     struct step *step = timer->data;
     if (step->state == STEP_IS_WAITING)
-        give_up(step, MUST_WAIT, step->waiting.reason);
+        give_up(step, NO_ROOM);
 }
 
 void spawn_step(struct member *caller, uint64_t call, struct reader *reader)
@@ -145,7 +144,7 @@ void spawn_step(struct member *caller, uint64_t call, struct reader *reader)
         patience->data = step;
         ev_timer_start(step->hub->loop, patience);
     } else {
-        give_up(step, verdict, error.text);
+        give_up(step, verdict == REFUSED ? error.text : NO_ROOM);
     }
 }
 
