@@ -14,6 +14,8 @@ enum { NO_STATUS = -1, MAX_NOTES = 16 };
 
 /* For the others to end too, when a rank exits with status 0 but without finalizing. */
 static const double DESERTION_GRACE = 1.5;
+/* For news of a rank's death to arrive, after a peer has aborted because of it. */
+static const double ECHO_DELAY = 0.2;
 
 /* A rank that others may wait for in vain. It outlives its step. */
 struct desertion {
@@ -29,6 +31,7 @@ struct outcome {
     bool ending, gave_up_waiting;
     int verdict;              /* a status that no task's overrules */
     bool verdict_may_be_echo; /* a rank failed, but perhaps because it had lost a peer */
+    bool awaiting_cause;      /* and nothing has died of that yet */
     int highest_own;          /* of the tasks that ended by themselves */
     int highest_killed;       /* of those that pxrun ended */
     struct failures *failures;
@@ -66,6 +69,7 @@ void outcome_end(struct outcome *outcome, int signal_number)
     if (!outcome->ending)
         stop_timers(outcome);
     outcome->ending = true;
+    outcome->awaiting_cause = false;
     if (client->own_step && client->own_step->state != STEP_IS_RUNNING) {
         decide(outcome, STATUS_SIGNALLED + signal_number);
         step_finish(client->own_step);
@@ -248,7 +252,8 @@ static void note_desertion(struct step *step, const struct task_end *end)
  * complaint may get here first. */
 static bool find_root_cause(struct outcome *outcome, const struct task_end *end)
 {
-    if (!outcome->verdict_may_be_echo || !is_crash(end->wait_status))
+    const bool died_first = outcome->awaiting_cause && end->wait_status && end->mpi == MPI_JOINED;
+    if (!outcome->verdict_may_be_echo || !(died_first || is_crash(end->wait_status)))
         return false;
     outcome->verdict_may_be_echo = false;
     outcome->verdict = shell_status(end->wait_status);
@@ -292,6 +297,7 @@ void outcome_take_abort(struct outcome *outcome, const struct step *step, struct
 {
     const uint32_t rank = unpack_below(abort, step->plan->task_count);
     const int code = (int)unpack_u32(abort);
+    const bool caller_waits = unpack_u32(abort);
     const char *message = unpack_text(abort);
     if (outcome->ending)
         return;
@@ -303,7 +309,13 @@ void outcome_take_abort(struct outcome *outcome, const struct step *step, struct
     const int status = code & 0xff;
     outcome->verdict_may_be_echo = true;
     decide(outcome, code && !status ? STATUS_FAILED : status);
-    outcome_end(outcome, SIGKILL);
+    if (!caller_waits) {
+        outcome_end(outcome, SIGKILL);
+        return;
+    }
+    stop_timers(outcome);
+    outcome->ending = outcome->awaiting_cause = true;
+    start_timer(outcome, &outcome->kill, ECHO_DELAY);
 }
 
 bool outcome_is_sealed(const struct outcome *outcome)

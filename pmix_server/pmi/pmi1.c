@@ -84,7 +84,7 @@ static void serve_finalize(struct pmi_client *client)
 
 static void serve_abort(struct pmi_client *client)
 {
-    task_abort(client->task, (int)strtol(pmi_field(client, "exitcode"), NULL, 10), NULL);
+    task_abort(client->task, (int)strtol(pmi_field(client, "exitcode"), NULL, 10), false, NULL);
 }
 
 /* "publish_name" is answered by "publish_result", and so on. */

@@ -106,7 +106,7 @@ static void serve_finalize(struct pmi_client *client)
 /* The protocol carries no exit status. */
 static void serve_abort(struct pmi_client *client)
 {
-    task_abort(client->task, STATUS_FAILED, pmi_field(client, "msg"));
+    task_abort(client->task, STATUS_FAILED, false, pmi_field(client, "msg"));
 }
 
 static void serve_publish(struct pmi_client *client)

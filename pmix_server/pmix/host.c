@@ -28,7 +28,7 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *task, int status, c
                               void *data)
 {
     (void)proc, (void)targets, (void)target_count, (void)done, (void)data;
-    task_abort(task, status, message && strcmp(message, "N/A") != 0 ? message : NULL);
+    task_abort(task, status, true, message && strcmp(message, "N/A") != 0 ? message : NULL);
     return PMIX_SUCCESS;
 }
 

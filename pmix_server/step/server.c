@@ -137,11 +137,12 @@ void task_set_mpi_state(struct task *task, enum mpi_state state)
         calls_post(task->server->calls, NODE_JOINED, &(struct buffer){0});
 }
 
-void task_abort(const struct task *task, int status, const char *message)
+void task_abort(const struct task *task, int status, bool waits, const char *message)
 {
     struct buffer payload = {0};
     pack_u32(&payload, task->rank);
     pack_u32(&payload, (uint32_t)status);
+    pack_u32(&payload, waits);
     pack_text(&payload, message);
     calls_post(task->server->calls, NODE_ABORT, &payload);
 }

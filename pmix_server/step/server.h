@@ -70,8 +70,9 @@ const struct program *task_program(const struct task *task);
 uint32_t task_appnum(const struct task *task);
 /* The file that a pattern of --input, --output or --error names for it. The caller frees it. */
 char *task_filename(const struct task *task, const char *pattern);
-/* Any thread may call these two. `message` may be NULL. */
+/* Any thread may call these two. A task that aborts either `waits` to be killed or
+ * exits by itself. `message` may be NULL. */
 void task_set_mpi_state(struct task *task, enum mpi_state state);
-void task_abort(const struct task *task, int status, const char *message);
+void task_abort(const struct task *task, int status, bool waits, const char *message);
 
 #endif

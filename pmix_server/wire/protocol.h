@@ -66,7 +66,7 @@ enum message {
     NODE_NOTE,    /* text */
     NODE_JOINED,  /* a task has initialised PMIx or PMI */
     NODE_ENDS,    /* task ends */
-    NODE_ABORT,   /* rank, exit status, message */
+    NODE_ABORT,   /* rank, exit status, whether the caller waits to be killed, message */
     NODE_FAULT,   /* text: the step cannot go on */
     NODE_DONE,    /* no process or file is left */
     NODE_LOST,    /* text; from the agent, in place of NODE_DONE */
