@@ -196,17 +196,16 @@ static void take_placed(struct run *run, struct reader *reader)
     run->step = unpack_u64(reader);
     describe_to_scripts(run, reader);
     printer_end_progress(run->printer);
-    /* Both may block, as on a FIFO. No task runs yet, so a signal may simply end pxrun. */
+    /* Opening may block, as on a FIFO. No task runs yet, so a signal may simply end pxrun. */
     sigset_t endings, before;
     sigemptyset(&endings);
     for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; *number; number++)
         if (!is_ignored(run, *number))
             sigaddset(&endings, *number);
     sigprocmask(SIG_UNBLOCK, &endings, &before);
-    const bool prepared =
-        open_files(run, &error) && run_script(run, "--prolog", run->options->prolog, &error);
+    const bool opened = open_files(run, &error);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (prepared)
+    if (opened && run_script(run, "--prolog", run->options->prolog, &error))
         connection_send(run->connection, CLIENT_PROCEED, NULL);
     else
         on_error(run, &error);

@@ -170,10 +170,11 @@ static void check_desertion(struct outcome *outcome, const struct step *step)
     if (outcome->ending || !step->has_deserter || !(step->joined_mpi || step->spawned) ||
         step->client->policy.bad_exit == BAD_EXIT_IGNORED)
         return;
-    outcome->latest_desertion =
-        (struct desertion){step->deserter, step_node_of(step, step->deserter.rank), step->spawned,
-                           step->joined_mpi ? 0 : step->facts.parent_step};
-    if (step->deserter.wait_status != 0)
+    if (step->joined_mpi || !outcome_is_sealed(outcome))
+        outcome->latest_desertion =
+            (struct desertion){step->deserter, step_node_of(step, step->deserter.rank),
+                               step->spawned, step->joined_mpi ? 0 : step->facts.parent_step};
+    if (step->joined_mpi && step->deserter.wait_status != 0)
         end_for_desertion(outcome);
     else
         start_timer(outcome, &outcome->desertion, DESERTION_GRACE);

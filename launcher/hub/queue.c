@@ -195,24 +195,38 @@ static bool attempt(struct pass *pass, struct step *step)
     return true;
 }
 
-/* If every running step waits for one inside it, nothing will ever come free. Returns the
- * youngest of those inner steps then, and otherwise NULL. */
+/* Marks where the steps around this one wait for it: on the node that each was called from. */
+static void mark_callers(const struct step *step)
+{
+    for (; step->outer; step = step->outer) {
+        struct member *caller =
+            ledger_find_member(step->hub->ledger, step->client->agent, step->outer->id);
+        if (caller && step->client->tunnel && !step->spawned)
+            caller->waits_for_inner = true;
+    }
+}
+
+/* If all that runs waits for an inner step, nothing will ever come free. Returns the youngest of
+ * those inner steps then, and otherwise NULL. */
 static struct step *find_deadlock(const struct hub *hub)
 {
     struct step *step, *youngest = NULL;
-    TAILQ_FOREACH (step, &hub->running, entry)
-        step->waits_for_inner = false;
     TAILQ_FOREACH (step, &hub->waiting, entry) {
-        if (step->spawned || step->client->policy.immediate)
-            continue; /* it gives up by itself */
-        for (struct step *outer = step->outer; outer; outer = outer->outer) {
-            outer->waits_for_inner = true;
+        if (step->outer && !step->spawned && !step->client->policy.immediate) {
+            mark_callers(step);
             youngest = step;
         }
     }
-    TAILQ_FOREACH (step, &hub->running, entry)
-        if (!step->waits_for_inner)
-            return NULL;
+    if (!youngest)
+        return NULL;
+    TAILQ_FOREACH (step, &hub->running, entry) {
+        for (size_t i = 0; i < step->plan->node_count; i++) {
+            struct member *member = &step->members[i];
+            if (!member->waits_for_inner && !member->done && !member->vacated)
+                youngest = NULL;
+            member->waits_for_inner = false;
+        }
+    }
     return youngest;
 }
 
@@ -236,8 +250,8 @@ void queue_serve(struct hub *hub)
     if (victim) {
         struct error error;
         fail(&error,
-             "step %" PRIu64 " can never start: it is %s, but every running step waits for a step "
-             "inside it; keep it within what its outer step holds, with -N, -n and -w",
+             "step %" PRIu64 " can never start: it is %s, but all that runs waits for inner "
+             "steps; keep it within what its outer step holds, with -N, -n and -w",
              step_number(victim), victim->waiting.reason);
         outcome_fault(victim->client->outcome, &error);
     }

@@ -16,6 +16,7 @@ struct member {
     uint32_t agent;
     const struct layout *layout;
     bool vacated, done, joined_mpi;
+    bool waits_for_inner; /* scratch for the queue */
     uint32_t owed_credit;
     bool owes_input_receipt;
     struct buffer introduced; /* the ids of the other steps that it knows */
@@ -31,8 +32,7 @@ struct step {
     double since;
     struct submission submission;
 
-    struct step *outer;   /* whose task started it, by pxrun or by spawning */
-    bool waits_for_inner; /* scratch for the queue */
+    struct step *outer; /* whose task started it, by pxrun or by spawning */
     bool spawned, spawn_failed;
     struct spawn_call *spawn_call; /* until the spawning rank has its answer */
 

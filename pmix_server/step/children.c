@@ -22,12 +22,16 @@ static const double REPORT_DELAY = 0.05;
 static const double SIGNAL_DELAY = 0.2;
 static const double SIGNAL_MEMORY = 1.0;
 
+/* A slow reader does not use up the strays' time, unless they write without end. */
+enum { TICKS_A_SECOND = 10, EXCUSED_BYTES = 16 << 20 };
+
 struct children {
     struct server *server;
     ev_io signals;
     bool started, strays_remain;
     bool in_grace, out_of_patience; /* the first is between pxrun's SIGTERM and its SIGKILL */
     ev_timer patience;              /* with strays */
+    uint64_t ticks_spent, excused_until;
     size_t alive;
     struct variables *environments; /* by part */
     struct exec_failure *failures;  /* by local rank; shared with the forks */
@@ -45,7 +49,7 @@ void children_signal(struct children *children, int number)
 {
     const struct server *server = children->server;
     children->in_grace |= number == SIGTERM && server->killing;
-    children->out_of_patience |= number == SIGKILL;
+    children->out_of_patience |= number == SIGKILL || (server->killing && children->strays_remain);
     if (number == SIGKILL && children->alive > 0)
         kill_descendants(NULL, NULL);
     for (size_t i = 0; server->tasks && i < server->layout.task_count; i++) {
@@ -193,7 +197,9 @@ static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
     (void)events;
     struct children *children = timer->data;
     struct server *server = children->server;
-    if (output_is_held_up(server->output) && server->launch.kill_wait > 0)
+    children->ticks_spent += !output_is_held_up(server->output) ||
+                             output_bytes_sent(server->output) > children->excused_until;
+    if (children->ticks_spent < (uint64_t)server->launch.kill_wait * TICKS_A_SECOND)
         return;
     ev_timer_stop(loop, timer);
     if (children->strays_remain && !server->killing)
@@ -321,7 +327,8 @@ bool children_clear_away(struct children *children)
         ev_timer_stop(server->loop, &children->patience);
         children->strays_remain = kill_descendants(NULL, NULL);
     } else if (children->strays_remain && !ev_is_active(&children->patience)) {
-        ev_timer_set(&children->patience, server->launch.kill_wait, server->launch.kill_wait);
+        children->excused_until = output_bytes_sent(server->output) + EXCUSED_BYTES;
+        ev_timer_set(&children->patience, 1.0 / TICKS_A_SECOND, 1.0 / TICKS_A_SECOND);
         ev_timer_start(server->loop, &children->patience);
     }
     return !children->strays_remain;

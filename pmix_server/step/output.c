@@ -45,6 +45,7 @@ struct output {
     TAILQ_HEAD(, tap) parked; /* waiting for credit, in turn */
     SLIST_HEAD(, file) files;
     int64_t credit;
+    uint64_t sent;
     bool by_lines, draining;
     int terminal;
     struct buffer outgoing;
@@ -103,6 +104,7 @@ static void emit(struct tap *tap, struct bytes text)
         write_to_file(output, tap->file);
     } else if (output->server->agent) {
         output->credit -= (int64_t)outgoing->length;
+        output->sent += outgoing->length;
         channel_send(output->server->agent,
                      &(struct frame){.type = NODE_OUTPUT, .payload = bytes_of(outgoing)});
     }
@@ -202,6 +204,11 @@ bool output_is_open(const struct output *output)
 bool output_is_held_up(const struct output *output)
 {
     return output->credit <= 0;
+}
+
+uint64_t output_bytes_sent(const struct output *output)
+{
+    return output->sent;
 }
 
 bool output_drain(struct output *output)

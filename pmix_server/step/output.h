@@ -20,6 +20,7 @@ void output_add_credit(struct output *output, uint32_t bytes);
 /* Whether some process may still write to a pipe, and whether only credit keeps it waiting. */
 bool output_is_open(const struct output *output);
 bool output_is_held_up(const struct output *output);
+uint64_t output_bytes_sent(const struct output *output);
 
 /* For when no writer is left: reads what remains. Returns false if that needs more credit. */
 bool output_drain(struct output *output);

@@ -57,6 +57,11 @@ claim "what a task leaves running is killed, after --kill-wait if it holds the o
     not test -e "/proc/$(cat stdout)"
 END
 
+claim "a slow reader does not use that time up, unless the output has no end" <<'END'
+    one_task --kill-wait=2 bash -c 'exec > >(tac); seq 1000000' | { sleep 3 && wc -l; } | is 1000000
+    one_task --kill-wait=1 sh -c 'yes &' | while (($(head -c 1M | wc -c))); do sleep 0.02; done
+END
+
 claim "a script with CRLF is told from a missing one" <<'END'
     printf '#!/bin/sh\r\ntrue\r\n' >script
     chmod +x script

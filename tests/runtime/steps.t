@@ -142,6 +142,19 @@ claim "of two inner steps that wait for each other's outer ones, one is refused"
     has 'can never start' errors
 END
 
+claim "but not while a part of an outer step may still end by itself" <<'END'
+    echo 'until [ -e call ]; do sleep 0.02; done; pxrun -Q -N1 -n1 -c4 -w"$1" true' >call-to
+    pxrun -N1 -n1 -wn1 -c2 sh call-to n2 &
+    first=$!
+    pxrun -N2 -n2 -c2 sh -c "[ \$SLURMD_NODENAME = n2 ] || exec sh call-to n1; $hold" go >second &
+    eventually steps_are running 2
+    touch call
+    eventually steps_are waiting 2
+    touch go
+    ends 0 "$first"
+    ends 0 $!
+END
+
 claim "an inner step dies with the outer one" <<'END'
     pxrun -n1 -wn1 -N1 sh -c 'pxrun -n1 -N1 -wn2 sh -c "echo \$\$; exec sleep 600" >inner &
         until [ -s inner ]; do sleep 0.02; done'
