@@ -7,6 +7,7 @@ launcher_liblauncher_a_SOURCES = \
 	launcher/client/printer.c launcher/client/printer.h \
 	launcher/client/queries.c launcher/client/queries.h \
 	launcher/client/run.c launcher/client/run.h \
+	launcher/client/scripts.c launcher/client/scripts.h \
 	launcher/client/terminal.c launcher/client/terminal.h \
 	launcher/client/world.c launcher/client/world.h \
 	launcher/control.c launcher/control.h \

@@ -46,6 +46,7 @@ pmix_server_pxrund_SOURCES = \
 	pmix_server/step/output.c pmix_server/step/output.h \
 	pmix_server/step/serve.h \
 	pmix_server/step/server.c pmix_server/step/server.h \
+	pmix_server/step/strays.c pmix_server/step/strays.h \
 	pmix_server/variables.c pmix_server/variables.h
 AM_CPPFLAGS += $(PMIX_CFLAGS)
 # libev exports some of libevent's names. Unless libevent comes first, libpmix calls those and crashes.

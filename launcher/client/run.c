@@ -1,20 +1,18 @@
 #include "launcher/client/run.h"
 
-#include "common/environment.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/process.h"
 #include "launcher/client/feeder.h"
+#include "launcher/client/scripts.h"
 #include "launcher/client/terminal.h"
 #include "launcher/client/world.h"
 #include "pmix_server/wire/filename.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { NO_STATUS = -1, SECONDS_FOR_LAST_OUTPUT = 2 };
@@ -113,27 +111,10 @@ static void on_write_failed(void *owner, const char *target, int cause)
     send_signal(run, SIGKILL, true);
 }
 
-/* As under srun, the script gets the step's command as its arguments. */
 static bool run_script(const struct run *run, const char *option, const char *path,
                        struct error *error)
 {
-    if (!path || strcasecmp(path, "none") == 0)
-        return true;
-    struct strings argv = {0};
-    strings_add(&argv, path);
-    strings_add_all(&argv, run->options->parts[0].argv.items);
-    const struct command command = {.argv = argv.items,
-                                    .environment = run->script_environment.items,
-                                    .fds = {-1, STDOUT_FILENO, STDERR_FILENO}};
-    const pid_t pid = command_start(&command, error);
-    int status = 0;
-    if (pid > 0)
-        waitpid(pid, &status, 0);
-    strings_free(&argv);
-    if (pid < 0)
-        return fail(error, "%s: %s", option, error->text);
-    return status == 0 ||
-           fail(error, "%s=%s failed with status %d", option, path, shell_status(status));
+    return script_run(option, path, &run->options->parts[0].argv, &run->script_environment, error);
 }
 
 /* As under srun, -D does not move the files that pxrun itself opens. */
@@ -166,25 +147,6 @@ static bool open_files(struct run *run, struct error *error)
     return opened;
 }
 
-static void describe_to_scripts(struct run *run, struct reader *reader)
-{
-    const uint32_t tasks = unpack_u32(reader), nodes = unpack_u32(reader);
-    const struct {
-        const char *name;
-        uint64_t value;
-    } numbers[] = {{"SLURM_STEP_ID", run->step},    {"SLURM_STEPID", run->step},
-                   {"SLURM_NTASKS", tasks},         {"SLURM_NPROCS", tasks},
-                   {"SLURM_STEP_NUM_TASKS", tasks}, {"SLURM_NNODES", nodes},
-                   {"SLURM_STEP_NUM_NODES", nodes}};
-    strings_add_all(&run->script_environment, environ);
-    environment_set(&run->script_environment, "SLURM_STEP_NODELIST", unpack_text(reader));
-    for (size_t i = 0; i < LENGTH_OF(numbers); i++) {
-        char *value = xasprintf("%" PRIu64, numbers[i].value);
-        environment_set(&run->script_environment, numbers[i].name, value);
-        free(value);
-    }
-}
-
 static bool is_ignored(const struct run *run, int number)
 {
     return run->options->ignored_signals >> (number - 1) & 1;
@@ -194,7 +156,7 @@ static void take_placed(struct run *run, struct reader *reader)
 {
     struct error error;
     run->step = unpack_u64(reader);
-    describe_to_scripts(run, reader);
+    scripts_describe_step(&run->script_environment, run->step, reader);
     printer_end_progress(run->printer);
     /* Opening may block, as on a FIFO. No task runs yet, so a signal may simply end pxrun. */
     sigset_t endings, before;

@@ -9,6 +9,7 @@
 #include "pmix_server/step/exec.h"
 #include "pmix_server/step/input.h"
 #include "pmix_server/step/output.h"
+#include "pmix_server/step/strays.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -22,16 +23,11 @@ static const double REPORT_DELAY = 0.05;
 static const double SIGNAL_DELAY = 0.2;
 static const double SIGNAL_MEMORY = 1.0;
 
-/* A slow reader does not use up the strays' time, unless they write without end. */
-enum { TICKS_A_SECOND = 10, EXCUSED_BYTES = 16 << 20 };
-
 struct children {
     struct server *server;
     ev_io signals;
-    bool started, strays_remain;
-    bool in_grace, out_of_patience; /* the first is between pxrun's SIGTERM and its SIGKILL */
-    ev_timer patience;              /* with strays */
-    uint64_t ticks_spent, excused_until;
+    bool started;
+    struct strays *strays;
     size_t alive;
     struct variables *environments; /* by part */
     struct exec_failure *failures;  /* by local rank; shared with the forks */
@@ -48,8 +44,7 @@ struct children {
 void children_signal(struct children *children, int number)
 {
     const struct server *server = children->server;
-    children->in_grace |= number == SIGTERM && server->killing;
-    children->out_of_patience |= number == SIGKILL || (server->killing && children->strays_remain);
+    strays_take_signal(children->strays, number);
     if (number == SIGKILL && children->alive > 0)
         kill_descendants(NULL, NULL);
     for (size_t i = 0; server->tasks && i < server->layout.task_count; i++) {
@@ -176,7 +171,7 @@ static void reap(struct children *children)
     if (ev_is_active(&children->all_executed))
         ev_invoke(server->loop, &children->all_executed, EV_READ);
     report_ends(children);
-    children->strays_remain = pid == 0;
+    strays_take_count(children->strays, pid == 0);
     server_consider_finishing(server);
 }
 
@@ -192,25 +187,6 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
     }
 }
 
-static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    (void)events;
-    struct children *children = timer->data;
-    struct server *server = children->server;
-    children->ticks_spent += !output_is_held_up(server->output) ||
-                             output_bytes_sent(server->output) > children->excused_until;
-    if (children->ticks_spent < (uint64_t)server->launch.kill_wait * TICKS_A_SECOND)
-        return;
-    ev_timer_stop(loop, timer);
-    if (children->strays_remain && !server->killing)
-        server_note(server,
-                    "killed what the tasks left running, which still held their output after %u s "
-                    "(--kill-wait)",
-                    server->launch.kill_wait);
-    children->out_of_patience = true;
-    server_consider_finishing(server);
-}
-
 struct children *children_create(struct server *server)
 {
     sigset_t all;
@@ -220,11 +196,10 @@ struct children *children_create(struct server *server)
         return NULL;
     struct children *children = xcalloc(1, sizeof *children);
     children->server = server;
+    children->strays = strays_create(server);
     ev_io_init(&children->signals, on_signal, fd, EV_READ);
     ev_init(&children->report, on_report_due);
     ev_init(&children->settle, on_signals_settled);
-    ev_init(&children->patience, on_patience_spent);
-    children->patience.data = children;
     children->signals.data = children->report.data = children->settle.data = children;
     ev_io_start(server->loop, &children->signals);
     return children;
@@ -300,36 +275,8 @@ bool children_start(struct children *children, struct error *error)
     return going;
 }
 
-static bool groups_live_on(const struct server *server)
-{
-    for (size_t i = 0; i < server->layout.task_count; i++)
-        if (server->tasks[i].pid > 0 && kill(-server->tasks[i].pid, 0) == 0)
-            return true;
-    return false;
-}
-
-/* A filter, as in `exec > >(tee log)`, still has the task's last output. And a wrapper script
- * dies of SIGTERM at once, while its program may be saving its work. */
-static bool strays_may_stay(const struct children *children)
-{
-    const struct server *server = children->server;
-    return !children->out_of_patience &&
-           (output_is_open(server->output) || (children->in_grace && groups_live_on(server)));
-}
-
 bool children_clear_away(struct children *children)
 {
-    const struct server *server = children->server;
-    if (!(children->started || server->killing) || children->alive > 0)
-        return false;
-    if (children->strays_remain && !strays_may_stay(children)) {
-        children->out_of_patience = true;
-        ev_timer_stop(server->loop, &children->patience);
-        children->strays_remain = kill_descendants(NULL, NULL);
-    } else if (children->strays_remain && !ev_is_active(&children->patience)) {
-        children->excused_until = output_bytes_sent(server->output) + EXCUSED_BYTES;
-        ev_timer_set(&children->patience, 1.0 / TICKS_A_SECOND, 1.0 / TICKS_A_SECOND);
-        ev_timer_start(server->loop, &children->patience);
-    }
-    return !children->strays_remain;
+    return (children->started || children->server->killing) && children->alive == 0 &&
+           strays_clear_away(children->strays);
 }

@@ -54,6 +54,11 @@ claim "tasks that use no MPI outlive one that fails" <<'END'
     is outlived <stdout
 END
 
+claim "a child that is not meant to use MPI may fail, and its parent goes on" <<'END'
+    exits 1 pxrun -n1 ../openmpi spawn-plain /bin/false
+    is 'went on' <stdout
+END
+
 claim "with more ranks than CPUs, MPI yields, unless the user says otherwise" <<'END'
     unset OMPI_MCA_mpi_yield_when_idle
     show='echo ${OMPI_MCA_mpi_yield_when_idle-unset}'

@@ -129,6 +129,17 @@ static void respawn(void)
     }
 }
 
+static void spawn_plain(void)
+{
+    MPI_Comm none;
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "ompi_non_mpi", "true");
+    MPI_Comm_spawn(words[2], MPI_ARGV_NULL, 1, info, 0, MPI_COMM_WORLD, &none, MPI_ERRCODES_IGNORE);
+    sleep(2);
+    puts("went on");
+}
+
 static void dawdle(void)
 {
     MPI_Comm parents;
@@ -226,13 +237,21 @@ int main(int argc, char *argv[])
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"world", world},         {"attributes", attributes},
-                 {"locality", locality},   {"fail", fail},
-                 {"spawn", spawn},         {"child", child},
-                 {"respawn", respawn},     {"dawdle", dawdle},
-                 {"desert", desert},       {"serve", serve},
-                 {"visit", visit},         {"names", names},
-                 {"time", time_allreduce}, {NULL, NULL}};
+    } cases[] = {{"world", world},
+                 {"attributes", attributes},
+                 {"locality", locality},
+                 {"fail", fail},
+                 {"spawn", spawn},
+                 {"child", child},
+                 {"respawn", respawn},
+                 {"spawn-plain", spawn_plain},
+                 {"dawdle", dawdle},
+                 {"desert", desert},
+                 {"serve", serve},
+                 {"visit", visit},
+                 {"names", names},
+                 {"time", time_allreduce},
+                 {NULL, NULL}};
     words = argv;
     if (argc > 1 && strcmp(argv[1], "session") == 0)
         return session();

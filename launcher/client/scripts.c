@@ -1,0 +1,53 @@
+#include "launcher/client/scripts.h"
+
+#include "common/environment.h"
+#include "common/memory.h"
+#include "common/process.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void set_number(struct strings *environment, const char *name, uint64_t number)
+{
+    char *value = xasprintf("%" PRIu64, number);
+    environment_set(environment, name, value);
+    free(value);
+}
+
+void scripts_describe_step(struct strings *environment, uint64_t step, struct reader *placed)
+{
+    const uint32_t tasks = unpack_u32(placed);
+    const uint32_t nodes = unpack_u32(placed);
+    strings_add_all(environment, environ);
+    set_number(environment, "SLURM_STEP_ID", step);
+    set_number(environment, "SLURM_STEPID", step);
+    set_number(environment, "SLURM_NTASKS", tasks);
+    set_number(environment, "SLURM_NPROCS", tasks);
+    set_number(environment, "SLURM_STEP_NUM_TASKS", tasks);
+    set_number(environment, "SLURM_NNODES", nodes);
+    set_number(environment, "SLURM_STEP_NUM_NODES", nodes);
+    environment_set(environment, "SLURM_STEP_NODELIST", unpack_text(placed));
+}
+
+bool script_run(const char *option, const char *path, const struct strings *command,
+                const struct strings *environment, struct error *error)
+{
+    if (!path)
+        return true;
+    struct strings argv = {0};
+    strings_add(&argv, path);
+    strings_add_all(&argv, command->items);
+    const struct command script = {.argv = argv.items,
+                                   .environment = environment->items,
+                                   .fds = {-1, STDOUT_FILENO, STDERR_FILENO}};
+    const pid_t pid = command_start(&script, error);
+    strings_free(&argv);
+    if (pid < 0)
+        return fail(error, "%s: %s", option, error->text);
+    int status = 0;
+    waitpid(pid, &status, 0);
+    return status == 0 ||
+           fail(error, "%s=%s failed with status %d", option, path, shell_status(status));
+}

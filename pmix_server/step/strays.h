@@ -1,0 +1,19 @@
+/* What a node's tasks leave running. It is killed when the last of them ends, with two exceptions
+ * that get --kill-wait: a filter that still has their output, as in `exec > >(tee log)`, and a
+ * program that may be saving its work after SIGTERM has ended its wrapper script. */
+#ifndef STEP_STRAYS_H
+#define STEP_STRAYS_H
+
+#include "pmix_server/step/server.h"
+
+struct strays *strays_create(struct server *server);
+
+/* For when no task runs: says whether this process has children all the same. */
+void strays_take_count(struct strays *strays, bool any);
+/* The tasks are being sent this signal. */
+void strays_take_signal(struct strays *strays, int number);
+
+/* Kills them if their time is up. Returns whether none is left. */
+bool strays_clear_away(struct strays *strays);
+
+#endif
