@@ -83,7 +83,7 @@ A=1 SLURM_MINE=2 run --export=NONE "$scratch/show" A SLURM_MINE
 A=1 SLURM_EXPORT_ENV=NONE run "$scratch/show" A
 run -D "$scratch/folder" sh -c 'pwd; echo $PWD'
 run -D "$scratch" ./show PATH
-TMPDIR=/tmp/for-$launcher run sh -c 'stat -c %a $TMPDIR'
+TMPDIR=/tmp/for-$launcher run -n2 sh -c 'stat -c %a $TMPDIR'
 run --threads-per-core=1 "$scratch/show" SLURM_THREADS_PER_CORE
 umask 027; run sh -c umask
 ulimit -Sn 321 -Ss 4321; run bash -c 'ulimit -Sn; ulimit -Ss'
