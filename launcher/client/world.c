@@ -231,7 +231,7 @@ bool world_read_multiprog(const struct options *options, struct launch *launch, 
 
 static char *copy_or_null(const char *text)
 {
-    return text && strcasecmp(text, "none") != 0 ? xstrdup(text) : NULL;
+    return text ? xstrdup(text) : NULL;
 }
 
 static char *job_name_of(const struct options *options)
