@@ -6,14 +6,18 @@
 #     in_cluster -N 2 --cpus 4
 #     in_job -N2 --exclusive
 #
-#     claim "each node runs one task" <<'END'
+#     claim "each node runs one task"
+#     body() {
 #         pxrun hostname | sort | is n1 n2
-#     END
+#     }
+#     check
 #
-#     claim "a typo is a usage error" <<'END'
+#     claim "a typo is a usage error"
+#     body() {
 #         exits 2 pxrun --ntask-per-node=2 true
 #         has "did you mean" stderr
-#     END
+#     }
+#     check
 #
 #     finish
 #
@@ -27,6 +31,7 @@ source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export BUILD_DIR=${BUILD_DIR:-$PWD}
 claim_timeout=${CLAIM_TIMEOUT:-60} # for one claim, write `claim_timeout=300 claim ...`
 tap_script=$(realpath "$0")
+tap_description='' # of the claim that is yet to be checked
 tap_claims=0
 tap_failures=0
 
@@ -88,50 +93,90 @@ in_job() {
 
 ## Claims
 
-tap_run_body() {
-    cd "$1" || exit
-    set +m -o errexit -o errtrace -o nounset -o pipefail
-    shopt -s inherit_errexit
-    trap 'echo "status $? from: $BASH_COMMAND" >&9' ERR
-    [[ -z ${VERBOSE:-} ]] || { BASH_XTRACEFD=9 && set -x; }
-    eval "$2"
+# claim DESCRIPTION: names what the function `body`, defined next, will show. `check` then runs it.
+claim() {
+    tap_refuse_unchecked_claim
+    unset -f body
+    tap_description=$1
+    tap_timeout=$claim_timeout
+}
+
+# The claim holds if every command of its body succeeds, in every part of a pipeline. Bash exempts
+# `! COMMAND` and the left of `&&`, so write `not COMMAND` and separate lines. The body runs in a
+# subshell, in an empty folder, with no input.
+check() {
+    [[ -n $tap_description ]] || tap_bail_out "line ${BASH_LINENO[0]} checks no claim"
+    [[ ! $tap_description =~ ${ONLY:-.*} ]] || tap_run_claim
+    tap_description=
+}
+
+tap_bail_out() {
+    echo "Bail out! $1"
+    exit 1
+}
+
+tap_refuse_unchecked_claim() {
+    [[ -z $tap_description ]] || tap_bail_out "no \`check\` follows the claim: $tap_description"
+}
+
+tap_run_claim() {
+    local tap_folder=$scratch/claim-$((++tap_claims)) tap_status
+    mkdir "$tap_folder" "$tap_folder.waits"
+    # In a condition, bash would ignore errexit throughout the body.
+    tap_run_with_timeout
+    tap_status=$?
+    if ((tap_status != 0)); then
+        tap_failures=$((tap_failures + 1))
+        printf 'not '
+    fi
+    echo "ok $tap_claims - ${tap_description//#/\\#}"
+    if ((tap_status != 0)) || [[ -n ${VERBOSE:-} ]]; then
+        tail -n 200 "$tap_folder.log" | cut -c -1000 | awk '{ print "#   " $0 }'
+    fi
 }
 
 # The body gets a process group of its own, so that whatever it leaves running can be ended.
 tap_run_with_timeout() {
-    local folder=$1 body=$2 runner watchdog status=0
+    local tap_runner tap_watchdog tap_status=0
     set -m
-    tap_run_body "$folder" "$body" </dev/null >>"$folder.log" 2>&1 9>&1 &
-    runner=$!
+    tap_run_body </dev/null >>"$tap_folder.log" 2>&1 9>&1 &
+    tap_runner=$!
     {
-        sleep "$claim_timeout"
-        echo "timed out after $claim_timeout s"
-        kill -KILL -- "-$runner"
-    } </dev/null >>"$folder.log" 2>&1 &
-    watchdog=$!
+        sleep "$tap_timeout"
+        echo "timed out after $tap_timeout s"
+        tap_show_waits
+        kill -KILL -- "-$tap_runner"
+    } </dev/null >>"$tap_folder.log" 2>&1 &
+    tap_watchdog=$!
     set +m
-    disown "$watchdog"
-    wait "$runner" 2>/dev/null || status=$?
-    kill -KILL -- "-$watchdog" "-$runner" 2>/dev/null
-    return "$status"
+    disown "$tap_watchdog"
+    wait "$tap_runner" 2>/dev/null || tap_status=$?
+    kill -KILL -- "-$tap_watchdog" "-$tap_runner" 2>/dev/null
+    return "$tap_status"
 }
 
-# claim DESCRIPTION <<'END': holds if every command of the body succeeds, in every part of a
-# pipeline. Bash exempts `! COMMAND` and the left of `&&`, so write `not COMMAND` and separate
-# lines. The body runs in a subshell, in an empty folder, with no input.
-claim() {
-    local description=$1 body folder status
-    body=$(cat)
-    [[ $description =~ ${ONLY:-.*} ]] || return 0
-    folder=$scratch/claim-$((++tap_claims))
-    mkdir "$folder"
-    tap_run_with_timeout "$folder" "${body:-echo the claim has no body; false}"
-    status=$?
-    ((status == 0)) || { tap_failures=$((tap_failures + 1)) && printf 'not '; }
-    echo "ok $tap_claims - ${description//#/\\#}"
-    if ((status != 0)) || [[ -n ${VERBOSE:-} ]]; then
-        tail -n 200 "$folder.log" | cut -c -1000 | awk '{ print "#   " $0 }'
-    fi
+tap_run_body() {
+    cd "$tap_folder" || exit
+    export TAP_WAITS=$tap_folder.waits
+    set +m -o errexit -o errtrace -o nounset -o pipefail
+    shopt -s inherit_errexit
+    trap 'tap_show_failure "$?"' ERR
+    [[ -z ${VERBOSE:-} ]] || { BASH_XTRACEFD=9 && set -x; }
+    body
+}
+
+tap_show_failure() {
+    echo "${BASH_SOURCE[1]##*/}:${BASH_LINENO[0]}: status $1 from: $BASH_COMMAND" >&9
+}
+
+# What each unfinished `eventually` waits for, and what its last try said.
+tap_show_waits() {
+    local wait
+    for wait in "$tap_folder.waits"/*.command; do
+        [[ -e $wait ]] || continue
+        cat "$wait"
+        tail -n 40 "${wait%.command}.error"
+    done
 }
 
 # skip DESCRIPTION REASON: stands for a claim that this machine cannot try.
@@ -141,6 +186,7 @@ skip() {
 
 # The last line of every script.
 finish() {
+    tap_refuse_unchecked_claim
     echo "1..$tap_claims"
     exit $((tap_failures > 0))
 }
@@ -188,7 +234,15 @@ lacks() {
     return 1
 }
 
-# eventually COMMAND...: tries until it succeeds. The claim's timeout bounds the wait.
+# eventually COMMAND...: tries until it succeeds. If the claim's time runs out first, the report
+# has the command and what its last try wrote to standard error.
 eventually() {
-    until "$@" 2>/dev/null; do sleep 0.05; done
+    local tap_wait=$TAP_WAITS/$BASHPID.${#FUNCNAME[@]}
+    : >"$tap_wait.error"
+    echo "${BASH_SOURCE[1]##*/}:${BASH_LINENO[0]}: still waiting for: $*" >"$tap_wait.command"
+    until "$@" 2>"$tap_wait.trying"; do
+        mv "$tap_wait.trying" "$tap_wait.error"
+        sleep 0.05
+    done
+    rm "$tap_wait.command"
 }

@@ -8,30 +8,38 @@ mkdir checkpoint
 sbatch --quiet --chdir=checkpoint -w n3 -n2 --time=2 --signal=USR1@110 \
     --wrap "pxrun '$source_dir/tests/compat/listener'; echo \$? >status"
 
-claim "a script's options are the defaults of its steps" <<'END'
+claim "a script's options are the defaults of its steps"
+body() {
     sbatch --quiet --wait -N2 --ntasks-per-node=2 -c2 -J name -A account -t5 -o out \
         --wrap 'pxrun -l sh -c "echo \$SLURMD_NODENAME \$SLURM_CPUS_PER_TASK"'
     sort out | is '0: n1 2' '1: n1 2' '2: n2 2' '3: n2 2'
-END
+}
+check
 
-claim "without a job, pxrun prints a salloc line, and that line works" <<'END'
+claim "without a job, pxrun prints a salloc line, and that line works"
+body() {
     exits 1 pxrun -p all -N2 -l sh -c 'echo "on $SLURMD_NODENAME"'
     is <stdout
     eval "$(grep -o 'salloc -.*' stderr)" | sort | is '0: on n1' '1: on n2'
-END
+}
+check
 
-claim "--fallback=srun hands srun a line that only it can run" <<'END'
+claim "--fallback=srun hands srun a line that only it can run"
+body() {
     salloc --quiet -w n1 pxrun --fallback=srun --bcast=/tmp/copy /bin/readlink /proc/self/exe 2>stderr |
         is /tmp/copy
     has 'handing this line to srun' stderr
-END
+}
+check
 
-claim "sbatch --signal reaches every task once, and ends nothing" <<'END'
+claim "sbatch --signal reaches every task once, and ends nothing"
+body() {
     cd "$scratch/checkpoint"
     eventually ls got.0 got.1
     touch end
     eventually test -s status
     cat got.0 got.1 status | is USR1 USR1 0
-END
+}
+check
 
 finish

@@ -51,9 +51,11 @@ same() {
 
 while read -r line; do
     [[ -n $line && $line != '#'* ]] || continue
-    claim "$line" <<'END'
+    claim "$line"
+    body() {
         same "$line"
-END
+    }
+    check
 done <<'LINES'
 # Where tasks go
 run -l hostname

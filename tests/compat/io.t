@@ -12,62 +12,83 @@ launcher_memory() {
     ps -C pxrun,pxrund -o rss= | awk '{ total += $1 } END { print int(total / 1024) }'
 }
 
-claim "bytes come back unchanged" <<'END'
+claim "bytes come back unchanged"
+body() {
     pxrun -N1 -n1 -w n2 cat "$scratch/bytes" | cmp - "$scratch/bytes"
     pxrun -N1 -n1 -u sh -c 'cat "$0" >&2' "$scratch/bytes" 2>&1 | cmp - "$scratch/bytes"
-END
+}
+check
 
-claim "every task gets all of standard input, from a file or a pipe" <<'END'
+claim "every task gets all of standard input, from a file or a pipe"
+body() {
     sum=$(cksum <"$scratch/bytes")
     pxrun cksum <"$scratch/bytes" | is "$sum" "$sum" "$sum" "$sum"
     cat "$scratch/bytes" | pxrun cksum | is "$sum" "$sum" "$sum" "$sum"
-END
+}
+check
 
-claim "lines of 1 MiB from different tasks do not mix" <<'END'
+claim "lines of 1 MiB from different tasks do not mix"
+body() {
     pxrun sh -c 'for i in 1 2 3; do head -c 1048575 /dev/zero | tr "\0" $SLURM_PROCID; echo; done' >out
     tr -s 0-3 <out | sort | uniq -c | awk '{ print $1, $2 }' | is '3 0' '3 1' '3 2' '3 3'
     wc -c <out | is $((12 << 20))
-END
+}
+check
 
-claim "nor do lines that are written in pieces" <<'END'
+claim "nor do lines that are written in pieces"
+body() {
     pxrun -l sh -c 'printf a; sleep 0.1; printf b; sleep 0.1; echo c' | sort | is {0..3}': abc'
-END
+}
+check
 
-claim "each task's lines keep their order" <<'END'
+claim "each task's lines keep their order"
+body() {
     pxrun -l seq 50000 >out
     for rank in 0 1 2 3; do sed -n "s/^$rank: //p" out | cmp - <(seq 50000); done
-END
+}
+check
 
-claim "-u passes on a prompt that has no newline" <<'END'
+claim "-u passes on a prompt that has no newline"
+body() {
     pxrun -N1 -n1 -u sh -c 'printf "name? "; until [ -e seen ]; do sleep 0.05; done' >out &
     eventually grep -q 'name? ' out
     touch seen
     wait $!
-END
+}
+check
 
-claim "input reaches rank 0 when the others never read it" <<'END'
+claim "input reaches rank 0 when the others never read it"
+body() {
     pxrun sh -c 'if [ $SLURM_PROCID = 0 ]; then cksum; touch read; fi
         until [ -e read ]; do sleep 0.05; done' <"$scratch/bytes" | is "$(cksum <"$scratch/bytes")"
-END
+}
+check
 
-claim "and when they close it" <<'END'
+claim "and when they close it"
+body() {
     cat "$scratch/bytes" | pxrun sh -c 'if [ $SLURM_PROCID = 0 ]; then cksum; touch read; fi
         exec <&-; until [ -e read ]; do sleep 0.05; done' | is "$(cksum <"$scratch/bytes")"
-END
+}
+check
 
-claim "past the limit of unread input, a note suggests -i 0" <<'END'
+claim "past the limit of unread input, a note suggests -i 0"
+body() {
     pxrun -N1 -n2 sh -c '[ $SLURM_PROCID = 1 ] || exec cat >/dev/null; exec sleep 1000' \
         </dev/zero 2>stderr &
     eventually grep -q -- '-i 0' stderr
     kill $!
     exits 143 wait $!
-END
+}
+check
 
-claim "endless input does not keep a finished step alive" <<'END'
+claim "endless input does not keep a finished step alive"
+body() {
     pxrun head -n1 < <(yes) | is y y y y
-END
+}
+check
 
-claim "a reader that stalls stops the tasks, and memory does not grow" <<'END'
+claim "a reader that stalls stops the tasks, and memory does not grow"
+body() {
     mkfifo pipe
     pxrun sh -c 'touch started.$SLURM_PROCID; until [ -e go ]; do sleep 0.05; done
         head -c 100M /dev/zero; touch finished' >pipe &
@@ -80,14 +101,18 @@ claim "a reader that stalls stops the tasks, and memory does not grow" <<'END'
     not test -e finished
     wc -c <&3 | is $((400 << 20))
     wait $!
-END
+}
+check
 
-claim "pxrun yes | head -1 ends, and leaves no task" <<'END'
+claim "pxrun yes | head -1 ends, and leaves no task"
+body() {
     { pxrun yes || true; } | head -n1 | is y
     eventually not pgrep -x yes
-END
+}
+check
 
-claim "a full disk is an error, on standard output or in a file" <<'END'
+claim "a full disk is an error, on standard output or in a file"
+body() {
     not pxrun echo lost >/dev/full 2>stderr
     has 'No space left' stderr
     ln -s /dev/full out-2
@@ -95,36 +120,47 @@ claim "a full disk is an error, on standard output or in a file" <<'END'
         not pxrun -o "$file" echo lost 2>stderr
         has 'No space left' stderr
     done
-END
+}
+check
 
-claim "missing folders of a file are made" <<'END'
+claim "missing folders of a file are made"
+body() {
     pxrun -n2 -o logs/%N/out hostname
     cat logs/n{1,2}/out | is n1 n2
-END
+}
+check
 
-claim "a file that cannot be opened is an error that names it" <<'END'
+claim "a file that cannot be opened is an error that names it"
+body() {
     touch plain
     for file in plain/out plain/out-%t; do
         exits 1 pxrun -o "$file" true
         has plain/out stderr
     done
-END
+}
+check
 
-claim "a file with a rank in its name is written on the task's node" <<'END'
+claim "a file with a rank in its name is written on the task's node"
+body() {
     pxrun -n2 -o /tmp/own-%t hostname
     on n1 sh -c 'grep "" /tmp/own-* /dev/null' | is /tmp/own-0:n1
     on n2 sh -c 'grep "" /tmp/own-* /dev/null' | is /tmp/own-1:n2
-END
+}
+check
 
-claim "each task can read a file of its own" <<'END'
+claim "each task can read a file of its own"
+body() {
     for rank in 0 1 2 3; do echo "for $rank" >in-$rank; done
     pxrun -l -i in-%t cat | sort | is '0: for 0' '1: for 1' '2: for 2' '3: for 3'
-END
+}
+check
 
-claim "%s and %J name the step" <<'END'
+claim "%s and %J name the step"
+body() {
     pxrun -N1 -n1 -o 'a-%s' -e 'b-%J' sh -c 'echo $SLURM_STEP_ID'
     step=$(cat a-*)
     ls | is "a-$step" "b-$SLURM_JOB_ID.$step"
-END
+}
+check
 
 finish

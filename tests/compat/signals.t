@@ -21,7 +21,8 @@ each_got() {
     for rank in 0 1 2 3; do is "$@" <"got.$rank"; done
 }
 
-claim "USR1 and USR2 reach every task once, and end nothing" <<'END'
+claim "USR1 and USR2 reach every task once, and end nothing"
+body() {
     start_listeners --kill-wait=0
     for signal in USR1 USR2; do
         kill -"$signal" $step
@@ -30,59 +31,73 @@ claim "USR1 and USR2 reach every task once, and end nothing" <<'END'
     touch end
     wait $step
     each_got USR1 USR2
-END
+}
+check
 
 for signal in TERM HUP QUIT; do
-    claim "$signal reaches every task, and those that stay are killed" <<'END'
+    claim "$signal reaches every task, and those that stay are killed"
+    body() {
         start_listeners --kill-wait=1
         kill -"$signal" $step
         exits 137 wait $step
         each_got "$signal"
-END
+    }
+    check
 done
 
-claim "tasks that end in time after TERM keep their own status" <<'END'
+claim "tasks that end in time after TERM keep their own status"
+body() {
     start_listeners --kill-wait=600
     kill -TERM $step
     eventually all_have_got TERM
     touch end
     wait $step
-END
+}
+check
 
-claim "a program under a wrapper script has that time too" <<'END'
+claim "a program under a wrapper script has that time too"
+body() {
     echo 'trap "sleep 0.5; echo saved; exit" TERM; echo ready; while :; do sleep 0.02; done' >app
     pxrun -n1 -N1 --kill-wait=600 sh -c 'sh app; echo after' >out &
     eventually has ready out
     kill -TERM $!
     exits 143 wait $!
     is ready saved <out
-END
+}
+check
 
-claim "one INT reports on the tasks and leaves them alone" <<'END'
+claim "one INT reports on the tasks and leaves them alone"
+body() {
     start_listeners
     kill -INT $step
     eventually grep -q running stderr
     touch end
     wait $step
     not ls got.*
-END
+}
+check
 
-claim "with --quit-on-interrupt, one INT ends the step" <<'END'
+claim "with --quit-on-interrupt, one INT ends the step"
+body() {
     start_listeners --quit-on-interrupt --kill-wait=0
     kill -INT $step
     not wait $step
-END
+}
+check
 
-claim "with -X, INT goes to the tasks" <<'END'
+claim "with -X, INT goes to the tasks"
+body() {
     start_listeners -X
     kill -INT $step
     eventually all_have_got INT
     touch end
     wait $step || true
     each_got INT
-END
+}
+check
 
-claim "--ignore-signals keeps a signal from the tasks" <<'END'
+claim "--ignore-signals keeps a signal from the tasks"
+body() {
     start_listeners --ignore-signals=TERM,USR1 --kill-wait=0
     kill -TERM $step
     kill -USR1 $step
@@ -91,9 +106,11 @@ claim "--ignore-signals keeps a signal from the tasks" <<'END'
     touch end
     wait $step
     each_got USR2
-END
+}
+check
 
-claim "scancel --signal reaches every task once, and ends nothing" <<'END'
+claim "scancel --signal reaches every task once, and ends nothing"
+body() {
     start_listeners --kill-wait=0
     for signal in USR1 HUP USR2; do
         scancel --signal="$signal" "$SLURM_JOB_ID"
@@ -102,11 +119,14 @@ claim "scancel --signal reaches every task once, and ends nothing" <<'END'
     touch end
     wait $step
     each_got USR1 HUP USR2
-END
+}
+check
 
-claim "-t ends the step, and says why" <<'END'
+claim "-t ends the step, and says why"
+body() {
     exits 143 pxrun -t 0:01 sleep 1000
     has 'time limit' stderr
-END
+}
+check
 
 finish

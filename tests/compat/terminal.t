@@ -11,7 +11,8 @@ at_terminal() {
         'import sys, textwrap, terminal; t = terminal.Terminal(); exec(textwrap.dedent(sys.stdin.read()))'
 }
 
-claim "--pty gives a shell on the node, and returns its status" <<'END'
+claim "--pty gives a shell on the node, and returns its status"
+body() {
     at_terminal <<'KEYS'
         before = t.settings()
         t.open_remote_shell()
@@ -20,9 +21,11 @@ claim "--pty gives a shell on the node, and returns its status" <<'END'
         assert t.run("echo status $?", r"status (\d+)")[1] == "7"
         assert t.settings() == before
 KEYS
-END
+}
+check
 
-claim "it has job control, and Ctrl-C goes to its foreground job" <<'END'
+claim "it has job control, and Ctrl-C goes to its foreground job"
+body() {
     at_terminal <<'KEYS'
         t.open_remote_shell()
         t.run("sed s/ping/pong/\nping", r"\npong")
@@ -34,9 +37,11 @@ claim "it has job control, and Ctrl-C goes to its foreground job" <<'END'
         assert t.run("echo $? on $(hostname)", r"\d+ on \w+")[0] == "130 on n2"
         t.run("exit", "login> ")
 KEYS
-END
+}
+check
 
-claim "its window follows the real one" <<'END'
+claim "its window follows the real one"
+body() {
     at_terminal <<'KEYS'
         t.open_remote_shell()
         assert t.run("stty size", r"\d+ \d+")[0] == "24 80"
@@ -45,9 +50,11 @@ claim "its window follows the real one" <<'END'
             pass
         t.run("exit", "login> ")
 KEYS
-END
+}
+check
 
-claim "the terminal is restored when the shell is killed, or pxrun is told to end" <<'END'
+claim "the terminal is restored when the shell is killed, or pxrun is told to end"
+body() {
     at_terminal <<'KEYS'
         import os, signal
         before = t.settings()
@@ -60,9 +67,11 @@ claim "the terminal is restored when the shell is killed, or pxrun is told to en
             t.expect("login> ")
             assert t.settings() == before
 KEYS
-END
+}
+check
 
-claim "Ctrl-C reports on the tasks, and a second one ends them" <<'END'
+claim "Ctrl-C reports on the tasks, and a second one ends them"
+body() {
     at_terminal <<'KEYS'
         t.run("pxrun -N1 -n1 sh -c 'echo $((6 * 7)); exec sleep 100'", "42")
         t.type("\x03")
@@ -71,9 +80,11 @@ claim "Ctrl-C reports on the tasks, and a second one ends them" <<'END'
         t.expect("login> ")
         assert int(t.run("echo status $?", r"status (\d+)")[1]) > 128
 KEYS
-END
+}
+check
 
-claim "in the background pxrun does not stop on the terminal, and reads it once in front" <<'END'
+claim "in the background pxrun does not stop on the terminal, and reads it once in front"
+body() {
     at_terminal <<'KEYS'
         t.run("pxrun -N1 -n1 sh -c 'echo $((6 * 7)); sleep 0.5; echo $((7 * 7)); sed -u s/ping/pong/' &", r"42\r")
         t.run("# typed while it runs", r"49\r")
@@ -83,6 +94,7 @@ claim "in the background pxrun does not stop on the terminal, and reads it once 
         t.type("\x04")
         t.expect("login> ")
 KEYS
-END
+}
+check
 
 finish

@@ -8,102 +8,134 @@ one_task() {
     pxrun -N1 -n1 -w n2 "$@"
 }
 
-claim "a variable may hold any bytes, and 100 kB of them" <<'END'
+claim "a variable may hold any bytes, and 100 kB of them"
+body() {
     export BYTES=$(printf "$(printf '\\%o' {1..255})") LONG=$(seq 20000)
     one_task printenv BYTES LONG | cmp - <(printenv BYTES LONG)
-END
+}
+check
 
-claim "so may an argument" <<'END'
+claim "so may an argument"
+body() {
     word=$(printf "$(printf '\\%o' {1..255})")
     one_task printf %s "$word" | cmp - <(printf %s "$word")
-END
+}
+check
 
-claim "exported shell functions work" <<'END'
+claim "exported shell functions work"
+body() {
     greet() { echo "hello from $(hostname)"; }
     export -f greet
     one_task bash -c greet | is 'hello from n2'
-END
+}
+check
 
-claim "a value in --export beats the caller's, and quotes protect its commas" <<'END'
+claim "a value in --export beats the caller's, and quotes protect its commas"
+body() {
     A=1 one_task --export="ALL,A=2,B='x,y'" printenv A B | is 2 x,y
-END
+}
+check
 
-claim "nothing is left over from the step that started the agents" <<'END'
+claim "nothing is left over from the step that started the agents"
+body() {
     pxrun --stop
     mkdir first
     (cd first && umask 077 && ulimit -Sn 100 && STALE=1 pxrun true)
     one_task bash -c 'pwd; umask; ulimit -Sn; echo ${STALE-unset}' |
         is "$PWD" "$(umask)" "$(ulimit -Sn)" unset
-END
+}
+check
 
-claim "tasks get every SLURM_* variable that srun sets, but those that lead to srun" <<'END'
+claim "tasks get every SLURM_* variable that srun sets, but those that lead to srun"
+body() {
     names() { "$1" -N1 -n1 -c1 env | grep -o '^SLURM[A-Z_0-9]*' | sort; }
     comm -23 <(names srun) <(names pxrun) | sed '/SRUN_COMM/d; /LAUNCHER_PORT/d' | is
     names pxrun | lacks SRUN_COMM
-END
+}
+check
 
-claim "SLURM_TRES_PER_TASK is true for this step" <<'END'
+claim "SLURM_TRES_PER_TASK is true for this step"
+body() {
     SLURM_TRES_PER_TASK=cpu=4 one_task -c2 printenv SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK |
         is cpu=2 2
     one_task --tres-per-task=cpu:3 printenv SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK | is cpu=3 3
-END
+}
+check
 
-claim "what a task leaves running is killed, after --kill-wait if it holds the output" <<'END'
+claim "what a task leaves running is killed, after --kill-wait if it holds the output"
+body() {
     exits 0 one_task --kill-wait=600 sh -c 'sleep 600 >/dev/null 2>&1 & echo $!'
     is <stderr
     not test -e "/proc/$(cat stdout)"
     exits 0 one_task --kill-wait=1 sh -c 'sleep 600 & echo $!'
     has 'killed what the tasks left running' stderr
     not test -e "/proc/$(cat stdout)"
-END
+}
+check
 
-claim "a slow reader does not use that time up, unless the output has no end" <<'END'
+claim "a slow reader does not use that time up, unless the output has no end"
+body() {
     one_task --kill-wait=2 bash -c 'exec > >(tac); seq 1000000' | { sleep 3 && wc -l; } | is 1000000
     one_task --kill-wait=1 sh -c 'yes &' | while (($(head -c 1M | wc -c))); do sleep 0.02; done
-END
+}
+check
 
-claim "a script with CRLF is told from a missing one" <<'END'
+claim "a script with CRLF is told from a missing one"
+body() {
     printf '#!/bin/sh\r\ntrue\r\n' >script
     chmod +x script
     exits 127 one_task ./script
     has 'interpreter.*CRLF' stderr
-END
+}
+check
 
-claim "no signal is ignored or blocked, whatever the caller does" <<'END'
+claim "no signal is ignored or blocked, whatever the caller does"
+body() {
     env --ignore-signal=PIPE,INT,USR1 --block-signal=ALRM \
         pxrun env --list-signal-handling true 2>&1 | is
-END
+}
+check
 
-claim "tasks inherit no descriptor but their three, and that of PMI" <<'END'
+claim "tasks inherit no descriptor but their three, and that of PMI"
+body() {
     one_task --mpi=none ls /proc/self/fd 7</dev/null | is 0 1 2 3
     one_task bash -c 'exec {PMI_FD}<&-; exec ls /proc/self/fd' 7</dev/null | is 0 1 2 3
-END
+}
+check
 
-claim "the program is looked up on the task's node" <<'END'
+claim "the program is looked up on the task's node"
+body() {
     on n2 sh -c 'mkdir /tmp/n2-bin && cp /bin/echo /tmp/n2-bin/only-on-n2'
     PATH=$PATH:/tmp/n2-bin
     one_task only-on-n2 found | is found
     exits 127 pxrun -N1 -n1 -w n1 only-on-n2
-END
+}
+check
 
-claim "a directory that a node lacks is an error if asked for, and otherwise a note" <<'END'
+claim "a directory that a node lacks is an error if asked for, and otherwise a note"
+body() {
     exits 1 pxrun -D /no/such/folder true
     has /no/such/folder stderr
     on n1 mkdir /tmp/n1-only
     on n1 env -C /tmp/n1-only pxrun -N1 -n1 -w n2 pwd 2>stderr | is /tmp
     has /tmp/n1-only stderr
-END
+}
+check
 
-claim "a prolog or task prolog that fails keeps the tasks from running" <<'END'
+claim "a prolog or task prolog that fails keeps the tasks from running"
+body() {
     for option in --prolog --task-prolog; do
         exits 1 pxrun "$option=/bin/false" touch ran
         has "$option" stderr
     done
     not test -e ran
-END
+}
+check
 
-claim "a task that calls pxrun gets the job's defaults" <<'END'
+claim "a task that calls pxrun gets the job's defaults"
+body() {
     one_task pxrun hostname | sort | is n1 n1 n2 n2
-END
+}
+check
 
 finish

@@ -11,15 +11,18 @@ plan() {
         jq -r '[.tasks | sort_by(.rank)[] | "\(.node):\(.cpus)"] | join(" ")'
 }
 
-claim "the command line beats a variable, which beats the file" <<'END'
+claim "the command line beats a variable, which beats the file"
+body() {
     printf '%s\n' 'ntasks = 1' 'nodes = 1' 'cpus-per-task = 2' 'distribution = block:block' >conf
     export PXRUN_CONF=conf
     plan | is n1:0-1
     SRUN_CPUS_PER_TASK=3 plan | is n1:0-2
     SRUN_CPUS_PER_TASK=3 plan -c4 | is n1:0-3
-END
+}
+check
 
-claim "the user's file is found, unless PXRUN_CONF replaces it" <<'END'
+claim "the user's file is found, unless PXRUN_CONF replaces it"
+body() {
     mkdir .config other
     echo 'nodelist = n2' >.config/pxrun.conf
     echo 'nodelist = n3' >other/pxrun.conf
@@ -28,9 +31,11 @@ claim "the user's file is found, unless PXRUN_CONF replaces it" <<'END'
     plan -n1 | is n2:0-7
     XDG_CONFIG_HOME=$PWD/other plan -n1 | is n3:0-7
     PXRUN_CONF= plan -n1 | is n1:0-7
-END
+}
+check
 
-claim "a flag is on with yes or alone, and off with no or a stronger 0" <<'END'
+claim "a flag is on with yes or alone, and off with no or a stronger 0"
+body() {
     export PXRUN_CONF=conf
     for line in overcommit 'overcommit = yes' '--overcommit = True'; do
         echo "$line" >conf
@@ -39,26 +44,32 @@ claim "a flag is on with yes or alone, and off with no or a stronger 0" <<'END'
     SLURM_OVERCOMMIT=0 exits 1 plan -N1 -n9
     echo 'overcommit = no' >>conf
     exits 1 plan -N1 -n9
-END
+}
+check
 
-claim "quotes keep a # in a value" <<'END'
+claim "quotes keep a # in a value"
+body() {
     printf '%s\n' 'export = "ALL,A=#1" # a comment' "output = 'run#1' # it's another" >conf
     PXRUN_CONF=conf pxrun --bootstrap=local -n1 printenv A
     is '#1' <'run#1'
-END
+}
+check
 
 untidy=('s/$/\r/' 's/ /\t/g' 's/ /\xc2\xa0/g' 's/^/\n  /; s/$/  \n/' '1s/^/\xef\xbb\xbf/'
     's/$/ # why = not/' '1i# title')
-claim "line ends, other spaces, blank lines, a BOM and comments change nothing" <<'END'
+claim "line ends, other spaces, blank lines, a BOM and comments change nothing"
+body() {
     for edit in "${untidy[@]}"; do
         printf 'nodelist = n2\ncpus_per_task = "2"' | sed "$edit" >conf
         PXRUN_CONF=conf plan -n1 -m block:block | is n2:0-1
         printf 'n3 n1\nn3' | sed "$edit" >hosts
         plan -m arbitrary -w ./hosts | sed 's/:[^ ]*//g' | is 'n3 n1 n3'
     done
-END
+}
+check
 
-claim "a mistake in pxrun.conf is a usage error that names the line" <<'END'
+claim "a mistake in pxrun.conf is a usage error that names the line"
+body() {
     export PXRUN_CONF=conf
     while IFS='|' read -r line message; do
         printf '# defaults\r\n\r\n%s\r\n' "$line" >conf
@@ -74,16 +85,20 @@ label = perhaps|expected yes or no
 linger = 1m|expected a whole number
 dry-run = map|only for the command line
 LINES
-END
+}
+check
 
-claim "--help works whatever is wrong with pxrun.conf" <<'END'
+claim "--help works whatever is wrong with pxrun.conf"
+body() {
     export PXRUN_CONF=no-such-file
     exits 1 plan
     has 'cannot open no-such-file' stderr
     pxrun --help | has usage
-END
+}
+check
 
-claim "a file that is endless, or no plain text, is refused" <<'END'
+claim "a file that is endless, or no plain text, is refused"
+body() {
     PXRUN_CONF=/dev/zero exits 1 plan
     has 'longer than the limit' stderr
     exits 1 plan -F /dev/zero
@@ -91,9 +106,11 @@ claim "a file that is endless, or no plain text, is refused" <<'END'
     echo n1 | iconv -t UTF-16 >hosts
     exits 2 plan -F hosts
     has 'not plain text' stderr
-END
+}
+check
 
-claim "-w, -F and -x read host files" <<'END'
+claim "-w, -F and -x read host files"
+body() {
     echo 'n[1,3]' >hosts
     plan -w ./hosts | is 'n1:0-7 n3:0-7'
     plan -F hosts | is 'n1:0-7 n3:0-7'
@@ -101,11 +118,14 @@ claim "-w, -F and -x read host files" <<'END'
     echo '# none' >hosts
     exits 2 plan -F hosts
     has 'names no host' stderr
-END
+}
+check
 
-claim "SLURM_HOSTFILE names the host of each rank" <<'END'
+claim "SLURM_HOSTFILE names the host of each rank"
+body() {
     printf '%s\n' n2 'n1*2' n2 >hosts
     SLURM_HOSTFILE=hosts plan | sed 's/:[^ ]*//g' | is 'n2 n1 n1 n2'
-END
+}
+check
 
 finish

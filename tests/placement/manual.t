@@ -9,21 +9,27 @@ awk '/^\.Bd -literal/ { first = 1; next }
      file { continued = sub(/\\e$/, "\\"); sub(/^\\&/, ""); print > file
             if (!continued) file = count ".out" }' "$source_dir/man/pxrun.1"
 
-claim "the manual has examples for CPUs, OpenMP and GPUs" <<'END'
+claim "the manual has examples for CPUs, OpenMP and GPUs"
+body() {
     [[ -s ../3.out ]]
-END
+}
+check
 
 for example in [0-9]*.sh; do
-    claim "$(head -n 1 "$example")" <<'END'
+    claim "$(head -n 1 "$example")"
+    body() {
         (cd "$source_dir/tests/placement/topologies" && bash "$scratch/$example") 2>&1 |
             diff "$scratch/${example%.sh}.out" -
-END
+    }
+    check
 done
 
-claim "the README's example prints what it says" <<'END'
+claim "the README's example prints what it says"
+body() {
     awk '/^```/ { shown = 0 } /^\$ pxrun --topology/ { shown = 1 } shown' "$source_dir/README.md" >shown
     (cd "$source_dir" && sed -n '1s/^\$ //p' "$OLDPWD/shown" | bash) | diff <(sed 1d shown) -
     has 'tasks on' shown
-END
+}
+check
 
 finish

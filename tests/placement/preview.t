@@ -9,7 +9,8 @@ cat >"$scratch/job.json" <<'END'
            {"name": "b", "topology": "epyc-4gpu.xml", "cpus": "8-19,72-83", "gpus": [2, 3]}]}
 END
 
-claim "the table shows each kind of node once" <<'END'
+claim "the table shows each kind of node once"
+body() {
     pxrun --dry-run --topology=../epyc-4gpu.xml -N3 -n7 --gpus-per-task=1 -c2 true | is \
         'RANK  NODE  CORES  THREADS  NUMA  GPUS' \
         '   0  n1    16     16,80    1     2' \
@@ -19,18 +20,22 @@ claim "the table shows each kind of node once" <<'END'
         '   4  n2    48     48,112   3     0' \
         '... and the same as n2 on 1 more node: n3' \
         '7 tasks on 3 nodes'
-END
+}
+check
 
-claim "10,000 nodes of 128 ranks fit two screens, and -v shows every rank of one" <<'END'
+claim "10,000 nodes of 128 ranks fit two screens, and -v shows every rank of one"
+body() {
     plan=(pxrun --dry-run --topology=../2x64-8gpu.xml -N10000 --ntasks-per-node=128)
     "${plan[@]}" true >table
     (($(wc -l <table) <= 100))
     has '^\.\.\. 48 more on n1' table
     has '9999 more nodes: n\[2-10000\]$' table
     "${plan[@]}" -v true | grep -c '^ *[0-9]*  n1 ' | is 128
-END
+}
+check
 
-claim "the map shows ranks, idle cores, others' cores and GPUs" <<'END'
+claim "the map shows ranks, idle cores, others' cores and GPUs"
+body() {
     pxrun --dry-run=map --allocation=../job.json -w b -n3 --gpus=2 --gpu-bind=closest -c4 true >map
     has '^      L3 0   cores 0-7 +\|( - ){8}\|  GPU 3: ranks 0-1$' map
     has '^      L3 1   cores 8-15 +\| 0  0  1  1 ( \. ){4}\|$' map
@@ -38,20 +43,26 @@ claim "the map shows ranks, idle cores, others' cores and GPUs" <<'END'
     has 'GPU 0: -$' map
     lacks $'\e' map
     pxrun --dry-run=map --topology=../2x8.xml -n2 --cpu-bind=none true | has '\|( 0\+){8}\|'
-END
+}
+check
 
-claim "the map is in colour on a terminal, unless NO_COLOR is set" <<'END'
+claim "the map is in colour on a terminal, unless NO_COLOR is set"
+body() {
     map='pxrun --dry-run=map --topology=../2x8.xml -n2 true'
     TERM=xterm NO_COLOR= script -qec "$map" /dev/null | has $'\e\\[30;46m 0 '
     TERM=xterm NO_COLOR=1 script -qec "$map" /dev/null | lacks $'\e'
-END
+}
+check
 
-claim "JSON has each task's place and memory policy" <<'END'
+claim "JSON has each task's place and memory policy"
+body() {
     pxrun --dry-run=json --allocation=../job.json -n2 --mem-bind=prefer true | jq -c '.tasks[1][]' |
         is 1 '"b"' 0 0 '"8-19,72-83"' '"8-19"' '"0-1"' '[2,3]' '"prefer"' '"0"'
-END
+}
+check
 
-claim "--explain names what decided each stage" <<'END'
+claim "--explain names what decided each stage"
+body() {
     echo 'socket = l3' >site.conf
     PXRUN_CONF=site.conf SLURM_GPUS=16 SLURM_NTASKS=3 SLURM_HINT=nomultithread \
         pxrun --dry-run --explain --topology=../epyc-8gcd.xml -N2 --ntasks-per-gpu=1 -c4 true >out
@@ -64,17 +75,21 @@ claim "--explain names what decided each stage" <<'END'
     lacks '^(Shared|Far)' out
     PXRUN_CONF=site.conf pxrun --dry-run --explain --topology=../2x8.xml true |
         has 'over L3 caches.*socket = l3 \(site.conf:1\)'
-END
+}
+check
 
-claim "--explain points out shared cores and far GPUs, and keeps JSON clean" <<'END'
+claim "--explain points out shared cores and far GPUs, and keeps JSON clean"
+body() {
     exits 0 pxrun --dry-run=json --explain --topology=../epyc-4gpu.xml -n2 \
         --cpu-bind=map_cpu:0,64 --gpu-bind=map_gpu:3,0 true
     has '^pxrun: Shared cores: .* 1 of them on n1' stderr
     has '^pxrun: Far GPU: local rank 1 on n1 .* GPU 0 is near 48-63' stderr
     jq '.tasks | length' stdout | is 2
-END
+}
+check
 
-claim "a saved job needs neither its topologies nor its variables" <<'END'
+claim "a saved job needs neither its topologies nor its variables"
+body() {
     cp ../job.json ../*.xml .
     SLURM_NTASKS=5 pxrun --dry-run=json --allocation=job.json --save-allocation=saved true >before
     rm job.json ./*.xml
@@ -82,14 +97,18 @@ claim "a saved job needs neither its topologies nor its variables" <<'END'
     jq .version saved | is 1
     SLURM_NTASKS=1 pxrun --dry-run --allocation=saved true | has '^1 task on'
     exits 1 pxrun --dry-run --allocation=saved -w a -N1 --mem=4001 true
-END
+}
+check
 
-claim "a file with CRLF, tabs, blank lines and no last newline is read" <<'END'
+claim "a file with CRLF, tabs, blank lines and no last newline is read"
+body() {
     printf '\r\n{"nodes":\t[\r\n\r\n{"name": "a", "topology": "../2x8.xml"}]}' >job
     pxrun --dry-run --allocation=job true | has '^1 task on 1 node$'
-END
+}
+check
 
-claim "a faulty allocation file is refused, saying where and why" <<'END'
+claim "a faulty allocation file is refused, saying where and why"
+body() {
     pxrun --allocation=../job.json --save-allocation=saved
     refuses() {
         jq "$1" saved >faulty
@@ -110,9 +129,11 @@ claim "a faulty allocation file is refused, saying where and why" <<'END'
     refuses '.machines[0].cpus[1][0] = 0' 'machines\[0\]: CPU 0 is repeated'
     refuses '.machines[1].gpus[0].near = "500"' '"near" of GPU 0'
     refuses '.variables = [{name: "X", option: "ntasks", value: "x"}]' 'X=x'
-END
+}
+check
 
-claim "endless, absent and unwritable files are refused" <<'END'
+claim "endless, absent and unwritable files are refused"
+body() {
     exits 1 pxrun --dry-run --allocation=/dev/zero true
     has 'line 1 is not JSON' stderr
     exits 1 pxrun --dry-run --topology=/dev/zero true
@@ -123,6 +144,7 @@ claim "endless, absent and unwritable files are refused" <<'END'
     has 'cannot write /dev/full' stderr
     exits 1 sh -c 'pxrun --dry-run --topology=../2x8.xml true >/dev/full'
     has 'cannot write the plan' stderr
-END
+}
+check
 
 finish

@@ -28,20 +28,25 @@ claims_for_any_mpi "MPICH 5" "$scratch/mpich"
 claims_for_any_mpi MVAPICH "$scratch/mvapich"
 FI_PROVIDER_PATH=$I_MPI_ROOT/lib claims_for_any_mpi "Intel MPI" "$scratch/intel"
 
-claim "MPICH 5: a session spans the nodes" <<'END'
+claim "MPICH 5: a session spans the nodes"
+body() {
     pxrun -N2 -n3 ../mpich session | is "session of 3"{,,}
-END
+}
+check
 
 if pxrun -n1 printenv PMIX_VERSION | grep -q '^4'; then
     skip "Open MPI 5: a session spans the nodes" "pxrun is built with libpmix 4"
 else
-    claim "Open MPI 5: a session spans the nodes" <<'END'
+    claim "Open MPI 5: a session spans the nodes"
+    body() {
         pxrun -N2 -n3 ../openmpi session | is "session of 3"{,,}
         pxrun -N1 -n3 ../openmpi session | is "session of 3"{,,}
-END
+    }
+    check
 fi
 
-claim_timeout=180 claim "PyTorch adds a tensor up over two nodes" <<'END'
+claim_timeout=180 claim "PyTorch adds a tensor up over two nodes"
+body() {
     pxrun --torch -N2 -n4 "$CONDA_ENVS/pytorch-cpu/bin/python" -c '
 import torch, torch.distributed as group
 group.init_process_group("gloo")
@@ -49,6 +54,7 @@ total = torch.tensor([group.get_rank() + 1])
 group.all_reduce(total)
 print(total.item())
 group.destroy_process_group()' | is 10{,,,}
-END
+}
+check
 
 finish

@@ -55,25 +55,30 @@ all_is_clean() {
 }
 
 for victim in client hub srun leaf parent server; do
-    claim "killing the $victim in mid-run" <<'END'
+    claim "killing the $victim in mid-run"
+    body() {
         pxrun -n6 ../stubborn sleep 600 >stdout 2>stderr &
         client=$!
         eventually has_lines 6 stdout
         kill_and_check "$victim"
         all_is_clean
-END
-    claim "killing the $victim in a fence" <<'END'
+    }
+    check
+    claim "killing the $victim in a fence"
+    body() {
         pxrun -n6 ../stubborn ../pmix stall >stdout 2>stderr &
         client=$!
         eventually has_lines 12 stdout
         kill_and_check "$victim"
         all_is_clean
-END
+    }
+    check
 done
 
 # The agent on n3 never answers, so the others are caught before they have a parent.
 for victim in client hub srun leaf parent; do
-    claim "killing the $victim during start-up" <<'END'
+    claim "killing the $victim during start-up"
+    body() {
         pxrun --stop
         on n3 nft 'add table ip slow; add chain ip slow in { type filter hook input priority 0; };
             add rule ip slow in tcp dport 7700-7709 drop'
@@ -85,10 +90,12 @@ for victim in client hub srun leaf parent; do
         kill_and_check "$victim"
         on n3 nft flush ruleset
         all_is_clean
-END
+    }
+    check
 done
 
-claim "killing a step server as it starts its tasks" <<'END'
+claim "killing a step server as it starts its tasks"
+body() {
     printf '#!/bin/sh\necho $PPID $$ >>pids.$SLURMD_NODENAME; exec sleep 600\n' >prolog
     chmod +x prolog
     pxrun -n3 --task-prolog=./prolog touch started 2>stderr &
@@ -99,9 +106,11 @@ claim "killing a step server as it starts its tasks" <<'END'
     cat pids.* | tr ' ' '\n' >pids
     all_is_clean
     not test -e started
-END
+}
+check
 
-claim "an agent that dies before it answers is missed at once" <<'END'
+claim "an agent that dies before it answers is missed at once"
+body() {
     pxrun --stop
     mkdir bin
     printf '#!/bin/bash\n[[ $SLURMD_NODENAME == n2 ]] && kill -KILL $$\nexec "$@"\n' >bin/doomed
@@ -111,9 +120,11 @@ claim "an agent that dies before it answers is missed at once" <<'END'
     PATH=$PWD/bin:$PATH exits 1 pxrun --start-timeout=600 true
     has 'no agent started on n2' stderr
     all_is_clean
-END
+}
+check
 
-claim "a step on other nodes outlives an agent's death" <<'END'
+claim "a step on other nodes outlives an agent's death"
+body() {
     pxrun -N1 -n1 -wn2 sh -c "$hold" go >out &
     survivor=$!
     eventually has ready out
@@ -124,9 +135,11 @@ claim "a step on other nodes outlives an agent's death" <<'END'
     ends 0 "$survivor"
     ends 0 $!
     sort later | is n1 n2 n3
-END
+}
+check
 
-claim "a silent node fails the steps that need it, and later ones avoid it" <<'END'
+claim "a silent node fails the steps that need it, and later ones avoid it"
+body() {
     pxrun --stop
     export PXRUN_NODE_TIMEOUT=2
     pxrun -N1 -n1 -wn2 -c1 sh -c "$hold" go >bystander &
@@ -147,9 +160,11 @@ claim "a silent node fails the steps that need it, and later ones avoid it" <<'E
     while read -r pid; do eventually is_gone "$pid"; done <pids
     on n1 nft flush ruleset
     pxrun --stop
-END
+}
+check
 
-claim "a client that is only stopped is not taken for dead" <<'END'
+claim "a client that is only stopped is not taken for dead"
+body() {
     export PXRUN_NODE_TIMEOUT=1
     pxrun --stop
     pxrun -n3 sh -c "$hold; head -c 30M /dev/zero" go >out &
@@ -161,9 +176,11 @@ claim "a client that is only stopped is not taken for dead" <<'END'
     ends 0 $!
     wc -c <out | is $((3 * (30 << 20) + 18))
     pxrun --stop
-END
+}
+check
 
-claim "a file that blocks for ever does not keep TERM from ending the step" <<'END'
+claim "a file that blocks for ever does not keep TERM from ending the step"
+body() {
     mkfifo fifo0
     pxrun -N1 -n1 -o fifo0 true &
     eventually steps_are running 1
@@ -177,9 +194,11 @@ claim "a file that blocks for ever does not keep TERM from ending the step" <<'E
     ends 1 $!
     has 'step server was stuck' stderr
     pxrun -I hostname | sort | is n1 n2 n3
-END
+}
+check
 
-claim "nor does a stopped agent keep it from ending pxrun" <<'END'
+claim "nor does a stopped agent keep it from ending pxrun"
+body() {
     pxrun -Q --kill-wait=0 --node-timeout=1 sh -c "$hold" go >out 2>stderr &
     eventually has_lines 3 out
     agent=$(agent_pid n1)
@@ -192,15 +211,19 @@ claim "nor does a stopped agent keep it from ending pxrun" <<'END'
     eventually steps_are running 0
     trap - EXIT
     pxrun --stop
-END
+}
+check
 
-claim "what a task wrote before it died arrives" <<'END'
+claim "what a task wrote before it died arrives"
+body() {
     exits 137 pxrun -n3 sh -c 'seq 20000; printf unfinished >&2; kill -KILL $$'
     wc -l <stdout | is 60000
     grep -o unfinished stderr | wc -l | is 3
-END
+}
+check
 
-claim "running out of descriptors starts no task anywhere on that node" <<'END'
+claim "running out of descriptors starts no task anywhere on that node"
+body() {
     pxrun true
     prlimit --pid "$(agent_pid n1)" --nofile=40:40
     exits 1 pxrun -N1 -wn1 -n30 -O touch started
@@ -208,9 +231,11 @@ claim "running out of descriptors starts no task anywhere on that node" <<'END'
     not test -e started
     no_files_are_left
     pxrun --stop
-END
+}
+check
 
-claim_timeout=90 claim "running out of processes, at any stage, is an error that leaves none behind" <<'END'
+claim_timeout=90 claim "running out of processes, at any stage, is an error that leaves none behind"
+body() {
     pxrun true
     install -D "$(command -v pxrun)" bin/pxrun # where another user can run them
     install -D "/proc/$(agent_pid n1)/exe" libexec/pxrun/pxrund
@@ -229,9 +254,11 @@ claim_timeout=90 claim "running out of processes, at any stage, is an error that
         limited "$limit" -n1 ../pmix fence 2>stderr || has 'cannot start the PMIx.*ulimit -u' stderr
         eventually none_is_left
     done
-END
+}
+check
 
-claim "running out of space for unread input is an error that says what to do" <<'END'
+claim "running out of space for unread input is an error that says what to do"
+body() {
     pxrun true
     on n1 mount -o remount,size=1M /tmp
     trap 'on n1 mount -o remount,size=50% /tmp' EXIT
@@ -239,6 +266,7 @@ claim "running out of space for unread input is an error that says what to do" <
     exits 1 pxrun -N1 -wn1 -n2 sh -c '[ $SLURM_PROCID = 0 ] && cat >/dev/null; sleep 600' <input
     has 'No space left.*-i 0' stderr
     no_files_are_left
-END
+}
+check
 
 finish

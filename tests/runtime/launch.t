@@ -15,71 +15,94 @@ chmod +x "$scratch/where"
 ranks=()
 for rank in {0..7}; do ranks+=("rank $rank of 8, one of 2 on n$((rank / 2 + 1))"); done
 
-claim "a task for each GPU makes one MPI job, in blocks" <<'END'
+claim "a task for each GPU makes one MPI job, in blocks"
+body() {
     salloc -Q -N4 --exclusive --gpus=8 pxrun --ntasks-per-gpu=1 ../hello | sort | is "${ranks[@]}"
-END
+}
+check
 
-claim "so it does from sbatch, and the job is COMPLETED while the agents linger" <<'END'
+claim "so it does from sbatch, and the job is COMPLETED while the agents linger"
+body() {
     job=$(sbatch --parsable -N4 --exclusive --gpus=8 -o out --wrap 'pxrun --ntasks-per-gpu=1 ../hello')
     eventually eval 'squeue -h -j "$job" -t all -o %T | has "^(COMPLETED|FAILED)$"'
     squeue -h -j "$job" -t all -o %T | is COMPLETED
     sort out | is "${ranks[@]}"
-END
+}
+check
 
-claim "each task has its own GPU and CPUs" <<'END'
+claim "each task has its own GPU and CPUs"
+body() {
     salloc -Q -w n1,n2 --exclusive --gpus=4 pxrun --ntasks-per-gpu=1 ../where | sort |
         is "0 n1 gpu=0 0x3" "1 n1 gpu=1 0xc" "2 n2 gpu=0 0x3" "3 n2 gpu=1 0xc"
-END
+}
+check
 
-claim "the agents get all of a job's GPUs, however it asked for them" <<'END'
+claim "the agents get all of a job's GPUs, however it asked for them"
+body() {
     count='pxrun --save-allocation=job.json && jq -c "[.nodes[].gpus | length]" job.json'
     salloc -Q -N2 --exclusive --gpus=4 sh -c "$count" | is '[2,2]'
     salloc -Q -N2 --gpus=3 sh -c "$count" | is '[2,1]'
     salloc -Q -N2 -n4 --gpus-per-task=1 sh -c "$count" | is '[2,2]'
     salloc -Q -N2 --gres=gpu:1 sh -c "$count" | is '[1,1]'
-END
+}
+check
 
-claim "two jobs that share a node which confines nothing keep to their own CPUs" <<'END'
+claim "two jobs that share a node which confines nothing keep to their own CPUs"
+body() {
     salloc -Q -wn1 -n2 sh -c 'pxrun -n1 ../where; salloc -Q -wn1 -n2 pxrun -n1 ../where' |
         is "0 n1 gpu=unset 0x3" "0 n1 gpu=unset 0xc"
-END
+}
+check
 
-claim "five commands cost Slurm one step, and a real srun still runs beside it" <<'END'
+claim "five commands cost Slurm one step, and a real srun still runs beside it"
+body() {
     salloc -Q -N2 --exclusive bash -c 'for i in 1 2 3 4 5; do pxrun -n1 printenv SLURM_STEP_ID; done
         srun -N1 -n1 printenv SLURM_STEP_ID' | is 100000{0..4} 1
-END
+}
+check
 
-claim "--stop ends the agents, succeeds without any, and step numbers never repeat" <<'END'
+claim "--stop ends the agents, succeeds without any, and step numbers never repeat"
+body() {
     export -f hub_pid agent_pid listener_of is_gone
     salloc -Q -w n1,n2 --exclusive bash -ec 'pxrun --stop; pxrun -n1 printenv SLURM_STEP_ID
         hub=$(hub_pid) agent=$(agent_pid n2)
         pxrun --stop; is_gone "$agent"; test -z "$(hub_pid)"
         pxrun -n1 printenv SLURM_STEP_ID' | is 1000000 2000000
-END
+}
+check
 
-claim "the hub leaves after --linger, and holds none of its caller's descriptors" <<'END'
+claim "the hub leaves after --linger, and holds none of its caller's descriptors"
+body() {
     export -f hub_pid listener_of is_gone eventually
     salloc -Q -N1 bash -ec 'echo "$(pxrun --linger=600 echo back 2>&1 7>&1)"
         hub=$(hub_pid); pxrun --linger=1 true; eventually is_gone "$hub"' | is back
-END
+}
+check
 
-claim "commands that start at once share one hub" <<'END'
+claim "commands that start at once share one hub"
+body() {
     salloc -Q -N2 --exclusive bash -c 'for i in {1..8}; do pxrun -n1 -c1 printenv SLURM_STEP_ID & done
         wait' | sort | is 100000{0..7}
-END
+}
+check
 
-claim "an MPI job runs through a tree four levels deep, on ports of --port-range" <<'END'
+claim "an MPI job runs through a tree four levels deep, on ports of --port-range"
+body() {
     salloc -Q -N4 --exclusive sh -c 'pxrun -n8 --tree-width=1 --port-range=7700-7703 ../hello
         on n4 ss -Htn state established "sport = :7700" | wc -l' | sort | is 1 "${ranks[@]}"
-END
+}
+check
 
-claim "a request that the job cannot meet starts nothing" <<'END'
+claim "a request that the job cannot meet starts nothing"
+body() {
     exits 1 salloc -Q -N1 --exclusive pxrun -n5 touch started
     has '^pxrun: .*4 c' stderr
     not test -e started
-END
+}
+check
 
-claim "a bootstrap that fails is quoted, and one that hangs names the missing nodes" <<'END'
+claim "a bootstrap that fails is quoted, and one that hangs names the missing nodes"
+body() {
     SLURM_JOB_ID=4242 SLURM_JOB_NODELIST=n1 exits 1 pxrun true
     has 'Invalid job|invalid job' stderr
     mkdir bin
@@ -88,18 +111,23 @@ claim "a bootstrap that fails is quoted, and one that hangs names the missing no
     PATH=$PWD/bin:$PATH exits 1 pxrun --bootstrap=ssh -w 'n[2-3]' --start-timeout=1 true
     has 'no agent started on n\[2-3\].*--start-timeout' stderr
     has 'ssh is stuck' stderr
-END
+}
+check
 
-claim "--bootstrap=ssh needs no job" <<'END'
+claim "--bootstrap=ssh needs no job"
+body() {
     pxrun --bootstrap=ssh -w 'n[1-4]' -n8 ../hello | sort | is "${ranks[@]}"
     exits 1 pxrun --bootstrap=ssh -w n1,nowhere true
     has 'nowhere' stderr
-END
+}
+check
 
-claim "a login node is refused, with the salloc line to use" <<'END'
+claim "a login node is refused, with the salloc line to use"
+body() {
     exits 1 pxrun -N2 touch started
     has 'salloc .*-N ?2.* pxrun .*touch started|salloc .*--nodes=2.* pxrun' stderr
     pxrun --bootstrap=local hostname | is login
-END
+}
+check
 
 finish

@@ -6,7 +6,8 @@ claims_for_any_mpi() {
     local name=$1
     export cases=$2
 
-    claim "$name: block, cyclic, plane and uneven layouts are one job, sharing memory by node" <<'END'
+    claim "$name: block, cyclic, plane and uneven layouts are one job, sharing memory by node"
+    body() {
         pxrun -N2 -n4 "$cases" world | sort | is \
             {0,1}"/4 sum=6 n1 shares=0x3" {2,3}"/4 sum=6 n2 shares=0xc"
         pxrun -N2 -n4 -m cyclic "$cases" world | sort -k3 -k1 | is \
@@ -15,29 +16,38 @@ claims_for_any_mpi() {
             {0,1,4}"/5 sum=10 n1 shares=0x13" {2,3}"/5 sum=10 n2 shares=0xc"
         pxrun -m arbitrary -w n3,n1,n3,n3,n2 "$cases" world | sort -k3 -k1 | is \
             "1/5 sum=10 n1 shares=0x2" "4/5 sum=10 n2 shares=0x10" {0,2,3}"/5 sum=10 n3 shares=0xd"
-END
+    }
+    check
 
-    claim "$name: MPI_APPNUM and MPI_UNIVERSE_SIZE are right" <<'END'
+    claim "$name: MPI_APPNUM and MPI_UNIVERSE_SIZE are right"
+    body() {
         pxrun -n1 "$cases" attributes : -n2 "$cases" attributes | sort |
             is "0 appnum=0 universe=12" {1,2}" appnum=1 universe=12"
-END
+    }
+    check
 
-    claim "$name: MPI_Abort ends the step with its code, 0 too" <<'END'
+    claim "$name: MPI_Abort ends the step with its code, 0 too"
+    body() {
         exits 42 pxrun -N2 -n3 "$cases" fail abort 42
         has '^pxrun: rank 2 on n2 aborted the step with code 42' stderr
         exits 0 pxrun -N2 -n3 "$cases" fail abort 0
-END
+    }
+    check
 
-    claim "$name: a rank that dies after MPI_Init ends the step with its status" <<'END'
+    claim "$name: a rank that dies after MPI_Init ends the step with its status"
+    body() {
         exits 139 pxrun -N2 -n3 "$cases" fail crash
         has '^pxrun: .*rank 2 on n2 was killed by signal 11' stderr
         exits 7 pxrun -N2 -n3 "$cases" fail exit 7
-END
+    }
+    check
 
-    claim "$name: so does one that dies before it" <<'END'
+    claim "$name: so does one that dies before it"
+    body() {
         exits 9 pxrun -N2 -n3 sh -c '[ $SLURM_PROCID = 1 ] && exit 9; exec "$cases" world'
         has 'rank 1 on n1 ended without MPI_Init' stderr
-END
+    }
+    check
 }
 
 # claims_for_open_mpi NAME PROGRAM
@@ -45,65 +55,85 @@ claims_for_open_mpi() {
     local name=$1
     claims_for_any_mpi "$@"
 
-    claim "$name: its own messages reach the user" <<'END'
+    claim "$name: its own messages reach the user"
+    body() {
         exits 3 pxrun -n2 "$cases" fail abort 3
         has 'MPI_ABORT was invoked on rank 1' stderr
-END
+    }
+    check
 
-    claim "$name: ranks find each other by direct modex too" <<'END'
+    claim "$name: ranks find each other by direct modex too"
+    body() {
         OMPI_MCA_pmix_base_collect_data=0 OMPI_MCA_pmix_base_async_modex=1 \
             pxrun -N3 -n3 "$cases" world | cut -d' ' -f2 | is sum=3{,,}
-END
+    }
+    check
 
-    claim "$name: communicators split by NUMA domain and by cache" <<'END'
+    claim "$name: communicators split by NUMA domain and by cache"
+    body() {
         pxrun -N1 -n3 -c1 -m block:block "$cases" locality | sort |
             is {0,1}" numa=2 l3=2 node=3" "2 numa=1 l3=1 node=3"
-END
+    }
+    check
 
-    claim "$name: children are spawned on the job's free CPUs, across nodes" <<'END'
+    claim "$name: children are spawned on the job's free CPUs, across nodes"
+    body() {
         pxrun -N2 -n2 "$cases" spawn 4 >out
         cut -d' ' -f1,5- out | sort | uniq -c | tr -s ' ' | is " 4 child 6 together" " 2 parent 6 together"
         has 'child . on n[23]' out
-END
+    }
+    check
 
-    claim "$name: a spawn with no room, or of no program, fails in the caller" <<'END'
+    claim "$name: a spawn with no room, or of no program, fails in the caller"
+    body() {
         exits 0 pxrun -n1 "$cases" spawn 12
         is "spawn failed" <stdout
         has 'cannot spawn' stderr
         exits 0 pxrun -n1 "$cases" spawn 2 ./missing
         is "spawn failed" <stdout
         has 'missing: No such file' stderr
-END
+    }
+    check
 
-    claim "$name: a spawn waits for the last children to leave, and their ends start no --wait" <<'END'
+    claim "$name: a spawn waits for the last children to leave, and their ends start no --wait"
+    body() {
         pxrun -N1 -n1 -wn2 -W1 "$cases" respawn 3 | uniq -c | tr -s ' ' | is ' 12 n2'
-END
+    }
+    check
 
-    claim "$name: children that never initialise end the step" <<'END'
+    claim "$name: children that never initialise end the step"
+    body() {
         exits 1 pxrun -n1 "$cases" spawn 2 /bin/false
         has 'spawned rank . on .* without MPI_Init' stderr
         exits 1 pxrun -n1 "$cases" spawn 1 /bin/true
         has 'spawned rank 0 on .* without MPI_Init' stderr
-END
+    }
+    check
 
-    claim "$name: so do parents or children that leave the others waiting" <<'END'
+    claim "$name: so do parents or children that leave the others waiting"
+    body() {
         exits 1 pxrun -n1 "$cases" desert parent
         has ': rank 0 on .* before MPI_Finalize' stderr
         exits 1 pxrun -n1 "$cases" desert child
         has ': spawned rank 0 on .* before MPI_Finalize' stderr
-END
+    }
+    check
 
-    claim "$name: two commands meet through a published name" <<'END'
+    claim "$name: two commands meet through a published name"
+    body() {
         pxrun -N2 -n2 -c1 "$cases" serve >server &
         eventually has published server
         pxrun -N3 -n3 -c1 "$cases" visit | cut -d' ' -f1,5 | is "client 5"{,,}
         ends 0 $!
-END
+    }
+    check
 
-    claim "$name: no shared memory is left, even by a crash" <<'END'
+    claim "$name: no shared memory is left, even by a crash"
+    body() {
         exits 139 pxrun -N2 -n4 "$cases" fail crash
         no_files_are_left
-END
+    }
+    check
 }
 
 # Starts the cluster and the job that these claims expect.

@@ -22,16 +22,19 @@ hold_back_n1() {
     eventually listener_of ':7700 ' n1
 }
 
-claim "the hub's and the agents' sockets close on another user without a word" <<'END'
+claim "the hub's and the agents' sockets close on another user without a word"
+body() {
     pxrun true
     "${stranger[@]}" probe "$hub_name" | is "closed after 0 bytes"{,}
     on n1 "${stranger[@]}" probe "$hub_name/agent" | is "closed after 0 bytes"{,}
     "${stranger[@]}" crowd "$hub_name" >crowd &
     eventually has crowded crowd
     pxrun hostname | sort | is n1 n2
-END
+}
+check
 
-claim "an agent's port answers no garbage, no crowd keeps its parent out, and then it closes" <<'END'
+claim "an agent's port answers no garbage, no crowd keeps its parent out, and then it closes"
+body() {
     hold_back_n1
     client=$!
     on n2 "${stranger[@]}" probe n1:7700 | is "closed after 0 bytes"{,}
@@ -41,9 +44,11 @@ claim "an agent's port answers no garbage, no crowd keeps its parent out, and th
     ends 0 "$client"
     sort hosts | is n1 n2
     not listener_of ':7700 ' n1
-END
+}
+check
 
-claim "a link shows nothing in the clear, and replaying it starts nothing" <<'END'
+claim "a link shows nothing in the clear, and replaying it starts nothing"
+body() {
     pxrun --stop
     on n1 /usr/bin/python3 ../stranger.py record n1:7700 recording >recorder &
     eventually has recording recorder
@@ -58,9 +63,11 @@ claim "a link shows nothing in the clear, and replaying it starts nothing" <<'EN
     on n1 nft flush ruleset
     ends 0 $!
     not test -e very-private-name
-END
+}
+check
 
-claim "the PMIx ports admit no other user, even one who knows every name" <<'END'
+claim "the PMIx ports admit no other user, even one who knows every name"
+body() {
     pxrun -N1 -wn1 -n2 sh -c 'echo $PPID >server; env | grep ^PMIX_ >variables.$PMIX_RANK; exec ../pmix stall' >out &
     client=$!
     eventually has_lines 2 out
@@ -79,9 +86,11 @@ claim "the PMIx ports admit no other user, even one who knows every name" <<'END
     touch go
     ends 0 "$client"
     grep sum out | is "sum 1"{,}
-END
+}
+check
 
-claim "taking the sockets' names first gains nothing, and locks nobody out" <<'END'
+claim "taking the sockets' names first gains nothing, and locks nobody out"
+body() {
     pxrun --stop
     "${stranger[@]}" squat "$hub_name" >>squatters &
     squatter=$!
@@ -95,9 +104,11 @@ claim "taking the sockets' names first gains nothing, and locks nobody out" <<'E
     pxrun -n1 printenv SLURM_STEP_ID >>ids
     cut -c1-4 ids | uniq -c | has '^ *7 '
     is squatting{,} <squatters
-END
+}
+check
 
-claim "the secret is in no argument, variable or file" <<'END'
+claim "the secret is in no argument, variable or file"
+body() {
     pxrun --stop
     mkdir bin
     printf '#!/bin/bash\n(($# == 1)) && exec %q "$@"\nexec %q "$@" < <(tee %q)\n' \
@@ -116,6 +127,7 @@ claim "the secret is in no argument, variable or file" <<'END'
     done
     touch go
     ends 0 $!
-END
+}
+check
 
 finish

@@ -7,16 +7,19 @@ in_job -N2 --exclusive --gpus=4
 
 export place='echo $SLURMD_NODENAME gpu=$CUDA_VISIBLE_DEVICES $SLURM_CPU_BIND_LIST'
 
-claim "four one-GPU steps run at once, each with its own GPU and CPU" <<'END'
+claim "four one-GPU steps run at once, each with its own GPU and CPU"
+body() {
     for i in 1 2 3 4; do pxrun -n1 -c1 --gpus-per-task=1 sh -c "$place; $hold" go >>out & done
     eventually has_lines 8 out
     touch go
     wait
     grep -v ready out | cut -d' ' -f1,2 | sort | is "n1 gpu="{0,1} "n2 gpu="{0,1}
     grep -v ready out | cut -d' ' -f1,3 | sort -u | wc -l | is 4
-END
+}
+check
 
-claim "a step that must wait says why, once, and starts when it can" <<'END'
+claim "a step that must wait says why, once, and starts when it can"
+body() {
     pxrun sh -c "$hold" go >first &
     eventually has_lines 2 first
     pxrun -n1 -c1 echo second >second 2>note &
@@ -30,9 +33,11 @@ claim "a step that must wait says why, once, and starts when it can" <<'END'
     is second <second
     has '^pxrun: step [0-9]+ is waiting for 1 core' note
     wc -l <note | is 1
-END
+}
+check
 
-claim "--immediate gives up, --overlap goes ahead, and --exact leaves room" <<'END'
+claim "--immediate gives up, --overlap goes ahead, and --exact leaves room"
+body() {
     pxrun -N2 -n6 --exact sh -c "$hold" go >first &
     eventually has_lines 6 first
     pxrun -n2 --exclusive --immediate true
@@ -43,9 +48,11 @@ claim "--immediate gives up, --overlap goes ahead, and --exact leaves room" <<'E
     pxrun -n8 --overlap --immediate true
     touch go
     wait
-END
+}
+check
 
-claim "no CPU or GPU is given out twice" <<'END'
+claim "no CPU or GPU is given out twice"
+body() {
     cat >locker <<'TASK'
 #!/bin/bash
 IFS=, read -ra masks <<<"$SLURM_CPU_BIND_LIST"
@@ -60,9 +67,11 @@ TASK
     done >out
     wait
     uniq -c out | has '^ *60 alone$'
-END
+}
+check
 
-claim "small steps pass a large one, but do not starve it" <<'END'
+claim "small steps pass a large one, but do not starve it"
+body() {
     pxrun -n1 -c1 sh -c "$hold" go >first &
     eventually has ready first
     pxrun -Q -n8 -c1 sh -c 'echo large >>order' &
@@ -76,9 +85,11 @@ claim "small steps pass a large one, but do not starve it" <<'END'
     wait
     head -n1 order | is large
     has small order
-END
+}
+check
 
-claim "neither another stuck step nor a driver under --overlap lets them starve it" <<'END'
+claim "neither another stuck step nor a driver under --overlap lets them starve it"
+body() {
     pxrun -N1 -n1 -wn2 sh -c "$hold" end >long &
     pxrun -N1 -n1 -wn1 -c1 sh -c "$hold" go >short &
     eventually has ready long
@@ -94,9 +105,11 @@ claim "neither another stuck step nor a driver under --overlap lets them starve 
     has 'has waited longer' refusals
     touch go end
     wait
-END
+}
+check
 
-claim "a waiting step leaves the queue when its client dies, or is cancelled" <<'END'
+claim "a waiting step leaves the queue when its client dies, or is cancelled"
+body() {
     pxrun sh -c "$hold" go >first &
     running=$!
     eventually has_lines 2 first
@@ -112,9 +125,11 @@ claim "a waiting step leaves the queue when its client dies, or is cancelled" <<
     ends 143 "$running"
     not test -e started
     exits 1 pxrun --cancel=17
-END
+}
+check
 
-claim "300 clients wait at once, and all are served" <<'END'
+claim "300 clients wait at once, and all are served"
+body() {
     pxrun sh -c "$hold" go >first &
     eventually has_lines 2 first
     for i in {1..300}; do pxrun -Q -n1 -c1 echo "$i" & done >>out
@@ -122,16 +137,20 @@ claim "300 clients wait at once, and all are served" <<'END'
     touch go
     wait
     sort -n out | diff - <(seq 300)
-END
+}
+check
 
-claim "a task on any node may call pxrun, with the job's defaults and its step's CPUs" <<'END'
+claim "a task on any node may call pxrun, with the job's defaults and its step's CPUs"
+body() {
     pxrun -N1 -n1 -wn2 -c4 pxrun -n8 -l printenv SLURM_NTASKS | wc -l | is 8
     pxrun -N1 -n1 -wn2 -c4 pxrun sh -c 'echo $SLURMD_NODENAME ${SLURM_CPUS_PER_TASK-unset}' | sort |
         is "n1 unset" "n2 unset"
     echo deep | pxrun -n1 pxrun -n1 -wn2 pxrun -n1 cat | is deep
-END
+}
+check
 
-claim "of two inner steps that wait for each other's outer ones, one is refused" <<'END'
+claim "of two inner steps that wait for each other's outer ones, one is refused"
+body() {
     for node in n1 n2; do
         pxrun -N1 -n1 -w$node sh -c "$hold; pxrun -Q true; echo \$?" go >>out 2>>errors &
     done
@@ -140,9 +159,11 @@ claim "of two inner steps that wait for each other's outer ones, one is refused"
     wait
     sort out | is 0 1 ready ready
     has 'can never start' errors
-END
+}
+check
 
-claim "but not while a part of an outer step may still end by itself" <<'END'
+claim "but not while a part of an outer step may still end by itself"
+body() {
     echo 'until [ -e call ]; do sleep 0.02; done; pxrun -Q -N1 -n1 -c4 -w"$1" true' >call-to
     pxrun -N1 -n1 -wn1 -c2 sh call-to n2 &
     first=$!
@@ -153,16 +174,20 @@ claim "but not while a part of an outer step may still end by itself" <<'END'
     touch go
     ends 0 "$first"
     ends 0 $!
-END
+}
+check
 
-claim "an inner step dies with the outer one" <<'END'
+claim "an inner step dies with the outer one"
+body() {
     pxrun -n1 -wn1 -N1 sh -c 'pxrun -n1 -N1 -wn2 sh -c "echo \$\$; exec sleep 600" >inner &
         until [ -s inner ]; do sleep 0.02; done'
     eventually is_gone "$(cat inner)"
     eventually steps_are running 0
-END
+}
+check
 
-claim "one step's blocked reader stalls no other step" <<'END'
+claim "one step's blocked reader stalls no other step"
+body() {
     mkfifo blocked
     exec 5<>blocked
     pxrun -N2 -n2 -c1 yes >blocked &
@@ -170,9 +195,11 @@ claim "one step's blocked reader stalls no other step" <<'END'
     pxrun -N2 -n2 -c1 head -c 20M /dev/zero | wc -c | is $((40 << 20))
     kill -KILL $!
     eventually steps_are running 0
-END
+}
+check
 
-claim "once its tasks are dead, it holds no CPUs either" <<'END'
+claim "once its tasks are dead, it holds no CPUs either"
+body() {
     mkfifo blocked
     exec 5<>blocked
     pxrun -N2 -n2 yes >blocked &
@@ -182,9 +209,11 @@ claim "once its tasks are dead, it holds no CPUs either" <<'END'
     pxrun -Q hostname | sort | is n1 n2
     kill -KILL $!
     eventually steps_are running 0
-END
+}
+check
 
-claim "agents of --bootstrap=local never stand in for the job's, nor those for them" <<'END'
+claim "agents of --bootstrap=local never stand in for the job's, nor those for them"
+body() {
     pxrun --bootstrap=local -n1 hostname | is login
     pxrun hostname | sort | is n1 n2
     pxrun -N1 -n1 -c1 sh -c "$hold" go >out &
@@ -193,6 +222,7 @@ claim "agents of --bootstrap=local never stand in for the job's, nor those for t
     has 'other steps of the job run without --bootstrap=local' stderr
     touch go
     wait
-END
+}
+check
 
 finish

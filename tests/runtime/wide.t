@@ -45,19 +45,23 @@ done
 END
 chmod +x "$scratch/whereabouts" "$scratch/agrees"
 
-claim "on whole nodes, masks, memory policy and GPUs are the dry run's" <<'END'
+claim "on whole nodes, masks, memory policy and GPUs are the dry run's"
+body() {
     salloc -Q -N2 --exclusive --gpus=16 ../agrees --ntasks-per-gpu=1 \
         '--ntasks-per-gpu=1 -c4 --hint=nomultithread --mem-bind=local' \
         '-N1 -n4 --cpu-bind=ldoms --mem-bind=map_mem:3,2,1,0' \
         '-N1 -n2 --cpu-bind=list:1-7:9-15 --gpus-per-task=1 --mem-bind=prefer,local' \
         '-N1 -n3 -c3 --cpu-bind=threads -m block:fcyclic' '-N1 -n2 --gpus-per-task=4 --mem-bind=local'
-END
+}
+check
 
-claim "so they are on part of a node, beside another job" <<'END'
+claim "so they are on part of a node, beside another job"
+body() {
     salloc -Q -N1 -wn1 -n1 -c40 --gpus=3 salloc -Q -N1 -wn1 -n1 -c48 --gpus=3 \
         env -u SLURM_NTASKS -u SLURM_NPROCS -u SLURM_CPUS_PER_TASK ../agrees --ntasks-per-gpu=1 \
         '--ntasks-per-gpu=2 -c2 --mem-bind=local' '-n5 --cpu-bind=cores' '-n2 --cpu-bind=none' \
         '-n2 --gpus-per-task=1 --cores-per-task=3 --mem-bind=local'
-END
+}
+check
 
 finish
