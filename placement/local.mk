@@ -1,25 +1,26 @@
 noinst_LIBRARIES += placement/libplacement.a
 placement_libplacement_a_SOURCES = \
-	placement/allocation.c placement/allocation.h \
-	placement/binding.c placement/binding.h \
-	placement/count.c placement/count.h \
-	placement/cpus.c \
-	placement/distribute.c placement/distribute.h \
-	placement/explain.c placement/explain.h \
-	placement/gpus.c \
-	placement/homes.c placement/homes.h \
-	placement/layout.c \
-	placement/machine.c placement/machine.h \
-	placement/memo.c placement/memo.h \
-	placement/nodes.c placement/nodes.h \
+	placement/model/allocation.c placement/model/allocation.h \
+	placement/model/allocation_json.c placement/model/allocation_json.h \
+	placement/model/bitmap.c placement/model/bitmap.h \
+	placement/model/gpu_locality.c placement/model/gpu_locality.h \
+	placement/model/machine.c placement/model/machine.h \
+	placement/nodes/capacity.c placement/nodes/capacity.h \
+	placement/nodes/distribute.c placement/nodes/distribute.h \
+	placement/nodes/node_select.c placement/nodes/node_select.h \
+	placement/nodes/result_cache.c placement/nodes/result_cache.h \
+	placement/nodes/task_count.c placement/nodes/task_count.h \
 	placement/plan.c placement/plan.h \
-	placement/pool.c placement/pool.h \
-	placement/refusal.c placement/refusal.h \
-	placement/request.c placement/request.h \
-	placement/room.c placement/room.h \
-	placement/round.c placement/round.h \
-	placement/seating.h \
-	placement/set.c placement/set.h \
-	placement/terms.c placement/terms.h \
-	placement/value.c placement/value.h \
-	placement/words.c placement/words.h
+	placement/report/explain.c placement/report/explain.h \
+	placement/report/phrase.c placement/report/phrase.h \
+	placement/report/refusal.c placement/report/refusal.h \
+	placement/request/bind_option.c placement/request/bind_option.h \
+	placement/request/request.c placement/request/request.h \
+	placement/request/resolve.c placement/request/resolve.h \
+	placement/request/setting_value.c placement/request/setting_value.h \
+	placement/tasks/cpu_assign.c placement/tasks/cpu_assign.h \
+	placement/tasks/cpu_pool.c placement/tasks/cpu_pool.h \
+	placement/tasks/layout.c \
+	placement/tasks/node_assignment.h \
+	placement/tasks/task_cpus.c \
+	placement/tasks/task_gpus.c

@@ -7,12 +7,12 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
-#include "placement/distribute.h"
-#include "placement/explain.h"
-#include "placement/refusal.h"
-#include "placement/seating.h"
-#include "placement/set.h"
-#include "placement/words.h"
+#include "placement/model/bitmap.h"
+#include "placement/nodes/distribute.h"
+#include "placement/report/explain.h"
+#include "placement/report/phrase.h"
+#include "placement/report/refusal.h"
+#include "placement/tasks/node_assignment.h"
 
 /* What is decided about one program whatever else runs. */
 struct program {
@@ -232,7 +232,7 @@ static bool keeps_rules(const struct plan *plan, const struct program *programs,
         if (layout->task_count > MAX_TASKS_PER_NODE)
             return fail(error, "the programs put more than %d tasks on a node, the limit",
                         MAX_TASKS_PER_NODE);
-        gpus += set_size(layout->step_gpus);
+        gpus += bitmap_size(layout->step_gpus);
     }
     const struct value *policy = programs[0].terms.of[SET_MIN_GPUS];
     return !policy || gpus >= policy->number ||
@@ -307,19 +307,19 @@ static void waive_claims_if_overlapping(struct plan *plan, const struct program 
     }
 }
 
-enum verdict plan_create(const struct placement_input *input, struct plan **plan,
-                         struct error *error)
+enum plan_status plan_create(const struct placement_input *input, struct plan **plan,
+                             struct error *error)
 {
     struct program *programs = xcalloc(input->part_count, sizeof *programs);
     struct plan *made = attempt_plan(input, programs, NULL, error);
-    enum verdict verdict = made ? PLACED : REFUSED;
+    enum plan_status verdict = made ? PLAN_PLACED : PLAN_REFUSED;
     if (made)
         waive_claims_if_overlapping(made, programs);
     if (made && !is_free(made, input, error)) {
         struct error unheard;
         plan_destroy(made);
         made = attempt_plan(input, programs, input->free, &unheard);
-        verdict = made ? PLACED : MUST_WAIT;
+        verdict = made ? PLAN_PLACED : PLAN_MUST_WAIT;
     }
     if (made && input->explain)
         explain_findings(made, input->allocation, &made->explanation);

@@ -3,8 +3,8 @@
 #define PLACEMENT_PLAN_H
 
 #include "common/strings.h"
-#include "placement/allocation.h"
-#include "placement/request.h"
+#include "placement/model/allocation.h"
+#include "placement/request/request.h"
 
 enum memory_policy { MEMORY_DEFAULT, MEMORY_BIND, MEMORY_PREFER };
 
@@ -57,10 +57,10 @@ struct plan {
     struct strings explanation; /* shown by --explain */
 };
 
-enum verdict {
-    PLACED,
-    MUST_WAIT, /* it fits the allocation, but not what is free; the error says what it lacks */
-    REFUSED,   /* it could never fit */
+enum plan_status {
+    PLAN_PLACED,
+    PLAN_MUST_WAIT, /* it fits the allocation, but not what is free; the error says what it lacks */
+    PLAN_REFUSED,   /* it could never fit */
 };
 
 struct placement_input {
@@ -72,9 +72,9 @@ struct placement_input {
 };
 
 /* What is free decides where a step goes and when, never how many tasks it has or their size.
- * Sets *plan only for PLACED. */
-enum verdict plan_create(const struct placement_input *input, struct plan **plan,
-                         struct error *error);
+ * Sets *plan only for PLAN_PLACED. */
+enum plan_status plan_create(const struct placement_input *input, struct plan **plan,
+                             struct error *error);
 void plan_destroy(struct plan *plan);
 
 #endif

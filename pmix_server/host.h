@@ -2,7 +2,7 @@
 #ifndef PMIX_SERVER_HOST_H
 #define PMIX_SERVER_HOST_H
 
-#include "placement/machine.h"
+#include "placement/model/machine.h"
 #include "pmix_server/variables.h"
 
 #include <sys/resource.h>

@@ -10,7 +10,6 @@ pmix_server_wire_libwire_a_SOURCES = \
 	pmix_server/wire/pack.c pmix_server/wire/pack.h \
 	pmix_server/wire/protocol.h \
 	pmix_server/wire/rendezvous.c pmix_server/wire/rendezvous.h \
-	pmix_server/wire/summary.c pmix_server/wire/summary.h \
 	pmix_server/wire/taskmap.c pmix_server/wire/taskmap.h \
 	pmix_server/wire/tree.c pmix_server/wire/tree.h
 

@@ -3,7 +3,7 @@
 #include "launcher/client/connection.h"
 #include "launcher/client/run.h"
 #include "launcher/preview/preview.h"
-#include "pmix_server/wire/summary.h"
+#include "placement/model/allocation_json.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -8,7 +8,7 @@
 #include "launcher/hub/queue.h"
 #include "launcher/hub/startup.h"
 #include "launcher/hub/step.h"
-#include "pmix_server/wire/summary.h"
+#include "placement/model/allocation_json.h"
 
 #include <inttypes.h>
 #include <signal.h>

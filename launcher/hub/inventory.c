@@ -4,7 +4,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "pmix_server/wire/summary.h"
+#include "placement/model/allocation_json.h"
 
 #include <search.h>
 #include <stdlib.h>

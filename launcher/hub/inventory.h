@@ -3,7 +3,7 @@
 #define HUB_INVENTORY_H
 
 #include "launcher/hub/slurm.h"
-#include "placement/allocation.h"
+#include "placement/model/allocation.h"
 #include "pmix_server/wire/pack.h"
 
 struct inventory;

@@ -39,8 +39,8 @@ void queue_reconsider(struct hub *hub)
     hub_review(hub);
 }
 
-static enum verdict plan_on(const struct step *step, const struct resources *offer,
-                            struct plan **plan, struct error *error)
+static enum plan_status plan_on(const struct step *step, const struct resources *offer,
+                                struct plan **plan, struct error *error)
 {
     const struct placement_input input = {.part_count = step->submission.launch.program_count,
                                           .parts = step->submission.requests,
@@ -79,20 +79,21 @@ static bool has_agents(const struct step *step, const struct plan *plan)
     return true;
 }
 
-enum verdict queue_plan(const struct step *step, struct plan *const reserved[], struct plan **plan,
-                        struct error *error)
+enum plan_status queue_plan(const struct step *step, struct plan *const reserved[],
+                            struct plan **plan, struct error *error)
 {
     struct hub *hub = step->hub;
-    enum verdict verdict = plan_on(step, ledger_offer(hub->ledger, step, reserved), plan, error);
-    if (verdict == PLACED) {
+    enum plan_status verdict =
+        plan_on(step, ledger_offer(hub->ledger, step, reserved), plan, error);
+    if (verdict == PLAN_PLACED) {
         if (!check_ranks(&step->submission.launch, (*plan)->task_count, error))
-            verdict = REFUSED;
+            verdict = PLAN_REFUSED;
         else if (!has_agents(step, *plan) || (steps_are_used_up(hub) && !step->outer))
-            verdict = MUST_WAIT;
-        if (verdict != PLACED)
+            verdict = PLAN_MUST_WAIT;
+        if (verdict != PLAN_PLACED)
             plan_destroy(*plan);
     }
-    if (verdict == MUST_WAIT && (hub->agents_missing || steps_are_used_up(hub)))
+    if (verdict == PLAN_MUST_WAIT && (hub->agents_missing || steps_are_used_up(hub)))
         fail(error,
              "waiting for the running steps to end, so that the agents can be started afresh");
     return verdict;
@@ -141,7 +142,8 @@ static void reserve_for(struct pass *pass, const struct step *step)
         if (pass->owed[i] == step)
             return;
     struct plan *plan;
-    if (steps_are_used_up(step->hub) || plan_on(step, NULL, &plan, &(struct error){0}) != PLACED)
+    if (steps_are_used_up(step->hub) ||
+        plan_on(step, NULL, &plan, &(struct error){0}) != PLAN_PLACED)
         return;
     if (has_agents(step, plan)) {
         pass->owed[pass->reserved_count] = step;
@@ -177,15 +179,15 @@ static bool attempt(struct pass *pass, struct step *step)
     struct plan *plan;
     struct error error;
     switch (queue_plan(step, reserved, &plan, &error)) {
-    case PLACED:
+    case PLAN_PLACED:
         step_place(step, plan);
         for (size_t i = 0; i < pass->stuck_count; i++)
             pass->stuck[i]->waiting.times_passed += claims_anything(step);
         return false;
-    case REFUSED:
+    case PLAN_REFUSED:
         outcome_fault(step->client->outcome, &error);
         return false;
-    case MUST_WAIT:
+    case PLAN_MUST_WAIT:
         break;
     }
     if (reserved)

@@ -14,7 +14,7 @@ void queue_reconsider(struct hub *hub);
 void queue_serve(struct hub *hub);
 
 /* Plans a step on what the ledger offers it now. See ledger_offer for `reserved`. */
-enum verdict queue_plan(const struct step *step, struct plan *const reserved[], struct plan **plan,
-                        struct error *error);
+enum plan_status queue_plan(const struct step *step, struct plan *const reserved[],
+                            struct plan **plan, struct error *error);
 
 #endif

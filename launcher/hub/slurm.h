@@ -3,7 +3,7 @@
 #define HUB_SLURM_H
 
 #include "common/strings.h"
-#include "placement/machine.h"
+#include "placement/model/machine.h"
 
 /* What the job holds on one node. Zero or NULL where Slurm did not say. */
 struct grant {

@@ -77,15 +77,15 @@ static bool may_share_cpus(const struct step *parent)
     return parent->hub->allocation->unscheduled;
 }
 
-static enum verdict plan_children(struct step *step, struct plan **plan, struct error *error)
+static enum plan_status plan_children(struct step *step, struct plan **plan, struct error *error)
 {
-    const enum verdict verdict = queue_plan(step, NULL, plan, error);
-    if (verdict == PLACED || !may_share_cpus(step->outer))
+    const enum plan_status verdict = queue_plan(step, NULL, plan, error);
+    if (verdict == PLAN_PLACED || !may_share_cpus(step->outer))
         return verdict;
     for (size_t i = 0; i < step->submission.launch.program_count; i++)
         if (!add_setting(step->submission.requests[i], SET_OVERCOMMIT, "", error) ||
             !add_setting(step->submission.requests[i], SET_OVERLAP, "", error))
-            return REFUSED;
+            return PLAN_REFUSED;
     return queue_plan(step, NULL, plan, error);
 }
 
@@ -134,17 +134,17 @@ void spawn_step(struct member *caller, uint64_t call, struct reader *reader)
         (struct spawn_call){.step = parent->id, .agent = caller->agent, .call = call};
 
     struct plan *plan;
-    const enum verdict verdict = described ? plan_children(step, &plan, &error) : REFUSED;
-    if (verdict == PLACED) {
+    const enum plan_status verdict = described ? plan_children(step, &plan, &error) : PLAN_REFUSED;
+    if (verdict == PLAN_PLACED) {
         step_place(step, plan);
-    } else if (verdict == MUST_WAIT && has_running_children(client)) {
+    } else if (verdict == PLAN_MUST_WAIT && has_running_children(client)) {
         ev_timer *patience = &step->spawn_call->patience;
         step->waiting.reason = xstrdup(error.text);
         ev_timer_init(patience, on_patience_spent, PATIENCE, 0);
         patience->data = step;
         ev_timer_start(step->hub->loop, patience);
     } else {
-        give_up(step, verdict == REFUSED ? error.text : NO_ROOM);
+        give_up(step, verdict == PLAN_REFUSED ? error.text : NO_ROOM);
     }
 }
 

@@ -3,7 +3,7 @@
 #define OPTIONS_OPTIONS_H
 
 #include "common/strings.h"
-#include "placement/request.h"
+#include "placement/request/request.h"
 
 #include <stdint.h>
 

@@ -3,7 +3,7 @@
 #ifndef OPTIONS_TABLE_H
 #define OPTIONS_TABLE_H
 
-#include "placement/request.h"
+#include "placement/request/request.h"
 
 enum fate {
     HONOURED,

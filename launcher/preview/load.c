@@ -2,7 +2,7 @@
 #include "launcher/preview/saved.h"
 
 #include "common/memory.h"
-#include "placement/value.h"
+#include "placement/request/setting_value.h"
 
 enum { MAX_ALLOCATION_FILE = 64 << 20 };
 

@@ -1,8 +1,8 @@
 #include "launcher/preview/preview.h"
 
 #include "common/memory.h"
+#include "launcher/preview/plan_view.h"
 #include "launcher/preview/saved.h"
-#include "launcher/preview/view.h"
 
 #include <unistd.h>
 
@@ -45,7 +45,7 @@ static bool show_plan(const struct options *options, const struct allocation *al
         .explain = options->explain,
     };
     struct plan *plan;
-    const bool placed = plan_create(&input, &plan, error) == PLACED;
+    const bool placed = plan_create(&input, &plan, error) == PLAN_PLACED;
     free(requests);
     if (!placed)
         return false;

@@ -3,7 +3,7 @@
 #define PREVIEW_PREVIEW_H
 
 #include "launcher/options/options.h"
-#include "placement/allocation.h"
+#include "placement/model/allocation.h"
 
 /* The allocation that --allocation or --topology describes. A saved job brings its variables along:
  * they are added to the parts' requests, unless those have inherited some of their own. */

@@ -1,7 +1,7 @@
 #include "launcher/preview/saved.h"
 
 #include "common/memory.h"
-#include "pmix_server/wire/summary.h"
+#include "placement/model/allocation_json.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -3,8 +3,8 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "placement/model/allocation_json.h"
 #include "pmix_server/wire/loop.h"
-#include "pmix_server/wire/summary.h"
 
 #include <stdio.h>
 #include <stdlib.h>

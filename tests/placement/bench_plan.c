@@ -22,17 +22,17 @@ static void measure(size_t node_count, const char *line, size_t running)
     struct request *request = must(model_request(line, &error));
     const struct placement_input input = {1, &request, job, ledger, .explain = false};
     struct plan *plan;
-    for (size_t i = 0; i < running && plan_create(&input, &plan, &error) == PLACED; i++) {
+    for (size_t i = 0; i < running && plan_create(&input, &plan, &error) == PLAN_PLACED; i++) {
         ledger_claim(ledger, plan);
         plan_destroy(plan);
     }
     const double start = seconds();
-    enum verdict verdict;
+    enum plan_status verdict;
     for (size_t i = 0; i < REPEATS; i++)
-        if ((verdict = plan_create(&input, &plan, &error)) == PLACED)
+        if ((verdict = plan_create(&input, &plan, &error)) == PLAN_PLACED)
             plan_destroy(plan);
-    printf("%6zu %8zu %7s %8.1f  %s\n", node_count, running, verdict == PLACED ? "placed" : "waits",
-           (seconds() - start) * 1e6 / REPEATS, line);
+    printf("%6zu %8zu %7s %8.1f  %s\n", node_count, running,
+           verdict == PLAN_PLACED ? "placed" : "waits", (seconds() - start) * 1e6 / REPEATS, line);
     request_destroy(request);
     ledger_destroy(ledger, job);
     allocation_destroy(job);

@@ -2,16 +2,16 @@
 #include "tests/placement/model.h"
 
 #include "common/memory.h"
+#include "launcher/preview/plan_view.h"
 #include "launcher/preview/saved.h"
-#include "launcher/preview/view.h"
-#include "pmix_server/wire/summary.h"
+#include "placement/model/allocation_json.h"
 
 #include <assert.h>
 
 static void plan_and_show(const struct allocation *job, const char *line)
 {
     struct plan *plan;
-    if (model_plan(job, NULL, line, &plan, &(struct error){0}) != PLACED)
+    if (model_plan(job, NULL, line, &plan, &(struct error){0}) != PLAN_PLACED)
         return;
     FILE *out = must(fopen("/dev/null", "we"));
     struct view view;

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *line = xstrndup((const char *)data, size);
     struct plan *plan;
     struct error error;
-    for (int i = 0; i < 2 && model_plan(job, ledger, line, &plan, &error) == PLACED; i++) {
+    for (int i = 0; i < 2 && model_plan(job, ledger, line, &plan, &error) == PLAN_PLACED; i++) {
         const bool was_free = ledger_claim(ledger, plan);
         assert(was_free);
         free(model_describe(plan, job));

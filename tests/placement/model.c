@@ -3,8 +3,8 @@
 #include "common/buffer.h"
 #include "common/limits.h"
 #include "common/memory.h"
-#include "placement/set.h"
-#include "placement/words.h"
+#include "placement/model/bitmap.h"
+#include "placement/report/phrase.h"
 
 #include <string.h>
 
@@ -47,7 +47,7 @@ struct allocation *model_job(struct shape shape, size_t node_count)
 void model_set(hwloc_bitmap_t set, const char *ranges)
 {
     hwloc_bitmap_zero(set);
-    if (!set_parse(ranges, MAX_CPUS, set))
+    if (!bitmap_parse(ranges, MAX_CPUS, set))
         abort();
 }
 
@@ -83,8 +83,8 @@ struct request *model_request(const char *settings, struct error *error)
     return request;
 }
 
-enum verdict model_plan(const struct allocation *job, const struct resources *free_now,
-                        const char *line, struct plan **plan, struct error *error)
+enum plan_status model_plan(const struct allocation *job, const struct resources *free_now,
+                            const char *line, struct plan **plan, struct error *error)
 {
     struct request *parts[4];
     struct placement_input input = {0, parts, job, free_now, .explain = true};
@@ -98,7 +98,7 @@ enum verdict model_plan(const struct allocation *job, const struct resources *fr
         line = colon ? colon + strlen(" : ") : NULL;
     }
     *plan = NULL;
-    const enum verdict verdict = well_formed ? plan_create(&input, plan, error) : REFUSED;
+    const enum plan_status verdict = well_formed ? plan_create(&input, plan, error) : PLAN_REFUSED;
     for (size_t i = 0; i < input.part_count; i++)
         request_destroy(parts[i]);
     return verdict;
@@ -106,7 +106,7 @@ enum verdict model_plan(const struct allocation *job, const struct resources *fr
 
 static void describe_slot(struct buffer *text, const struct slot *slot)
 {
-    char *cpus = set_format(slot->cpus);
+    char *cpus = bitmap_format(slot->cpus);
     buffer_printf(text, "%s", cpus);
     free(cpus);
     for (size_t i = 0; i < slot->gpu_count; i++)

@@ -22,9 +22,9 @@ void model_set(hwloc_bitmap_t set, const char *ranges);
  * user's file and "/ntasks=4" in the site's. NULL if one is malformed. */
 struct request *model_request(const char *settings, struct error *error);
 
-/* Plans a line of settings, in which " : " parts the programs. A malformed line is REFUSED. */
-enum verdict model_plan(const struct allocation *job, const struct resources *free,
-                        const char *line, struct plan **plan, struct error *error);
+/* Plans a line of settings, in which " : " parts the programs. A malformed line is PLAN_REFUSED. */
+enum plan_status model_plan(const struct allocation *job, const struct resources *free,
+                            const char *line, struct plan **plan, struct error *error);
 
 /* The tasks by rank, as in "n1:0-3/2 n1:4-7/0,1 n2:0@bind0": node, CPUs, GPUs and memory.
  * The caller frees the text. */

@@ -5,8 +5,8 @@
 #include "common/buffer.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "placement/set.h"
-#include "placement/words.h"
+#include "placement/model/bitmap.h"
+#include "placement/report/phrase.h"
 #include "tests/tap.h"
 
 #include <inttypes.h>
@@ -62,7 +62,7 @@ static void check(const struct trial *trial, enum property property, bool holds)
 static void thin_out(struct trial *trial, struct node *node)
 {
     const bool by_thread = below(trial, 5) == 0;
-    hwloc_bitmap_t lost = set_create();
+    hwloc_bitmap_t lost = bitmap_create();
     for (EACH_MEMBER(cpu, node->held.cpus))
         if (below(trial, 5) == 0)
             hwloc_bitmap_set(lost, (unsigned)cpu);
@@ -206,7 +206,7 @@ static bool stays_inside(const struct layout *layout, const struct node *node)
         inside = inside && !hwloc_bitmap_iszero(slot->cpus) &&
                  hwloc_bitmap_isincluded(slot->cpus, layout->claim.cpus) &&
                  hwloc_bitmap_isincluded(slot->memory_nodes, node->machine->memory_nodes);
-        hwloc_bitmap_t left = set_copy(layout->step_gpus);
+        hwloc_bitmap_t left = bitmap_copy(layout->step_gpus);
         for (size_t i = 0; i < slot->gpu_count; i++) {
             inside = inside && hwloc_bitmap_isset(left, slot->gpus[i]);
             hwloc_bitmap_clr(left, slot->gpus[i]);
@@ -242,15 +242,15 @@ static bool obeys(const struct trial *trial, const struct layout *layout, const 
     const size_t node_gpus = typed(trial, "--gpus-per-node=");
     const bool keeps_size = !mentions_any(trial, "overcommit map_ mask_ rank_ldom");
     bool obeyed = (!per_node || layout->task_count <= per_node) &&
-                  (!node_gpus || set_size(layout->step_gpus) == node_gpus) &&
-                  layout->task_count * gpus <= set_size(layout->step_gpus) &&
+                  (!node_gpus || bitmap_size(layout->step_gpus) == node_gpus) &&
+                  layout->task_count * gpus <= bitmap_size(layout->step_gpus) &&
                   !(keeps_size && layout->oversubscribed) &&
                   keeps_socket_limit(trial, layout, node->machine);
     for (const struct slot *slot = layout->slots; slot < layout->slots + layout->task_count;
          slot++) {
         const size_t cores = machine_count_cores(node->machine, slot->cpus);
         obeyed = obeyed && (!gpus || slot->gpu_count == gpus) &&
-                 (!keeps_size || (set_size(slot->cpus) >= typed(trial, "--cpus-per-task=") &&
+                 (!keeps_size || (bitmap_size(slot->cpus) >= typed(trial, "--cpus-per-task=") &&
                                   cores >= typed(trial, "--cores-per-task=")));
     }
     return obeyed;
@@ -262,7 +262,7 @@ static void check_own_cores(const struct trial *trial, const struct layout *layo
     const bool may_be_asked =
         mentions_any(trial, "=none =threads =sockets ldom =rank _cpu: =multithread "
                             "threads-per-core=2 ntasks-per-core=2 *:block:fcyclic");
-    hwloc_bitmap_t used = set_create(), cores = set_create();
+    hwloc_bitmap_t used = bitmap_create(), cores = bitmap_create();
     bool shares = false;
     for (size_t i = 0; i < layout->task_count; i++) {
         hwloc_bitmap_copy(cores, layout->slots[i].cpus);
@@ -273,7 +273,7 @@ static void check_own_cores(const struct trial *trial, const struct layout *layo
     /* Tasks are out of cores if each would need `needed` to itself, at the worst. */
     size_t needed = 1;
     for (size_t i = 0; i < layout->task_count; i++)
-        needed = MAX(needed, set_size(layout->slots[i].cpus));
+        needed = MAX(needed, bitmap_size(layout->slots[i].cpus));
     const bool is_by_socket = mentions_any(trial, "ntasks-per-socket"); /* one can run out alone */
     const bool has_size = mentions_any(trial, "cpus-per-task cores-per-task tres-per-task");
     hwloc_const_bitmap_t supply =
@@ -295,7 +295,7 @@ static void check_plan(const struct trial *trial, const struct plan *plan)
         check(trial, OBEYS, layout->task_count > 0 && obeys(trial, layout, node));
         check_own_cores(trial, layout, node);
         tasks += layout->task_count;
-        gpus += set_size(layout->step_gpus);
+        gpus += bitmap_size(layout->step_gpus);
     }
     const size_t asked_tasks = typed(trial, "--ntasks="), asked_gpus = typed(trial, "--gpus=");
     check(trial, OBEYS,
@@ -323,18 +323,19 @@ static void check_side_by_side(const struct trial *trial, const struct plan *alo
     struct resources *ledger = ledger_create(trial->job);
     struct error error;
     struct plan *plan;
-    if (model_plan(trial->job, ledger, "--ntasks=1 --exact", &plan, &error) == PLACED)
+    if (model_plan(trial->job, ledger, "--ntasks=1 --exact", &plan, &error) == PLAN_PLACED)
         ledger_claim(ledger, plan);
     plan_destroy(plan);
-    enum verdict verdict;
+    enum plan_status verdict;
     for (bool sound = true; sound && (verdict = model_plan(trial->job, ledger, trial->line, &plan,
-                                                           &error)) == PLACED;) {
+                                                           &error)) == PLAN_PLACED;) {
         sound = ledger_claim(ledger, plan) && plan->task_count == alone->task_count;
         check(trial, SIDE_BY_SIDE, sound);
         check_plan(trial, plan);
         plan_destroy(plan);
     }
-    check(trial, SIDE_BY_SIDE, verdict == MUST_WAIT && starts_with(error.text, "waiting for "));
+    check(trial, SIDE_BY_SIDE,
+          verdict == PLAN_MUST_WAIT && starts_with(error.text, "waiting for "));
     ledger_destroy(ledger, trial->job);
 }
 
@@ -346,10 +347,10 @@ static void try_seed(uint64_t seed)
     trial.line = shuffled_line(&trial);
     struct plan *plan;
     struct error error = {0};
-    const enum verdict verdict = model_plan(trial.job, NULL, trial.line, &plan, &error);
+    const enum plan_status verdict = model_plan(trial.job, NULL, trial.line, &plan, &error);
     check(&trial, ANSWERS,
-          verdict == PLACED ||
-              (verdict == REFUSED && error.status == STATUS_FAILED && *error.text));
+          verdict == PLAN_PLACED ||
+              (verdict == PLAN_REFUSED && error.status == STATUS_FAILED && *error.text));
 
     char *other = shuffled_line(&trial);
     check(&trial, ANY_ORDER, gives(&trial, other, plan));

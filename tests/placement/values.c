@@ -3,8 +3,8 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
-#include "placement/value.h"
-#include "placement/words.h"
+#include "placement/report/phrase.h"
+#include "placement/request/setting_value.h"
 #include "tests/tap.h"
 
 #include <inttypes.h>

@@ -1,0 +1,138 @@
+/* --dry-run=map: each kind of node as a tree, with a cell for each core and each GPU beside its
+ * home. */
+#include "launcher/preview/plan_view.h"
+
+#include "common/memory.h"
+#include "placement/model/bitmap.h"
+#include "placement/model/gpu_locality.h"
+#include "placement/report/phrase.h"
+
+enum { CELLS_WIDTH = 64, LABEL_WIDTH = 28 };
+
+struct map {
+    FILE *out;
+    const struct kind *kind;
+    const struct machine *machine;
+    struct homes homes;
+    bool coloured;
+    int cell_width;
+};
+
+/* Neighbouring local ranks get different backgrounds. */
+static void print_coloured(const struct map *map, size_t task, int width, const char *text)
+{
+    static const int backgrounds[] = {46, 43, 42, 45, 44, 41};
+    if (map->coloured)
+        fprintf(map->out, "\033[30;%dm%*s\033[0m", backgrounds[task % LENGTH_OF(backgrounds)],
+                width, text);
+    else
+        fprintf(map->out, "%*s", width, text);
+}
+
+static bool has_thread(const struct map *map, hwloc_const_bitmap_t cpus, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        if (hwloc_bitmap_isset(cpus, map->machine->cpus[i].number))
+            return true;
+    return false;
+}
+
+static void print_core(const struct map *map, size_t first, size_t end)
+{
+    const struct kind *kind = map->kind;
+    size_t users = 0, lowest = 0;
+    for (size_t task = kind->layout->task_count; task-- > 0;)
+        if (has_thread(map, kind->layout->slots[task].cpus, first, end)) {
+            users++;
+            lowest = task;
+        }
+    if (users)
+        print_coloured(map, lowest, map->cell_width,
+                       phrase("%u%c", (unsigned)kind->ranks[lowest], users > 1 ? '+' : ' ').text);
+    else
+        fprintf(map->out, "%*s", map->cell_width,
+                has_thread(map, kind->first->held.cpus, first, end) ? ". " : "- ");
+}
+
+static void print_gpu(const struct map *map, unsigned gpu)
+{
+    const struct kind *kind = map->kind;
+    hwloc_bitmap_t ranks = bitmap_create();
+    size_t lowest = 0;
+    for (size_t task = kind->layout->task_count; task-- > 0;)
+        for (size_t i = 0; i < kind->layout->slots[task].gpu_count; i++)
+            if (kind->layout->slots[task].gpus[i] == gpu) {
+                hwloc_bitmap_set(ranks, kind->ranks[task]);
+                lowest = task;
+            }
+    fprintf(map->out, "  GPU %u: ", gpu);
+    if (bitmap_size(ranks) == 1)
+        print_coloured(map, lowest, 0, phrase("rank %s", members(ranks).text).text);
+    else if (bitmap_size(ranks) > 1)
+        fprintf(map->out, "ranks %s", members(ranks).text);
+    else
+        fputs(hwloc_bitmap_isset(kind->first->held.gpus, gpu) ? "." : "-", map->out);
+    hwloc_bitmap_free(ranks);
+}
+
+static bool in_one_row(const struct machine_cpu *one, const struct machine_cpu *other)
+{
+    return one->l3 == other->l3 && one->numa == other->numa && one->package == other->package;
+}
+
+/* Prints the cores of one cache from the CPU at `first`, or as many as fit. Returns their end. */
+static size_t print_row(const struct map *map, size_t first)
+{
+    const struct machine_cpu *cpus = map->machine->cpus;
+    const unsigned most_cores = (unsigned)(CELLS_WIDTH / map->cell_width);
+    size_t end = first + 1;
+    while (end < map->machine->cpu_count && in_one_row(&cpus[first], &cpus[end]) &&
+           cpus[end].core - cpus[first].core < most_cores)
+        end++;
+    fprintf(
+        map->out, "%-*s|", LABEL_WIDTH,
+        phrase("      L3 %-3u cores %u-%u", cpus[first].l3, cpus[first].core, cpus[end - 1].core)
+            .text);
+    for (size_t core = first, next = first; core < end; core = next) {
+        while (next < end && cpus[next].core == cpus[core].core)
+            next++;
+        print_core(map, core, next);
+    }
+    fputc('|', map->out);
+    for (unsigned gpu = 0; gpu < map->homes.count; gpu++)
+        if (map->homes.start[gpu] >= first && map->homes.start[gpu] < end)
+            print_gpu(map, gpu);
+    fputc('\n', map->out);
+    return end;
+}
+
+static void print_kind(FILE *out, const struct kind *kind, bool coloured)
+{
+    const struct machine *machine = kind->first->machine;
+    const unsigned last_rank = kind->ranks[kind->layout->task_count - 1];
+    struct map map = {out, kind, machine, .coloured = coloured,
+                      .cell_width = (int)strlen(phrase(" %u+", last_rank).text)};
+    homes_init(&map.homes, machine);
+    fprintf(out, "%s: %s\n", kind->first->name, counted(kind->layout->task_count, "task").text);
+    for (size_t i = 0; i < machine->cpu_count; i = print_row(&map, i)) {
+        const struct machine_cpu *cpu = &machine->cpus[i];
+        const bool new_package = i == 0 || cpu->package != cpu[-1].package;
+        if (new_package)
+            fprintf(out, "  package %u\n", cpu->package);
+        if (new_package || cpu->numa != cpu[-1].numa)
+            fprintf(out, "    NUMA %u\n", cpu->numa);
+    }
+    homes_free(&map.homes);
+    print_other_nodes(out, kind);
+    fputc('\n', out);
+}
+
+void print_map(FILE *out, const struct view *view)
+{
+    for (size_t i = 0; i < view->shown_count; i++)
+        print_kind(out, &view->kinds[i], view->coloured);
+    print_kinds_not_shown(out, view);
+    fputs("A core shows its rank, + if it has several, . if it is idle, - if the job lacks it.\n",
+          out);
+    print_totals(out, view);
+}

@@ -1,0 +1,109 @@
+/* --dry-run: a row for each task on the first node of each kind. */
+#include "launcher/preview/plan_view.h"
+
+#include "common/memory.h"
+#include "placement/model/bitmap.h"
+#include "placement/report/phrase.h"
+
+enum column { RANK, PROGRAM, NODE, CORES, THREADS, NUMA, GPUS, MEMORY, COLUMN_COUNT };
+enum { MOST_ROWS = 80 };
+
+static const char *const headings[COLUMN_COUNT] = {"RANK",    "PROGRAM", "NODE", "CORES",
+                                                   "THREADS", "NUMA",    "GPUS", "MEMORY"};
+
+struct table {
+    const struct view *view;
+    size_t rows_per_kind;
+    size_t widths[COLUMN_COUNT]; /* 0 for a column with nothing in it */
+};
+
+static char *memory_cell(const struct slot *slot)
+{
+    if (slot->memory_policy == MEMORY_DEFAULT)
+        return xstrdup("");
+    return xasprintf("%s %s", slot->memory_policy == MEMORY_PREFER ? "prefer" : "bind",
+                     members(slot->memory_nodes).text);
+}
+
+static struct strings make_row(const struct table *table, const struct kind *kind, size_t task)
+{
+    const struct slot *slot = &kind->layout->slots[task];
+    const bool has_parts = table->view->plan->part_count > 1;
+    char *const cells[COLUMN_COUNT] = {
+        [RANK] = xasprintf("%u", (unsigned)kind->ranks[task]),
+        [PROGRAM] = has_parts ? xasprintf("%zu", slot->part + 1) : xstrdup(""),
+        [NODE] = xstrdup(kind->first->name),
+        [CORES] = slot_cores(slot, kind->first->machine),
+        [THREADS] = bitmap_format(slot->cpus),
+        [NUMA] = slot_domains(slot, kind->first->machine),
+        [GPUS] = slot_gpus(slot),
+        [MEMORY] = memory_cell(slot),
+    };
+    struct strings row = {0};
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        strings_adopt(&row, cells[i]);
+    return row;
+}
+
+/* A long kind keeps its first and last rows. */
+static size_t rows_skipped_at(const struct table *table, const struct kind *kind, size_t task)
+{
+    const size_t tasks = kind->layout->task_count;
+    const bool skips = task == table->rows_per_kind / 2 && tasks - 1 > table->rows_per_kind;
+    return skips ? tasks - table->rows_per_kind : 0;
+}
+
+static void measure(struct table *table, const struct kind *kind)
+{
+    for (size_t task = 0; task < kind->layout->task_count; task++) {
+        task += rows_skipped_at(table, kind, task);
+        struct strings row = make_row(table, kind, task);
+        for (size_t i = 0; i < COLUMN_COUNT; i++)
+            if (*row.items[i])
+                table->widths[i] =
+                    MAX(table->widths[i], MAX(strlen(row.items[i]), strlen(headings[i])));
+        strings_free(&row);
+    }
+}
+
+static void print_row(FILE *out, const struct table *table, const char *const cells[])
+{
+    fprintf(out, "%*s", (int)table->widths[RANK], cells[RANK]);
+    size_t padding = 0;
+    for (size_t i = RANK + 1; i < COLUMN_COUNT; i++)
+        if (table->widths[i]) {
+            const char *text = *cells[i] ? cells[i] : "-";
+            fprintf(out, "%*s%s", (int)padding + 2, "", text);
+            padding = table->widths[i] - strlen(text);
+        }
+    fputc('\n', out);
+}
+
+static void print_kind(FILE *out, const struct table *table, const struct kind *kind)
+{
+    for (size_t task = 0; task < kind->layout->task_count; task++) {
+        const size_t skipped = rows_skipped_at(table, kind, task);
+        if (skipped)
+            fprintf(out, "... %zu more on %s, which -v shows\n", skipped, kind->first->name);
+        task += skipped;
+        struct strings row = make_row(table, kind, task);
+        print_row(out, table, (const char *const *)row.items);
+        strings_free(&row);
+    }
+    print_other_nodes(out, kind);
+}
+
+void print_table(FILE *out, const struct view *view)
+{
+    struct table table = {
+        .view = view,
+        .rows_per_kind = view->abridged ? MOST_ROWS / view->shown_count : SIZE_MAX,
+    };
+    for (size_t i = 0; i < view->shown_count; i++)
+        measure(&table, &view->kinds[i]);
+    print_row(out, &table, headings);
+    for (size_t i = 0; i < view->shown_count; i++)
+        print_kind(out, &table, &view->kinds[i]);
+    print_kinds_not_shown(out, view);
+    print_totals(out, view);
+}

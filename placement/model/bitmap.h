@@ -1,0 +1,31 @@
+/* Finite sets of CPUs, GPUs or NUMA nodes: what hwloc's bitmaps lack. */
+#ifndef PLACEMENT_BITMAP_H
+#define PLACEMENT_BITMAP_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+
+hwloc_bitmap_t bitmap_create(void);
+hwloc_bitmap_t bitmap_copy(hwloc_const_bitmap_t set);
+size_t bitmap_size(hwloc_const_bitmap_t set);
+/* The member that has `position` members below it. There must be one. */
+unsigned bitmap_member(hwloc_const_bitmap_t set, size_t position);
+
+/* `count` empty sets. */
+hwloc_bitmap_t *bitmaps_create(size_t count);
+void bitmaps_destroy(hwloc_bitmap_t *sets, size_t count);
+
+/* Adds the ranges at *cursor, such as "1-7,9", and moves past them. Members are below `limit`. */
+bool bitmap_scan(const char **cursor, unsigned limit, hwloc_bitmap_t set);
+/* The same for a whole string, which is empty for no member. */
+bool bitmap_parse(const char *text, unsigned limit, hwloc_bitmap_t set);
+/* The set as ranges. The caller frees the text. */
+char *bitmap_format(hwloc_const_bitmap_t set);
+
+/* The inside of a for statement, which declares `member`. */
+#define EACH_MEMBER(member, set)                                                                   \
+    int member = hwloc_bitmap_first(set);                                                          \
+    (member) >= 0;                                                                                 \
+    (member) = hwloc_bitmap_next(set, member)
+
+#endif

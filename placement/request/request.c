@@ -1,0 +1,71 @@
+#include "placement/request/request.h"
+
+#include "common/memory.h"
+#include "placement/request/setting_value.h"
+
+struct entry {
+    struct setting setting;
+    char *text, *origin_name; /* what the setting points to */
+    struct value *values;
+};
+
+struct request {
+    size_t count;
+    struct entry **entries;
+};
+
+static void entry_destroy(struct entry *entry)
+{
+    values_destroy(entry->values);
+    free(entry->text);
+    free(entry->origin_name);
+    free(entry);
+}
+
+struct request *request_create(void)
+{
+    return xcalloc(1, sizeof(struct request));
+}
+
+bool request_add(struct request *request, const struct setting *setting, struct error *error)
+{
+    if ((unsigned)setting->key >= SETTING_KEY_COUNT ||
+        (unsigned)setting->origin.source > FROM_COMMAND_LINE)
+        return fail_usage(error, "%s is no setting of placement", setting->origin.name);
+    struct entry *entry = xcalloc(1, sizeof *entry);
+    entry->setting = *setting;
+    entry->setting.value = entry->text = xstrdup(setting->value);
+    entry->setting.origin.name = entry->origin_name = xstrdup(setting->origin.name);
+    if (!values_parse(&entry->values, &entry->setting, error)) {
+        entry_destroy(entry);
+        return false;
+    }
+    request->entries = xreallocarray(request->entries, request->count + 1, sizeof(struct entry *));
+    request->entries[request->count++] = entry;
+    return true;
+}
+
+size_t request_setting_count(const struct request *request)
+{
+    return request->count;
+}
+
+const struct setting *request_setting(const struct request *request, size_t index)
+{
+    return &request->entries[index]->setting;
+}
+
+const struct value *request_values(const struct request *request, size_t index)
+{
+    return request->entries[index]->values;
+}
+
+void request_destroy(struct request *request)
+{
+    if (!request)
+        return;
+    for (size_t i = 0; i < request->count; i++)
+        entry_destroy(request->entries[i]);
+    free(request->entries);
+    free(request);
+}
