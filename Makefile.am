@@ -18,7 +18,9 @@ EXTRA_DIST = LICENSE README.md autogen.sh docs setup.sh
 include common/local.mk
 include placement/local.mk
 include pmix_server/local.mk
+include pmix_server/step/local.mk
 include launcher/local.mk
+include launcher/slurm/local.mk
 include launcher/options/local.mk
 include launcher/preview/local.mk
 include man/local.mk
@@ -27,4 +29,6 @@ include tests/options/local.mk
 include tests/placement/local.mk
 include tests/compat/local.mk
 include tests/runtime/local.mk
+include tests/step/local.mk
+include tests/site/local.mk
 include tests/bench/local.mk

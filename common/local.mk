@@ -3,8 +3,11 @@ common_libcommon_a_SOURCES = \
 	common/buffer.c common/buffer.h \
 	common/environment.c common/environment.h \
 	common/error.c common/error.h \
+	common/filename.c common/filename.h \
 	common/hostlist.c common/hostlist.h \
 	common/limits.h \
+	common/log.c common/log.h \
+	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
 	common/number.c common/number.h \
 	common/process.c common/process.h \

@@ -78,10 +78,57 @@ int signals_open(const sigset_t *signals)
     return signalfd(-1, signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-int signals_next(int fd)
+static void list_fault_signals(sigset_t *signals)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    sigemptyset(signals);
+    for (size_t i = 0; i < LENGTH_OF(faults); i++)
+        sigaddset(signals, faults[i]);
+}
+
+int signals_open_all(void)
+{
+    sigset_t all, faults;
+    sigfillset(&all);
+    const int fd = signals_open(&all);
+    list_fault_signals(&faults);
+    sigprocmask(SIG_UNBLOCK, &faults, NULL);
+    return fd;
+}
+
+int signals_next_from(int fd, pid_t *sender)
 {
     struct signalfd_siginfo info;
-    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+    if (read(fd, &info, sizeof info) != sizeof info)
+        return 0;
+    sigset_t faults;
+    list_fault_signals(&faults);
+    if (sigismember(&faults, (int)info.ssi_signo))
+        sigprocmask(SIG_UNBLOCK, &faults, NULL); /* the handler blocked it to get it here */
+    *sender = (pid_t)info.ssi_pid;
+    return (int)info.ssi_signo;
+}
+
+int signals_next(int fd)
+{
+    return signals_next_from(fd, &(pid_t){0});
+}
+
+bool is_slurmstepd(pid_t pid)
+{
+    static const char name[] = "slurmstepd\n";
+    char digits[sizeof "2147483647"] = "";
+    char *first = digits + sizeof digits - 1;
+    for (; pid > 0; pid /= 10) /* snprintf is not safe in a handler */
+        *--first = (char)('0' + pid % 10);
+    char path[sizeof "/proc//comm" + sizeof digits];
+    stpcpy(stpcpy(stpcpy(path, "/proc/"), first), "/comm");
+
+    char found[sizeof name] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const bool known = fd >= 0 && read(fd, found, sizeof found - 1) > 0;
+    close_once(&fd);
+    return known && strcmp(found, name) == 0;
 }
 
 void signals_reset(void)

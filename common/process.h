@@ -29,8 +29,15 @@ void set_soft_limit(int resource, uint64_t soft);
 
 /* Blocks `signals` and returns a descriptor that delivers them, or -1. */
 int signals_open(const sigset_t *signals);
+/* The same for every signal, as a daemon needs. Those of faults stay unblocked, or a crash would
+ * pass its handler by: call log_crashes too, which sends Slurm's on to the descriptor. */
+int signals_open_all(void);
 /* The next signal that is waiting there, or 0. */
 int signals_next(int fd);
+/* The same, and who sent it: 0 if the kernel did. */
+int signals_next_from(int fd, pid_t *sender);
+/* Whether the process is Slurm's step daemon. It is safe in a signal handler. */
+bool is_slurmstepd(pid_t pid);
 /* Leaves no signal blocked or ignored, as a new program expects. */
 void signals_reset(void);
 

@@ -2,7 +2,6 @@ noinst_LIBRARIES += launcher/liblauncher.a
 launcher_liblauncher_a_SOURCES = \
 	launcher/client/connection.c launcher/client/connection.h \
 	launcher/client/feeder.c launcher/client/feeder.h \
-	launcher/client/job.c launcher/client/job.h \
 	launcher/client/multiprog.c launcher/client/multiprog.h \
 	launcher/client/printer.c launcher/client/printer.h \
 	launcher/client/queries.c launcher/client/queries.h \
@@ -11,22 +10,18 @@ launcher_liblauncher_a_SOURCES = \
 	launcher/client/terminal.c launcher/client/terminal.h \
 	launcher/client/world.c launcher/client/world.h \
 	launcher/control.c launcher/control.h \
-	launcher/hub/bootstrap.c launcher/hub/bootstrap.h \
 	launcher/hub/client.c launcher/hub/client.h \
 	launcher/hub/collectives.c launcher/hub/collectives.h \
 	launcher/hub/dispatch.c \
 	launcher/hub/failures.c launcher/hub/failures.h \
 	launcher/hub/flow.c launcher/hub/flow.h \
 	launcher/hub/hub.c launcher/hub/hub.h \
-	launcher/hub/inventory.c launcher/hub/inventory.h \
 	launcher/hub/ledger.c launcher/hub/ledger.h \
 	launcher/hub/listing.c launcher/hub/listing.h \
 	launcher/hub/names.c launcher/hub/names.h \
 	launcher/hub/outcome.c launcher/hub/outcome.h \
 	launcher/hub/queue.c launcher/hub/queue.h \
-	launcher/hub/slurm.c launcher/hub/slurm.h \
 	launcher/hub/spawn.c launcher/hub/spawn.h \
-	launcher/hub/startup.c launcher/hub/startup.h \
 	launcher/hub/step.c launcher/hub/step.h
 
 # In the order that they must be linked.

@@ -1,9 +1,9 @@
 #include "launcher/client/printer.h"
 
+#include "common/filename.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/client/terminal.h"
-#include "pmix_server/wire/filename.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 #include "launcher/client/run.h"
 
+#include "common/filename.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/process.h"
@@ -7,7 +8,6 @@
 #include "launcher/client/scripts.h"
 #include "launcher/client/terminal.h"
 #include "launcher/client/world.h"
-#include "pmix_server/wire/filename.h"
 
 #include <errno.h>
 #include <fcntl.h>

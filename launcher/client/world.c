@@ -1,13 +1,13 @@
 #include "launcher/client/world.h"
 
 #include "common/environment.h"
+#include "common/filename.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/client/job.h"
 #include "launcher/client/multiprog.h"
 #include "launcher/client/terminal.h"
 #include "launcher/options/lines.h"
-#include "pmix_server/wire/filename.h"
 
 #include <stdlib.h>
 #include <string.h>

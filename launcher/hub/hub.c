@@ -2,6 +2,7 @@
 #include "launcher/hub/hub.h"
 
 #include "common/hostlist.h"
+#include "common/loop.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/hub/client.h"
@@ -11,7 +12,6 @@
 #include "launcher/hub/queue.h"
 #include "launcher/hub/startup.h"
 #include "launcher/hub/step.h"
-#include "pmix_server/wire/loop.h"
 #include "pmix_server/wire/rendezvous.h"
 
 #include <sodium.h>

@@ -1,10 +1,10 @@
 /* An agent's life: wait for the parent, adopt the children, relay, and leave. */
 #include "pmix_server/agent/agent.h"
 
+#include "common/loop.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "placement/model/allocation_json.h"
-#include "pmix_server/wire/loop.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "pmix_server/step/exec.h"
 
 #include "common/environment.h"
+#include "common/filename.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/step/binding.h"
 #include "pmix_server/step/environment.h"
-#include "pmix_server/wire/filename.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "pmix_server/step/output.h"
 
+#include "common/filename.h"
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/wire/filename.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,6 +2,7 @@
  * the hub says, and finish. */
 #include "pmix_server/step/server.h"
 
+#include "common/filename.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/cleanup.h"
@@ -13,7 +14,6 @@
 #include "pmix_server/step/input.h"
 #include "pmix_server/step/output.h"
 #include "pmix_server/step/serve.h"
-#include "pmix_server/wire/filename.h"
 
 #include <netinet/in.h>
 #include <stdarg.h>

@@ -1,9 +1,9 @@
 /* Bytes on a channel, plain or encrypted, and every payload's decoder behind it. */
+#include "common/filename.h"
 #include "common/memory.h"
 #include "launcher/control.h"
 #include "pmix_server/wire/briefing.h"
 #include "pmix_server/wire/facts.h"
-#include "pmix_server/wire/filename.h"
 #include "pmix_server/wire/tree.h"
 
 #include <sodium.h>

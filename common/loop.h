@@ -1,6 +1,6 @@
 /* The event loop of a process that lingers. */
-#ifndef WIRE_LOOP_H
-#define WIRE_LOOP_H
+#ifndef COMMON_LOOP_H
+#define COMMON_LOOP_H
 
 #include <ev.h>
 

@@ -1,6 +1,6 @@
 /* The % patterns of --input, --output and --error. */
-#ifndef WIRE_FILENAME_H
-#define WIRE_FILENAME_H
+#ifndef COMMON_FILENAME_H
+#define COMMON_FILENAME_H
 
 #include "common/strings.h"
 

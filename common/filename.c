@@ -1,4 +1,4 @@
-#include "pmix_server/wire/filename.h"
+#include "common/filename.h"
 
 #include "common/buffer.h"
 #include "common/environment.h"

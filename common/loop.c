@@ -1,4 +1,4 @@
-#include "pmix_server/wire/loop.h"
+#include "common/loop.h"
 
 #include <stddef.h>
 

@@ -1,0 +1,1 @@
+# Sites with their own settings, where pxrun must agree with srun.

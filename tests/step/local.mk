@@ -1,0 +1,1 @@
+# The step server: its tasks, streams and plugins.
