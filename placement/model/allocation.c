@@ -58,6 +58,12 @@ void node_hold_all(struct node *node)
         hwloc_bitmap_set(node->held.gpus, gpu);
 }
 
+void node_set_slurm_cpu_count(struct node *node, size_t count)
+{
+    node->cpus_are_cores = count < bitmap_size(node->held.cpus) &&
+                           count == machine_count_cores(node->machine, node->held.cpus);
+}
+
 void allocation_destroy(struct allocation *allocation)
 {
     if (!allocation)

@@ -3,6 +3,7 @@
 #define PLACEMENT_ALLOCATION_H
 
 #include "placement/model/machine.h"
+#include "placement/model/site_config.h"
 
 struct resources {
     hwloc_bitmap_t cpus; /* the kernel's numbers */
@@ -15,6 +16,10 @@ struct node {
     const struct machine *machine;
     struct resources held; /* memory_mib is 0 where it is unknown, and then limits nothing */
     bool lost;             /* it stopped answering: steps avoid it, with a note */
+    bool cpus_are_cores;   /* Slurm counts a core of several threads as one CPU here */
+    /* Its place in the network's topology order, which blocks of ranks follow. Nodes of equal
+     * rank keep the job's order. */
+    unsigned topology_rank;
 };
 
 struct allocation {
@@ -23,6 +28,7 @@ struct allocation {
     size_t machine_count;
     struct machine **machines; /* owned here; the nodes point to them */
     bool unscheduled;          /* there is no job: more tasks than CPUs only earn a note */
+    struct site_config site;
 };
 
 void resources_init(struct resources *resources);
@@ -37,6 +43,8 @@ struct node *allocation_add_node(struct allocation *allocation, const char *name
                                  const struct machine *machine);
 /* Makes the job hold every CPU and GPU of the node. */
 void node_hold_all(struct node *node);
+/* Sets cpus_are_cores from Slurm's count of the CPUs that the job holds there. */
+void node_set_slurm_cpu_count(struct node *node, size_t count);
 void allocation_destroy(struct allocation *allocation);
 
 #endif

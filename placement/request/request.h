@@ -57,6 +57,7 @@ enum setting_key {
     SET_EXACT,
     SET_EXCLUSIVE,
     SET_OVERLAP,
+    SET_WHOLE,
     SET_MIN_GPUS,
     SET_TASK_FOR_EACH_GPU, /* --torch: the count when nothing else gives one */
     SETTING_KEY_COUNT,

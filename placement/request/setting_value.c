@@ -321,6 +321,7 @@ static const struct syntax syntaxes[SETTING_KEY_COUNT] = {
     [SET_EXACT] = {"exact", .parse = parse_flag},
     [SET_EXCLUSIVE] = {"exclusive", .parse = parse_flag},
     [SET_OVERLAP] = {"overlap", .parse = parse_flag},
+    [SET_WHOLE] = {"whole", .parse = parse_flag},
     [SET_MIN_GPUS] = {"min-gpus", parse_count, 0, MAX_TASKS},
     [SET_TASK_FOR_EACH_GPU] = {"torch", .parse = parse_flag},
 };
