@@ -49,3 +49,14 @@ tests_common_hostlist_LDADD = $(test_libraries)
 fuzzers += tests/common/fuzz_hostlist
 tests_common_fuzz_hostlist_LDADD = $(fuzz_libraries)
 test_scripts += tests/harness.t
+
+# Checks of how the code is divided. CI runs them, and structure.t tries them on samples.
+test_scripts += tests/structure.t
+EXTRA_DIST += tests/call_cycles.mk tests/call_cycles.py tests/layers.py
+.PHONY: check-cycles check-layers
+check-cycles: all
+	@$(MAKE) --keep-going -f Makefile -f $(top_srcdir)/tests/call_cycles.mk \
+		call-cycles-of-launcher_pxrun call-cycles-of-pmix_server_pxrund
+
+check-layers:
+	@python3 $(top_srcdir)/tests/layers.py $(top_srcdir)
