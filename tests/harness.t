@@ -14,7 +14,8 @@ report_on() {
 }
 
 for line in 'false; true' 'false | cat' 'not true' 'exits 3 true' 'echo a | is b' 'echo | is' \
-    'echo a | has b' 'echo a | lacks a' 'lacks a no-such-file'; do
+    'echo a | has b' 'echo a | lacks a' 'lacks a no-such-file' 'ends 0' \
+    'false & first=$!; true & ends 0 $first $!'; do
     claim "the claim '$line' fails"
     body() {
         exits 1 report_on "$line"
@@ -27,6 +28,16 @@ claim "true claims hold"
 body() {
     report_on 'not false; exits 1 false; is <stdout; seq 2 | is 1 2; seq 2 | has 2; seq 2 | lacks 3' |
         has '^ok 1 - it$'
+}
+check
+
+claim "a function becomes a program, with its first arguments"
+body() {
+    show() { printf '<%s>\n' "$@"; }
+    write_script bin/show show 'a  b' '$c'
+    bin/show '*' | is '<a  b>' '<$c>' '<*>'
+    write_script plain show
+    ./plain one | is '<one>'
 }
 check
 

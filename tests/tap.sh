@@ -91,6 +91,17 @@ in_job() {
     exit
 }
 
+# write_script FILE FUNCTION [ARGUMENT...]: makes a program of the function, for a task or for PATH.
+# It gets these arguments before its own, and sees no other function or unexported variable.
+write_script() {
+    local file=$1 function=$2 definition
+    shift 2
+    definition=$(declare -f "$function") || tap_bail_out "there is no function $function"
+    mkdir -p "$(dirname "$file")"
+    printf '%s\n' '#!/bin/bash' "$definition" "$function ${*@Q} \"\$@\"" >"$file"
+    chmod +x "$file"
+}
+
 ## Claims
 
 # claim DESCRIPTION: names what the function `body`, defined next, will show. `check` then runs it.
@@ -204,16 +215,32 @@ exits() {
     return 1
 } >&2
 
-# not COMMAND...
+# not COMMAND...: any failure will do, even a typo. Prefer `exits`, with a look at the message.
 not() {
     "$@" || return 0
     echo "succeeded, but should not: $*" >&2
     return 1
 }
 
+# ends STATUS PID...: waits for background commands. A plain `wait` would drop their statuses.
+ends() {
+    local expected=$1 pid status
+    : "${2:?ends needs a process}"
+    for pid in "${@:2}"; do
+        status=0
+        wait "$pid" || status=$?
+        if ((status != expected)); then
+            echo "expected status $expected, not $status, from process $pid" >&2
+            return 1
+        fi
+    done
+}
+
 # is [LINE...]: standard input is exactly these lines.
+# shellcheck disable=SC2120 # some scripts only ever expect no lines
 is() {
-    diff -u --label expected <(((!$#)) || printf '%s\n' "$@") --label got - >&2
+    # In a subshell, or the process substitution would change the caller's $!.
+    (diff -u --label expected <(((!$#)) || printf '%s\n' "$@") --label got - >&2)
 }
 
 # has PATTERN [FILE]: a line of the file, or of standard input, matches the extended pattern.

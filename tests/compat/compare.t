@@ -8,25 +8,31 @@ mkdir folder
 printf 'one\ntwo\n' >input
 printf '%s\n' n2 n1 n2 >hosts
 printf '%s\n' '# ranks' '0 echo first %t' "1,3 echo odd %t %o 'a  b'" '* echo rest %t' >programs
-cat >task-prolog <<'END'
-#!/bin/sh
-echo "export ADDED=for $SLURM_PROCID"
-echo "unset REMOVED"
-echo "print from the prolog"
-END
-cat >record <<'END'
-#!/bin/sh
-echo "$*" >>"record.${SLURM_PROCID:-outside}"
-END
+
+task_prolog() {
+    echo "export ADDED=for $SLURM_PROCID"
+    echo "unset REMOVED"
+    echo "print from the prolog"
+}
+write_script task-prolog task_prolog
+
+record() {
+    echo "$*" >>"record.${SLURM_PROCID:-outside}"
+}
+write_script record record
+
 # Prints the rank and the given variables.
-cat >show <<'END'
-#!/bin/bash
-line=$SLURM_PROCID
-for name; do line+=" $name=${!name-unset}"; done
-echo "$line"
-END
-printf '%s\n' '#!/bin/sh' 'echo $SLURM_NTASKS >counted' >count
-chmod +x task-prolog record show count
+show() {
+    local line=$SLURM_PROCID name
+    for name; do line+=" $name=${!name-unset}"; done
+    echo "$line"
+}
+write_script show show
+
+count() {
+    echo "$SLURM_NTASKS" >counted
+}
+write_script count count
 
 # What a line does with LAUNCHER for `run`. Lines are sorted, since tasks race, and what a launcher
 # says on standard error is its own business.

@@ -1,15 +1,16 @@
 #!/bin/bash
 # Input and output, under strain.
-. "$(dirname "$0")/../tap.sh"
+# shellcheck source=tests/runtime/lib.sh
+. "$(dirname "$0")/../runtime/lib.sh"
 needs python3
 in_cluster -N 2 --cpus 4
 in_job -N2 -n4 --exclusive
 
 head -c 20M /dev/urandom >bytes
 
-# The memory of the launcher's processes on all nodes, in MiB.
+# The memory of the client, the hub, the agents and the step servers, in MiB.
 launcher_memory() {
-    ps -C pxrun,pxrund -o rss= | awk '{ total += $1 } END { print int(total / 1024) }'
+    ps -e -o rss=,comm= | awk '$2 ~ /^pxrun/ { total += $1 } END { print int(total / 1024) }'
 }
 
 claim "bytes come back unchanged"
@@ -23,7 +24,7 @@ claim "every task gets all of standard input, from a file or a pipe"
 body() {
     sum=$(cksum <"$scratch/bytes")
     pxrun cksum <"$scratch/bytes" | is "$sum" "$sum" "$sum" "$sum"
-    cat "$scratch/bytes" | pxrun cksum | is "$sum" "$sum" "$sum" "$sum"
+    pxrun cksum < <(cat "$scratch/bytes") | is "$sum" "$sum" "$sum" "$sum"
 }
 check
 
@@ -51,7 +52,7 @@ check
 claim "-u passes on a prompt that has no newline"
 body() {
     pxrun -N1 -n1 -u sh -c 'printf "name? "; until [ -e seen ]; do sleep 0.05; done' >out &
-    eventually grep -q 'name? ' out
+    eventually has 'name\? ' out
     touch seen
     wait $!
 }
@@ -66,8 +67,9 @@ check
 
 claim "and when they close it"
 body() {
-    cat "$scratch/bytes" | pxrun sh -c 'if [ $SLURM_PROCID = 0 ]; then cksum; touch read; fi
-        exec <&-; until [ -e read ]; do sleep 0.05; done' | is "$(cksum <"$scratch/bytes")"
+    pxrun sh -c 'if [ $SLURM_PROCID = 0 ]; then cksum; touch read; fi
+        exec <&-; until [ -e read ]; do sleep 0.05; done' < <(cat "$scratch/bytes") |
+        is "$(cksum <"$scratch/bytes")"
 }
 check
 
@@ -75,9 +77,9 @@ claim "past the limit of unread input, a note suggests -i 0"
 body() {
     pxrun -N1 -n2 sh -c '[ $SLURM_PROCID = 1 ] || exec cat >/dev/null; exec sleep 1000' \
         </dev/zero 2>stderr &
-    eventually grep -q -- '-i 0' stderr
+    eventually has '-i 0' stderr
     kill $!
-    exits 143 wait $!
+    ends 143 $!
 }
 check
 
@@ -95,8 +97,9 @@ body() {
     exec 3<pipe
     eventually ls started.{0..3}
     before=$(launcher_memory)
+    ((before > 0))
     touch go
-    sleep 1
+    eventually are_stalled 4 head
     (($(launcher_memory) - before < 100))
     not test -e finished
     wc -c <&3 | is $((400 << 20))
@@ -107,7 +110,7 @@ check
 claim "pxrun yes | head -1 ends, and leaves no task"
 body() {
     { pxrun yes || true; } | head -n1 | is y
-    eventually not pgrep -x yes
+    eventually exits 1 pgrep -x yes
 }
 check
 
@@ -159,7 +162,7 @@ claim "%s and %J name the step"
 body() {
     pxrun -N1 -n1 -o 'a-%s' -e 'b-%J' sh -c 'echo $SLURM_STEP_ID'
     step=$(cat a-*)
-    ls | is "a-$step" "b-$SLURM_JOB_ID.$step"
+    printf '%s\n' * | is "a-$step" "b-$SLURM_JOB_ID.$step"
 }
 check
 

@@ -12,7 +12,7 @@ start_listeners() {
 }
 
 all_have_got() {
-    (($(grep -lx "$1" got.{0..3} | wc -l) == 4))
+    grep -lx "$1" got.{0..3} | is got.{0..3}
 }
 
 # Each task has got exactly these signals.
@@ -39,7 +39,7 @@ for signal in TERM HUP QUIT; do
     body() {
         start_listeners --kill-wait=1
         kill -"$signal" $step
-        exits 137 wait $step
+        ends 137 $step
         each_got "$signal"
     }
     check
@@ -57,11 +57,16 @@ check
 
 claim "a program under a wrapper script has that time too"
 body() {
-    echo 'trap "sleep 0.5; echo saved; exit" TERM; echo ready; while :; do sleep 0.02; done' >app
-    pxrun -n1 -N1 --kill-wait=600 sh -c 'sh app; echo after' >out &
+    save_on_term() {
+        trap 'sleep 0.5; echo saved; exit' TERM
+        echo ready
+        while :; do sleep 0.02; done
+    }
+    write_script app save_on_term
+    pxrun -n1 -N1 --kill-wait=600 sh -c './app; echo after' >out &
     eventually has ready out
     kill -TERM $!
-    exits 143 wait $!
+    ends 143 $!
     is ready saved <out
 }
 check
@@ -70,10 +75,10 @@ claim "one INT reports on the tasks and leaves them alone"
 body() {
     start_listeners
     kill -INT $step
-    eventually grep -q running stderr
+    eventually has running stderr
     touch end
     wait $step
-    not ls got.*
+    find . -name 'got.*' | is
 }
 check
 
@@ -81,7 +86,7 @@ claim "with --quit-on-interrupt, one INT ends the step"
 body() {
     start_listeners --quit-on-interrupt --kill-wait=0
     kill -INT $step
-    not wait $step
+    ends 137 $step
 }
 check
 
@@ -91,7 +96,7 @@ body() {
     kill -INT $step
     eventually all_have_got INT
     touch end
-    wait $step || true
+    wait $step
     each_got INT
 }
 check

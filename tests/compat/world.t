@@ -8,16 +8,22 @@ one_task() {
     pxrun -N1 -n1 -w n2 "$@"
 }
 
+every_byte() {
+    printf %b "$(printf '\\x%02x' {1..255})"
+}
+
 claim "a variable may hold any bytes, and 100 kB of them"
 body() {
-    export BYTES=$(printf "$(printf '\\%o' {1..255})") LONG=$(seq 20000)
+    BYTES=$(every_byte) LONG=$(seq 20000)
+    export BYTES LONG
     one_task printenv BYTES LONG | cmp - <(printenv BYTES LONG)
 }
 check
 
 claim "so may an argument"
 body() {
-    word=$(printf "$(printf '\\%o' {1..255})")
+    word=$(every_byte)
+    ((${#word} == 255))
     one_task printf %s "$word" | cmp - <(printf %s "$word")
 }
 check
@@ -49,8 +55,11 @@ check
 claim "tasks get every SLURM_* variable that srun sets, but those that lead to srun"
 body() {
     names() { "$1" -N1 -n1 -c1 env | grep -o '^SLURM[A-Z_0-9]*' | sort; }
-    comm -23 <(names srun) <(names pxrun) | sed '/SRUN_COMM/d; /LAUNCHER_PORT/d' | is
-    names pxrun | lacks SRUN_COMM
+    names srun >srun.names
+    names pxrun >pxrun.names
+    has SRUN_COMM srun.names
+    lacks SRUN_COMM pxrun.names
+    comm -23 srun.names pxrun.names | sed '/SRUN_COMM/d; /LAUNCHER_PORT/d' | is
 }
 check
 

@@ -30,7 +30,7 @@ body() {
     export HOME=$PWD
     plan -n1 | is n2:0-7
     XDG_CONFIG_HOME=$PWD/other plan -n1 | is n3:0-7
-    PXRUN_CONF= plan -n1 | is n1:0-7
+    PXRUN_CONF='' plan -n1 | is n1:0-7
 }
 check
 

@@ -49,7 +49,7 @@ check
 claim "the map is in colour on a terminal, unless NO_COLOR is set"
 body() {
     map='pxrun --dry-run=map --topology=../2x8.xml -n2 true'
-    TERM=xterm NO_COLOR= script -qec "$map" /dev/null | has $'\e\\[30;46m 0 '
+    TERM=xterm NO_COLOR='' script -qec "$map" /dev/null | has $'\e\\[30;46m 0 '
     TERM=xterm NO_COLOR=1 script -qec "$map" /dev/null | lacks $'\e'
 }
 check

@@ -11,16 +11,15 @@ claim_timeout=30
 export PXRUN_TREE_WIDTH=2 PXRUN_PORT_RANGE=7700-7709
 
 # A task that resists: it ignores SIGTERM, and leaves a process in another session.
-cat >"$scratch/stubborn" <<'END'
-#!/bin/bash
-trap '' TERM
-setsid sleep 600 &
-printf '%s\n' $$ $! >>pids
-echo "$PPID" >"server.$SLURMD_NODENAME"
-echo "last words of $SLURM_PROCID"
-exec "$@"
-END
-chmod +x "$scratch/stubborn"
+stubborn() {
+    trap '' TERM
+    setsid sleep 600 &
+    printf '%s\n' $$ $! >>pids
+    echo "$PPID" >"server.$SLURMD_NODENAME"
+    echo "last words of $SLURM_PROCID"
+    exec "$@"
+}
+write_script stubborn stubborn
 
 pid_of() {
     case $1 in
@@ -96,8 +95,11 @@ done
 
 claim "killing a step server as it starts its tasks"
 body() {
-    printf '#!/bin/sh\necho $PPID $$ >>pids.$SLURMD_NODENAME; exec sleep 600\n' >prolog
-    chmod +x prolog
+    endless_prolog() {
+        echo "$PPID $$" >>"pids.$SLURMD_NODENAME"
+        exec sleep 600
+    }
+    write_script prolog endless_prolog
     pxrun -n3 --task-prolog=./prolog touch started 2>stderr &
     client=$!
     eventually test -s pids.n2
@@ -112,11 +114,19 @@ check
 claim "an agent that dies before it answers is missed at once"
 body() {
     pxrun --stop
-    mkdir bin
-    printf '#!/bin/bash\n[[ $SLURMD_NODENAME == n2 ]] && kill -KILL $$\nexec "$@"\n' >bin/doomed
-    printf '#!/bin/bash\n(($# > 1)) && set -- "${@:1:$#-1}" %q "${@: -1}"\nexec %q "$@"\n' \
-        "$PWD/bin/doomed" "$(command -v srun)" >bin/srun
-    chmod +x bin/*
+    die_on_n2() {
+        [[ $SLURMD_NODENAME != n2 ]] || kill -KILL $$
+        exec "$@"
+    }
+    # wrap_program SRUN WRAPPER ARGUMENT...: the last argument is the program, or a lone option.
+    wrap_program() {
+        local srun=$1 wrapper=$2
+        shift 2
+        (($# > 1)) || exec "$srun" "$@"
+        exec "$srun" "${@:1:$#-1}" "$wrapper" "${@: -1}"
+    }
+    write_script doomed die_on_n2
+    write_script bin/srun wrap_program "$(command -v srun)" "$PWD/doomed"
     PATH=$PWD/bin:$PATH exits 1 pxrun --start-timeout=600 true
     has 'no agent started on n2' stderr
     all_is_clean
@@ -171,13 +181,18 @@ body() {
     eventually has_lines 3 out
     kill -STOP $!
     touch go
-    sleep 3
+    sleep $((3 * PXRUN_NODE_TIMEOUT)) # that this time passes is the test
     kill -CONT $!
     ends 0 $!
     wc -c <out | is $((3 * (30 << 20) + 18))
     pxrun --stop
 }
 check
+
+# A process of the cluster waits in open() for a FIFO's other end.
+some_open_blocks() {
+    ps -eL -o wchan:40= | has 'wait_for_partner|fifo_open'
+}
 
 claim "a file that blocks for ever does not keep TERM from ending the step"
 body() {
@@ -187,9 +202,8 @@ body() {
     kill -TERM $!
     ends 143 $!
     eventually steps_are running 0
-    pxrun -N1 -n1 --kill-wait=0 -v -i fifo%t cat 2>stderr &
-    eventually has 'is placed' stderr
-    sleep 0.2
+    pxrun -N1 -n1 --kill-wait=0 -i fifo%t cat 2>stderr &
+    eventually some_open_blocks
     kill -TERM $!
     ends 1 $!
     has 'step server was stuck' stderr
@@ -244,7 +258,7 @@ body() {
         setpriv --reuid=$((++user)) --regid=4300 --clear-groups prlimit --nproc="$1" \
             env -i HOME=/ PATH="$PATH" ASAN_OPTIONS=detect_leaks=0 bin/pxrun --bootstrap=local -O "${@:2}"
     }
-    none_is_left() { not pgrep -r D,R,S,T -u "$user"; }
+    none_is_left() { exits 1 pgrep -r D,R,S,T -u "$user"; }
     for limit in 1 2 3 4 6; do
         exits 1 limited "$limit" -n4 sleep 600
         has 'cannot start .*ulimit -u' stderr

@@ -11,6 +11,7 @@ export task='sleep 600 & echo $$ $! >>pids; echo ready; wait'
 
 all_tasks_end() {
     local pid
+    has_lines 2 pids
     for pid in $(<pids); do eventually is_gone "$pid"; done
     on n1 ls /dev/shm | is
     on n2 ls /dev/shm | is

@@ -5,12 +5,12 @@ needs mpicc.openmpi jq
 in_cluster -N 4 --cpus 4 --gpus 2 --ssh
 build hello hello.c mpicc.openmpi
 
-cat >"$scratch/where" <<'END'
-#!/bin/bash
-IFS=, read -ra masks <<<"$SLURM_CPU_BIND_LIST"
-echo "$SLURM_PROCID $SLURMD_NODENAME gpu=${CUDA_VISIBLE_DEVICES-unset} ${masks[SLURM_LOCALID]}"
-END
-chmod +x "$scratch/where"
+where() {
+    local masks
+    IFS=, read -ra masks <<<"$SLURM_CPU_BIND_LIST"
+    echo "$SLURM_PROCID $SLURMD_NODENAME gpu=${CUDA_VISIBLE_DEVICES-unset} ${masks[SLURM_LOCALID]}"
+}
+write_script where where
 
 ranks=()
 for rank in {0..7}; do ranks+=("rank $rank of 8, one of 2 on n$((rank / 2 + 1))"); done
@@ -24,8 +24,10 @@ check
 claim "so it does from sbatch, and the job is COMPLETED while the agents linger"
 body() {
     job=$(sbatch --parsable -N4 --exclusive --gpus=8 -o out --wrap 'pxrun --ntasks-per-gpu=1 ../hello')
-    eventually eval 'squeue -h -j "$job" -t all -o %T | has "^(COMPLETED|FAILED)$"'
-    squeue -h -j "$job" -t all -o %T | is COMPLETED
+    state() { squeue -h -j "$job" -t all -o %T; }
+    has_ended() { state | has '^(COMPLETED|FAILED)$'; }
+    eventually has_ended
+    state | is COMPLETED
     sort out | is "${ranks[@]}"
 }
 check
@@ -81,8 +83,16 @@ check
 
 claim "commands that start at once share one hub"
 body() {
-    salloc -Q -N2 --exclusive bash -c 'for i in {1..8}; do pxrun -n1 -c1 printenv SLURM_STEP_ID & done
-        wait' | sort | is 100000{0..7}
+    eight_at_once() {
+        local clients=()
+        for _ in {1..8}; do
+            pxrun -n1 -c1 printenv SLURM_STEP_ID &
+            clients+=($!)
+        done
+        ends 0 "${clients[@]}"
+    }
+    export -f eight_at_once ends
+    salloc -Q -N2 --exclusive bash -c eight_at_once | sort | is 100000{0..7}
 }
 check
 
@@ -105,9 +115,11 @@ claim "a bootstrap that fails is quoted, and one that hangs names the missing no
 body() {
     SLURM_JOB_ID=4242 SLURM_JOB_NODELIST=n1 exits 1 pxrun true
     has 'Invalid job|invalid job' stderr
-    mkdir bin
-    printf '#!/bin/sh\necho "ssh is stuck" >&2; exec sleep 60\n' >bin/ssh
-    chmod +x bin/ssh
+    stuck_ssh() {
+        echo "ssh is stuck" >&2
+        exec sleep 60
+    }
+    write_script bin/ssh stuck_ssh
     PATH=$PWD/bin:$PATH exits 1 pxrun --bootstrap=ssh -w 'n[2-3]' --start-timeout=1 true
     has 'no agent started on n\[2-3\].*--start-timeout' stderr
     has 'ssh is stuck' stderr

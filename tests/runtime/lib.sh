@@ -26,7 +26,22 @@ parent_of() {
 }
 
 is_gone() {
-    [[ $(ps -o stat= -p "$1") != [^Z]* ]]
+    [[ $(ps -o stat= -p "${1:?is_gone needs a process}") != [^Z]* ]] && return 0
+    ps -o pid,stat,args -p "$1" >&2
+    return 1
+}
+
+bytes_written_by() {
+    pgrep -x "$1" | xargs -I{} grep -H wchar /proc/{}/io
+}
+
+# are_stalled COUNT NAME: so many processes of that name exist, and for 0.3 s none writes a byte.
+are_stalled() {
+    local before
+    pgrep -cx "$2" | is "$1" || return
+    before=$(bytes_written_by "$2") || return
+    sleep 0.3
+    bytes_written_by "$2" | is "$before"
 }
 
 # listener_of PATTERN [NODE]: the process that listens on a socket whose address matches.
@@ -45,27 +60,23 @@ agent_pid() {
 
 # has_lines COUNT FILE
 has_lines() {
-    [[ -e $2 ]] && (($(wc -l <"$2") >= $1))
+    local count
+    count=$(wc -l <"$2") || return
+    ((count >= $1)) && return 0
+    printf '%s has only %d lines:\n%s\n' "$2" "$count" "$(<"$2")" >&2
+    return 1
 }
 
 # steps_are STATE COUNT
 steps_are() {
-    [[ $(pxrun --steps=json | jq --arg state "$1" '[.steps[] | select(.state == $state)] | length') == "$2" ]]
-}
-
-# ends STATUS PID: waits for a background command.
-ends() {
-    local status=0
-    wait "$2" || status=$?
-    ((status == $1)) && return 0
-    echo "expected status $1, not $status" >&2
-    return 1
+    pxrun --steps=json | jq --arg state "$1" '[.steps[] | select(.state == $state)] | length' | is "$2"
 }
 
 # Every node's /dev/shm and /tmp hold no file of pxrun's or of an MPI's.
 no_files_are_left() {
-    local node
-    for node in $(scontrol show hostnames); do
+    local node nodes
+    nodes=$(scontrol show hostnames | grep .) || return
+    for node in $nodes; do
         on "$node" find /dev/shm /tmp -mindepth 1 -maxdepth 1 \
             \( -path '/dev/shm/*' -o -name 'pxrun*' -o -name 'ompi*' -o -name 'pmix*' \) | is || return
     done

@@ -16,9 +16,11 @@ check
 
 claim "the kernel's masks are the dry run's"
 body() {
-    for options in -n1 "-n$(nproc)" '-n1 -c1' '-n2 --cpu-bind=threads' '-n2 --cpu-bind=none'; do
-        pxrun -Q $options sh -c 'echo $SLURM_PROCID $(grep Cpus_allowed_list /proc/self/status | cut -f2)' |
-            sort -n | diff - <(pxrun -Q $options --dry-run=json true | jq -r '.tasks[] | "\(.rank) \(.cpus)"')
+    for line in -n1 "-n$(nproc)" '-n1 -c1' '-n2 --cpu-bind=threads' '-n2 --cpu-bind=none'; do
+        read -ra options <<<"$line"
+        pxrun -Q "${options[@]}" --dry-run=json true | jq -er '.tasks[] | "\(.rank) \(.cpus)"' >plan
+        pxrun -Q "${options[@]}" sh -c 'echo $SLURM_PROCID $(grep Cpus_allowed_list /proc/self/status | cut -f2)' |
+            sort -n | diff plan -
     done
 }
 check
@@ -50,7 +52,7 @@ check
 claim "nothing lingers"
 body() {
     agent=$(pxrun -n1 sh -c 'ps -o ppid= -p $PPID')
-    eventually is_gone $agent
+    eventually is_gone "${agent// /}"
 }
 check
 

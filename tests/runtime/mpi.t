@@ -25,7 +25,7 @@ check
 
 claim "Open MPI: finalizes in silence, and runs twice in one task"
 body() {
-    for i in 1 2 3; do pxrun -N1 -n4 sh -c '../openmpi world && ../openmpi world' 2>&1; done |
+    for _ in 1 2 3; do pxrun -N1 -n4 sh -c '../openmpi world && ../openmpi world' 2>&1; done |
         cut -d' ' -f2 | uniq -c | has '^ *24 sum=6$'
 }
 check

@@ -66,6 +66,7 @@ check
 
 claim "--mpi=none offers nothing"
 body() {
+    pxrun -n1 env | has '^PMIX?_'
     pxrun -n1 --mpi=none env | lacks '^PMIX?_'
 }
 check

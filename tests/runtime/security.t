@@ -25,10 +25,15 @@ hold_back_n1() {
 claim "the hub's and the agents' sockets close on another user without a word"
 body() {
     pxrun true
+    # Sending nothing shows that the cause is the user, and not the garbage: the owner may stay.
+    exits 124 timeout 1 /usr/bin/python3 ../stranger.py probe "$hub_name" /dev/null
+    exits 124 on n1 timeout 1 /usr/bin/python3 ../stranger.py probe "$hub_name/agent" /dev/null
+    "${stranger[@]}" probe "$hub_name" /dev/null | is "closed after 0 bytes"
+    on n1 "${stranger[@]}" probe "$hub_name/agent" /dev/null | is "closed after 0 bytes"
     "${stranger[@]}" probe "$hub_name" | is "closed after 0 bytes"{,}
     on n1 "${stranger[@]}" probe "$hub_name/agent" | is "closed after 0 bytes"{,}
-    "${stranger[@]}" crowd "$hub_name" >crowd &
-    eventually has crowded crowd
+    "${stranger[@]}" crowd "$hub_name" >crowds &
+    eventually has crowded crowds
     pxrun hostname | sort | is n1 n2
 }
 check
@@ -38,8 +43,8 @@ body() {
     hold_back_n1
     client=$!
     on n2 "${stranger[@]}" probe n1:7700 | is "closed after 0 bytes"{,}
-    on n2 "${stranger[@]}" crowd n1:7700 >crowd &
-    eventually has crowded crowd
+    on n2 "${stranger[@]}" crowd n1:7700 >crowds &
+    eventually has crowded crowds
     on n1 nft flush ruleset
     ends 0 "$client"
     sort hosts | is n1 n2
@@ -55,7 +60,7 @@ body() {
     pxrun -N1 -wn1 touch very-private-name
     kill $!
     (($(wc -c <recording) > 1000))
-    not grep -qa -e very-private-name -e SLURM recording
+    exits 1 grep -qa -e very-private-name -e SLURM recording
     rm very-private-name
     chmod 644 recording
     hold_back_n1
@@ -66,23 +71,39 @@ body() {
 }
 check
 
-claim "the PMIx ports admit no other user, even one who knows every name"
+claim "the PMIx server admits its owner, but no other user, even one who knows every name"
 body() {
-    pxrun -N1 -wn1 -n2 sh -c 'echo $PPID >server; env | grep ^PMIX_ >variables.$PMIX_RANK; exec ../pmix stall' >out &
+    pxrun -N1 -wn1 -n1 sh -c "env | grep ^PMIX_ >variables; $hold" go >out &
+    eventually has ready out
+    mapfile -t variables <variables
+    join=(env "${variables[@]}" ../pmix describe)
+    # In a user namespace it can even claim the owner's uid, which is all that libpmix checks.
+    as_root=(unshare --user --map-root-user)
+    on n1 "${as_other[@]}" "${as_root[@]}" id -u | is 0
+
+    on n1 "${join[@]}" | has '^0/1 '
+    exits 1 on n1 "${as_other[@]}" "${join[@]}"
+    has PMIx_Init stderr
+    exits 1 on n1 "${as_other[@]}" "${as_root[@]}" "${join[@]}"
+    has PMIx_Init stderr
+    on n1 "${as_root[@]}" "${join[@]}" | has '^0/1 '
+    touch go
+    ends 0 $!
+}
+check
+
+claim "the PMIx ports answer another user nothing, and its crowd delays no fence"
+body() {
+    pxrun -N1 -wn1 -n2 sh -c 'echo $PPID >server; exec ../pmix stall' >out &
     client=$!
     eventually has_lines 2 out
-    mapfile -t variables <variables.1
-    # In a user namespace it can even claim the owner's uid, which is all that libpmix checks.
-    for disguise in env "unshare --user --map-root-user"; do
-        not on n1 "${as_other[@]}" $disguise env "${variables[@]}" ../pmix describe
-    done
     mapfile -t ports < <(on n1 ss -Hltnp | grep "pid=$(cat server)," | awk '{ print $4 }')
     ((${#ports[@]} == 2))
     for port in "${ports[@]}"; do
         on n1 "${stranger[@]}" probe "$port" | is "closed after 0 bytes"{,}
-        on n1 "${stranger[@]}" crowd "$port" >>crowd &
+        on n1 "${stranger[@]}" crowd "$port" >>crowds &
     done
-    eventually has_lines 2 crowd
+    eventually has_lines 2 crowds
     touch go
     ends 0 "$client"
     grep sum out | is "sum 1"{,}
@@ -96,8 +117,11 @@ body() {
     squatter=$!
     on n1 "${stranger[@]}" squat "$hub_name/agent" >>squatters &
     eventually has_lines 2 squatters
-    for i in 1 2 3 4; do pxrun -Q -n1 -c1 printenv SLURM_STEP_ID & clients+=($!); done >ids
-    wait "${clients[@]}"
+    for _ in 1 2 3 4; do
+        pxrun -Q -n1 -c1 printenv SLURM_STEP_ID &
+        clients+=($!)
+    done >ids
+    ends 0 "${clients[@]}"
     pxrun -N1 -wn1 pxrun -n1 printenv SLURM_STEP_ID >>ids
     on n1 pxrun -n1 printenv SLURM_STEP_ID >>ids
     kill "$squatter"
@@ -110,19 +134,27 @@ check
 claim "the secret is in no argument, variable or file"
 body() {
     pxrun --stop
-    mkdir bin
-    printf '#!/bin/bash\n(($# == 1)) && exec %q "$@"\nexec %q "$@" < <(tee %q)\n' \
-        "$(command -v srun)"{,} "$PWD/briefing" >bin/srun
-    chmod +x bin/srun
+    # copy_input SRUN FILE ARGUMENT...
+    copy_input() {
+        local srun=$1 copy=$2
+        shift 2
+        (($# > 1)) || exec "$srun" "$@"
+        exec "$srun" "$@" < <(tee "$copy")
+    }
+    write_script bin/srun copy_input "$(command -v srun)" "$PWD/briefing"
     PATH=$PWD/bin:$PATH pxrun sh -c "$hold" go >out &
     eventually has_lines 2 out
     secret=$(grep -Eo '[0-9a-f]{64}' briefing)
+    files_with_secret() {
+        on "$1" grep -rla -D skip -f - /dev/shm "$RIG"/{spool,log} "$PWD" <<<"$secret"
+    }
+    files_with_secret n1 | is "$PWD/briefing"
     rm briefing
     for file in /proc/[0-9]*/{cmdline,environ}; do cat "$file" 2>/dev/null || true; done >visible
     has pxrund <(tr '\0' '\n' <visible)
-    not grep -qa -f <(echo "$secret") visible
+    exits 1 grep -qa -f <(echo "$secret") visible
     for node in n1 n2; do
-        not on "$node" grep -rqa -D skip -f - /dev/shm "$RIG"/{spool,log} "$PWD" <<<"$secret"
+        exits 1 files_with_secret "$node"
         on "$node" find /dev/shm -mindepth 1 -maxdepth 1 -printf '%m\n' | is 700
     done
     touch go

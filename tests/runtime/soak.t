@@ -13,7 +13,7 @@ body() {
     DAEMONS="$(hub_pid) $(agent_pid n1) $(agent_pid n2)" \
         python3 "$programs/soak.py" "$steps" "${SOAK_SEED:-1}" "$scratch/pmix"
     no_files_are_left
-    not pgrep -P "$(agent_pid n1),$(agent_pid n2)"
+    exits 1 pgrep -P "$(agent_pid n1),$(agent_pid n2)"
 }
 check
 

@@ -9,10 +9,13 @@ export place='echo $SLURMD_NODENAME gpu=$CUDA_VISIBLE_DEVICES $SLURM_CPU_BIND_LI
 
 claim "four one-GPU steps run at once, each with its own GPU and CPU"
 body() {
-    for i in 1 2 3 4; do pxrun -n1 -c1 --gpus-per-task=1 sh -c "$place; $hold" go >>out & done
+    for _ in 1 2 3 4; do
+        pxrun -n1 -c1 --gpus-per-task=1 sh -c "$place; $hold" go >>out &
+        clients+=($!)
+    done
     eventually has_lines 8 out
     touch go
-    wait
+    ends 0 "${clients[@]}"
     grep -v ready out | cut -d' ' -f1,2 | sort | is "n1 gpu="{0,1} "n2 gpu="{0,1}
     grep -v ready out | cut -d' ' -f1,3 | sort -u | wc -l | is 4
 }
@@ -21,16 +24,18 @@ check
 claim "a step that must wait says why, once, and starts when it can"
 body() {
     pxrun sh -c "$hold" go >first &
+    clients+=($!)
     eventually has_lines 2 first
-    pxrun -n1 -c1 echo second >second 2>note &
+    pxrun -n1 -c1 echo second >out 2>note &
+    clients+=($!)
     eventually steps_are waiting 1
     pxrun --steps >table
     has '^[0-9]+ +running .* 2  n\[1-2\] +sh -c' table
     has '^[0-9]+ +waiting .*echo second .*1 core' table
     pxrun -n1 --overlap true
     touch go
-    wait
-    is second <second
+    ends 0 "${clients[@]}"
+    is second <out
     has '^pxrun: step [0-9]+ is waiting for 1 core' note
     wc -l <note | is 1
 }
@@ -47,25 +52,30 @@ body() {
     not test -e started
     pxrun -n8 --overlap --immediate true
     touch go
-    wait
+    ends 0 $!
 }
 check
 
 claim "no CPU or GPU is given out twice"
 body() {
-    cat >locker <<'TASK'
-#!/bin/bash
-IFS=, read -ra masks <<<"$SLURM_CPU_BIND_LIST"
-for cpu in 0 1 2 3; do ((masks[SLURM_LOCALID] >> cpu & 1)) && locks+=("$SLURMD_NODENAME.cpu$cpu"); done
-[[ $1 == gpu ]] && locks+=("$SLURMD_NODENAME.gpu$CUDA_VISIBLE_DEVICES")
-mkdir "${locks[@]}" && sleep 0.03 && rmdir "${locks[@]}" && echo alone
-TASK
-    chmod +x locker
+    # Making a folder fails if another task holds it.
+    lock_resources() {
+        local masks locks=() cpu
+        IFS=, read -ra masks <<<"$SLURM_CPU_BIND_LIST"
+        for cpu in 0 1 2 3; do
+            ((masks[SLURM_LOCALID] >> cpu & 1)) && locks+=("$SLURMD_NODENAME.cpu$cpu")
+        done
+        [[ $1 == gpu ]] && locks+=("$SLURMD_NODENAME.gpu$CUDA_VISIBLE_DEVICES")
+        mkdir "${locks[@]}" && sleep 0.03 && rmdir "${locks[@]}" && echo alone
+    }
+    write_script locker lock_resources
     for i in {1..20}; do
         pxrun -Q -n1 -c1 --gpus-per-task=1 ./locker gpu &
+        clients+=($!)
         pxrun -Q -n2 -c$((i % 3 + 1)) ./locker cpu &
+        clients+=($!)
     done >out
-    wait
+    ends 0 "${clients[@]}"
     uniq -c out | has '^ *60 alone$'
 }
 check
@@ -73,16 +83,19 @@ check
 claim "small steps pass a large one, but do not starve it"
 body() {
     pxrun -n1 -c1 sh -c "$hold" go >first &
+    clients+=($!)
     eventually has ready first
     pxrun -Q -n8 -c1 sh -c 'echo large >>order' &
+    clients+=($!)
     eventually steps_are waiting 1
     passed=0
     while pxrun -Q -n1 -c1 --immediate true 2>/dev/null; do ((++passed < 50)); done
     ((passed > 0))
     pxrun -Q -n1 -c1 sh -c 'echo small >>order' &
+    clients+=($!)
     eventually steps_are waiting 2
     touch go
-    wait
+    ends 0 "${clients[@]}"
     head -n1 order | is large
     has small order
 }
@@ -91,12 +104,16 @@ check
 claim "neither another stuck step nor a driver under --overlap lets them starve it"
 body() {
     pxrun -N1 -n1 -wn2 sh -c "$hold" end >long &
+    clients+=($!)
     pxrun -N1 -n1 -wn1 -c1 sh -c "$hold" go >short &
+    clients+=($!)
     eventually has ready long
     eventually has ready short
     pxrun -Q -N1 -n1 -wn2 true &
+    clients+=($!)
     eventually steps_are waiting 1
     pxrun -Q -N1 -n1 -wn1 true &
+    clients+=($!)
     eventually steps_are waiting 2
     for i in {1..9}; do pxrun -n1 -wn1 -N1 --overlap true; done # these take nothing from it
     pxrun -N1 -n1 --overlap sh -c 'for i in $(seq 20); do pxrun -Q -N1 -n1 -wn1 -c1 -I echo; done' \
@@ -104,7 +121,7 @@ body() {
     wc -l <passed | is 8
     has 'has waited longer' refusals
     touch go end
-    wait
+    ends 0 "${clients[@]}"
 }
 check
 
@@ -131,11 +148,15 @@ check
 claim "300 clients wait at once, and all are served"
 body() {
     pxrun sh -c "$hold" go >first &
+    clients+=($!)
     eventually has_lines 2 first
-    for i in {1..300}; do pxrun -Q -n1 -c1 echo "$i" & done >>out
+    for i in {1..300}; do
+        pxrun -Q -n1 -c1 echo "$i" &
+        clients+=($!)
+    done >>out
     eventually steps_are waiting 300
     touch go
-    wait
+    ends 0 "${clients[@]}"
     sort -n out | diff - <(seq 300)
 }
 check
@@ -153,10 +174,11 @@ claim "of two inner steps that wait for each other's outer ones, one is refused"
 body() {
     for node in n1 n2; do
         pxrun -N1 -n1 -w$node sh -c "$hold; pxrun -Q true; echo \$?" go >>out 2>>errors &
+        clients+=($!)
     done
     eventually has_lines 2 out
     touch go
-    wait
+    ends 0 "${clients[@]}"
     sort out | is 0 1 ready ready
     has 'can never start' errors
 }
@@ -164,10 +186,14 @@ check
 
 claim "but not while a part of an outer step may still end by itself"
 body() {
-    echo 'until [ -e call ]; do sleep 0.02; done; pxrun -Q -N1 -n1 -c4 -w"$1" true' >call-to
-    pxrun -N1 -n1 -wn1 -c2 sh call-to n2 &
+    call_to() {
+        until [[ -e call ]]; do sleep 0.02; done
+        pxrun -Q -N1 -n1 -c4 -w"$1" true
+    }
+    write_script call-to call_to
+    pxrun -N1 -n1 -wn1 -c2 ./call-to n2 &
     first=$!
-    pxrun -N2 -n2 -c2 sh -c "[ \$SLURMD_NODENAME = n2 ] || exec sh call-to n1; $hold" go >second &
+    pxrun -N2 -n2 -c2 sh -c "[ \$SLURMD_NODENAME = n2 ] || exec ./call-to n1; $hold" go >second &
     eventually steps_are running 2
     touch call
     eventually steps_are waiting 2
@@ -204,7 +230,7 @@ body() {
     exec 5<>blocked
     pxrun -N2 -n2 yes >blocked &
     eventually steps_are running 1
-    sleep 0.5
+    eventually are_stalled 2 yes
     pxrun --cancel="$SLURM_JOB_ID.$(pxrun --steps=json | jq '.steps[0].step')"
     pxrun -Q hostname | sort | is n1 n2
     kill -KILL $!
@@ -221,7 +247,7 @@ body() {
     exits 1 pxrun --bootstrap=local -n1 hostname
     has 'other steps of the job run without --bootstrap=local' stderr
     touch go
-    wait
+    ends 0 $!
 }
 check
 

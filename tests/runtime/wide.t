@@ -9,41 +9,38 @@ in_cluster -N 2 --cgroups --topology "$source_dir/tests/placement/topologies/epy
     --gpu-cores '48-55 56-63 16-23 24-31 0-7 8-15 32-39 40-47'
 claim_timeout=1200
 
-cat >"$scratch/whereabouts" <<'END'
-#!/bin/sh
-while read -r key value; do
-    [ "$key" != Cpus_allowed_list: ] || cpus=$value
-done </proc/self/status
-read -r _ policy more _ </proc/self/numa_maps
-[ "${more%:*}" != '(many)' ] || policy=$policy:${more#*:}
-usable=
-for gpu in 0 1 2 3 4 5 6 7; do
-    # These devices have no driver, so only the cgroup's refusal tells them apart.
-    case $({ true <"/run/rig/dev/gpu$gpu"; } 2>&1) in
-    *'not permitted'*) ;;
-    *) usable="$usable $gpu" ;;
-    esac
-done
-# Behind a device cgroup, the vendor's library counts only those that it can open.
-gpus=$(IFS=, && for index in $ROCR_VISIBLE_DEVICES; do
-    IFS=' ' && set -- $usable && shift "$index" && printf ',%s' "$1"
-done)
-echo "$SLURM_PROCID $SLURMD_NODENAME $cpus $policy [${gpus#,}]"
-END
+whereabouts() {
+    local cpus policy more gpu usable=() index gpus=''
+    cpus=$(awk '$1 == "Cpus_allowed_list:" { print $2 }' /proc/self/status)
+    read -r _ policy more _ </proc/self/numa_maps
+    [[ ${more%:*} != '(many)' ]] || policy=$policy:${more#*:}
+    for gpu in {0..7}; do
+        # These devices have no driver, so only the cgroup's refusal tells them apart.
+        [[ $({ true <"/run/rig/dev/gpu$gpu"; } 2>&1) == *'not permitted'* ]] || usable+=("$gpu")
+    done
+    # Behind a device cgroup, the vendor's library counts only those that it can open.
+    for index in ${ROCR_VISIBLE_DEVICES//,/ }; do
+        gpus+=,${usable[index]}
+    done
+    echo "$SLURM_PROCID $SLURMD_NODENAME $cpus $policy [${gpus#,}]"
+}
+write_script whereabouts whereabouts
 
-cat >"$scratch/agrees" <<'END'
-#!/bin/bash
-set -euo pipefail
-for options; do
-    pxrun -Q $options --dry-run=json true | jq -r '.tasks[] | "\(.rank) \(.node) \(.cpus) " +
-        ([.memory_policy, .memory_nodes // empty | select(. != "")] | join(":")) + " \(.gpus)"' >plan
-    pxrun -Q $options ../whereabouts | sort -n >seen
-    echo "== $options"
-    cat seen
-    [[ -s seen ]] && diff plan seen
-done
-END
-chmod +x "$scratch/whereabouts" "$scratch/agrees"
+# agrees OPTIONS...: each argument is a command line.
+agrees() {
+    local line options
+    set -euo pipefail
+    for line; do
+        read -ra options <<<"$line"
+        pxrun -Q "${options[@]}" --dry-run=json true | jq -r '.tasks[] | "\(.rank) \(.node) \(.cpus) " +
+            ([.memory_policy, .memory_nodes // empty | select(. != "")] | join(":")) + " \(.gpus)"' >plan
+        pxrun -Q "${options[@]}" ../whereabouts | sort -n >seen
+        echo "== $line"
+        grep . seen
+        diff plan seen
+    done
+}
+write_script agrees agrees
 
 claim "on whole nodes, masks, memory policy and GPUs are the dry run's"
 body() {
