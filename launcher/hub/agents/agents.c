@@ -1,0 +1,552 @@
+/* The agents come up in three stages, each of which waits for answers:
+ *
+ *   ASKING    Slurm says which nodes the job has (launcher/slurm/survey.h). With no job it is
+ * skipped. STARTING  The bootstrap runs, and each agent says where it listens (bootstrap.h,
+ * starter.h). LINKING   The hub dials the tree, and each agent reports its node (links.h,
+ * inventory.h).
+ *
+ * A clock ticks meanwhile. It says what is missing, and ends a wait that is too long. It counts its
+ * own ticks, so that the time for which the job is suspended, with the hub in it, is left out. And
+ * it stands still while Slurm itself holds the step back, as srun would wait then too.
+ *
+ * A failure is reported after a short delay, in which the rest of a complaint can arrive. So is the
+ * death of an agent under srun: if Slurm killed it, the reason comes by another way. */
+#include "launcher/hub/agents/agents.h"
+
+#include "common/hostlist.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "common/process.h"
+#include "launcher/hub/agents/inventory.h"
+#include "launcher/hub/agents/links.h"
+#include "launcher/hub/agents/starter.h"
+#include "launcher/slurm/agents_step.h"
+#include "launcher/slurm/site.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* srun gives a node's Prolog ten minutes, and then fails with words of its own. */
+    SRUN_START_TIMEOUT = 660,
+    SECONDS_BEFORE_NOTE = 10,
+    SECONDS_BEFORE_SLURM_NOTE = 1, /* where Slurm has said that it holds the step back */
+    LONGEST_QUOTE = 1200,
+    MOST_ERRORS_PER_SECOND = 10,
+};
+
+static const double TICK = 0.5, LAST_WORDS_DELAY = 0.5;
+
+enum stage { NEW, ASKING, STARTING, LINKING, READY, FAILED };
+
+struct held_loss {
+    struct frame frame; /* without its payload */
+    struct buffer payload;
+};
+
+struct agents {
+    struct ev_loop *loop;
+    const struct job *job;
+    const struct agents_handlers *handlers;
+    void *owner;
+    enum stage stage;
+
+    struct survey *survey; /* NULL where Slurm has no say */
+    struct slurm_facts own_facts;
+    const struct slurm_facts *facts;
+    struct starter *starter;
+    struct links *links;
+    struct inventory *inventory;
+
+    ev_timer clock;
+    double waited, held_back; /* seconds */
+    bool is_queued;           /* srun waits for Slurm to make the step */
+    bool has_noted_wait;
+
+    struct buffer quote;         /* what the bootstrap said before the agents were ready */
+    struct strings early_errors; /* Slurm's among that, for the user if the agents do start */
+    struct error trouble;        /* its text is empty while there is none */
+    ev_timer last_words;
+
+    bool cancelled;      /* by Slurm */
+    double error_second; /* when the last burst of Slurm's errors began */
+    unsigned error_count;
+    size_t held_loss_count;
+    struct held_loss *held_losses;
+    ev_timer loss_delay;
+};
+
+static void enter(struct agents *agents, enum stage stage)
+{
+    static const char *const names[] = {"new",     "asking Slurm", "starting",
+                                        "linking", "ready",        "failed"};
+    log_debug("agents: %s", names[stage]);
+    agents->stage = stage;
+    if (stage >= READY)
+        ev_timer_stop(agents->loop, &agents->clock);
+}
+
+__attribute__((format(printf, 3, 4))) static void note(struct agents *agents, enum note_kind kind,
+                                                       const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    agents->handlers->noted(agents->owner, kind, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void give_up(void *owner, const struct error *error)
+{
+    struct agents *agents = owner;
+    if (agents->stage == FAILED)
+        return;
+    enter(agents, FAILED);
+    agents->handlers->failed(agents->owner, error);
+}
+
+static bool uses_srun(const struct agents *agents)
+{
+    return agents->job->options.bootstrap == BOOTSTRAP_SRUN;
+}
+
+static uint32_t start_timeout(const struct agents *agents)
+{
+    return given_or(agents->job->options.start_timeout,
+                    uses_srun(agents) ? SRUN_START_TIMEOUT : DEFAULT_START_TIMEOUT);
+}
+
+uint32_t agents_node_timeout(const struct agents *agents)
+{
+    uint32_t of_site = agents->facts->config.slurmd_timeout;
+    if (of_site == 0)
+        of_site = UINT16_MAX; /* Slurm never gives a node up */
+    return given_or(agents->job->options.node_timeout, of_site);
+}
+
+/* The nodes that the present stage waits for. The caller frees the list. */
+static char *missing_nodes(const struct agents *agents)
+{
+    const struct job_nodes *nodes = &agents->facts->nodes;
+    struct strings missing = {0};
+    for (size_t i = 0; i < nodes->count && !nodes->items[i]->lost; i++) {
+        bool is_there = links_has_address(agents->links, i);
+        if (agents->stage == LINKING)
+            is_there = inventory_has_report(agents->inventory, i);
+        if (!is_there)
+            strings_add(&missing, nodes->items[i]->name);
+    }
+    char *folded = hostlist_fold(&missing);
+    strings_free(&missing);
+    return folded;
+}
+
+static void fail_to_start(struct agents *agents, const char *cause)
+{
+    struct error error;
+    char *missing = missing_nodes(agents);
+    fail(&error, "%s %.500s: %s%s",
+         agents->stage == LINKING ? "no link to the agent on" : "no agent started on", missing,
+         cause, buffer_text(&agents->quote));
+    free(missing);
+    give_up(agents, &error);
+}
+
+/* What the clock's notes name. The caller frees it. */
+static char *describe_wait(const struct agents *agents, bool *slurm_holds_back)
+{
+    if (agents->stage == ASKING)
+        return xstrdup(survey_awaited(agents->survey, slurm_holds_back));
+    *slurm_holds_back = agents->is_queued;
+    if (agents->is_queued)
+        return xstrdup("Slurm to make the agents' step: another step holds what it needs, or the "
+                       "job is not ready (see squeue --steps)");
+    char *missing = missing_nodes(agents);
+    const bool may_be_prolog =
+        agents->stage == STARTING && uses_srun(agents) && agents->waited >= SECONDS_BEFORE_NOTE;
+    char *text = xasprintf("the agents on %.200s%s", missing,
+                           may_be_prolog ? ": the site's Prolog may still run there" : "");
+    free(missing);
+    return text;
+}
+
+static void time_out(struct agents *agents, const char *awaited)
+{
+    struct error error;
+    fail(&error, "%u s have passed (--start-timeout)", start_timeout(agents));
+    if (agents->stage != ASKING) {
+        fail_to_start(agents, error.text);
+        return;
+    }
+    fail(&error, "no agent started: %s in waiting for %s", error.text, awaited);
+    give_up(agents, &error);
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct agents *agents = timer->data;
+    const bool is_bounded = agents->job->options.start_timeout != NOT_GIVEN;
+    bool slurm_holds_back;
+    char *awaited = describe_wait(agents, &slurm_holds_back);
+    if (slurm_holds_back)
+        agents->held_back += TICK;
+    const bool is_long =
+        agents->waited >= SECONDS_BEFORE_NOTE || agents->held_back >= SECONDS_BEFORE_SLURM_NOTE;
+    const bool is_news = is_long && !agents->has_noted_wait;
+    note(agents, is_news ? NOTE_WAITING : NOTE_STAGE, "waiting for %s", awaited);
+    agents->has_noted_wait |= is_news;
+    if (!slurm_holds_back || is_bounded)
+        agents->waited += TICK;
+    if (agents->waited >= start_timeout(agents))
+        time_out(agents, awaited);
+    free(awaited);
+}
+
+static void release_losses(struct agents *agents)
+{
+    ev_timer_stop(agents->loop, &agents->loss_delay);
+    struct held_loss *losses = agents->held_losses;
+    const size_t count = agents->held_loss_count;
+    agents->held_losses = NULL;
+    agents->held_loss_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        losses[i].frame.payload = bytes_of(&losses[i].payload);
+        if (agents->stage == READY)
+            agents->handlers->received(agents->owner, &losses[i].frame);
+        buffer_free(&losses[i].payload);
+    }
+    free(losses);
+}
+
+static void on_loss_delay_over(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    release_losses(timer->data);
+}
+
+/* Sooner than that, and still from the loop. */
+static void end_loss_delay(struct agents *agents)
+{
+    if (agents->held_loss_count > 0)
+        ev_feed_event(agents->loop, &agents->loss_delay, EV_TIMER);
+}
+
+static void hold_loss(struct agents *agents, const struct frame *frame)
+{
+    agents->held_losses =
+        xreallocarray(agents->held_losses, agents->held_loss_count + 1, sizeof(struct held_loss));
+    struct held_loss *held = &agents->held_losses[agents->held_loss_count++];
+    *held = (struct held_loss){.frame = *frame};
+    buffer_append(&held->payload, frame->payload.data, frame->payload.length);
+    if (!ev_is_active(&agents->loss_delay)) {
+        ev_timer_set(&agents->loss_delay, LAST_WORDS_DELAY, 0);
+        ev_timer_start(agents->loop, &agents->loss_delay);
+    }
+    agents->handlers->degraded(agents->owner);
+}
+
+void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last, enum loss loss,
+                          struct error *error)
+{
+    if (agents->cancelled && loss != LOSS_SILENT) {
+        fail(error,
+             "Slurm cancelled the agents' step, and with it every step of pxrun's in the job");
+        error->status = STATUS_SIGNALLED + SIGKILL;
+        return;
+    }
+    links_describe_loss(agents->links, first, last, loss, error);
+}
+
+static void take_loss(struct agents *agents, const struct frame *frame)
+{
+    struct message message;
+    if (!frame_decode(frame, &message))
+        return;
+    const enum loss loss = message.loss.loss;
+    message_free(&message);
+    if (agents->stage != READY) {
+        struct error error;
+        agents_describe_loss(agents, frame->first, frame->last, loss, &error);
+        if (agents_trouble(agents))
+            fail(&error, "%s, after %s", error.text, agents->trouble.text);
+        fail(&error, "%s%s", error.text, buffer_text(&agents->quote));
+        give_up(agents, &error);
+    } else if (loss == LOSS_DIED && uses_srun(agents) && !agents->cancelled &&
+               !*agents->trouble.text) {
+        hold_loss(agents, frame);
+    } else {
+        agents->handlers->received(agents->owner, frame);
+    }
+}
+
+static void take_report(struct agents *agents, const struct frame *frame)
+{
+    struct error error;
+    if (!inventory_take_report(agents->inventory, frame, &error)) {
+        give_up(agents, &error);
+        return;
+    }
+    if (!inventory_is_complete(agents->inventory))
+        return;
+    struct allocation *allocation = inventory_take_allocation(agents->inventory);
+    allocation->unscheduled = !agents->job->id;
+    allocation->site = site_for_placement(agents->facts);
+    for (size_t i = 0; i < agents->early_errors.count; i++)
+        note(agents, NOTE_ERROR, "%s", agents->early_errors.items[i]);
+    enter(agents, READY);
+    agents->handlers->ready(agents->owner, allocation, inventory_slurm_step(agents->inventory));
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+    struct agents *agents = owner;
+    if (agents->stage == FAILED)
+        return;
+    if (frame->type == AGENT_LOST)
+        take_loss(agents, frame);
+    else if (frame->type != AGENT_REPORT)
+        agents->handlers->received(agents->owner, frame);
+    else if (agents->stage == LINKING)
+        take_report(agents, frame);
+}
+
+static void link_agents(struct agents *agents)
+{
+    note(agents, NOTE_STAGE, "the agents listen; dialling them");
+    enter(agents, LINKING);
+    agents->inventory = inventory_create(&agents->facts->nodes);
+    struct tree_settings settings = {
+        .width = given_or(agents->job->options.tree_width, DEFAULT_TREE_WIDTH),
+        .node_timeout = agents_node_timeout(agents),
+        .socket_name = xasprintf("%s" AGENT_SOCKET_SUFFIX, agents->job->socket_name)};
+    starter_describe_origin(agents->starter, &settings);
+    links_dial(agents->links, starter_secret(agents->starter), &settings, on_frame, agents);
+    schema_free(&tree_settings_schema, &settings);
+}
+
+static void on_answered(void *owner, unsigned component, const char *name, bool ready,
+                        const char *text)
+{
+    struct agents *agents = owner;
+    if (agents->stage != STARTING)
+        return;
+    const struct job_node *node = job_nodes_find(&agents->facts->nodes, component, name);
+    const bool is_known = node && !node->lost;
+    if (is_known && links_has_address(agents->links, node->index))
+        return;
+    if (!ready || !is_known) {
+        struct error error;
+        fail(&error, "the agent on %s cannot start: %s", name,
+             ready ? "that node is not among the job's" : text);
+        give_up(agents, &error);
+        return;
+    }
+    agents->is_queued = false;
+    links_set_address(agents->links, node->index, text);
+    if (links_has_all_addresses(agents->links))
+        link_agents(agents);
+}
+
+static void forget_start(struct agents *agents)
+{
+    starter_destroy(agents->starter);
+    links_destroy(agents->links);
+    agents->starter = NULL;
+    agents->links = NULL;
+    agents->quote.length = 0;
+    strings_free(&agents->early_errors);
+    agents->trouble.text[0] = '\0';
+}
+
+static void on_last_words_over(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct agents *agents = timer->data;
+    if (agents->stage == STARTING && uses_srun(agents) && starter_has_ended(agents->starter) &&
+        survey_await_record(agents->survey)) {
+        forget_start(agents);
+        enter(agents, ASKING);
+    } else if (agents->stage < READY) {
+        fail_to_start(agents, agents->trouble.text);
+    } else if (agents->cancelled) {
+        struct error error;
+        agents_describe_loss(agents, 0, 0, LOSS_DIED, &error);
+        give_up(agents, &error);
+    } else {
+        struct error error;
+        fail(&error, "lost the agents: %s", agents->trouble.text);
+        give_up(agents, &error);
+    }
+}
+
+static void fail_soon(struct agents *agents, const char *trouble)
+{
+    if (*agents->trouble.text)
+        return;
+    fail(&agents->trouble, "%s", trouble);
+    ev_timer_set(&agents->last_words, LAST_WORDS_DELAY, 0);
+    ev_timer_start(agents->loop, &agents->last_words);
+}
+
+/* Thousands of nodes may say the same at once. */
+static void pass_on_error(struct agents *agents, const char *line)
+{
+    const double now = ev_now(agents->loop);
+    if (now >= agents->error_second + 1) {
+        agents->error_second = now;
+        agents->error_count = 0;
+    }
+    if (++agents->error_count <= MOST_ERRORS_PER_SECOND)
+        note(agents, NOTE_ERROR, "%s", line);
+    else if (agents->error_count == MOST_ERRORS_PER_SECOND + 1)
+        note(agents, NOTE_ERROR, "Slurm has more to say; --debug-dir keeps it all");
+}
+
+static void on_said(void *owner, const char *line)
+{
+    struct agents *agents = owner;
+    if (agents->stage == FAILED)
+        return;
+    const enum srun_news news = uses_srun(agents) ? agents_step_read(line) : SRUN_SAYS_NOTHING;
+    if (news == SRUN_QUEUED || news == SRUN_UNQUEUED)
+        agents->is_queued = news == SRUN_QUEUED;
+    agents->cancelled |= news == SRUN_CANCELLED || news == SRUN_ABORTED;
+
+    if (agents->stage == READY) {
+        if (news == SRUN_ERROR || news == SRUN_CANCELLED)
+            pass_on_error(agents, line);
+        if (news == SRUN_TASK_FAILED || news == SRUN_CANCELLED)
+            end_loss_delay(agents);
+        return;
+    }
+    if (news == SRUN_ERROR && agents->early_errors.count < MOST_ERRORS_PER_SECOND)
+        strings_add(&agents->early_errors, line);
+    if (agents->quote.length < LONGEST_QUOTE)
+        buffer_printf(&agents->quote, "\n  %.300s", line);
+    /* srun itself goes on when a task dies, as it was told to. */
+    if (news == SRUN_TASK_FAILED)
+        fail_soon(agents, "srun reports a failure");
+}
+
+static void on_ended(void *owner, bool served_one_node, const char *how)
+{
+    struct agents *agents = owner;
+    /* The end of one node's agent shows on its link. */
+    if (agents->stage == FAILED || (served_one_node && agents->stage == READY))
+        return;
+    end_loss_delay(agents);
+    fail_soon(agents, how);
+    if (agents->stage == READY)
+        agents->handlers->degraded(agents->owner);
+}
+
+static void start_agents(void *owner, const char *warning)
+{
+    static const struct bootstrap_handlers handlers = {on_answered, on_said, on_ended};
+    struct agents *agents = owner;
+    if (agents->stage == FAILED)
+        return;
+    if (warning)
+        note(agents, NOTE_REMARK, "%s", warning);
+    enter(agents, STARTING);
+    agents->links = links_create(agents->loop, &agents->facts->nodes);
+    char *names = missing_nodes(agents);
+    note(agents, NOTE_STAGE, "starting the agents on %.200s", names);
+    free(names);
+    agents->starter = starter_create(agents->loop, &agents->job->options, start_timeout(agents),
+                                     &handlers, agents);
+    struct error error;
+    if (!starter_run(agents->starter, agents->facts, &error))
+        give_up(agents, &error);
+}
+
+struct agents *agents_create(struct ev_loop *loop, const struct job *job,
+                             const struct agents_handlers *handlers, void *owner)
+{
+    struct agents *agents = xcalloc(1, sizeof *agents);
+    *agents = (struct agents){.loop = loop, .job = job, .handlers = handlers, .owner = owner};
+    slurm_config_init(&agents->own_facts.config);
+    agents->facts = &agents->own_facts;
+    ev_timer_init(&agents->clock, on_tick, TICK, TICK);
+    ev_init(&agents->last_words, on_last_words_over);
+    ev_init(&agents->loss_delay, on_loss_delay_over);
+    agents->clock.data = agents->last_words.data = agents->loss_delay.data = agents;
+    return agents;
+}
+
+void agents_start(struct agents *agents)
+{
+    static const struct survey_handlers handlers = {start_agents, give_up};
+    assert(agents->stage == NEW);
+    const struct job *job = agents->job;
+    ev_now_update(agents->loop);
+    ev_timer_start(agents->loop, &agents->clock);
+    struct error error;
+    if (job->id && job->options.bootstrap != BOOTSTRAP_LOCAL) {
+        enter(agents, ASKING);
+        agents->survey = survey_create(agents->loop, job->id, uses_srun(agents), &handlers, agents);
+        agents->facts = survey_facts(agents->survey);
+        survey_start(agents->survey);
+    } else if (job_nodes_add_list(&agents->own_facts.nodes, 0, job->options.hosts, &error)) {
+        start_agents(agents, NULL);
+    } else {
+        give_up(agents, &error);
+    }
+}
+
+void agents_send(struct agents *agents, const struct frame *frame)
+{
+    if (agents->links)
+        links_send(agents->links, frame);
+}
+
+void agents_reap(struct agents *agents)
+{
+    if (agents->starter)
+        starter_reap(agents->starter);
+}
+
+/* With their links gone, the agents kill their tasks and exit. pxrun --stop waits for that. */
+void agents_stop(struct agents *agents)
+{
+    agents->stage = FAILED;
+    if (agents->survey)
+        survey_cancel(agents->survey);
+    links_destroy(agents->links);
+    agents->links = NULL;
+    if (agents->starter)
+        starter_await_end(agents->starter);
+}
+
+const char *agents_trouble(struct agents *agents)
+{
+    agents_reap(agents); /* news of its victims may come before SIGCHLD */
+    return *agents->trouble.text ? agents->trouble.text : NULL;
+}
+
+bool agents_may_linger(const struct agents *agents)
+{
+    return agents->job->id && !(agents->starter && starter_blocks_slurm(agents->starter));
+}
+
+bool agents_have_links(const struct agents *agents)
+{
+    return agents->links && links_any_left(agents->links);
+}
+
+struct traffic agents_traffic(const struct agents *agents)
+{
+    return agents->links ? links_traffic(agents->links) : (struct traffic){0};
+}
+
+void agents_apply_site(const struct agents *agents, struct submission *submission)
+{
+    if (agents->facts->has_config)
+        site_apply(&agents->facts->config, submission);
+}

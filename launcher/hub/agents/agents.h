@@ -1,0 +1,50 @@
+/* The hub's agents, from none to an allocation and until they have gone: asks Slurm about the job,
+ * starts them, links them, and collects their reports. It calls the hub only through handlers. */
+#ifndef HUB_AGENTS_H
+#define HUB_AGENTS_H
+
+#include "placement/model/allocation.h"
+#include "pmix_server/transport/channel.h"
+
+struct agents_handlers {
+    /* For every command that waits for the agents or runs on them. */
+    void (*noted)(void *owner, enum note_kind kind, const char *text);
+    /* The owner takes the allocation. `bootstrap_step` is the agents' step in Slurm, or 0. */
+    void (*ready)(void *owner, struct allocation *allocation, uint64_t bootstrap_step);
+    /* The hub should fail all commands and leave. No other handler is called afterwards. */
+    void (*failed)(void *owner, const struct error *error);
+    /* The bootstrap or an agent has ended: start afresh when that harms no step. */
+    void (*degraded)(void *owner);
+    /* Everything from the tree but the reports; AGENT_LOST only once ready. */
+    void (*received)(void *owner, const struct frame *frame);
+};
+
+struct agents;
+
+/* Starts nothing. `job` must outlive the agents, and be filled in by agents_start. */
+struct agents *agents_create(struct ev_loop *loop, const struct job *job,
+                             const struct agents_handlers *handlers, void *owner);
+/* Ends in `ready` or `failed`, with a note on any long wait. */
+void agents_start(struct agents *agents);
+/* Does nothing until they are linked. */
+void agents_send(struct agents *agents, const struct frame *frame);
+/* Call it on SIGCHLD. It waits only for its own children. */
+void agents_reap(struct agents *agents);
+/* After the loop: flushes, drops the links, and waits for the bootstrap to end. */
+void agents_stop(struct agents *agents);
+
+void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last, enum loss loss,
+                          struct error *error);
+/* How the bootstrap ended, or NULL while it runs. */
+const char *agents_trouble(struct agents *agents);
+bool agents_may_linger(const struct agents *agents);
+bool agents_have_links(const struct agents *agents);
+struct traffic agents_traffic(const struct agents *agents);
+/* --node-timeout, or its default here. It is final once the agents are ready. */
+uint32_t agents_node_timeout(const struct agents *agents);
+
+/* Fills in what the submission leaves to Slurm's configuration. Call it once for each command,
+ * after `ready` and before its step is planned. */
+void agents_apply_site(const struct agents *agents, struct submission *submission);
+
+#endif

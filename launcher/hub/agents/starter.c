@@ -1,0 +1,186 @@
+#include "launcher/hub/agents/starter.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "launcher/slurm/agents_step.h"
+#include "launcher/slurm/variables.h"
+
+#include <libgen.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SECONDS_TO_END = 3 };
+
+struct starter {
+    enum bootstrap_method method;
+    struct bootstrap *bootstrap;
+    struct briefing briefing;
+    const struct slurm_facts *facts;
+    char *agent; /* the path of pxrund */
+    struct strings environment;
+    bool blocks_slurm;
+};
+
+/* The soft limits that the hub's caller had. A process can lift them only once. */
+static const uint64_t *lift_limits(void)
+{
+    static uint64_t before[RLIM_NLIMITS];
+    static bool lifted;
+    if (!lifted)
+        raise_limits(before);
+    lifted = true;
+    return before;
+}
+
+static char *find_agent(struct error *error)
+{
+    static const char *const beside_pxrun[] = {"../pmix_server", "../libexec/" PACKAGE};
+    char *self = realpath("/proc/self/exe", NULL);
+    const char *folder = self ? dirname(self) : NULL;
+    char *found = NULL;
+    for (size_t i = 0; folder && !found && i < LENGTH_OF(beside_pxrun); i++) {
+        char *path = xasprintf("%s/%s/pxrund", folder, beside_pxrun[i]);
+        found = realpath(path, NULL);
+        free(path);
+    }
+    free(self);
+    if (!found)
+        found = realpath(PKGLIBEXECDIR "/pxrund", NULL);
+    if (!found)
+        fail_errno(error, "cannot find the agent " PKGLIBEXECDIR "/pxrund");
+    return found;
+}
+
+static bool run(struct starter *starter, const char *title, char *const argv[], unsigned component,
+                const char *node, struct error *error)
+{
+    const struct bootstrap_command command = {.title = title,
+                                              .argv = argv,
+                                              .environment = starter->environment.items,
+                                              .component = component,
+                                              .node = node};
+    return bootstrap_run(starter->bootstrap, &command, starter->briefing, error);
+}
+
+/* One srun for all components would need all to be there, and a site that allows such steps. */
+static bool run_sruns(struct starter *starter, const char *agent_option, struct error *error)
+{
+    const struct job_nodes *nodes = &starter->facts->nodes;
+    bool started = true;
+    for (size_t i = 0; started && i < nodes->count && !nodes->items[i]->lost; i++) {
+        const unsigned component = nodes->items[i]->component;
+        if (i > 0 && nodes->items[i - 1]->component == component)
+            continue;
+        struct strings argv = {0};
+        if (!agents_step_command(starter->facts, component, &starter->environment, &argv))
+            starter->blocks_slurm = true;
+        strings_add(&argv, starter->agent);
+        if (agent_option)
+            strings_add(&argv, agent_option);
+        started = run(starter, "the agents' srun", argv.items, component, NULL, error);
+        strings_free(&argv);
+    }
+    return started;
+}
+
+static bool run_sshs(struct starter *starter, struct error *error)
+{
+    if (strchr(starter->agent, '\''))
+        return fail(error, "ssh cannot start %s: install pxrun in a path without quotes",
+                    starter->agent);
+    char *command = xasprintf("'%s'", starter->agent);
+    const struct job_nodes *nodes = &starter->facts->nodes;
+    bool started = true;
+    for (size_t i = 0; started && i < nodes->count && !nodes->items[i]->lost; i++) {
+        const struct job_node *node = nodes->items[i];
+        char *const argv[] = {"ssh", "-xT", "-oBatchMode=yes", "--", node->name, command, NULL};
+        started = run(starter, "ssh", argv, node->component, node->name, error);
+    }
+    free(command);
+    return started;
+}
+
+struct starter *starter_create(struct ev_loop *loop, const struct hub_options *options,
+                               uint32_t timeout, const struct bootstrap_handlers *handlers,
+                               void *owner)
+{
+    struct starter *starter = xcalloc(1, sizeof *starter);
+    starter->method = options->bootstrap;
+    starter->bootstrap = bootstrap_create(loop, handlers, owner);
+    starter->briefing = (struct briefing){
+        .first_port = options->first_port, .last_port = options->last_port, .timeout = timeout};
+    randombytes_buf(&starter->briefing.secret, sizeof starter->briefing.secret);
+    slurm_agents_environment(starter->method == BOOTSTRAP_SRUN, &starter->environment);
+    return starter;
+}
+
+void starter_destroy(struct starter *starter)
+{
+    if (!starter)
+        return;
+    bootstrap_destroy(starter->bootstrap);
+    strings_free(&starter->environment);
+    free(starter->agent);
+    free(starter);
+}
+
+bool starter_run(struct starter *starter, const struct slurm_facts *facts, struct error *error)
+{
+    starter->facts = facts;
+    starter->agent = find_agent(error);
+    if (!starter->agent)
+        return false;
+    if (starter->method == BOOTSTRAP_SRUN) {
+        /* srun gets the caller's limits, so that the agents can see which the site overrides. */
+        const bool started = run_sruns(starter, NULL, error);
+        lift_limits();
+        return started;
+    }
+    lift_limits();
+    if (starter->method == BOOTSTRAP_SSH)
+        return run_sshs(starter, error);
+    return run(starter, "pxrund", (char *const[]){starter->agent, NULL}, 0,
+               facts->nodes.items[0]->name, error);
+}
+
+void starter_reap(struct starter *starter)
+{
+    bootstrap_reap(starter->bootstrap);
+}
+
+bool starter_has_ended(const struct starter *starter)
+{
+    return bootstrap_has_ended(starter->bootstrap);
+}
+
+void starter_await_end(struct starter *starter)
+{
+    const bool srun_was_killed =
+        starter->method == BOOTSTRAP_SRUN && bootstrap_was_killed(starter->bootstrap);
+    bootstrap_await_end(starter->bootstrap, SECONDS_TO_END);
+    /* When srun dies, Slurm kills all of its step at once, and nobody is left to clean up. */
+    if (srun_was_killed) {
+        run_sruns(starter, SWEEP_OPTION, &(struct error){0});
+        bootstrap_await_end(starter->bootstrap, SECONDS_TO_END);
+    }
+}
+
+const struct secret *starter_secret(const struct starter *starter)
+{
+    return &starter->briefing.secret;
+}
+
+void starter_describe_origin(const struct starter *starter, struct tree_settings *settings)
+{
+    memcpy(settings->limits, lift_limits(), sizeof settings->limits);
+    if (starter->method != BOOTSTRAP_SRUN)
+        return;
+    strings_add_all(&settings->environment, starter->environment.items);
+    agents_step_environment(&settings->environment);
+}
+
+bool starter_blocks_slurm(const struct starter *starter)
+{
+    return starter->blocks_slurm;
+}

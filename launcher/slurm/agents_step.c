@@ -1,0 +1,176 @@
+/* srun has two ways to give a step the whole job and still let other steps run.
+ *
+ * --external-launcher, since 23.11, is made for this. But up to 23.11.6 it sets up no Slingshot
+ * network, and it always drops --no-kill, so that one failed node ends the agents on all.
+ *
+ * --overlap gives all CPUs, and the GPUs if their number on each node is named. It cannot give
+ * GPUs that are held unevenly: with a total it fails, or silently gives too few. The last resort is
+ * a step that claims that total. */
+#include "launcher/slurm/agents_step.h"
+
+#include "common/environment.h"
+#include "common/memory.h"
+#include "launcher/slurm/gres.h"
+#include "launcher/slurm/version.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_WITH_EXTERNAL_LAUNCHER = SLURM_RELEASE(23, 11, 7),
+    FIRST_WITH_OOM_KILL_STEP = SLURM_RELEASE(24, 11, 0),
+    DEEPEST_SLINGSHOT = 1024,
+};
+
+/* The nodes of one component that the job still has. */
+struct node_range {
+    struct job_node *const *items;
+    size_t count;
+};
+
+struct spread {
+    uint64_t least, most, total;
+};
+
+bool agents_step_is_external(unsigned version)
+{
+    return version >= FIRST_WITH_EXTERNAL_LAUNCHER;
+}
+
+static struct node_range nodes_of(const struct job_nodes *nodes, unsigned component)
+{
+    struct node_range range = {0};
+    for (size_t i = 0; i < nodes->count; i++) {
+        if (nodes->items[i]->component != component || nodes->items[i]->lost)
+            continue;
+        if (range.count++ == 0)
+            range.items = &nodes->items[i];
+    }
+    return range;
+}
+
+static struct spread spread_of(struct node_range nodes, const char *name)
+{
+    struct spread spread = {.least = UINT64_MAX};
+    for (size_t i = 0; i < nodes.count; i++) {
+        const uint64_t count = gres_count(nodes.items[i]->gres, name);
+        spread.least = MIN(spread.least, count);
+        spread.most = MAX(spread.most, count);
+        spread.total += count;
+    }
+    return spread;
+}
+
+/* A step that names one kind of device gets no other, so this names all that every node has. */
+static void ask_for_devices(struct node_range nodes, bool with_gpus, struct strings *argv)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < nodes.count; i++)
+        gres_list_names(nodes.items[i]->gres, &names);
+    struct buffer list = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        const uint64_t count = spread_of(nodes, name).least;
+        if (count > 0 && (with_gpus || strcmp(name, "gpu") != 0))
+            buffer_printf(&list, "%s%s:%" PRIu64, list.length > 0 ? "," : "", name, count);
+    }
+    if (list.length > 0)
+        strings_adopt(argv, xasprintf("--gres=%s", buffer_text(&list)));
+    buffer_free(&list);
+    strings_free(&names);
+}
+
+static bool ask_for_whole_job(const struct slurm_facts *facts, struct node_range nodes,
+                              struct strings *argv)
+{
+    const struct spread gpus = spread_of(nodes, "gpu");
+    const bool is_even = gpus.least == gpus.most;
+    const bool must_outlive_nodes = facts->no_kill && facts->has_record && is_even;
+    strings_adopt(argv, xasprintf("--nodes=%zu", nodes.count));
+    if (agents_step_is_external(facts->version) && !must_outlive_nodes) {
+        strings_split(argv, "--ntasks-per-node=1 --external-launcher", " ");
+        return true;
+    }
+    strings_adopt(argv, xasprintf("--ntasks=%zu", nodes.count));
+    if (is_even) {
+        strings_add(argv, "--overlap");
+    } else {
+        strings_add(argv, "--gpu-bind=none");
+        strings_adopt(argv, xasprintf("--gpus=%" PRIu64, gpus.total));
+    }
+    if (gpus.total > 0)
+        ask_for_devices(nodes, is_even, argv);
+    return is_even;
+}
+
+/* Slingshot reserves a NIC's resources by the CPUs of the step's tasks, of which there is one. */
+static void reserve_slingshot(struct node_range nodes, const struct strings *environment,
+                              struct strings *argv)
+{
+    const char *of_job = environment_get(environment, "SLURM_NETWORK");
+    uint64_t depth = 0;
+    for (size_t i = 0; i < nodes.count; i++)
+        depth = MAX(depth, nodes.items[i]->cpu_count);
+    if (depth == 0 || (of_job && strstr(of_job, "depth=")))
+        return;
+    struct buffer option = {0};
+    buffer_printf(&option, "--network=depth=%" PRIu64, MIN(depth, DEEPEST_SLINGSHOT));
+    if (of_job && *of_job)
+        buffer_printf(&option, ",%s", of_job);
+    strings_adopt(argv, buffer_take(&option));
+}
+
+bool agents_step_command(const struct slurm_facts *facts, unsigned component,
+                         const struct strings *environment, struct strings *argv)
+{
+    const struct node_range nodes = nodes_of(&facts->nodes, component);
+    strings_add(argv, facts->srun);
+    strings_split(argv, "--job-name=pxrund --cpu-bind=none --mpi=none", " ");
+    /* Each step of pxrun's runs the site's SrunProlog and SrunEpilog itself. */
+    strings_split(argv, "--prolog=none --epilog=none", " ");
+    /* No default of the site may let one agent or one task take the others with it. */
+    strings_split(argv, "--no-kill --kill-on-bad-exit=0 --wait=0", " ");
+    if (facts->version >= FIRST_WITH_OOM_KILL_STEP)
+        strings_add(argv, "--oom-kill-step=0");
+    /* A module's libpmix would take the place of the one that the agents were built with. */
+    if (environment_get(environment, "LD_LIBRARY_PATH"))
+        strings_add(argv, "--export=ALL,LD_LIBRARY_PATH=");
+    else
+        strings_add(argv, "--export=ALL");
+    if (job_nodes_component_count(&facts->nodes) > 1)
+        strings_adopt(argv, xasprintf("--het-group=%u", component));
+    if (facts->config.switch_type && strstr(facts->config.switch_type, "slingshot"))
+        reserve_slingshot(nodes, environment, argv);
+    return ask_for_whole_job(facts, nodes, argv);
+}
+
+void agents_step_environment(struct strings *environment)
+{
+    if (environment_get(environment, "LD_LIBRARY_PATH"))
+        environment_set(environment, "LD_LIBRARY_PATH", "");
+}
+
+enum srun_news agents_step_read(const char *line)
+{
+    /* The first row that fits counts. */
+    static const struct {
+        const char *start, *piece;
+        enum srun_news news;
+    } rows[] = {
+        {"srun: ", "step creation temporarily disabled", SRUN_QUEUED},
+        {"srun: ", "step creation still disabled", SRUN_QUEUED},
+        {"srun: ", "Step created", SRUN_UNQUEUED},
+        {"srun: ", "Task launch", SRUN_TASK_FAILED},
+        {"srun: error: ", ": task", SRUN_TASK_FAILED},
+        {"srun: ", "Job step aborted", SRUN_ABORTED},
+        {"srun: ", "Timed out waiting for job step", SRUN_SAYS_NOTHING},
+        {"", "*** STEP ", SRUN_CANCELLED},
+        {"", "error: ", SRUN_ERROR},
+        {"", "fatal: ", SRUN_ERROR},
+    };
+    for (size_t i = 0; i < LENGTH_OF(rows); i++)
+        if (starts_with(line, rows[i].start) && strstr(line, rows[i].piece))
+            return rows[i].news;
+    return SRUN_SAYS_NOTHING;
+}

@@ -1,0 +1,216 @@
+#include "launcher/slurm/config.h"
+
+#include "common/environment.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "launcher/slurm/scan.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define BLANKS " \t\r"
+
+struct parameter {
+    const char *name;
+    size_t offset;
+    bool is_number;
+    uint32_t default_number;
+};
+
+#define TEXT(name, field)                                                                          \
+    {                                                                                              \
+        name, offsetof(struct slurm_config, field), false, 0                                       \
+    }
+#define NUMBER(name, field, otherwise)                                                             \
+    {                                                                                              \
+        name, offsetof(struct slurm_config, field), true, otherwise                                \
+    }
+
+static const struct parameter parameters[] = {
+    TEXT("ClusterName", cluster_name),
+    NUMBER("JobFileAppend", job_file_append, 0),
+    NUMBER("KillOnBadExit", kill_on_bad_exit, 0),
+    NUMBER("KillWait", kill_wait, 30),
+    TEXT("LaunchParameters", launch_parameters),
+    NUMBER("MaxTasksPerNode", max_tasks_per_node, 512),
+    TEXT("MpiDefault", mpi_default),
+    TEXT("MpiParams", mpi_params),
+    NUMBER("PropagatePrioProcess", propagate_prio_process, 0),
+    TEXT("PropagateResourceLimits", propagate_resource_limits),
+    TEXT("PropagateResourceLimitsExcept", propagate_resource_limits_except),
+    TEXT("SelectTypeParameters", select_type_parameters),
+    NUMBER("SlurmdTimeout", slurmd_timeout, 300),
+    TEXT("SrunEpilog", srun_epilog),
+    TEXT("SrunProlog", srun_prolog),
+    TEXT("SwitchType", switch_type),
+    TEXT("TaskEpilog", task_epilog),
+    TEXT("TaskPlugin", task_plugin),
+    TEXT("TaskPluginParam", task_plugin_param),
+    TEXT("TaskProlog", task_prolog),
+    TEXT("TopologyPlugin", topology_plugin),
+    NUMBER("WaitTime", wait_time, 0),
+};
+
+static void *field_of(struct slurm_config *config, const struct parameter *parameter)
+{
+    return (char *)config + parameter->offset;
+}
+
+void slurm_config_init(struct slurm_config *config)
+{
+    *config = (struct slurm_config){0};
+    for (size_t i = 0; i < LENGTH_OF(parameters); i++)
+        if (parameters[i].is_number)
+            *(uint32_t *)field_of(config, &parameters[i]) = parameters[i].default_number;
+}
+
+void slurm_config_free(struct slurm_config *config)
+{
+    for (size_t i = 0; i < LENGTH_OF(parameters); i++)
+        if (!parameters[i].is_number)
+            free(*(char **)field_of(config, &parameters[i]));
+    strings_free(&config->node_cpu_binds);
+    strings_free(&config->partition_cpu_binds);
+    slurm_config_init(config);
+}
+
+static void set_number(uint32_t *field, const char *value)
+{
+    uint64_t number;
+    if (number_parse(value, UINT32_MAX, &number))
+        *field = (uint32_t)number;
+    else if (strcasecmp(value, "UNLIMITED") == 0 || strcasecmp(value, "INFINITE") == 0)
+        *field = UINT16_MAX; /* as in Slurm, whose fields have 16 bits */
+    else if (strcasecmp(value, "yes") == 0)
+        *field = 1;
+    else if (strcasecmp(value, "no") == 0)
+        *field = 0;
+}
+
+static void set_text(char **field, const char *value)
+{
+    free(*field);
+    *field = NULL;
+    if (*value && !starts_with(value, "(null"))
+        *field = xstrdup(value);
+}
+
+static void set_parameter(struct slurm_config *config, const char *name, const char *value)
+{
+    for (size_t i = 0; i < LENGTH_OF(parameters); i++) {
+        const struct parameter *parameter = &parameters[i];
+        if (strcasecmp(name, parameter->name) != 0)
+            continue;
+        if (parameter->is_number)
+            set_number(field_of(config, parameter), value);
+        else
+            set_text(field_of(config, parameter), value);
+    }
+}
+
+/* A word, or whatever is between double quotes. The caller frees it. */
+static char *scan_value(const char **cursor)
+{
+    const bool quoted = skip_prefix(cursor, "\"");
+    const size_t length = strcspn(*cursor, quoted ? "\"" : BLANKS);
+    char *value = xstrndup(*cursor, length);
+    *cursor += length;
+    skip_prefix(cursor, "\"");
+    return value;
+}
+
+/* Splits a line into names and values in turn. It has any number of "Name = value", and ends at
+ * anything else, such as scontrol's "sec". */
+static void split_line(const char *line, struct strings *words)
+{
+    for (;;) {
+        const char *name = line + strspn(line, BLANKS);
+        const size_t name_length = strcspn(name, "=" BLANKS);
+        line = name + name_length;
+        line += strspn(line, BLANKS);
+        if (!skip_prefix(&line, "="))
+            return;
+        line += strspn(line, BLANKS);
+        strings_adopt(words, xstrndup(name, name_length));
+        strings_adopt(words, scan_value(&line));
+    }
+}
+
+/* The line describes nodes or a partition. One named DEFAULT holds for those that follow. */
+static void take_cpu_bind(const struct strings *words, struct strings *binds)
+{
+    const char *name = words->items[1];
+    const char *bind = environment_get(binds, "DEFAULT");
+    for (size_t i = 2; i < words->count; i += 2)
+        if (strcasecmp(words->items[i], "CpuBind") == 0)
+            bind = words->items[i + 1];
+    if (!bind || !*name || strchr(name, '='))
+        return;
+    char *copy = xstrdup(bind);
+    environment_set(binds, strcasecmp(name, "DEFAULT") == 0 ? "DEFAULT" : name, copy);
+    free(copy);
+}
+
+static void parse_line(struct slurm_config *config, const char *line)
+{
+    struct strings words = {0};
+    split_line(line, &words);
+    const char *first = words.count > 0 ? words.items[0] : "";
+    if (strcasecmp(first, "NodeName") == 0) {
+        take_cpu_bind(&words, &config->node_cpu_binds);
+    } else if (strcasecmp(first, "PartitionName") == 0) {
+        take_cpu_bind(&words, &config->partition_cpu_binds);
+    } else {
+        for (size_t i = 0; i < words.count; i += 2)
+            set_parameter(config, words.items[i], words.items[i + 1]);
+    }
+    strings_free(&words);
+}
+
+/* Takes one line off the text: without its comment, and joined to the next by a last backslash. */
+static void scan_line(const char **cursor, struct buffer *line)
+{
+    const char *text = *cursor;
+    line->length = 0;
+    for (; *text && *text != '\n'; text++) {
+        if (*text == '#') {
+            text += strcspn(text, "\n");
+            break;
+        }
+        if (*text == '\\' && text[1]) {
+            const char *after = text + 1 + strspn(text + 1, BLANKS);
+            if (*after == '#' && after > text + 1)
+                after += strcspn(after, "\n");
+            if (*after == '\n') {
+                text = after;
+                continue;
+            }
+            text++;
+        }
+        buffer_append(line, text, 1);
+    }
+    skip_prefix(&text, "\n");
+    *cursor = text;
+}
+
+void slurm_config_parse(struct slurm_config *config, const char *text)
+{
+    struct buffer line = {0};
+    while (*text) {
+        scan_line(&text, &line);
+        parse_line(config, buffer_text(&line));
+    }
+    buffer_free(&line);
+}
+
+bool slurm_config_lists(const char *list, const char *word)
+{
+    struct strings words = {0};
+    strings_split(&words, list ? list : "", ",");
+    bool found = false;
+    for (size_t i = 0; i < words.count && !found; i++)
+        found = strcasecmp(words.items[i], word) == 0;
+    strings_free(&words);
+    return found;
+}

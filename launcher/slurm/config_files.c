@@ -1,0 +1,129 @@
+/* Finds slurm.conf as srun does, and follows its Include lines. Reading the files asks nothing of
+ * the controller, and gives the very text that srun obeys. */
+#include "launcher/slurm/config.h"
+
+#include "common/limits.h"
+#include "common/memory.h"
+#include "launcher/slurm/scan.h"
+#include "launcher/slurm/variables.h"
+
+#include <ctype.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { DEEPEST_INCLUDE = 8 };
+
+static const char *find_main_file(void)
+{
+    static const char *const usual[] = {"/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
+                                        "/usr/local/etc/slurm.conf", "/run/slurm/conf/slurm.conf"};
+    const char *named = getenv("SLURM_CONF");
+    if (named && *named)
+        return named;
+    for (size_t i = 0; i < LENGTH_OF(usual); i++)
+        if (access(usual[i], F_OK) == 0)
+            return usual[i];
+    return NULL;
+}
+
+bool slurm_is_configured(void)
+{
+    const char *server = getenv("SLURM_CONF_SERVER");
+    return (server && *server) || find_main_file();
+}
+
+/* `name` itself if it is absolute, or else that file in the folder of `path`. */
+static char *path_beside(const char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+    if (*name == '/' || !slash)
+        return xstrdup(name);
+    return xasprintf("%.*s/%s", (int)(slash - path), path, name);
+}
+
+/* The file name of an Include line, in which %c is the cluster's name. NULL for any other line. */
+static char *included_name(const char *line, struct buffer *text_so_far)
+{
+    static const char keyword[] = "include";
+    line += strspn(line, " \t");
+    if (strncasecmp(line, keyword, strlen(keyword)) != 0 ||
+        !isblank((unsigned char)line[strlen(keyword)]))
+        return NULL;
+    line += strlen(keyword);
+    line += strspn(line, " \t");
+    struct buffer name = {0};
+    while (!strchr(" \t\r#", *line)) {
+        if (!skip_prefix(&line, "%c")) {
+            buffer_append(&name, line++, 1);
+            continue;
+        }
+        struct slurm_config config;
+        slurm_config_init(&config);
+        slurm_config_parse(&config, buffer_text(text_so_far));
+        for (const char *c = config.cluster_name; c && *c; c++)
+            buffer_printf(&name, "%c", tolower((unsigned char)*c));
+        slurm_config_free(&config);
+    }
+    return buffer_take(&name);
+}
+
+static bool append_files(struct buffer *text, const char *pattern, unsigned depth);
+
+static bool append_file(struct buffer *text, const char *path, unsigned depth)
+{
+    struct buffer file = {0};
+    bool complete = buffer_read_file(&file, path, MAX_TEXT_FILE, &(struct error){0});
+    char *rest = buffer_text(&file);
+    for (const char *line; complete && (line = strsep(&rest, "\n"));) {
+        char *name = included_name(line, text);
+        if (!name) {
+            buffer_printf(text, "%s\n", line);
+            continue;
+        }
+        char *pattern = path_beside(path, name);
+        complete = depth < DEEPEST_INCLUDE && append_files(text, pattern, depth + 1);
+        free(pattern);
+        free(name);
+    }
+    buffer_free(&file);
+    return complete;
+}
+
+static bool append_files(struct buffer *text, const char *pattern, unsigned depth)
+{
+    glob_t found = {0};
+    bool complete = glob(pattern, 0, NULL, &found) == 0;
+    for (size_t i = 0; complete && i < found.gl_pathc; i++)
+        complete = append_file(text, found.gl_pathv[i], depth);
+    globfree(&found);
+    return complete;
+}
+
+/* A login node that serves several clusters has the file of only one in the usual place. */
+static bool is_of_this_cluster(const char *text)
+{
+    struct slurm_config config;
+    slurm_config_init(&config);
+    slurm_config_parse(&config, text);
+    const char *ours = slurm_cluster_name();
+    const bool is_ours =
+        config.cluster_name && (!ours || strcasecmp(ours, config.cluster_name) == 0);
+    slurm_config_free(&config);
+    return is_ours;
+}
+
+bool slurm_config_read_files(struct buffer *text)
+{
+    const char *path = find_main_file();
+    if (!path || !append_file(text, path, 0) || !is_of_this_cluster(buffer_text(text)))
+        return false;
+    /* That file takes the place of the parameter. */
+    char *topologies = path_beside(path, "topology.yaml");
+    if (access(topologies, F_OK) == 0)
+        buffer_printf(text, "TopologyPlugin=topology.yaml\n");
+    free(topologies);
+    return true;
+}

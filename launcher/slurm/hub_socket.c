@@ -1,0 +1,149 @@
+/* A job's hub listens on pxrun/UID/CLUSTER/JOB, and its agents on that name with a suffix.
+ *
+ * Slurm kills a hub together with the step of Slurm's in which it was started, and would take
+ * everyone's steps with it. So a hub that a task of srun starts is pxrun/UID/CLUSTER/JOB.STEP, and
+ * only that step's tasks run anything through it. They use the job's hub instead if there is one.
+ */
+#include "launcher/slurm/hub_socket.h"
+
+#include "common/limits.h"
+#include "common/memory.h"
+#include "common/process.h"
+#include "launcher/slurm/command.h"
+#include "launcher/slurm/config.h"
+#include "launcher/slurm/enclosing.h"
+#include "launcher/slurm/variables.h"
+#include "pmix_server/transport/rendezvous.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SCONTROL_SECONDS = 10 };
+
+/* Not every process of a job has it in a variable: none does under an old `srun --jobid`. */
+static char *find_cluster_name(void)
+{
+    if (slurm_cluster_name())
+        return xstrdup(slurm_cluster_name());
+    struct buffer text = {0};
+    if (!slurm_config_read_files(&text))
+        command_capture((char *const[]){SLURM_SCONTROL, "show", "config", NULL}, environ,
+                        SCONTROL_SECONDS, &text, &(struct error){0});
+    struct slurm_config config;
+    slurm_config_init(&config);
+    slurm_config_parse(&config, buffer_text(&text));
+    char *name = xstrdup(config.cluster_name ? config.cluster_name : "");
+    for (char *c = name; *c; c++)
+        *c = (char)tolower((unsigned char)*c); /* as Slurm does */
+    slurm_config_free(&config);
+    buffer_free(&text);
+    return name;
+}
+
+char *hub_socket_of_job(const char *job_id)
+{
+    struct buffer name = {0};
+    char *cluster = find_cluster_name();
+    buffer_printf(&name, "pxrun/%u/%.40s/%s", geteuid(), cluster, job_id);
+    free(cluster);
+    uint64_t step;
+    if (job_is_in_slurm_step(&step))
+        buffer_printf(&name, ".%" PRIu64, step);
+    return buffer_take(&name);
+}
+
+static void append_text(struct buffer *identity, const char *text)
+{
+    buffer_printf(identity, "%s%s\n", text ? "=" : "", text ? text : "");
+}
+
+/* Commands share a hub if they would start the same agents. */
+char *hub_socket_of_hosts(const struct hub_options *options)
+{
+    static const char *const visibility[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                             "ZE_AFFINITY_MASK", "HWLOC_XMLFILE"};
+    struct buffer identity = {0};
+    append_text(&identity, options->hosts);
+    if (options->bootstrap == BOOTSTRAP_LOCAL) {
+        cpu_set_t mask[MAX_CPUS / CPU_SETSIZE] = {0};
+        sched_getaffinity(0, sizeof mask, mask);
+        buffer_append(&identity, mask, sizeof mask);
+        for (size_t i = 0; i < LENGTH_OF(visibility); i++)
+            append_text(&identity, getenv(visibility[i]));
+    }
+    unsigned char hash[crypto_generichash_BYTES_MIN];
+    char hex[2 * sizeof hash + 1];
+    crypto_generichash(hash, sizeof hash, (const unsigned char *)identity.data, identity.length,
+                       NULL, 0);
+    buffer_free(&identity);
+    return xasprintf("pxrun/%u/%s", geteuid(), sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
+}
+
+bool hub_socket_is_of_job(const char *name, const char *job_id)
+{
+    enum { PIECES_BEFORE_JOB = 3 };
+    for (int i = 0; i < PIECES_BEFORE_JOB; i++) {
+        if (!(name = strchr(name, '/')))
+            return false;
+        name++;
+    }
+    return starts_with(name, job_id) && strchr("./+", name[strlen(job_id)]);
+}
+
+static int call_hub_or_agent(const char *name)
+{
+    char *agent = xasprintf("%s" AGENT_SOCKET_SUFFIX, name);
+    int fd = rendezvous_call(name);
+    if (fd < 0)
+        fd = rendezvous_call(agent);
+    if (fd < 0)
+        fd = rendezvous_search(name);
+    if (fd < 0)
+        fd = rendezvous_search(agent);
+    free(agent);
+    return fd;
+}
+
+static int call_any_step_hub(const char *name_of_job)
+{
+    FILE *sockets = fopen("/proc/net/unix", "re");
+    if (!sockets)
+        return -1;
+    char *wanted = xasprintf(" @%s.", name_of_job);
+    int fd = -1;
+    for (char line[512]; fd < 0 && fgets(line, sizeof line, sockets);) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *found = strstr(line, wanted);
+        if (found)
+            fd = rendezvous_call(found + strlen(" @"));
+    }
+    free(wanted);
+    fclose(sockets);
+    return fd;
+}
+
+int hub_socket_call(const struct job *job, bool only_asks)
+{
+    int fd = job_outer_agent() ? rendezvous_call(job_outer_agent()) : -1;
+    if (fd < 0)
+        fd = call_hub_or_agent(job->socket_name);
+    if (fd >= 0 || !job->id)
+        return fd;
+    char *name_of_job = xstrdup(job->socket_name);
+    char *step = strchr(strrchr(name_of_job, '/'), '.');
+    if (step) {
+        *step = '\0';
+        fd = call_hub_or_agent(name_of_job);
+    }
+    /* A task that has lost the name of its agent is still in that agent's step. */
+    if (fd < 0 && (only_asks || job_outer_step()))
+        fd = call_any_step_hub(name_of_job);
+    free(name_of_job);
+    return fd;
+}

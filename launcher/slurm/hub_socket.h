@@ -1,0 +1,18 @@
+/* The names under which a job's hub and agents listen on their hosts. */
+#ifndef SLURM_HUB_SOCKET_H
+#define SLURM_HUB_SOCKET_H
+
+#include "pmix_server/proto/job.h"
+
+/* The name for a hub that this command would start, which the caller frees. */
+char *hub_socket_of_job(const char *job_id);
+/* The same where there is no job. */
+char *hub_socket_of_hosts(const struct hub_options *options);
+/* Whether that is the name of a hub or an agent of that job. */
+bool hub_socket_is_of_job(const char *name, const char *job_id);
+
+/* Connects to the hub, or to an agent that leads to it. Returns -1 if there is neither. A command
+ * that `only_asks` also gets a hub that serves just one step of Slurm's. */
+int hub_socket_call(const struct job *job, bool only_asks);
+
+#endif

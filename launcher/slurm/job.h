@@ -1,0 +1,12 @@
+/* Which job this command belongs to, and so which hub it talks to. */
+#ifndef SLURM_JOB_H
+#define SLURM_JOB_H
+
+#include "launcher/options/options.h"
+#include "launcher/slurm/enclosing.h"
+#include "pmix_server/proto/job.h"
+
+/* Refuses to run or plan a step on what looks like a login node. */
+bool job_find(const struct options *options, struct job *job, struct error *error);
+
+#endif

@@ -1,0 +1,136 @@
+#include "launcher/slurm/site.h"
+
+#include "common/environment.h"
+#include "common/hostlist.h"
+#include "common/limits.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "launcher/slurm/scan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static void fill_text(char **setting, const char *value)
+{
+    if (!*setting && value)
+        *setting = xstrdup(value);
+}
+
+static bool names_limit(const char *list, const char *name)
+{
+    char *long_name = xasprintf("RLIMIT_%s", name);
+    const bool named = slurm_config_lists(list, "ALL") || slurm_config_lists(list, name) ||
+                       slurm_config_lists(list, long_name);
+    free(long_name);
+    return named;
+}
+
+static bool is_propagated(const struct slurm_config *config, const char *name)
+{
+    if (config->propagate_resource_limits_except)
+        return !names_limit(config->propagate_resource_limits_except, name);
+    return !config->propagate_resource_limits ||
+           names_limit(config->propagate_resource_limits, name);
+}
+
+static void withhold_limits(const struct slurm_config *config, struct launch *launch)
+{
+    static const struct {
+        const char *name;
+        int resource;
+    } limits[] = {
+        {"AS", RLIMIT_AS},         {"CORE", RLIMIT_CORE},   {"CPU", RLIMIT_CPU},
+        {"DATA", RLIMIT_DATA},     {"FSIZE", RLIMIT_FSIZE}, {"MEMLOCK", RLIMIT_MEMLOCK},
+        {"NOFILE", RLIMIT_NOFILE}, {"NPROC", RLIMIT_NPROC}, {"RSS", RLIMIT_RSS},
+        {"STACK", RLIMIT_STACK},
+    };
+    for (size_t i = 0; i < LENGTH_OF(limits); i++)
+        if (!is_propagated(config, limits[i].name))
+            launch->limits[limits[i].resource].propagated = false;
+}
+
+void site_apply(const struct slurm_config *config, struct submission *submission)
+{
+    struct policy *policy = &submission->policy;
+    if (policy->bad_exit == BAD_EXIT_ENDS_MPI && config->kill_on_bad_exit)
+        policy->bad_exit = BAD_EXIT_ENDS_STEP;
+    policy->kill_wait = given_or(policy->kill_wait, config->kill_wait);
+    policy->wait = given_or(policy->wait, config->wait_time);
+    if (submission->open_mode == OPEN_NOT_GIVEN && config->job_file_append)
+        submission->open_mode = OPEN_APPEND;
+    fill_text(&submission->prolog, config->srun_prolog);
+    fill_text(&submission->epilog, config->srun_epilog);
+
+    struct launch *launch = &submission->launch;
+    if (!launch->limits_were_asked)
+        withhold_limits(config, launch);
+}
+
+/* What the list names as a default binding, in the words of --cpu-bind; or NULL. */
+static const char *binding_in(const char *list)
+{
+    static const char *const words[][2] = {
+        {"none", "none"},   {"sockets", "sockets"}, {"socket", "sockets"},
+        {"ldoms", "ldoms"}, {"ldom", "ldoms"},      {"cores", "cores"},
+        {"core", "cores"},  {"threads", "threads"}, {"thread", "threads"},
+    };
+    for (size_t i = 0; i < LENGTH_OF(words); i++)
+        if (slurm_config_lists(list, words[i][0]))
+            return words[i][1];
+    return NULL;
+}
+
+/* The nodes' CpuBind counts only if all that have one agree. */
+static const char *binding_of_nodes(const struct slurm_facts *facts)
+{
+    const struct strings *binds = &facts->config.node_cpu_binds;
+    const char *agreed = NULL;
+    bool all_agree = true;
+    for (size_t i = 0; i < binds->count; i++) {
+        const char *equals = strchr(binds->items[i], '=');
+        const char *binding = binding_in(equals + 1);
+        char *hosts = xstrndup(binds->items[i], (size_t)(equals - binds->items[i]));
+        struct strings names = {0};
+        hostlist_expand(&names, hosts, MAX_NODES, &(struct error){0});
+        for (size_t k = 0; binding && k < names.count; k++) {
+            if (!job_nodes_find(&facts->nodes, 0, names.items[k]))
+                continue;
+            all_agree &= !agreed || strcmp(agreed, binding) == 0;
+            agreed = binding;
+        }
+        strings_free(&names);
+        free(hosts);
+    }
+    return all_agree ? agreed : NULL;
+}
+
+static void describe_binding(const struct slurm_facts *facts, struct site_config *site)
+{
+    const struct slurm_config *config = &facts->config;
+    const char *binding = binding_of_nodes(facts);
+    if (!binding && facts->partition)
+        binding = binding_in(environment_get(&config->partition_cpu_binds, facts->partition));
+    const char *parameter = binding ? "CpuBind" : "TaskPluginParam";
+    if (!binding)
+        binding = binding_in(config->task_plugin_param);
+    const bool verbose = slurm_config_lists(config->task_plugin_param, "verbose");
+    if (!binding && !verbose)
+        return;
+    snprintf(site->cpu_bind, sizeof site->cpu_bind, "%s%s%s", verbose ? "verbose" : "",
+             verbose && binding ? "," : "", binding ? binding : "");
+    snprintf(site->cpu_bind_parameter, sizeof site->cpu_bind_parameter, "%s", parameter);
+}
+
+struct site_config site_for_placement(const struct slurm_facts *facts)
+{
+    const char *selection = facts->config.select_type_parameters;
+    struct site_config site = {
+        .slurm_version = facts->version / 100,
+        .core_default_dist_block = slurm_config_lists(selection, "CR_CORE_DEFAULT_DIST_BLOCK"),
+        .pack_nodes = slurm_config_lists(selection, "CR_Pack_Nodes"),
+        .one_task_per_core = slurm_config_lists(selection, "CR_ONE_TASK_PER_CORE"),
+    };
+    describe_binding(facts, &site);
+    return site;
+}
