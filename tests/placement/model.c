@@ -53,9 +53,13 @@ void model_set(hwloc_bitmap_t set, const char *ranges)
 
 static bool add_word(struct request *request, const char *word, struct error *error)
 {
-    static const char marks[] = {
-        [FROM_DEFAULT] = ' ',     [FROM_SITE_FILE] = '/',    [FROM_USER_FILE] = '~',
-        [FROM_ENVIRONMENT] = '$', [FROM_COMMAND_LINE] = '-', '\0'};
+    static const char marks[] = {[FROM_DEFAULT] = ' ',
+                                 [FROM_SLURM_CONF] = '@',
+                                 [FROM_SITE_FILE] = '/',
+                                 [FROM_USER_FILE] = '~',
+                                 [FROM_ENVIRONMENT] = '$',
+                                 [FROM_COMMAND_LINE] = '-',
+                                 '\0'};
     const char *mark = strchr(marks, *word);
     const size_t length = strcspn(word, "=");
     const struct phrase origin = phrase("%.*s", (int)length, word);
