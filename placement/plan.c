@@ -1,278 +1,344 @@
-/* Runs the stages for each program of a step, in order.
+/* A step is first placed as if it were alone in the job. That fixes its tasks and their sizes, and
+ * tells a refusal from a wait. Only if that place is taken is it placed again, on what is free,
+ * with the same tasks.
  *
- * The step is first placed as if it were alone in the job. That fixes its tasks and their sizes,
- * and tells a refusal from a wait. Only if that place is taken is it placed again on what is free.
- */
+ * Either attempt takes the programs of `a : b` in turn: it chooses nodes, distributes the ranks,
+ * and makes a layout for each kind of node. A later program finds on a node the layout of the
+ * earlier ones, and replaces it by one that has its own slots too. */
 #include "placement/plan.h"
 
+#include "common/buffer.h"
 #include "common/limits.h"
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
 #include "placement/nodes/distribute.h"
+#include "placement/nodes/fit.h"
 #include "placement/report/explain.h"
 #include "placement/report/phrase.h"
 #include "placement/report/refusal.h"
-#include "placement/tasks/node_assignment.h"
+#include "placement/tasks/node_layout.h"
 
-/* What is decided about one program whatever else runs. */
-struct program {
-    struct terms terms;
-    struct count count;
+#include <assert.h>
+
+/* What the first attempt decides about a program, and the second keeps. */
+struct sized_program {
+    struct effective_options options; /* after what gave way */
+    struct task_count count;
     size_t node_count;
+    bool has_whole_cores; /* no two of its tasks share one */
     struct strings notes;
 };
 
-struct attempt {
+struct plan_attempt {
     const struct placement_input *input;
-    struct program *programs;
-    struct scene scene;
+    struct job_state state;
     struct plan *plan;
     size_t made_count;
     struct layout **made; /* every layout so far, including those that later programs replaced */
 };
 
-static void keep_layout(struct attempt *attempt, struct layout *layout)
+static void keep_layout(struct plan_attempt *attempt, struct layout *layout)
 {
     attempt->made = xreallocarray(attempt->made, attempt->made_count + 1, sizeof(struct layout *));
     attempt->made[attempt->made_count++] = layout;
 }
 
-/* Gives each share's node its layout, or none of them. Returns the room that failed, or NULL. */
-static struct room *lay_out(struct attempt *attempt, const struct nodes *nodes, size_t part,
-                            struct strings *notes, struct error *error)
+/* Gives each share's node its layout, or none of them. Returns the share that failed, or NULL. */
+static const struct node_share *lay_out(struct plan_attempt *attempt,
+                                        const struct node_selection *selection, size_t part,
+                                        struct strings *notes, struct error *error)
 {
-    struct memo memo = {0};
-    struct layout **layouts = xcalloc(nodes->share_count, sizeof(struct layout *));
-    struct room *failed = NULL;
-    for (size_t i = 0; !failed && i < nodes->share_count; i++) {
-        const struct share *share = &nodes->shares[i];
-        memo_key_pointer(&memo, share->room);
-        memo_key_number(&memo, share->tasks);
-        memo_key_number(&memo, share->gpu_quota);
-        void **layout = memo_result(&memo);
+    struct result_cache cache = {0};
+    struct layout **layouts = xcalloc(selection->share_count, sizeof(struct layout *));
+    const struct node_share *failed = NULL;
+    for (size_t i = 0; i < selection->share_count; i++) {
+        const struct node_share *share = &selection->shares[i];
+        cache_key_add_pointer(&cache, share->capacity);
+        cache_key_add_number(&cache, share->tasks);
+        cache_key_add_number(&cache, share->gpu_quota);
+        void **layout = cache_lookup(&cache);
         if (!*layout) {
-            /* Messages name the room's node, which should be one that the step is on. */
-            share->room->node = &attempt->scene.allocation->nodes[share->node];
-            *layout = layout_create(nodes->terms, share->room, part, share->tasks, share->gpu_quota,
-                                    notes, error);
-            if (*layout)
-                keep_layout(attempt, *layout);
-            else
-                failed = share->room;
+            const struct node *node = &attempt->state.allocation->nodes[share->node];
+            *layout = layout_create(selection->options, node, share, part, notes, error);
+            if (!*layout) {
+                failed = share;
+                break;
+            }
+            keep_layout(attempt, *layout);
         }
         layouts[i] = *layout;
     }
-    for (size_t i = 0; !failed && i < nodes->share_count; i++)
-        attempt->scene.layouts[nodes->shares[i].node] = layouts[i];
+    for (size_t i = 0; !failed && i < selection->share_count; i++)
+        attempt->state.layouts[selection->shares[i].node] = layouts[i];
     free(layouts);
-    memo_free(&memo, NULL);
+    cache_free(&cache, NULL);
     return failed;
 }
 
-/* Returns where the ranks of a program go. */
-static uint32_t *add_ranks(struct plan *plan, size_t part, const struct program *program)
+/* Returns where the nodes of the new ranks go. */
+static uint32_t *add_ranks(struct plan *plan, size_t count)
 {
     const size_t first = plan->task_count;
-    const struct terms *terms = &program->terms;
-    plan->parts[part] =
-        (struct plan_part){program->count.tasks, (unsigned)terms->number[SET_CPUS_PER_TASK]};
-    plan->task_count += program->count.tasks;
+    plan->task_count += count;
     plan->node_of_rank = xreallocarray(plan->node_of_rank, plan->task_count, sizeof(uint32_t));
     return plan->node_of_rank + first;
 }
 
-static bool place_alone(struct attempt *attempt, struct nodes *nodes, size_t part,
-                        struct error *error)
+/* SLURM_CPUS_PER_TASK counts as -c does, whichever option gave the size. */
+static unsigned cpus_per_task_of(const struct node_selection *selection)
 {
-    struct program *program = &attempt->programs[part];
+    const struct effective_options *options = selection->options;
+    if (!options->value[SET_CORES_PER_TASK])
+        return (unsigned)options->number[SET_CPUS_PER_TASK];
+    return (unsigned)(options->number[SET_CORES_PER_TASK] *
+                      selection->shares[0].capacity->threads_per_core);
+}
+
+static void finish_program(struct plan_attempt *attempt, const struct node_selection *selection,
+                           size_t part, const struct task_count *count)
+{
+    const struct placement_input *input = attempt->input;
     struct plan *plan = attempt->plan;
-    if (!count_and_fit(&program->count, &program->terms, nodes, &program->notes, error))
+    plan->parts[part] = (struct plan_part){count->tasks, cpus_per_task_of(selection)};
+    if (!input->explain)
+        return;
+    if (input->part_count > 1)
+        say(&plan->explanation, "Program %zu, from rank %zu:", part + 1,
+            plan->task_count - count->tasks);
+    explain_program(input->parts[part], selection, count, &plan->explanation);
+}
+
+static bool has_whole_cores(const struct node_selection *selection)
+{
+    if (selection->options->cpu_method == BIND_THREADS)
         return false;
-    if (plan->task_count + program->count.tasks > MAX_TASKS)
-        return fail(error, "the programs have more than %d tasks, the limit", MAX_TASKS);
-    strings_add_all(&plan->notes, program->notes.items);
-    if (!distribute(nodes, program->count.tasks, add_ranks(plan, part, program), &plan->notes,
-                    error) ||
-        lay_out(attempt, nodes, part, &plan->notes, error))
-        return false;
-    program->node_count = nodes->share_count;
-    bool whole_cores = program->terms.cpu_method != BIND_THREADS;
-    for (const struct share *share = nodes->shares; share < nodes->shares + nodes->share_count;
-         share++)
-        whole_cores &=
-            room_cores_needed(&program->terms, share->room, share->tasks) <= share->room->own.cores;
-    program->terms.keeps_whole_cores = whole_cores;
+    for (size_t i = 0; i < selection->share_count; i++) {
+        const struct node_share *share = &selection->shares[i];
+        if (cores_needed(selection->options, share->capacity, share->tasks) >
+            share->capacity->own.cores)
+            return false;
+    }
     return true;
 }
 
-/* Whether the tasks come out the same on fewer nodes than the step would take alone. */
-static bool can_huddle(const struct program *program)
+static bool place_fitted(struct plan_attempt *attempt, struct node_selection *selection,
+                         size_t part, struct sized_program *program, struct error *error)
 {
-    const struct terms *terms = &program->terms;
-    const bool gpus_follow_tasks = terms_gpus_for_tasks(terms) && !is_typed(terms_gpu_count(terms));
-    const bool gpus_do_not_matter = !terms_claim_gpus(terms) && !terms->of[SET_CPUS_PER_GPU];
-    return terms->narrowed && !terms->overcommit && program->count.rule != COUNT_ONE_A_NODE &&
-           (gpus_follow_tasks || gpus_do_not_matter);
-}
-
-static bool place_beside_others(struct attempt *attempt, struct nodes *nodes, size_t part,
-                                struct error *error)
-{
-    const struct program *program = &attempt->programs[part];
     struct plan *plan = attempt->plan;
-    if (!can_huddle(program))
-        nodes->fewest = nodes->preferred = nodes->most = program->node_count;
-    uint32_t *ranks = add_ranks(plan, part, program);
+    const size_t tasks = program->count.tasks;
+    if (plan->task_count + tasks > MAX_TASKS)
+        return fail(error, "the programs have more than %d tasks, the limit", MAX_TASKS);
     strings_add_all(&plan->notes, program->notes.items);
-    struct strings notes = {0};
-    bool placed = false;
-    struct shortage shortage;
-    while (!placed && nodes_choose(nodes, program->count.tasks, &shortage) &&
-           distribute(nodes, program->count.tasks, ranks, &notes, error)) {
-        struct room *failed = lay_out(attempt, nodes, part, &notes, error);
-        placed = !failed;
-        if (placed)
-            strings_add_all(&plan->notes, notes.items);
-        else
-            failed->capacity = 0; /* it lacks the very CPUs or GPUs that a map names */
-        strings_free(&notes);
-    }
-    strings_free(&notes);
-    return placed;
-}
-
-/* SLURM_CPUS_PER_TASK counts as -c does, whichever option gave the size. */
-static void derive_cpus_per_task(struct plan_part *part, const struct nodes *nodes)
-{
-    const struct terms *terms = nodes->terms;
-    const struct share *share = &nodes->shares[0];
-    if (terms->of[SET_CORES_PER_TASK])
-        part->cpus_per_task =
-            (unsigned)(terms->number[SET_CORES_PER_TASK] * share->room->widest_core);
-}
-
-static bool place_program(struct attempt *attempt, size_t part, struct error *error)
-{
-    const struct placement_input *input = attempt->input;
-    struct program *program = &attempt->programs[part];
-    struct plan *plan = attempt->plan;
-    const bool is_alone = !attempt->scene.free;
-    if (is_alone && !terms_settle(&program->terms, input, part, &program->notes, error))
+    if (!distribute(selection, tasks, add_ranks(plan, tasks), &plan->notes, error) ||
+        lay_out(attempt, selection, part, &plan->notes, error))
         return false;
-    struct nodes nodes;
+    program->options = *selection->options;
+    program->node_count = selection->share_count;
+    program->has_whole_cores = has_whole_cores(selection);
+    finish_program(attempt, selection, part, &program->count);
+    return true;
+}
+
+/* Fills in `program`. */
+static bool place_alone(struct plan_attempt *attempt, size_t part, struct sized_program *program,
+                        struct error *error)
+{
+    struct effective_options requested;
+    if (!effective_options_resolve(&requested, attempt->input, part, &program->notes, error))
+        return false;
+    struct node_selection selection;
     const bool placed =
-        nodes_init(&nodes, &program->terms, &attempt->scene, &plan->notes, error) &&
-        (is_alone ? place_alone : place_beside_others)(attempt, &nodes, part, error);
-    if (placed)
-        derive_cpus_per_task(&plan->parts[part], &nodes);
-    if (placed && input->explain) {
-        if (input->part_count > 1)
-            say(&plan->explanation, "Program %zu, from rank %zu:", part + 1,
-                plan->task_count - program->count.tasks);
-        explain_program(input->parts[part], &nodes, &program->count, &plan->explanation);
-    }
-    nodes_free(&nodes);
+        selection_init(&selection, &requested, &attempt->state, &attempt->plan->notes, error) &&
+        fit_tasks(&program->count, &requested, &selection, &program->notes, error) &&
+        place_fitted(attempt, &selection, part, program, error);
+    selection_free(&selection);
     return placed;
 }
 
-/* Numbers nodes and layouts in the order of their lowest ranks, and moves the layouts in. */
-static void collect_nodes(struct attempt *attempt)
+/* Whether the tasks come out the same on fewer nodes than the step would take alone. */
+static bool can_use_fewer_nodes(const struct sized_program *program)
+{
+    const struct effective_options *options = &program->options;
+    if (!options->narrowed || options->overcommit || program->count.rule == COUNT_ONE_A_NODE)
+        return false;
+    const bool gpus_follow_tasks =
+        effective_gpus_for_tasks(options) && !is_explicit(effective_gpu_count(options));
+    const bool gpus_do_not_matter = !step_claims_gpus(options) && !options->value[SET_CPUS_PER_GPU];
+    return gpus_follow_tasks || gpus_do_not_matter;
+}
+
+/* A node may have enough free, yet lack the very CPUs or GPUs that a map names. That shows only in
+ * its layout, and then nodes are chosen again without it. */
+static bool place_on_free_nodes(struct plan_attempt *attempt, struct node_selection *selection,
+                                size_t part, size_t tasks, struct error *error)
+{
+    uint32_t *ranks = add_ranks(attempt->plan, tasks);
+    for (;;) {
+        struct strings notes = {0};
+        struct shortage shortage;
+        const bool distributed = selection_choose(selection, tasks, &shortage) &&
+                                 distribute(selection, tasks, ranks, &notes, error);
+        const struct node_share *failed = NULL;
+        if (distributed)
+            failed = lay_out(attempt, selection, part, &notes, error);
+        if (distributed && !failed)
+            strings_add_all(&attempt->plan->notes, notes.items);
+        strings_free(&notes);
+        if (!failed)
+            return distributed;
+        selection_rule_out(selection, failed->capacity);
+    }
+}
+
+static bool place_beside_others(struct plan_attempt *attempt, size_t part,
+                                const struct sized_program *program, struct error *error)
+{
+    struct effective_options options = program->options;
+    options.needs_whole_cores = program->has_whole_cores;
+    struct node_selection selection;
+    bool placed =
+        selection_init(&selection, &options, &attempt->state, &attempt->plan->notes, error);
+    if (placed) {
+        if (!can_use_fewer_nodes(program))
+            selection_fix_node_count(&selection, program->node_count);
+        strings_add_all(&attempt->plan->notes, program->notes.items);
+        placed = place_on_free_nodes(attempt, &selection, part, program->count.tasks, error);
+    }
+    if (placed)
+        finish_program(attempt, &selection, part, &program->count);
+    selection_free(&selection);
+    return placed;
+}
+
+/* Moves a layout into the plan, unless it is there already. Returns its index. */
+static size_t adopt_layout(struct plan *plan, struct layout *layout, struct result_cache *adopted)
+{
+    cache_key_add_pointer(adopted, layout);
+    void **place = cache_lookup(adopted);
+    if (!*place) {
+        *place = &plan->layouts[plan->layout_count];
+        plan->layouts[plan->layout_count++] = *layout;
+        *layout = (struct layout){0};
+    }
+    return (size_t)((struct layout *)*place - plan->layouts);
+}
+
+/* Numbers nodes and layouts in the order of their lowest ranks. Until now ranks have named nodes of
+ * the allocation. */
+static void collect_nodes(struct plan_attempt *attempt)
 {
     struct plan *plan = attempt->plan;
-    const size_t most = MIN(plan->task_count, attempt->scene.allocation->node_count);
-    plan->nodes = xcalloc(most, sizeof *plan->nodes);
+    const size_t job_node_count = attempt->state.allocation->node_count;
+    plan->nodes = xcalloc(MIN(plan->task_count, job_node_count), sizeof *plan->nodes);
     plan->layouts = xcalloc(attempt->made_count, sizeof *plan->layouts);
-    struct plan_node **entries =
-        xcalloc(attempt->scene.allocation->node_count, sizeof(struct plan_node *));
-    struct memo moved = {0};
+    struct plan_node **entries = xcalloc(job_node_count, sizeof(struct plan_node *));
+    struct result_cache adopted = {0};
     for (size_t rank = 0; rank < plan->task_count; rank++) {
         const size_t node = plan->node_of_rank[rank];
         if (!entries[node]) {
-            struct layout *layout = attempt->scene.layouts[node];
-            memo_key_pointer(&moved, layout);
-            void **place = memo_result(&moved);
-            if (!*place) {
-                *place = &plan->layouts[plan->layout_count];
-                plan->layouts[plan->layout_count++] = *layout;
-                *layout = (struct layout){0};
-            }
             entries[node] = &plan->nodes[plan->node_count++];
-            *entries[node] =
-                (struct plan_node){node, (size_t)((struct layout *)*place - plan->layouts)};
+            entries[node]->node = node;
+            entries[node]->layout = adopt_layout(plan, attempt->state.layouts[node], &adopted);
         }
         plan->node_of_rank[rank] = (uint32_t)(entries[node] - plan->nodes);
     }
-    memo_free(&moved, NULL);
+    cache_free(&adopted, NULL);
     free(entries);
 }
 
-static void describe_step(struct plan *plan, const struct program *programs)
+/* As SLURM_DISTRIBUTION has it. */
+static char *format_distribution(const struct distribution *distribution)
 {
-    const struct distribution *distribution = &programs[0].terms.distribution;
-    const enum order nodes = distribution->nodes ? distribution->nodes : ORDER_BLOCK;
-    const bool has_third = distribution->cores, has_second = distribution->sockets || has_third;
-    plan->distribution = xasprintf(
-        "%s%s%s%s%s%s", order_name(nodes), has_second ? ":" : "",
-        has_second ? order_name(distribution->sockets) : "", has_third ? ":" : "",
-        has_third ? order_name(distribution->cores) : "", distribution->pack ? ",Pack" : "");
-    plan->plane_size = nodes == ORDER_PLANE ? distribution->plane_size : 0;
+    struct buffer text = {0};
+    const bool is_default = distribution->nodes == ORDER_DEFAULT;
+    buffer_printf(&text, "%s", order_name(is_default ? ORDER_BLOCK : distribution->nodes));
+    if (distribution->sockets != ORDER_DEFAULT || distribution->cores != ORDER_DEFAULT)
+        buffer_printf(&text, ":%s", order_name(distribution->sockets));
+    if (distribution->cores != ORDER_DEFAULT)
+        buffer_printf(&text, ":%s", order_name(distribution->cores));
+    if (distribution->pack)
+        buffer_printf(&text, ",Pack");
+    return buffer_take(&text);
+}
+
+static void describe_step(struct plan *plan, const struct sized_program *programs)
+{
+    const struct distribution *distribution = &programs[0].options.distribution;
+    plan->distribution = format_distribution(distribution);
+    if (distribution->nodes == ORDER_PLANE)
+        plan->plane_size = distribution->plane_size;
     for (size_t i = 0; i < plan->part_count; i++) {
-        plan->verbose_cpus |= (programs[i].terms.cpu_flags & FLAG_VERBOSE) != 0;
-        plan->verbose_gpus |= (programs[i].terms.gpu_flags & FLAG_VERBOSE) != 0;
-        plan->verbose_memory |= (programs[i].terms.memory_flags & FLAG_VERBOSE) != 0;
+        plan->verbose_cpus |= (programs[i].options.cpu_flags & FLAG_VERBOSE) != 0;
+        plan->verbose_gpus |= (programs[i].options.gpu_flags & FLAG_VERBOSE) != 0;
+        plan->verbose_memory |= (programs[i].options.memory_flags & FLAG_VERBOSE) != 0;
     }
 }
 
-static bool keeps_rules(const struct plan *plan, const struct program *programs,
-                        struct error *error)
+/* What only the programs together can break. */
+static bool check_step_limits(const struct plan *plan, const struct sized_program *programs,
+                              struct error *error)
 {
-    size_t gpus = 0;
+    size_t tasks = 0, gpus = 0;
     for (size_t i = 0; i < plan->node_count; i++) {
         const struct layout *layout = &plan->layouts[plan->nodes[i].layout];
         if (layout->task_count > MAX_TASKS_PER_NODE)
             return fail(error, "the programs put more than %d tasks on a node, the limit",
                         MAX_TASKS_PER_NODE);
+        tasks += layout->task_count;
         gpus += bitmap_size(layout->step_gpus);
     }
-    const struct value *policy = programs[0].terms.of[SET_MIN_GPUS];
-    return !policy || gpus >= policy->number ||
-           fail(error,
-                "the step has %s, and the policy %s asks for more. Try --gpus, in a job "
-                "that holds GPUs",
-                counted(gpus, "GPU").text, policy->label);
+    assert(tasks == plan->task_count);
+    const struct setting_value *policy = programs[0].options.value[SET_MIN_GPUS];
+    if (policy && gpus < policy->number)
+        return fail(error,
+                    "the step has %s, and the policy %s asks for more. Try --gpus, in a job "
+                    "that holds GPUs",
+                    counted(gpus, "GPU").text, policy->label);
+    return true;
 }
 
-/* `free` is NULL the first time, which fills in `programs`. */
-static struct plan *attempt_plan(const struct placement_input *input, struct program *programs,
-                                 const struct resources *free_now, struct error *error)
+static bool place_programs(struct plan_attempt *attempt, struct sized_program *programs,
+                           struct error *error)
+{
+    const size_t part_count = attempt->input->part_count;
+    for (size_t part = 0; part < part_count; part++) {
+        bool placed;
+        if (attempt->state.free)
+            placed = place_beside_others(attempt, part, &programs[part], error);
+        else
+            placed = place_alone(attempt, part, &programs[part], error);
+        if (!placed && part_count > 1)
+            return fail(error, "program %zu: %s", part + 1, error->text);
+        if (!placed)
+            return false;
+    }
+    collect_nodes(attempt);
+    describe_step(attempt->plan, programs);
+    return check_step_limits(attempt->plan, programs, error);
+}
+
+/* `free_now` is NULL in the first attempt, which fills in `programs`. */
+static struct plan *attempt_plan(const struct placement_input *input,
+                                 struct sized_program *programs, const struct resources *free_now,
+                                 struct error *error)
 {
     struct plan *plan = xcalloc(1, sizeof *plan);
     plan->part_count = input->part_count;
     plan->parts = xcalloc(input->part_count, sizeof *plan->parts);
-    struct attempt attempt = {
+    struct plan_attempt attempt = {
         .input = input,
-        .programs = programs,
-        .scene = {input->allocation, free_now,
-                  xcalloc(input->allocation->node_count, sizeof(struct layout *))},
+        .state.allocation = input->allocation,
+        .state.free = free_now,
+        .state.layouts = xcalloc(input->allocation->node_count, sizeof(struct layout *)),
         .plan = plan,
     };
-    bool placed = true;
-    for (size_t part = 0; placed && part < input->part_count; part++) {
-        placed = place_program(&attempt, part, error);
-        if (!placed && input->part_count > 1)
-            fail(error, "program %zu: %s", part + 1, error->text);
-    }
-    if (placed) {
-        collect_nodes(&attempt);
-        describe_step(plan, programs);
-        placed = keeps_rules(plan, programs, error);
-    }
+    const bool placed = place_programs(&attempt, programs, error);
     for (size_t i = 0; i < attempt.made_count; i++) {
         layout_free(attempt.made[i]);
         free(attempt.made[i]);
     }
     free(attempt.made);
-    free(attempt.scene.layouts);
+    free(attempt.state.layouts);
     if (placed)
         return plan;
     plan_destroy(plan);
@@ -294,11 +360,11 @@ static bool is_free(const struct plan *plan, const struct placement_input *input
     return true;
 }
 
-static void waive_claims_if_overlapping(struct plan *plan, const struct program *programs)
+static void waive_claims_if_overlapping(struct plan *plan, const struct sized_program *programs)
 {
     bool overlaps = false;
     for (size_t i = 0; i < plan->part_count; i++)
-        overlaps |= programs[i].terms.number[SET_OVERLAP] != 0;
+        overlaps |= programs[i].options.number[SET_OVERLAP] != 0;
     for (size_t i = 0; overlaps && i < plan->layout_count; i++) {
         struct resources *claim = &plan->layouts[i].claim;
         hwloc_bitmap_zero(claim->cpus);
@@ -307,28 +373,39 @@ static void waive_claims_if_overlapping(struct plan *plan, const struct program 
     }
 }
 
+static enum plan_status place_step(const struct placement_input *input,
+                                   struct sized_program *programs, struct plan **plan,
+                                   struct error *error)
+{
+    struct plan *made = attempt_plan(input, programs, NULL, error);
+    if (!made)
+        return PLAN_REFUSED;
+    waive_claims_if_overlapping(made, programs);
+    if (!is_free(made, input, error)) {
+        /* The reason to wait stays that of the first attempt, which is in terms of resources. */
+        struct error unused;
+        plan_destroy(made);
+        made = attempt_plan(input, programs, input->free, &unused);
+        if (!made)
+            return PLAN_MUST_WAIT;
+        assert(is_free(made, input, &unused));
+    }
+    if (input->explain)
+        explain_findings(made, input->allocation, &made->explanation);
+    *plan = made;
+    return PLAN_PLACED;
+}
+
 enum plan_status plan_create(const struct placement_input *input, struct plan **plan,
                              struct error *error)
 {
-    struct program *programs = xcalloc(input->part_count, sizeof *programs);
-    struct plan *made = attempt_plan(input, programs, NULL, error);
-    enum plan_status verdict = made ? PLAN_PLACED : PLAN_REFUSED;
-    if (made)
-        waive_claims_if_overlapping(made, programs);
-    if (made && !is_free(made, input, error)) {
-        struct error unheard;
-        plan_destroy(made);
-        made = attempt_plan(input, programs, input->free, &unheard);
-        verdict = made ? PLAN_PLACED : PLAN_MUST_WAIT;
-    }
-    if (made && input->explain)
-        explain_findings(made, input->allocation, &made->explanation);
-    if (made)
-        *plan = made;
+    assert(input->part_count > 0);
+    struct sized_program *programs = xcalloc(input->part_count, sizeof *programs);
+    const enum plan_status status = place_step(input, programs, plan, error);
     for (size_t i = 0; i < input->part_count; i++)
         strings_free(&programs[i].notes);
     free(programs);
-    return verdict;
+    return status;
 }
 
 void plan_destroy(struct plan *plan)

@@ -6,14 +6,14 @@
 
 enum { MAX_ALLOCATION_FILE = 64 << 20 };
 
-struct reader {
+struct bounded_file {
     FILE *file;
     size_t total;
 };
 
 static size_t read_bounded(void *buffer, size_t length, void *data)
 {
-    struct reader *reader = data;
+    struct bounded_file *reader = data;
     const size_t got = fread(buffer, 1, length, reader->file);
     reader->total += got;
     return reader->total > MAX_ALLOCATION_FILE ? (size_t)-1 : got;
@@ -21,7 +21,7 @@ static size_t read_bounded(void *buffer, size_t length, void *data)
 
 static json_t *read_json(const char *path, struct error *error)
 {
-    struct reader reader = {.file = fopen(path, "re")};
+    struct bounded_file reader = {.file = fopen(path, "re")};
     if (!reader.file) {
         fail_errno(error, "cannot open it");
         return NULL;
@@ -57,9 +57,9 @@ static struct allocation *load_file(const struct options *options, struct error 
 /* What the strongest -N allows, or 1. */
 static size_t most_nodes(const struct request *request)
 {
-    const struct value *strongest = NULL;
+    const struct setting_value *strongest = NULL;
     for (size_t i = 0; i < request_setting_count(request); i++) {
-        const struct value *value = request_values(request, i);
+        const struct setting_value *value = request_values(request, i);
         if (value->key == SET_NODES && source_of(value) >= source_of(strongest))
             strongest = value;
     }

@@ -36,7 +36,7 @@ static char *quote(const char *text)
 }
 
 /* What a node's tasks need while ranks come by. */
-struct stream {
+struct json_node {
     char *name;
     char **next_slot;
 };
@@ -44,18 +44,18 @@ struct stream {
 void print_json(FILE *out, const struct plan *plan, const struct allocation *allocation)
 {
     struct strings *slots = xcalloc(plan->layout_count, sizeof *slots);
-    struct stream *streams = xcalloc(plan->node_count, sizeof *streams);
+    struct json_node *streams = xcalloc(plan->node_count, sizeof *streams);
     for (size_t i = 0; i < plan->node_count; i++) {
         const struct node *node = &allocation->nodes[plan->nodes[i].node];
         const struct layout *layout = &plan->layouts[plan->nodes[i].layout];
         struct strings *texts = &slots[plan->nodes[i].layout];
         for (size_t task = texts->count; task < layout->task_count; task++)
             strings_adopt(texts, format_slot(&layout->slots[task], node->machine, task));
-        streams[i] = (struct stream){quote(node->name), texts->items};
+        streams[i] = (struct json_node){quote(node->name), texts->items};
     }
     fputs("{\"tasks\": [\n", out);
     for (size_t rank = 0; rank < plan->task_count && !ferror(out); rank++) {
-        struct stream *stream = &streams[plan->node_of_rank[rank]];
+        struct json_node *stream = &streams[plan->node_of_rank[rank]];
         fprintf(out, "{\"rank\": %zu, \"node\": %s, %s}%s\n", rank, stream->name,
                 *stream->next_slot++, rank + 1 < plan->task_count ? "," : "");
     }

@@ -1,5 +1,5 @@
 /* --dry-run=map: each kind of node as a tree, with a cell for each core and each GPU beside its
- * home. */
+ * local CPUs. */
 #include "launcher/preview/plan_view.h"
 
 #include "common/memory.h"
@@ -9,17 +9,17 @@
 
 enum { CELLS_WIDTH = 64, LABEL_WIDTH = 28 };
 
-struct map {
+struct map_printer {
     FILE *out;
-    const struct kind *kind;
+    const struct node_group *group;
     const struct machine *machine;
-    struct homes homes;
+    struct gpu_locality locality;
     bool coloured;
     int cell_width;
 };
 
 /* Neighbouring local ranks get different backgrounds. */
-static void print_coloured(const struct map *map, size_t task, int width, const char *text)
+static void print_coloured(const struct map_printer *map, size_t task, int width, const char *text)
 {
     static const int backgrounds[] = {46, 43, 42, 45, 44, 41};
     if (map->coloured)
@@ -29,7 +29,8 @@ static void print_coloured(const struct map *map, size_t task, int width, const 
         fprintf(map->out, "%*s", width, text);
 }
 
-static bool has_thread(const struct map *map, hwloc_const_bitmap_t cpus, size_t first, size_t end)
+static bool has_thread(const struct map_printer *map, hwloc_const_bitmap_t cpus, size_t first,
+                       size_t end)
 {
     for (size_t i = first; i < end; i++)
         if (hwloc_bitmap_isset(cpus, map->machine->cpus[i].number))
@@ -37,32 +38,32 @@ static bool has_thread(const struct map *map, hwloc_const_bitmap_t cpus, size_t 
     return false;
 }
 
-static void print_core(const struct map *map, size_t first, size_t end)
+static void print_core(const struct map_printer *map, size_t first, size_t end)
 {
-    const struct kind *kind = map->kind;
+    const struct node_group *group = map->group;
     size_t users = 0, lowest = 0;
-    for (size_t task = kind->layout->task_count; task-- > 0;)
-        if (has_thread(map, kind->layout->slots[task].cpus, first, end)) {
+    for (size_t task = group->layout->task_count; task-- > 0;)
+        if (has_thread(map, group->layout->slots[task].cpus, first, end)) {
             users++;
             lowest = task;
         }
     if (users)
         print_coloured(map, lowest, map->cell_width,
-                       phrase("%u%c", (unsigned)kind->ranks[lowest], users > 1 ? '+' : ' ').text);
+                       phrase("%u%c", (unsigned)group->ranks[lowest], users > 1 ? '+' : ' ').text);
     else
         fprintf(map->out, "%*s", map->cell_width,
-                has_thread(map, kind->first->held.cpus, first, end) ? ". " : "- ");
+                has_thread(map, group->first->held.cpus, first, end) ? ". " : "- ");
 }
 
-static void print_gpu(const struct map *map, unsigned gpu)
+static void print_gpu(const struct map_printer *map, unsigned gpu)
 {
-    const struct kind *kind = map->kind;
+    const struct node_group *group = map->group;
     hwloc_bitmap_t ranks = bitmap_create();
     size_t lowest = 0;
-    for (size_t task = kind->layout->task_count; task-- > 0;)
-        for (size_t i = 0; i < kind->layout->slots[task].gpu_count; i++)
-            if (kind->layout->slots[task].gpus[i] == gpu) {
-                hwloc_bitmap_set(ranks, kind->ranks[task]);
+    for (size_t task = group->layout->task_count; task-- > 0;)
+        for (size_t i = 0; i < group->layout->slots[task].gpu_count; i++)
+            if (group->layout->slots[task].gpus[i] == gpu) {
+                hwloc_bitmap_set(ranks, group->ranks[task]);
                 lowest = task;
             }
     fprintf(map->out, "  GPU %u: ", gpu);
@@ -71,7 +72,7 @@ static void print_gpu(const struct map *map, unsigned gpu)
     else if (bitmap_size(ranks) > 1)
         fprintf(map->out, "ranks %s", members(ranks).text);
     else
-        fputs(hwloc_bitmap_isset(kind->first->held.gpus, gpu) ? "." : "-", map->out);
+        fputs(hwloc_bitmap_isset(group->first->held.gpus, gpu) ? "." : "-", map->out);
     hwloc_bitmap_free(ranks);
 }
 
@@ -81,7 +82,7 @@ static bool in_one_row(const struct machine_cpu *one, const struct machine_cpu *
 }
 
 /* Prints the cores of one cache from the CPU at `first`, or as many as fit. Returns their end. */
-static size_t print_row(const struct map *map, size_t first)
+static size_t print_row(const struct map_printer *map, size_t first)
 {
     const struct machine_cpu *cpus = map->machine->cpus;
     const unsigned most_cores = (unsigned)(CELLS_WIDTH / map->cell_width);
@@ -99,21 +100,21 @@ static size_t print_row(const struct map *map, size_t first)
         print_core(map, core, next);
     }
     fputc('|', map->out);
-    for (unsigned gpu = 0; gpu < map->homes.count; gpu++)
-        if (map->homes.start[gpu] >= first && map->homes.start[gpu] < end)
+    for (unsigned gpu = 0; gpu < map->locality.count; gpu++)
+        if (map->locality.start[gpu] >= first && map->locality.start[gpu] < end)
             print_gpu(map, gpu);
     fputc('\n', map->out);
     return end;
 }
 
-static void print_kind(FILE *out, const struct kind *kind, bool coloured)
+static void print_group(FILE *out, const struct node_group *group, bool coloured)
 {
-    const struct machine *machine = kind->first->machine;
-    const unsigned last_rank = kind->ranks[kind->layout->task_count - 1];
-    struct map map = {out, kind, machine, .coloured = coloured,
-                      .cell_width = (int)strlen(phrase(" %u+", last_rank).text)};
-    homes_init(&map.homes, machine);
-    fprintf(out, "%s: %s\n", kind->first->name, counted(kind->layout->task_count, "task").text);
+    const struct machine *machine = group->first->machine;
+    const unsigned last_rank = group->ranks[group->layout->task_count - 1];
+    struct map_printer map = {out, group, machine, .coloured = coloured,
+                              .cell_width = (int)strlen(phrase(" %u+", last_rank).text)};
+    gpu_locality_init(&map.locality, machine);
+    fprintf(out, "%s: %s\n", group->first->name, counted(group->layout->task_count, "task").text);
     for (size_t i = 0; i < machine->cpu_count; i = print_row(&map, i)) {
         const struct machine_cpu *cpu = &machine->cpus[i];
         const bool new_package = i == 0 || cpu->package != cpu[-1].package;
@@ -122,16 +123,16 @@ static void print_kind(FILE *out, const struct kind *kind, bool coloured)
         if (new_package || cpu->numa != cpu[-1].numa)
             fprintf(out, "    NUMA %u\n", cpu->numa);
     }
-    homes_free(&map.homes);
-    print_other_nodes(out, kind);
+    gpu_locality_free(&map.locality);
+    print_other_nodes(out, group);
     fputc('\n', out);
 }
 
-void print_map(FILE *out, const struct view *view)
+void print_map(FILE *out, const struct plan_view *view)
 {
     for (size_t i = 0; i < view->shown_count; i++)
-        print_kind(out, &view->kinds[i], view->coloured);
-    print_kinds_not_shown(out, view);
+        print_group(out, &view->groups[i], view->coloured);
+    print_groups_not_shown(out, view);
     fputs("A core shows its rank, + if it has several, . if it is idle, - if the job lacks it.\n",
           out);
     print_totals(out, view);

@@ -6,15 +6,15 @@
 #include "placement/model/bitmap.h"
 #include "placement/report/phrase.h"
 
-enum { MOST_KINDS_SHOWN = 10 };
+enum { MOST_GROUPS_SHOWN = 10 };
 
-void view_init(struct view *view, const struct plan *plan, const struct allocation *allocation,
-               bool complete, bool coloured)
+void plan_view_init(struct plan_view *view, const struct plan *plan,
+                    const struct allocation *allocation, bool complete, bool coloured)
 {
-    *view = (struct view){
+    *view = (struct plan_view){
         .plan = plan,
-        .kinds = xcalloc(plan->layout_count, sizeof *view->kinds),
-        .shown_count = MIN(plan->layout_count, complete ? SIZE_MAX : MOST_KINDS_SHOWN),
+        .groups = xcalloc(plan->layout_count, sizeof *view->groups),
+        .shown_count = MIN(plan->layout_count, complete ? SIZE_MAX : MOST_GROUPS_SHOWN),
         .abridged = !complete,
         .coloured = coloured,
     };
@@ -23,52 +23,52 @@ void view_init(struct view *view, const struct plan *plan, const struct allocati
         const struct plan_node *entry = &plan->nodes[plan->node_of_rank[rank]];
         const struct node *node = &allocation->nodes[entry->node];
         const size_t local_rank = seen[plan->node_of_rank[rank]]++;
-        struct kind *kind = &view->kinds[entry->layout];
-        if (!kind->first) {
-            kind->first = node;
-            kind->layout = &plan->layouts[entry->layout];
-            kind->ranks = xcalloc(kind->layout->task_count, sizeof *kind->ranks);
+        struct node_group *group = &view->groups[entry->layout];
+        if (!group->first) {
+            group->first = node;
+            group->layout = &plan->layouts[entry->layout];
+            group->ranks = xcalloc(group->layout->task_count, sizeof *group->ranks);
         }
-        if (kind->first == node)
-            kind->ranks[local_rank] = rank;
+        if (group->first == node)
+            group->ranks[local_rank] = rank;
         else if (local_rank == 0)
-            strings_add(&kind->others, node->name);
+            strings_add(&group->others, node->name);
     }
     free(seen);
 }
 
-void view_free(struct view *view)
+void plan_view_free(struct plan_view *view)
 {
     for (size_t i = 0; i < view->plan->layout_count; i++) {
-        free(view->kinds[i].ranks);
-        strings_free(&view->kinds[i].others);
+        free(view->groups[i].ranks);
+        strings_free(&view->groups[i].others);
     }
-    free(view->kinds);
+    free(view->groups);
 }
 
-void print_totals(FILE *out, const struct view *view)
+void print_totals(FILE *out, const struct plan_view *view)
 {
     fprintf(out, "%s on %s\n", counted(view->plan->task_count, "task").text,
             counted(view->plan->node_count, "node").text);
 }
 
-void print_other_nodes(FILE *out, const struct kind *kind)
+void print_other_nodes(FILE *out, const struct node_group *group)
 {
     enum { MOST_SHOWN = 200 };
-    if (kind->others.count == 0)
+    if (group->others.count == 0)
         return;
-    char *names = hostlist_fold(&kind->others);
-    fprintf(out, "... and the same as %s on %s: %.*s%s\n", kind->first->name,
-            counted(kind->others.count, "more node").text, MOST_SHOWN, names,
+    char *names = hostlist_fold(&group->others);
+    fprintf(out, "... and the same as %s on %s: %.*s%s\n", group->first->name,
+            counted(group->others.count, "more node").text, MOST_SHOWN, names,
             strlen(names) > MOST_SHOWN ? "..." : "");
     free(names);
 }
 
-void print_kinds_not_shown(FILE *out, const struct view *view)
+void print_groups_not_shown(FILE *out, const struct plan_view *view)
 {
     size_t nodes = 0;
     for (size_t i = view->shown_count; i < view->plan->layout_count; i++)
-        nodes += 1 + view->kinds[i].others.count;
+        nodes += 1 + view->groups[i].others.count;
     if (nodes)
         fprintf(out, "... and %s of other kinds, which -v shows\n", counted(nodes, "node").text);
 }

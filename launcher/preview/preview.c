@@ -26,10 +26,10 @@ static void print_plan(const struct options *options, const struct plan *plan,
     }
     for (size_t i = 0; i < plan->explanation.count; i++)
         printf("%s\n%s", plan->explanation.items[i], i + 1 == plan->explanation.count ? "\n" : "");
-    struct view view;
-    view_init(&view, plan, allocation, options->verbose > 0, wants_colour());
+    struct plan_view view;
+    plan_view_init(&view, plan, allocation, options->verbose > 0, wants_colour());
     (options->format == FORMAT_MAP ? print_map : print_table)(stdout, &view);
-    view_free(&view);
+    plan_view_free(&view);
 }
 
 static bool show_plan(const struct options *options, const struct allocation *allocation,

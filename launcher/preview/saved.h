@@ -1,4 +1,4 @@
-/* Allocation files. Beside what wire/summary.h reads, a node may name an hwloc XML file as its
+/* Allocation files. Beside what allocation_json.h reads, a node may name an hwloc XML file as its
  * "topology", and the file may list the job's "variables". */
 #ifndef PREVIEW_SAVED_H
 #define PREVIEW_SAVED_H

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
-#include "placement/nodes/capacity.h"
+#include "placement/model/divide.h"
 
 /* Numbers the cores or caches of `cpus` from 0. Those numbered from `first` to before `end` are
  * added to `chosen`. Returns how many there are. */
@@ -15,7 +15,9 @@ static size_t choose_pieces(const struct machine *machine, hwloc_const_bitmap_t 
         const struct machine_cpu *cpu = &machine->cpus[i];
         if (!hwloc_bitmap_isset(cpus, cpu->number))
             continue;
-        count += !last || (caches ? cpu->l3 != last->l3 : cpu->core != last->core);
+        const bool same_piece = last && (caches ? cpu->l3 == last->l3 : cpu->core == last->core);
+        if (!same_piece)
+            count++;
         last = cpu;
         if (count > first && count <= end)
             hwloc_bitmap_set(chosen, cpu->number);
@@ -23,88 +25,65 @@ static size_t choose_pieces(const struct machine *machine, hwloc_const_bitmap_t 
     return count;
 }
 
-static void find_home(const struct machine *machine, size_t gpu, hwloc_bitmap_t home)
+static void find_local_cpus(const struct machine *machine, size_t gpu, hwloc_bitmap_t local)
 {
     hwloc_const_bitmap_t near = machine->gpus[gpu].near;
     size_t turn = 0, peers = 1;
     for (size_t other = 0; other < machine->gpu_count; other++)
         if (other != gpu && hwloc_bitmap_isequal(near, machine->gpus[other].near)) {
             peers++;
-            turn += other < gpu;
+            if (other < gpu)
+                turn++;
         }
     /* Whole caches, unless that gives one GPU twice as many as another. */
-    const size_t caches = choose_pieces(machine, near, true, 0, 0, home);
+    const size_t caches = choose_pieces(machine, near, true, 0, 0, local);
     const bool by_cache = caches % peers == 0 || caches > 2 * peers;
     const size_t pieces = by_cache ? caches : machine_count_cores(machine, near);
-    if (pieces < peers)
-        choose_pieces(machine, near, by_cache, turn * pieces / peers, turn * pieces / peers + 1,
-                      home);
-    else
-        choose_pieces(machine, near, by_cache, (turn * pieces + peers - 1) / peers,
-                      ((turn + 1) * pieces + peers - 1) / peers, home);
+    size_t first = divide_up(turn * pieces, peers);
+    size_t end = divide_up((turn + 1) * pieces, peers);
+    if (pieces < peers) { /* neighbouring GPUs share a core */
+        first = turn * pieces / peers;
+        end = first + 1;
+    }
+    choose_pieces(machine, near, by_cache, first, end, local);
 }
 
-void homes_init(struct homes *homes, const struct machine *machine)
+void gpu_locality_init(struct gpu_locality *locality, const struct machine *machine)
 {
-    homes->count = machine->gpu_count;
-    homes->cpus = bitmaps_create(homes->count);
-    homes->start = xcalloc(homes->count, sizeof *homes->start);
-    for (size_t gpu = 0; gpu < homes->count; gpu++) {
-        find_home(machine, gpu, homes->cpus[gpu]);
-        size_t *start = &homes->start[gpu];
+    locality->count = machine->gpu_count;
+    locality->cpus = bitmaps_create(locality->count);
+    locality->start = xcalloc(locality->count, sizeof *locality->start);
+    for (size_t gpu = 0; gpu < locality->count; gpu++) {
+        find_local_cpus(machine, gpu, locality->cpus[gpu]);
+        size_t *start = &locality->start[gpu];
         while (*start + 1 < machine->cpu_count &&
-               !hwloc_bitmap_isset(homes->cpus[gpu], machine->cpus[*start].number))
+               !hwloc_bitmap_isset(locality->cpus[gpu], machine->cpus[*start].number))
             ++*start;
     }
 }
 
-void homes_free(struct homes *homes)
+void gpu_locality_free(struct gpu_locality *locality)
 {
-    bitmaps_destroy(homes->cpus, homes->count);
-    free(homes->start);
+    bitmaps_destroy(locality->cpus, locality->count);
+    free(locality->start);
 }
 
-unsigned *homes_sort(const struct homes *homes, hwloc_const_bitmap_t gpus)
+unsigned *gpu_locality_sort(const struct gpu_locality *locality, hwloc_const_bitmap_t gpus)
 {
     unsigned *sorted = xcalloc(bitmap_size(gpus), sizeof *sorted);
     size_t count = 0;
     for (EACH_MEMBER(gpu, gpus)) {
         size_t place = count++;
-        for (; place > 0 && homes->start[sorted[place - 1]] > homes->start[gpu]; place--)
+        for (; place > 0 && locality->start[sorted[place - 1]] > locality->start[gpu]; place--)
             sorted[place] = sorted[place - 1];
         sorted[place] = (unsigned)gpu;
     }
     return sorted;
 }
 
-void join_homes(const hwloc_bitmap_t *homes, hwloc_const_bitmap_t gpus, hwloc_bitmap_t cpus)
+void add_cpus_of_gpus(const hwloc_bitmap_t *cpus_of_gpu, hwloc_const_bitmap_t gpus,
+                      hwloc_bitmap_t cpus)
 {
     for (EACH_MEMBER(gpu, gpus))
-        hwloc_bitmap_or(cpus, cpus, homes[gpu]);
-}
-
-void widen_to(const struct machine *machine, enum level level, hwloc_bitmap_t cpus)
-{
-    hwloc_bitmap_t places = bitmap_create();
-    for (size_t i = 0; i < machine->cpu_count; i++)
-        if (hwloc_bitmap_isset(cpus, machine->cpus[i].number))
-            hwloc_bitmap_set(places, cpu_place(&machine->cpus[i], level));
-    for (size_t i = 0; i < machine->cpu_count; i++)
-        if (hwloc_bitmap_isset(places, cpu_place(&machine->cpus[i], level)))
-            hwloc_bitmap_set(cpus, machine->cpus[i].number);
-    hwloc_bitmap_free(places);
-}
-
-void find_surroundings(const struct machine *machine, hwloc_const_bitmap_t cpus,
-                       hwloc_bitmap_t within[DISTANCE_COUNT])
-{
-    for (enum distance distance = INSIDE; distance < DISTANCE_COUNT; distance++)
-        hwloc_bitmap_copy(within[distance], cpus);
-    widen_to(machine, LEVEL_L3, within[SAME_CACHE]);
-    widen_to(machine, LEVEL_NUMA, within[SAME_DOMAIN]);
-    widen_to(machine, LEVEL_PACKAGE, within[SAME_PACKAGE]);
-    machine_list_cpus(machine, within[FAR_AWAY]);
-    /* Where one cache spans several domains, the domain is what is near. */
-    hwloc_bitmap_and(within[SAME_CACHE], within[SAME_CACHE], within[SAME_DOMAIN]);
-    hwloc_bitmap_or(within[SAME_PACKAGE], within[SAME_PACKAGE], within[SAME_DOMAIN]);
+        hwloc_bitmap_or(cpus, cpus, cpus_of_gpu[gpu]);
 }

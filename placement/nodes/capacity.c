@@ -1,158 +1,136 @@
+/* limit_at says what, if anything, stops so many tasks on a node. What they need only grows with
+ * their number, so the most that fit are found by bisection. */
 #include "placement/nodes/capacity.h"
 
 #include "common/limits.h"
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
+#include "placement/model/divide.h"
 
-#include <strings.h>
-
-unsigned cpu_place(const struct machine_cpu *cpu, enum level level)
+static bool is_wanted_gpu(const struct effective_options *options, const struct machine_gpu *gpu)
 {
-    return level == LEVEL_L3 ? cpu->l3 : level == LEVEL_NUMA ? cpu->numa : cpu->package;
+    if (options->without_gpus)
+        return false;
+    if (!options->gpu_types)
+        return true;
+    const struct gpu_types *wanted = &options->gpu_types->gpus;
+    for (size_t i = 0; i < wanted->count; i++)
+        if (gpu_is_of_type(gpu, wanted->types[i].name))
+            return true;
+    return false;
 }
 
-/* A GPU whose type nobody reported passes for any: Slurm gave it to the job. */
-bool gpu_is_of_type(const struct machine_gpu *gpu, const char *type)
+static void find_usable(struct usable_resources *usable, const struct effective_options *options,
+                        const struct node_capacity *capacity, const struct resources *free,
+                        bool shares_cpus)
 {
-    return !type || !gpu->type || strcasecmp(gpu->type, type) == 0;
-}
-
-void limit_threads(const struct machine *machine, size_t threads, hwloc_bitmap_t cpus)
-{
-    for (size_t i = 0, seen = 0; threads < MAX_CPUS && i < machine->cpu_count; i++) {
-        const struct machine_cpu *cpu = &machine->cpus[i];
-        if (i > 0 && cpu->core != cpu[-1].core)
-            seen = 0;
-        if (hwloc_bitmap_isset(cpus, cpu->number) && ++seen > threads)
-            hwloc_bitmap_clr(cpus, cpu->number);
-    }
-}
-
-static bool is_wanted_gpu(const struct terms *terms, const struct machine_gpu *gpu)
-{
-    for (size_t i = 0; terms->gpu_types && i < terms->gpu_types->gpus.count; i++)
-        if (gpu_is_of_type(gpu, terms->gpu_types->gpus.types[i].name))
-            return !terms->without_gpus;
-    return !terms->gpu_types && !terms->without_gpus;
-}
-
-static void take_stock(struct stock *stock, const struct terms *terms, const struct room *room,
-                       const struct resources *free, bool shares_cpus)
-{
-    const struct machine *machine = room->node->machine;
-    struct resources *all = &stock->all;
+    const struct machine *machine = capacity->machine;
+    struct resources *all = &usable->all;
     resources_init(all);
-    resources_copy(all, &room->node->held);
+    resources_copy(all, capacity->held);
     if (free) {
         hwloc_bitmap_and(all->cpus, all->cpus, free->cpus);
         hwloc_bitmap_and(all->gpus, all->gpus, free->gpus);
         all->memory_mib = MIN(all->memory_mib, free->memory_mib);
     }
-    if (room->earlier) {
-        const struct resources *taken = &room->earlier->claim;
+    if (capacity->earlier) {
+        const struct resources *taken = &capacity->earlier->claim;
         if (!shares_cpus)
             hwloc_bitmap_andnot(all->cpus, all->cpus, taken->cpus);
         hwloc_bitmap_andnot(all->gpus, all->gpus, taken->gpus);
         all->memory_mib -= MIN(all->memory_mib, taken->memory_mib);
     }
     for (EACH_MEMBER(gpu, all->gpus))
-        if (!is_wanted_gpu(terms, &machine->gpus[gpu]))
+        if (!is_wanted_gpu(options, &machine->gpus[gpu]))
             hwloc_bitmap_clr(all->gpus, (unsigned)gpu);
-    stock->usable_cpus = bitmap_copy(all->cpus);
-    limit_threads(machine, terms->threads_per_core, stock->usable_cpus);
-    stock->cores = machine_count_cores(machine, all->cpus);
-    stock->threads = bitmap_size(stock->usable_cpus);
-    stock->gpus = bitmap_size(all->gpus);
+    usable->usable_cpus = bitmap_copy(all->cpus);
+    machine_limit_threads(machine, options->threads_per_core, usable->usable_cpus);
+    usable->cores = machine_count_cores(machine, all->cpus);
+    usable->threads = bitmap_size(usable->usable_cpus);
+    usable->gpus = bitmap_size(all->gpus);
 }
 
-static size_t divide_up(size_t dividend, size_t divisor)
+static size_t cpus_per_task(const struct effective_options *options,
+                            const struct node_capacity *capacity)
 {
-    return (dividend + divisor - 1) / divisor;
+    if (options->value[SET_CORES_PER_TASK])
+        return options->number[SET_CORES_PER_TASK] * capacity->threads_per_core;
+    return MAX(options->number[SET_CPUS_PER_TASK], 1);
 }
 
-static size_t cpus_per_task(const struct terms *terms, const struct room *room)
+static void measure_sockets(struct node_capacity *capacity, const struct effective_options *options)
 {
-    if (terms->of[SET_CORES_PER_TASK])
-        return terms->number[SET_CORES_PER_TASK] * room->widest_core;
-    return MAX(terms->number[SET_CPUS_PER_TASK], 1);
-}
-
-static void measure_cores(struct room *room)
-{
-    const struct machine *machine = room->node->machine;
-    room->widest_core = 1;
-    for (size_t i = 0, threads = 0; i < machine->cpu_count; i++) {
-        const struct machine_cpu *cpu = &machine->cpus[i];
-        if (i > 0 && cpu->core != cpu[-1].core)
-            threads = 0;
-        threads += hwloc_bitmap_isset(room->own.usable_cpus, cpu->number) != 0;
-        room->widest_core = MAX(room->widest_core, threads);
-    }
-}
-
-static void measure_sockets(struct room *room, const struct terms *terms)
-{
-    const struct machine *machine = room->node->machine;
-    const size_t per_socket = terms->number[SET_NTASKS_PER_SOCKET];
+    const struct machine *machine = capacity->machine;
     for (size_t i = 0; i < machine->cpu_count;) {
-        const unsigned socket = cpu_place(&machine->cpus[i], terms->socket);
-        size_t own = 0, open = 0;
-        for (; i < machine->cpu_count && cpu_place(&machine->cpus[i], terms->socket) == socket;
+        const unsigned socket = cpu_place(&machine->cpus[i], options->socket);
+        size_t own = 0, idle = 0;
+        for (; i < machine->cpu_count && cpu_place(&machine->cpus[i], options->socket) == socket;
              i++) {
-            own += hwloc_bitmap_isset(room->own.usable_cpus, machine->cpus[i].number) != 0;
-            open += hwloc_bitmap_isset(room->open.usable_cpus, machine->cpus[i].number) != 0;
+            own += hwloc_bitmap_isset(capacity->own.usable_cpus, machine->cpus[i].number) != 0;
+            idle += hwloc_bitmap_isset(capacity->idle.usable_cpus, machine->cpus[i].number) != 0;
         }
-        const size_t fitting =
-            terms->overcommit ? per_socket : MAX(open / cpus_per_task(terms, room), 1);
-        room->socket_count += own > 0;
-        room->socket_capacity += open ? MIN(per_socket, fitting) : 0;
+        if (own > 0)
+            capacity->socket_count++;
+        if (idle == 0)
+            continue;
+        size_t tasks = options->number[SET_NTASKS_PER_SOCKET];
+        if (!options->overcommit) /* a task larger than the socket counts where it begins */
+            tasks = MIN(tasks, MAX(idle / cpus_per_task(options, capacity), 1));
+        capacity->max_tasks_by_socket += tasks;
     }
 }
 
 /* Under --ntasks-per-core. A core of which the job has too few threads takes fewer tasks. */
-static size_t core_capacity(const struct terms *terms, const struct room *room)
+static size_t max_tasks_by_core(const struct effective_options *options,
+                                const struct node_capacity *capacity)
 {
-    const size_t per_core = terms->number[SET_NTASKS_PER_CORE], size = cpus_per_task(terms, room);
-    size_t capacity = room->open.cores * per_core;
-    if (!terms->overcommit && size <= room->widest_core) {
-        hwloc_bitmap_t cpus = bitmap_copy(room->open.usable_cpus);
-        limit_threads(room->node->machine, per_core * size, cpus);
-        capacity = MIN(capacity, bitmap_size(cpus) / size);
+    const size_t per_core = options->number[SET_NTASKS_PER_CORE];
+    const size_t size = cpus_per_task(options, capacity);
+    size_t tasks = capacity->idle.cores * per_core;
+    if (!options->overcommit && size <= capacity->threads_per_core) {
+        hwloc_bitmap_t cpus = bitmap_copy(capacity->idle.usable_cpus);
+        machine_limit_threads(capacity->machine, per_core * size, cpus);
+        tasks = MIN(tasks, bitmap_size(cpus) / size);
         hwloc_bitmap_free(cpus);
     }
-    return capacity;
+    return tasks;
 }
 
-size_t room_gpus_offered(const struct terms *terms, const struct room *room)
+size_t gpus_offered(const struct effective_options *options, const struct node_capacity *capacity)
 {
-    const struct value *count = terms_gpu_count(terms);
+    const struct setting_value *count = effective_gpu_count(options);
     if (!count || count->key == SET_GPUS)
-        return room->own.gpus;
-    const size_t gpus = count->number * (count->key == SET_GPUS_PER_NODE ? 1 : room->socket_count);
-    return is_typed(count) ? gpus : MIN(gpus, room->own.gpus);
+        return capacity->own.gpus;
+    size_t gpus = count->number;
+    if (count->key == SET_GPUS_PER_SOCKET)
+        gpus *= capacity->socket_count;
+    return is_explicit(count) ? gpus : MIN(gpus, capacity->own.gpus);
 }
 
 /* What --gpus-per-task or --ntasks-per-gpu needs; 0 without them. */
-static size_t gpus_for_tasks(const struct terms *terms, size_t tasks)
+static size_t gpus_for_tasks(const struct effective_options *options, size_t tasks)
 {
-    if (terms->of[SET_NTASKS_PER_GPU])
-        return divide_up(tasks, terms->number[SET_NTASKS_PER_GPU]);
-    return tasks * terms->number[SET_GPUS_PER_TASK];
+    if (options->value[SET_NTASKS_PER_GPU])
+        return divide_up(tasks, options->number[SET_NTASKS_PER_GPU]);
+    return tasks * options->number[SET_GPUS_PER_TASK];
 }
 
-size_t room_gpus_needed(const struct terms *terms, const struct room *room, size_t tasks,
-                        size_t quota)
+size_t gpus_needed(const struct effective_options *options, const struct node_capacity *capacity,
+                   size_t tasks, size_t quota)
 {
-    const struct value *count = terms_gpu_count(terms);
-    const size_t for_tasks = gpus_for_tasks(terms, tasks);
-    size_t offered = room_gpus_offered(terms, room);
-    if (count && count->key == SET_GPUS)
-        offered = quota ? quota : MAX(for_tasks, is_typed(count) || offered);
-    if (is_typed(count))
+    const struct setting_value *count = effective_gpu_count(options);
+    const size_t for_tasks = gpus_for_tasks(options, tasks);
+    size_t offered = gpus_offered(options, capacity);
+    if (count && count->key == SET_GPUS) {
+        /* Each of the step's nodes has one of a total, if the total is firm or the node has any. */
+        const size_t least = is_explicit(count) || offered > 0 ? 1 : 0;
+        offered = quota ? quota : MAX(for_tasks, least);
+    }
+    if (is_explicit(count))
         return offered;
     if (for_tasks)
         return for_tasks;
-    const struct gpu_binding binding = terms_gpu_binding(terms);
+    const struct gpu_binding binding = effective_gpu_binding(options);
     switch (binding.method) {
     case BIND_PER_TASK:
         return MIN(offered, tasks * binding.number);
@@ -165,174 +143,196 @@ size_t room_gpus_needed(const struct terms *terms, const struct room *room, size
     }
 }
 
-size_t room_cpus_per_gpu(const struct terms *terms, const struct room *room, size_t tasks,
-                         size_t gpus)
+size_t cpus_for_each_gpu(const struct effective_options *options,
+                         const struct node_capacity *capacity, size_t tasks, size_t gpus)
 {
-    const size_t asked = terms->number[SET_CPUS_PER_GPU];
+    const size_t asked = options->number[SET_CPUS_PER_GPU];
     if (!asked || !gpus)
         return 0;
-    if (is_typed(terms->of[SET_CPUS_PER_GPU]))
+    if (is_explicit(options->value[SET_CPUS_PER_GPU]))
         return asked;
     const size_t enough = MAX(asked, divide_up(tasks, gpus));
-    return MAX(MIN(enough, room->own.threads / gpus), 1);
+    return MAX(MIN(enough, capacity->own.threads / gpus), 1);
 }
 
-size_t room_cpus_needed(const struct terms *terms, const struct room *room, size_t tasks,
-                        size_t gpus)
+size_t cpus_needed(const struct effective_options *options, const struct node_capacity *capacity,
+                   size_t tasks, size_t gpus)
 {
-    const size_t for_gpus = gpus * room_cpus_per_gpu(terms, room, tasks, gpus);
-    if (for_gpus && !is_typed(terms->of[SET_CPUS_PER_GPU]))
-        return MAX(MIN(for_gpus, room->own.threads), tasks);
-    return MAX(for_gpus, tasks * cpus_per_task(terms, room));
+    const size_t for_gpus = gpus * cpus_for_each_gpu(options, capacity, tasks, gpus);
+    if (for_gpus && !is_explicit(options->value[SET_CPUS_PER_GPU]))
+        return MAX(MIN(for_gpus, capacity->own.threads), tasks);
+    return MAX(for_gpus, tasks * cpus_per_task(options, capacity));
 }
 
-size_t room_cores_needed(const struct terms *terms, const struct room *room, size_t tasks)
+size_t cores_needed(const struct effective_options *options, const struct node_capacity *capacity,
+                    size_t tasks)
 {
-    return tasks * divide_up(cpus_per_task(terms, room), room->widest_core);
+    return tasks * divide_up(cpus_per_task(options, capacity), capacity->threads_per_core);
 }
 
-uint64_t room_memory_asked(const struct terms *terms, const struct room *room, size_t tasks,
-                           size_t gpus)
+uint64_t memory_asked(const struct effective_options *options, const struct node_capacity *capacity,
+                      size_t tasks, size_t gpus)
 {
-    const struct value *memory = terms_memory(terms);
-    if (!memory || memory->key == SET_MEM)
-        return memory ? memory->number : 0;
+    const struct setting_value *memory = effective_memory(options);
+    if (!memory)
+        return 0;
+    if (memory->key == SET_MEM)
+        return memory->number;
     if (memory->key == SET_MEM_PER_GPU)
         return memory->number * MIN(gpus, MAX_GPUS);
-    const size_t cpus = terms->narrowed ? room_cpus_needed(terms, room, tasks, gpus) : MAX_CPUS;
-    return memory->number * MIN(cpus, room->own.threads);
+    size_t cpus = capacity->own.threads;
+    if (options->narrowed)
+        cpus = MIN(cpus, cpus_needed(options, capacity, tasks, gpus));
+    return memory->number * cpus;
 }
 
-uint64_t room_memory_needed(const struct terms *terms, const struct room *room, size_t tasks,
-                            size_t gpus)
+uint64_t memory_needed(const struct effective_options *options,
+                       const struct node_capacity *capacity, size_t tasks, size_t gpus)
 {
-    const uint64_t asked = room_memory_asked(terms, room, tasks, gpus);
-    const bool stands = is_typed(terms_memory(terms)) && room->node->held.memory_mib;
-    return stands ? asked : MIN(asked, room->own.all.memory_mib);
+    const uint64_t asked = memory_asked(options, capacity, tasks, gpus);
+    const bool is_firm = is_explicit(effective_memory(options)) && capacity->held->memory_mib;
+    return is_firm ? asked : MIN(asked, capacity->own.all.memory_mib);
 }
 
-static bool cpus_suffice(const struct terms *terms, const struct room *room, size_t tasks,
-                         size_t gpus, bool overcommit)
+static bool cpus_suffice(const struct effective_options *options,
+                         const struct node_capacity *capacity, size_t tasks, size_t gpus,
+                         bool overcommit)
 {
-    const bool all_open = room->open.threads == room->own.threads;
-    if (room->open.threads == 0 || (!terms->narrowed && !all_open))
+    const bool all_idle = capacity->idle.threads == capacity->own.threads;
+    if (capacity->idle.threads == 0 || (!options->narrowed && !all_idle))
         return false;
-    if (overcommit && all_open)
+    if (overcommit && all_idle)
         return true;
     /* Tasks share a core when the job has no more, but not because another step is running. */
-    const bool whole_cores = terms->of[SET_CORES_PER_TASK] ||
-                             terms->number[SET_NTASKS_PER_CORE] == 1 || terms->keeps_whole_cores ||
-                             (!all_open && terms->cpu_method != BIND_THREADS);
-    if (whole_cores && room_cores_needed(terms, room, tasks) > room->open.cores)
+    const bool whole_cores =
+        options->value[SET_CORES_PER_TASK] || options->number[SET_NTASKS_PER_CORE] == 1 ||
+        options->needs_whole_cores || (!all_idle && options->cpu_method != BIND_THREADS);
+    if (whole_cores && cores_needed(options, capacity, tasks) > capacity->idle.cores)
         return false;
-    return terms->of[SET_CORES_PER_TASK] ||
-           room_cpus_needed(terms, room, tasks, gpus) <= room->open.threads;
+    return options->value[SET_CORES_PER_TASK] ||
+           cpus_needed(options, capacity, tasks, gpus) <= capacity->idle.threads;
 }
 
-static bool needs_some_gpu(const struct terms *terms)
+static bool needs_some_gpu(const struct effective_options *options)
 {
-    const struct gpu_binding binding = terms_gpu_binding(terms);
-    return terms_typed(terms, SET_CPUS_PER_GPU) || terms_typed(terms, SET_MEM_PER_GPU) ||
-           (binding.method == BIND_LISTED && is_typed(binding.cause));
+    const struct gpu_binding binding = effective_gpu_binding(options);
+    return explicit_number(options, SET_CPUS_PER_GPU) ||
+           explicit_number(options, SET_MEM_PER_GPU) ||
+           (binding.method == BIND_LISTED && is_explicit(binding.cause));
 }
 
-static enum limit limit_at(const struct terms *terms, const struct room *room, size_t tasks,
-                           bool overcommit)
+static enum task_limit limit_at(const struct effective_options *options,
+                                const struct node_capacity *capacity, size_t tasks, bool overcommit)
 {
-    if (terms->of[SET_NTASKS_PER_NODE] && tasks > terms->number[SET_NTASKS_PER_NODE])
+    if (options->value[SET_NTASKS_PER_NODE] && tasks > options->number[SET_NTASKS_PER_NODE])
         return LIMIT_PER_NODE;
-    const size_t gpus = room_gpus_needed(terms, room, tasks, 0);
-    const struct stock *supply = terms_claim_gpus(terms) ? &room->open : &room->own;
-    if (MAX(gpus, needs_some_gpu(terms)) > supply->gpus)
+    const size_t gpus = gpus_needed(options, capacity, tasks, 0);
+    const struct usable_resources *supply =
+        step_claims_gpus(options) ? &capacity->idle : &capacity->own;
+    if (gpus > supply->gpus || (supply->gpus == 0 && needs_some_gpu(options)))
         return LIMIT_GPUS;
-    if (gpus_for_tasks(terms, tasks) > gpus)
+    if (gpus_for_tasks(options, tasks) > gpus)
         return LIMIT_COUNTED_GPUS;
-    if (!cpus_suffice(terms, room, tasks, gpus, overcommit))
+    if (!cpus_suffice(options, capacity, tasks, gpus, overcommit))
         return LIMIT_CPUS;
-    if (terms->of[SET_NTASKS_PER_SOCKET] && tasks > room->socket_capacity)
+    if (options->value[SET_NTASKS_PER_SOCKET] && tasks > capacity->max_tasks_by_socket)
         return LIMIT_PER_SOCKET;
-    if (terms->of[SET_NTASKS_PER_CORE] && tasks > room->core_capacity)
+    if (options->value[SET_NTASKS_PER_CORE] && tasks > capacity->max_tasks_by_core)
         return LIMIT_PER_CORE;
-    const size_t most_gpus = gpus_for_tasks(terms, tasks) ? gpus : room_gpus_offered(terms, room);
-    if (!overcommit && terms_typed(terms, SET_CPUS_PER_GPU) &&
-        tasks > most_gpus * terms->number[SET_CPUS_PER_GPU])
+    const size_t most_gpus =
+        gpus_for_tasks(options, tasks) ? gpus : gpus_offered(options, capacity);
+    if (!overcommit && explicit_number(options, SET_CPUS_PER_GPU) &&
+        tasks > most_gpus * options->number[SET_CPUS_PER_GPU])
         return LIMIT_CPUS_PER_GPU;
-    if (room_memory_needed(terms, room, tasks, gpus) > room->open.all.memory_mib)
+    if (memory_needed(options, capacity, tasks, gpus) > capacity->idle.all.memory_mib)
         return LIMIT_MEMORY;
     return tasks > MAX_TASKS_PER_NODE ? LIMIT_BUILT_IN : LIMIT_NONE;
 }
 
-static size_t capacity_of(const struct terms *terms, const struct room *room, bool overcommit)
+static size_t most_tasks(const struct effective_options *options,
+                         const struct node_capacity *capacity, bool overcommit)
 {
     size_t fits = 0;
-    size_t too_many = (overcommit ? MAX_TASKS_PER_NODE : room->open.threads) + 1;
+    size_t too_many = (overcommit ? MAX_TASKS_PER_NODE : capacity->idle.threads) + 1;
     while (fits + 1 < too_many) {
         const size_t middle = (fits + too_many) / 2;
-        *(limit_at(terms, room, middle, overcommit) ? &too_many : &fits) = middle;
+        if (limit_at(options, capacity, middle, overcommit) == LIMIT_NONE)
+            fits = middle;
+        else
+            too_many = middle;
     }
     return fits;
 }
 
-struct room *room_create(const struct terms *terms, const struct node *node,
-                         const struct resources *free, const struct layout *earlier)
+struct node_capacity *node_capacity_create(const struct effective_options *options,
+                                           const struct node *node, const struct resources *free,
+                                           const struct layout *earlier)
 {
-    struct room *room = xcalloc(1, sizeof *room);
-    *room = (struct room){.node = node, .earlier = earlier};
-    const bool shares_cpus = terms->overcommit && earlier &&
+    struct node_capacity *capacity = xcalloc(1, sizeof *capacity);
+    *capacity =
+        (struct node_capacity){.machine = node->machine, .held = &node->held, .earlier = earlier};
+    /* Under --overcommit, a program that the earlier ones leave no CPU shares theirs. */
+    const bool shares_cpus = options->overcommit && earlier &&
                              hwloc_bitmap_isincluded(node->held.cpus, earlier->claim.cpus);
-    take_stock(&room->own, terms, room, NULL, shares_cpus);
-    take_stock(&room->open, terms, room, free, shares_cpus);
-    measure_cores(room);
-    if (terms->of[SET_NTASKS_PER_SOCKET] || terms->of[SET_GPUS_PER_SOCKET])
-        measure_sockets(room, terms);
-    if (terms->of[SET_NTASKS_PER_CORE])
-        room->core_capacity = core_capacity(terms, room);
-    room->unshared_capacity = capacity_of(terms, room, false);
-    room->capacity = terms->overcommit ? capacity_of(terms, room, true) : room->unshared_capacity;
-    room->limit = limit_at(terms, room, room->capacity + 1, terms->overcommit);
-    return room;
+    find_usable(&capacity->own, options, capacity, NULL, shares_cpus);
+    find_usable(&capacity->idle, options, capacity, free, shares_cpus);
+    capacity->threads_per_core =
+        MAX(machine_most_threads(node->machine, capacity->own.usable_cpus), 1);
+    if (options->value[SET_NTASKS_PER_SOCKET] || options->value[SET_GPUS_PER_SOCKET])
+        measure_sockets(capacity, options);
+    if (options->value[SET_NTASKS_PER_CORE])
+        capacity->max_tasks_by_core = max_tasks_by_core(options, capacity);
+    capacity->max_tasks_unshared = most_tasks(options, capacity, false);
+    capacity->max_tasks = capacity->max_tasks_unshared;
+    if (options->overcommit)
+        capacity->max_tasks = most_tasks(options, capacity, true);
+    capacity->limit = limit_at(options, capacity, capacity->max_tasks + 1, options->overcommit);
+    return capacity;
 }
 
-void room_destroy(struct room *room)
+void node_capacity_destroy(struct node_capacity *capacity)
 {
-    resources_free(&room->own.all);
-    resources_free(&room->open.all);
-    hwloc_bitmap_free(room->own.usable_cpus);
-    hwloc_bitmap_free(room->open.usable_cpus);
-    free(room);
+    resources_free(&capacity->own.all);
+    resources_free(&capacity->idle.all);
+    hwloc_bitmap_free(capacity->own.usable_cpus);
+    hwloc_bitmap_free(capacity->idle.usable_cpus);
+    free(capacity);
 }
 
-const struct value *limit_cause(const struct terms *terms, enum limit limit)
+const struct setting_value *limit_cause(const struct effective_options *options,
+                                        enum task_limit limit)
 {
-    const struct value *for_tasks = terms_gpus_for_tasks(terms);
-    const struct value *count = terms_gpu_count(terms);
+    const struct setting_value *for_tasks = effective_gpus_for_tasks(options);
+    const struct setting_value *count = effective_gpu_count(options);
     switch (limit) {
     case LIMIT_PER_NODE:
-        return terms->of[SET_NTASKS_PER_NODE];
+        return options->value[SET_NTASKS_PER_NODE];
     case LIMIT_PER_SOCKET:
-        return terms->of[SET_NTASKS_PER_SOCKET];
+        return options->value[SET_NTASKS_PER_SOCKET];
     case LIMIT_PER_CORE:
-        return terms->of[SET_NTASKS_PER_CORE];
+        return options->value[SET_NTASKS_PER_CORE];
     case LIMIT_GPUS:
-        if (is_typed(count) && !(count->key == SET_GPUS && for_tasks))
+        if (is_explicit(count) && !(count->key == SET_GPUS && for_tasks))
             return count;
         if (for_tasks)
             return for_tasks;
-        if (terms_typed(terms, SET_CPUS_PER_GPU))
-            return terms->of[SET_CPUS_PER_GPU];
-        return terms->of[terms_typed(terms, SET_MEM_PER_GPU) ? SET_MEM_PER_GPU : SET_GPU_BIND];
+        if (explicit_number(options, SET_CPUS_PER_GPU))
+            return options->value[SET_CPUS_PER_GPU];
+        if (explicit_number(options, SET_MEM_PER_GPU))
+            return options->value[SET_MEM_PER_GPU];
+        return options->value[SET_GPU_BIND];
     case LIMIT_COUNTED_GPUS:
         return for_tasks;
     case LIMIT_CPUS:
         /* Under a limit of one task a core, tasks of one thread run out of cores first. */
-        if (terms->number[SET_NTASKS_PER_CORE] == 1 && terms->number[SET_CPUS_PER_TASK] <= 1 &&
-            !terms->of[SET_CORES_PER_TASK] && !terms->of[SET_CPUS_PER_GPU])
-            return terms->of[SET_NTASKS_PER_CORE];
-        return terms_size(terms);
+        if (options->number[SET_NTASKS_PER_CORE] == 1 && options->number[SET_CPUS_PER_TASK] <= 1 &&
+            !options->value[SET_CORES_PER_TASK] && !options->value[SET_CPUS_PER_GPU])
+            return options->value[SET_NTASKS_PER_CORE];
+        return effective_size(options);
     case LIMIT_CPUS_PER_GPU:
-        return terms_size(terms);
+        return effective_size(options);
     case LIMIT_MEMORY:
-        return terms_memory(terms);
+        return effective_memory(options);
     default:
         return NULL;
     }

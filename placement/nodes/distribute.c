@@ -1,63 +1,84 @@
+/* Tasks and GPUs are both spread by filling quotas: each chosen node has an amount so far and a
+ * limit, and gets more in turn until nothing is left. */
 #include "placement/nodes/distribute.h"
 
 #include "common/memory.h"
+#include "placement/model/divide.h"
 #include "placement/report/phrase.h"
+#include "placement/request/srun_quirks.h"
 
-/* What one node has of something being dealt, and the most it can take. */
-struct hand {
-    size_t has, most;
+#include <assert.h>
+
+struct quota {
+    size_t amount, limit;
 };
 
-struct table {
+/* One for each share of the selection. */
+struct quotas {
     size_t count;
-    struct hand *hands;
+    struct quota *of;
 };
 
-static struct table table_create(size_t count)
+static struct quotas quotas_create(size_t count)
 {
-    return (struct table){count, xcalloc(count, sizeof(struct hand))};
+    return (struct quotas){count, xcalloc(count, sizeof(struct quota))};
 }
 
-static size_t give(struct hand *hand, size_t amount)
+static bool is_full(const struct quota *quota)
 {
-    const size_t given = hand->has < hand->most ? MIN(amount, hand->most - hand->has) : 0;
-    hand->has += given;
-    return given;
+    return quota->amount >= quota->limit;
 }
 
-/* As if one at a time, round the table. Returns what nobody could take. */
-static size_t deal_evenly(struct table table, size_t amount)
+/* Adds up to `amount`, and returns how much that was. */
+static size_t add(struct quota *quota, size_t amount)
+{
+    if (is_full(quota))
+        return 0;
+    const size_t added = MIN(amount, quota->limit - quota->amount);
+    quota->amount += added;
+    return added;
+}
+
+/* As if one at a time, round robin. Returns what no node could take. */
+static size_t spread_evenly(struct quotas quotas, size_t amount)
 {
     while (amount > 0) {
         size_t takers = 0;
-        for (size_t i = 0; i < table.count; i++)
-            takers += table.hands[i].has < table.hands[i].most;
+        for (size_t i = 0; i < quotas.count; i++)
+            if (!is_full(&quotas.of[i]))
+                takers++;
         if (takers == 0)
             break;
         const size_t each = MAX(amount / takers, 1);
-        for (size_t i = 0; i < table.count; i++)
-            amount -= give(&table.hands[i], MIN(each, amount));
+        for (size_t i = 0; i < quotas.count; i++)
+            amount -= add(&quotas.of[i], MIN(each, amount));
     }
     return amount;
 }
 
-/* Deals tasks `size` at a time, keeping one back for each node that has none yet.
- * `hand_of_rank`, unless NULL, records where each went. */
-static void deal_planes(struct table table, size_t tasks, size_t size, uint32_t *hand_of_rank)
+/* Gives out tasks `size` at a time, round robin, keeping one back for each node that has none yet.
+ * `share_of_rank`, unless NULL, records where each went. */
+static void spread_in_planes(struct quotas quotas, size_t tasks, size_t size,
+                             uint32_t *share_of_rank)
 {
-    size_t *takers = xcalloc(table.count, sizeof *takers);
-    size_t taker_count = table.count, empty = table.count;
-    for (size_t i = 0; i < table.count; i++)
+    size_t *takers = xcalloc(quotas.count, sizeof *takers);
+    size_t taker_count = quotas.count;
+    size_t without_task = quotas.count;
+    for (size_t i = 0; i < quotas.count; i++)
         takers[i] = i;
-    for (size_t rank = 0; rank < tasks;) {
+    size_t rank = 0;
+    while (rank < tasks) {
+        assert(taker_count > 0);
         size_t kept = 0;
         for (size_t i = 0; i < taker_count; i++) {
-            struct hand *hand = &table.hands[takers[i]];
-            empty -= hand->has == 0;
-            for (size_t given = give(hand, MIN(size, tasks - rank - empty)); given; given--, rank++)
-                if (hand_of_rank)
-                    hand_of_rank[rank] = (uint32_t)takers[i];
-            if (hand->has < hand->most)
+            struct quota *quota = &quotas.of[takers[i]];
+            if (quota->amount == 0)
+                without_task--;
+            const size_t added = add(quota, MIN(size, tasks - rank - without_task));
+            for (size_t task = 0; share_of_rank && task < added; task++)
+                share_of_rank[rank + task] = (uint32_t)takers[i];
+            rank += added;
+            if (!is_full(quota))
                 takers[kept++] = takers[i];
         }
         taker_count = kept;
@@ -65,24 +86,29 @@ static void deal_planes(struct table table, size_t tasks, size_t size, uint32_t 
     free(takers);
 }
 
-static void deal_blocks(struct table table, const struct nodes *nodes, size_t tasks)
+/* Every node gets one task. The rest go first to CPUs that have none, if they are to, and only then
+ * up to the limits that --overcommit allows. */
+static void spread_in_blocks(struct quotas quotas, const struct node_selection *selection,
+                             size_t tasks)
 {
-    const struct terms *terms = nodes->terms;
-    /* Unless blocks were asked for, tasks overcommit a node only when every CPU has one. */
-    const bool cpus_first = terms->distribution.pack || !terms->distribution.nodes;
-    struct table first = table_create(table.count);
-    for (size_t i = 0; i < table.count; i++) {
-        const size_t most = cpus_first ? nodes->shares[i].room->unshared_capacity : SIZE_MAX;
-        first.hands[i] = (struct hand){.has = 1, .most = MIN(table.hands[i].most, most)};
+    const bool packs = selection->options->distribution.pack;
+    const bool idle_cpus_first = packs || quirk_overcommits_last(selection->options);
+    struct quotas first = quotas_create(quotas.count);
+    for (size_t i = 0; i < quotas.count; i++) {
+        first.of[i] = (struct quota){.amount = 1, .limit = quotas.of[i].limit};
+        if (idle_cpus_first)
+            first.of[i].limit =
+                MIN(first.of[i].limit, selection->shares[i].capacity->max_tasks_unshared);
     }
-    tasks -= table.count;
-    for (size_t i = 0; terms->distribution.pack && i < table.count; i++)
-        tasks -= give(&first.hands[i], tasks);
-    tasks = deal_evenly(first, tasks);
-    for (size_t i = 0; i < table.count; i++)
-        table.hands[i].has = first.hands[i].has;
-    deal_evenly(table, tasks);
-    free(first.hands);
+    size_t left = tasks - quotas.count;
+    for (size_t i = 0; packs && i < quotas.count; i++)
+        left -= add(&first.of[i], left);
+    left = spread_evenly(first, left);
+
+    for (size_t i = 0; i < quotas.count; i++)
+        quotas.of[i].amount = first.of[i].amount;
+    free(first.of);
+    spread_evenly(quotas, left);
 }
 
 static size_t plane_size(const struct distribution *distribution)
@@ -90,139 +116,159 @@ static size_t plane_size(const struct distribution *distribution)
     return distribution->nodes == ORDER_PLANE ? distribution->plane_size : 1;
 }
 
-static void deal_tasks(struct table table, const struct nodes *nodes, size_t tasks,
-                       uint32_t node_of_rank[])
+static void assign_ranks(struct quotas quotas, const struct node_selection *selection, size_t tasks,
+                         uint32_t node_of_rank[])
 {
-    const struct distribution *distribution = &nodes->terms->distribution;
-    if (distribution->nodes > ORDER_BLOCK) {
-        deal_planes(table, tasks, plane_size(distribution), node_of_rank);
+    const struct distribution *distribution = &selection->options->distribution;
+    if (distribution->nodes == ORDER_CYCLIC || distribution->nodes == ORDER_PLANE) {
+        spread_in_planes(quotas, tasks, plane_size(distribution), node_of_rank);
         for (size_t rank = 0; rank < tasks; rank++)
-            node_of_rank[rank] = (uint32_t)nodes->shares[node_of_rank[rank]].node;
+            node_of_rank[rank] = (uint32_t)selection->shares[node_of_rank[rank]].node;
         return;
     }
-    deal_blocks(table, nodes, tasks);
-    for (size_t i = 0, rank = 0; i < table.count; i++)
-        for (size_t task = 0; task < table.hands[i].has; task++)
-            node_of_rank[rank++] = (uint32_t)nodes->shares[i].node;
+    spread_in_blocks(quotas, selection, tasks);
+    size_t rank = 0;
+    for (size_t i = 0; i < quotas.count; i++)
+        for (size_t task = 0; task < quotas.of[i].amount; task++)
+            node_of_rank[rank++] = (uint32_t)selection->shares[i].node;
+    assert(rank == tasks);
 }
 
-static void note_if_bent(const struct nodes *nodes, size_t tasks, struct strings *notes)
+static bool is_ntasks_option(enum task_limit limit)
 {
-    const struct terms *terms = nodes->terms;
-    const struct value *asked = terms->of[SET_DISTRIBUTION];
-    const enum order order = terms->distribution.nodes;
-    if (terms->distribution.pack || order == ORDER_DEFAULT ||
-        (order == ORDER_BLOCK && !is_typed(asked)))
+    return limit == LIMIT_PER_NODE || limit == LIMIT_PER_SOCKET || limit == LIMIT_PER_CORE;
+}
+
+/* Names a node that is too small for the distribution that was asked for. */
+static void note_uneven_distribution(const struct node_selection *selection, size_t tasks,
+                                     struct strings *notes)
+{
+    const struct distribution *distribution = &selection->options->distribution;
+    const struct setting_value *asked = selection->options->value[SET_DISTRIBUTION];
+    if (distribution->pack || distribution->nodes == ORDER_DEFAULT ||
+        (distribution->nodes == ORDER_BLOCK && !is_explicit(asked)))
         return;
-    struct table unbent = table_create(nodes->share_count);
-    for (size_t i = 0; i < unbent.count; i++)
-        unbent.hands[i].most = SIZE_MAX;
-    deal_planes(unbent, tasks, plane_size(&terms->distribution), NULL);
-    for (size_t i = 0; i < unbent.count; i++) {
-        const struct share *share = &nodes->shares[i];
-        const struct node *node = &nodes->scene->allocation->nodes[share->node];
-        const enum limit limit = share->room->limit;
-        if (unbent.hands[i].has <= share->tasks || limit <= LIMIT_PER_CORE)
+    struct quotas unlimited = quotas_create(selection->share_count);
+    for (size_t i = 0; i < unlimited.count; i++)
+        unlimited.of[i].limit = SIZE_MAX;
+    spread_in_planes(unlimited, tasks, plane_size(distribution), NULL);
+    for (size_t i = 0; i < unlimited.count; i++) {
+        const struct node_share *share = &selection->shares[i];
+        const enum task_limit limit = share->capacity->limit;
+        if (unlimited.of[i].amount <= share->tasks || limit == LIMIT_NONE ||
+            is_ntasks_option(limit))
             continue;
         say(notes, "%s would put %s on %s, which has room for %zu%s", asked->label,
-            counted(unbent.hands[i].has, "task").text, node->name, share->tasks,
+            counted(unlimited.of[i].amount, "task").text,
+            selection->state->allocation->nodes[share->node].name, share->tasks,
             limit == LIMIT_CPUS ? "; --overcommit lifts that limit" : "");
         break;
     }
-    free(unbent.hands);
+    free(unlimited.of);
 }
 
-/* Tasks that share GPUs come in lots, and an even spread of tasks could need more GPUs than
- * --gpus gives. So the GPUs are spread first, and limit the tasks. */
-static bool limit_to_gpu_total(struct table table, const struct nodes *nodes, size_t tasks,
-                               struct error *error)
+/* Where tasks share GPUs, an even spread of tasks could need more GPUs than --gpus gives. So the
+ * GPUs are spread first, and limit the tasks: those that a node can fill, then those it cannot. */
+static bool limit_to_gpu_total(struct quotas quotas, const struct effective_options *options,
+                               size_t tasks, struct error *error)
 {
-    const struct terms *terms = nodes->terms;
-    const size_t total = terms_typed(terms, SET_GPUS), lot = terms->number[SET_NTASKS_PER_GPU];
-    if (!total || lot < 2)
+    const size_t total = explicit_number(options, SET_GPUS);
+    const size_t per_gpu = options->number[SET_NTASKS_PER_GPU];
+    if (!total || per_gpu < 2)
         return true;
-    struct table gpus = table_create(table.count);
-    for (size_t i = 0; i < table.count; i++)
-        gpus.hands[i] = (struct hand){.has = 1, .most = table.hands[i].most / lot};
-    const size_t left = deal_evenly(gpus, total - table.count);
-    for (size_t i = 0; i < table.count; i++)
-        gpus.hands[i].most = (table.hands[i].most + lot - 1) / lot;
-    deal_evenly(gpus, left);
-    size_t capacity = 0;
-    for (size_t i = 0; i < table.count; i++)
-        capacity += table.hands[i].most = MIN(table.hands[i].most, gpus.hands[i].has * lot);
-    free(gpus.hands);
-    return capacity >= tasks ||
-           fail(error, "%s with %s leaves room for only %zu of %s on these nodes. Try more GPUs",
-                terms->of[SET_GPUS]->label, terms->of[SET_NTASKS_PER_GPU]->label, capacity,
-                counted(tasks, "task").text);
+    struct quotas gpus = quotas_create(quotas.count);
+    for (size_t i = 0; i < quotas.count; i++)
+        gpus.of[i] = (struct quota){.amount = 1, .limit = quotas.of[i].limit / per_gpu};
+    const size_t left = spread_evenly(gpus, total - quotas.count);
+    for (size_t i = 0; i < quotas.count; i++)
+        gpus.of[i].limit = divide_up(quotas.of[i].limit, per_gpu);
+    spread_evenly(gpus, left);
+
+    size_t max_tasks = 0;
+    for (size_t i = 0; i < quotas.count; i++) {
+        quotas.of[i].limit = MIN(quotas.of[i].limit, gpus.of[i].amount * per_gpu);
+        max_tasks += quotas.of[i].limit;
+    }
+    free(gpus.of);
+    if (max_tasks < tasks)
+        return fail(error,
+                    "%s with %s leaves room for only %zu of %s on these nodes. Try more GPUs",
+                    options->value[SET_GPUS]->label, options->value[SET_NTASKS_PER_GPU]->label,
+                    max_tasks, counted(tasks, "task").text);
+    return true;
 }
 
-static bool share_out_tasks(struct nodes *nodes, size_t tasks, uint32_t node_of_rank[],
-                            struct strings *notes, struct error *error)
+static bool distribute_tasks(struct node_selection *selection, size_t tasks,
+                             uint32_t node_of_rank[], struct strings *notes, struct error *error)
 {
-    struct table table = table_create(nodes->share_count);
-    for (size_t i = 0; i < table.count; i++)
-        table.hands[i].most = nodes->shares[i].room->capacity;
-    const bool fits = limit_to_gpu_total(table, nodes, tasks, error);
+    struct quotas quotas = quotas_create(selection->share_count);
+    for (size_t i = 0; i < quotas.count; i++)
+        quotas.of[i].limit = selection->shares[i].capacity->max_tasks;
+    const bool fits = limit_to_gpu_total(quotas, selection->options, tasks, error);
     if (fits) {
-        deal_tasks(table, nodes, tasks, node_of_rank);
-        for (size_t i = 0; i < table.count; i++)
-            nodes->shares[i].tasks = table.hands[i].has;
-        note_if_bent(nodes, tasks, notes);
+        assign_ranks(quotas, selection, tasks, node_of_rank);
+        for (size_t i = 0; i < quotas.count; i++)
+            selection->shares[i].tasks = quotas.of[i].amount;
+        note_uneven_distribution(selection, tasks, notes);
     }
-    free(table.hands);
+    free(quotas.of);
     return fits;
 }
 
 /* Each node gets what its tasks need of --gpus, and the rest is spread evenly. */
-static bool share_out_gpus(struct nodes *nodes, struct error *error)
+static bool distribute_gpus(struct node_selection *selection, struct error *error)
 {
-    const struct terms *terms = nodes->terms;
-    const struct value *total = terms_gpu_count(terms);
-    const size_t in_all = terms_typed(terms, SET_GPUS);
-    if (in_all && total->key == SET_GPUS_PER_NODE && in_all != total->number * nodes->share_count)
+    const struct effective_options *options = selection->options;
+    const struct setting_value *count = effective_gpu_count(options);
+    const size_t total = explicit_number(options, SET_GPUS);
+    if (total && count->key == SET_GPUS_PER_NODE && total != count->number * selection->share_count)
         return fail(error, "%s contradicts %s, since the tasks are on %s",
-                    terms->of[SET_GPUS]->label, total->label,
-                    counted(nodes->share_count, "node").text);
-    if (!total || total->key != SET_GPUS)
+                    options->value[SET_GPUS]->label, count->label,
+                    counted(selection->share_count, "node").text);
+    if (!count || count->key != SET_GPUS)
         return true;
-    struct table table = table_create(nodes->share_count);
-    size_t needed = 0;
-    for (size_t i = 0; i < table.count; i++) {
-        const struct room *room = nodes->shares[i].room;
-        table.hands[i].has = room_gpus_needed(terms, room, nodes->shares[i].tasks, 0);
-        table.hands[i].most = is_typed(total) ? room->open.gpus : room->own.gpus;
-        needed += table.hands[i].has;
-    }
-    deal_evenly(table, total->number - MIN(needed, total->number));
-    for (size_t i = 0; i < table.count; i++)
-        nodes->shares[i].gpu_quota = table.hands[i].has;
-    free(table.hands);
-    return needed <= total->number || !is_typed(total) ||
-           fail(error, "%s is too few: on these nodes the tasks need %s", total->label,
-                counted(needed, "GPU").text);
-}
 
-static bool follow_list(const struct nodes *nodes, size_t tasks, uint32_t node_of_rank[],
-                        struct error *error)
-{
-    const struct value *asked = nodes->terms->of[SET_NODES];
-    if (is_typed(asked) &&
-        (nodes->share_count < MIN(asked->number, tasks) || nodes->share_count > asked->most_nodes))
-        return fail(error, "%s contradicts %s, which puts the tasks on %s", asked->label,
-                    nodes->terms->of[SET_NODELIST]->label,
-                    counted(nodes->share_count, "node").text);
-    for (size_t rank = 0; rank < tasks; rank++)
-        node_of_rank[rank] = (uint32_t)nodes->listed[rank];
+    struct quotas quotas = quotas_create(selection->share_count);
+    size_t needed = 0;
+    for (size_t i = 0; i < quotas.count; i++) {
+        const struct node_share *share = &selection->shares[i];
+        quotas.of[i].amount = gpus_needed(options, share->capacity, share->tasks, 0);
+        quotas.of[i].limit = total ? share->capacity->idle.gpus : share->capacity->own.gpus;
+        needed += quotas.of[i].amount;
+    }
+    spread_evenly(quotas, count->number - MIN(needed, count->number));
+    for (size_t i = 0; i < quotas.count; i++)
+        selection->shares[i].gpu_quota = quotas.of[i].amount;
+    free(quotas.of);
+    if (total && needed > total)
+        return fail(error, "%s is too few: on these nodes the tasks need %s", count->label,
+                    counted(needed, "GPU").text);
     return true;
 }
 
-bool distribute(struct nodes *nodes, size_t tasks, uint32_t node_of_rank[], struct strings *notes,
-                struct error *error)
+static bool follow_host_list(const struct node_selection *selection, size_t tasks,
+                             uint32_t node_of_rank[], struct error *error)
 {
-    const bool dealt = nodes->terms->distribution.nodes == ORDER_ARBITRARY
-                           ? follow_list(nodes, tasks, node_of_rank, error)
-                           : share_out_tasks(nodes, tasks, node_of_rank, notes, error);
-    return dealt && share_out_gpus(nodes, error);
+    const struct setting_value *asked = selection->options->value[SET_NODES];
+    const size_t node_count = selection->share_count;
+    if (is_explicit(asked) &&
+        (node_count < MIN(asked->number, tasks) || node_count > asked->most_nodes))
+        return fail(error, "%s contradicts %s, which puts the tasks on %s", asked->label,
+                    selection->options->value[SET_NODELIST]->label,
+                    counted(node_count, "node").text);
+    for (size_t rank = 0; rank < tasks; rank++)
+        node_of_rank[rank] = (uint32_t)selection->listed[rank];
+    return true;
+}
+
+bool distribute(struct node_selection *selection, size_t tasks, uint32_t node_of_rank[],
+                struct strings *notes, struct error *error)
+{
+    if (selection->options->distribution.nodes == ORDER_ARBITRARY) {
+        if (!follow_host_list(selection, tasks, node_of_rank, error))
+            return false;
+    } else if (!distribute_tasks(selection, tasks, node_of_rank, notes, error)) {
+        return false;
+    }
+    return distribute_gpus(selection, error);
 }

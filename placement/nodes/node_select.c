@@ -1,14 +1,16 @@
-/* A step takes the first nodes that have room, and as many as -N or the job has. Only if those
- * are too small does it look for the largest. */
+/* A step takes the first nodes that can take a task, and as many as -N or the job has. Only if
+ * those are too small does it look for the largest. A node's capacity is worked out when a choice
+ * first looks at it, so a small step in a large job costs little. */
 #include "placement/nodes/node_select.h"
 
 #include "common/hostlist.h"
 #include "common/memory.h"
 #include "placement/report/phrase.h"
+#include "placement/request/srun_quirks.h"
 
 #include <string.h>
 
-enum mark { UNMARKED, EXCLUDED, REQUIRED };
+enum node_mark { UNMARKED, EXCLUDED, REQUIRED };
 
 static int compare_names(const void *left, const void *right)
 {
@@ -16,8 +18,8 @@ static int compare_names(const void *left, const void *right)
                   (*(const struct node *const *)right)->name);
 }
 
-/* The node of each of the value's names, or SIZE_MAX. The caller frees the array. */
-static size_t *look_up(const struct allocation *allocation, const struct value *value)
+/* The node of each of the value's names, or NO_NODE. The caller frees the array. */
+static size_t *look_up(const struct allocation *allocation, const struct setting_value *value)
 {
     const size_t count = allocation->node_count, size = sizeof(const struct node *);
     const struct node **sorted = xcalloc(count, size);
@@ -28,14 +30,14 @@ static size_t *look_up(const struct allocation *allocation, const struct value *
     for (size_t i = 0; i < value->names.count; i++) {
         const struct node *key = &(struct node){.name = value->names.items[i]};
         const struct node **match = bsearch(&key, sorted, count, size, compare_names);
-        found[i] = match ? (size_t)(*match - allocation->nodes) : SIZE_MAX;
+        found[i] = match ? (size_t)(*match - allocation->nodes) : NO_NODE;
     }
     free(sorted);
     return found;
 }
 
 /* The names of all nodes, or of the lost ones that are not marked. */
-static struct phrase names_of(const struct allocation *allocation, const enum mark *lost_marks)
+static struct phrase names_of(const struct allocation *allocation, const enum node_mark *lost_marks)
 {
     struct strings names = {0};
     for (size_t i = 0; i < allocation->node_count; i++)
@@ -48,309 +50,407 @@ static struct phrase names_of(const struct allocation *allocation, const enum ma
     return result;
 }
 
-static void mark_excluded(const struct nodes *nodes, enum mark *marks)
+static void mark_excluded(const struct node_selection *selection, enum node_mark *marks)
 {
-    const struct allocation *allocation = nodes->scene->allocation;
-    for (size_t i = 0; i < MIN(nodes->terms->number[SET_RELATIVE], allocation->node_count); i++)
+    const struct allocation *allocation = selection->state->allocation;
+    for (size_t i = 0; i < MIN(selection->options->number[SET_RELATIVE], allocation->node_count);
+         i++)
         marks[i] = EXCLUDED;
-    const struct value *excluded = nodes->terms->of[SET_EXCLUDE];
+    const struct setting_value *excluded = selection->options->value[SET_EXCLUDE];
     if (!excluded)
         return;
     size_t *found = look_up(allocation, excluded);
     for (size_t i = 0; i < excluded->names.count; i++)
-        if (found[i] != SIZE_MAX)
+        if (found[i] != NO_NODE)
             marks[found[i]] = EXCLUDED;
     free(found);
 }
 
-static bool mark_required(struct nodes *nodes, enum mark *marks, struct error *error)
+static bool mark_required(struct node_selection *selection, enum node_mark *marks,
+                          struct error *error)
 {
-    const struct terms *terms = nodes->terms;
-    const struct allocation *allocation = nodes->scene->allocation;
-    const struct value *required = terms->of[SET_NODELIST];
+    const struct effective_options *options = selection->options;
+    const struct allocation *allocation = selection->state->allocation;
+    const struct setting_value *required = options->value[SET_NODELIST];
     if (!required)
         return true;
-    nodes->listed = look_up(allocation, required);
+    selection->listed = look_up(allocation, required);
     for (size_t i = 0; i < required->names.count; i++) {
-        const size_t node = nodes->listed[i];
+        const size_t node = selection->listed[i];
         const char *name = required->names.items[i];
-        if (node == SIZE_MAX)
+        if (node == NO_NODE)
             return fail(error, "%s: the job has no node %s. Choose among %s", required->label, name,
                         names_of(allocation, NULL).text);
         if (allocation->nodes[node].lost)
             return fail(error, "%s: %s has stopped answering. Choose another node", required->label,
                         name);
-        const struct value *rival =
-            terms->of[node < terms->number[SET_RELATIVE] ? SET_RELATIVE : SET_EXCLUDE];
+        const struct setting_value *rival = options->value[SET_EXCLUDE];
+        if (node < options->number[SET_RELATIVE])
+            rival = options->value[SET_RELATIVE];
         if (marks[node] != EXCLUDED || source_of(rival) < source_of(required))
             marks[node] = REQUIRED;
-        else if (is_typed(required) || terms->distribution.nodes == ORDER_ARBITRARY)
+        else if (is_explicit(required) || options->distribution.nodes == ORDER_ARBITRARY)
             return fail_contradiction(error, required, rival);
     }
     return true;
 }
 
-static void list_candidates(struct nodes *nodes, const enum mark *marks, struct strings *notes)
+static void list_candidates(struct node_selection *selection, const enum node_mark *marks,
+                            struct strings *notes)
 {
-    const struct allocation *allocation = nodes->scene->allocation;
-    nodes->candidates = xcalloc(allocation->node_count, sizeof *nodes->candidates);
-    for (size_t i = 0; nodes->listed && i < allocation->node_count; i++)
+    const struct allocation *allocation = selection->state->allocation;
+    selection->candidates = xcalloc(allocation->node_count, sizeof *selection->candidates);
+    for (size_t i = 0; selection->listed && i < allocation->node_count; i++)
         if (marks[i] == REQUIRED)
-            nodes->candidates[nodes->required_count++] = i;
-    nodes->candidate_count = nodes->required_count;
+            selection->candidates[selection->required_count++] = i;
+    selection->candidate_count = selection->required_count;
     bool any_lost = false;
     for (size_t i = 0; i < allocation->node_count; i++)
         if (marks[i] == UNMARKED && allocation->nodes[i].lost)
             any_lost = true;
         else if (marks[i] == UNMARKED)
-            nodes->candidates[nodes->candidate_count++] = i;
+            selection->candidates[selection->candidate_count++] = i;
     if (any_lost)
         say_once(notes, "not using nodes that stopped answering", "%s",
                  names_of(allocation, marks).text);
 }
 
-static bool fail_too_few_nodes(const struct nodes *nodes, const struct value *cause,
-                               struct error *error)
+static bool fail_too_few_nodes(const struct node_selection *selection,
+                               const struct setting_value *cause, struct error *error)
 {
-    const struct allocation *allocation = nodes->scene->allocation;
-    const struct value *excluded = nodes->terms->of[SET_EXCLUDE];
-    const struct value *relative = nodes->terms->of[SET_RELATIVE];
+    const struct allocation *allocation = selection->state->allocation;
+    const struct setting_value *excluded = selection->options->value[SET_EXCLUDE];
+    const struct setting_value *relative = selection->options->value[SET_RELATIVE];
     fail(error, "%s needs %s, but the job has %zu (%s)", cause ? cause->label : "the step",
-         counted(nodes->fewest, "node").text, allocation->node_count,
+         counted(selection->fewest, "node").text, allocation->node_count,
          names_of(allocation, NULL).text);
-    if (nodes->candidate_count == allocation->node_count)
+    if (selection->candidate_count == allocation->node_count)
         return fail(error, "%s. Ask for fewer, or start a larger job", error->text);
     if (!excluded && !relative)
-        return fail(error, "%s, of which %zu still answer", error->text, nodes->candidate_count);
-    return fail(error, "%s, of which %zu can be used after %s%s%s. Ask for fewer, or skip fewer",
-                error->text, nodes->candidate_count, excluded ? excluded->label : "",
-                excluded && relative ? " and " : "", relative ? relative->label : "");
+        return fail(error, "%s, of which %zu still answer", error->text,
+                    selection->candidate_count);
+    struct phrase skips = phrase("%s", excluded ? excluded->label : relative->label);
+    if (excluded && relative)
+        skips = phrase("%s and %s", excluded->label, relative->label);
+    return fail(error, "%s, of which %zu can be used after %s. Ask for fewer, or skip fewer",
+                error->text, selection->candidate_count, skips.text);
 }
 
-static bool bound_node_count(struct nodes *nodes, struct error *error)
+/* Sets the fewest and most nodes that the command line allows, and what sets the most. */
+static bool bound_by_options(struct node_selection *selection, const struct setting_value **cause,
+                             struct error *error)
 {
-    const struct terms *terms = nodes->terms;
-    const struct value *asked = terms->of[SET_NODES], *total = terms->of[SET_GPUS];
-    const struct value *cause = is_typed(asked) ? asked : NULL;
-    nodes->fewest = cause ? asked->number : 1;
-    nodes->most = cause ? asked->most_nodes : SIZE_MAX;
-    if (is_typed(total)) { /* each node has at least one of them */
-        const size_t per_node = terms_typed(terms, SET_GPUS_PER_NODE);
-        const size_t most = total->number / MAX(per_node, 1);
-        if (most < nodes->fewest || (per_node && most > nodes->most))
-            return fail_contradiction(error, total, asked);
-        cause = most < nodes->most ? total : cause;
-        nodes->most = MIN(nodes->most, most);
-        nodes->fewest = per_node ? most : nodes->fewest;
+    const struct effective_options *options = selection->options;
+    const struct setting_value *asked = options->value[SET_NODES];
+    selection->fewest = 1;
+    selection->most = SIZE_MAX;
+    if (is_explicit(asked)) {
+        selection->fewest = asked->number;
+        selection->most = asked->most_nodes;
+        *cause = asked;
     }
-    if (nodes->required_count > nodes->most) {
-        if (is_typed(terms->of[SET_NODELIST]))
-            return fail_contradiction(error, terms->of[SET_NODELIST], cause);
-        nodes->required_count = nodes->most;
+
+    const struct setting_value *gpus = options->value[SET_GPUS];
+    if (!is_explicit(gpus))
+        return true;
+    /* Each node has at least one of the GPUs, or exactly so many. */
+    const size_t per_node = explicit_number(options, SET_GPUS_PER_NODE);
+    const size_t most = gpus->number / MAX(per_node, 1);
+    if (most < selection->fewest || (per_node && most > selection->most))
+        return fail_contradiction(error, gpus, asked);
+    if (most < selection->most) {
+        selection->most = most;
+        *cause = gpus;
     }
-    /* Nodes that would get no task need not exist. */
-    const size_t tasks = terms_typed(terms, SET_NTASKS);
-    if (MIN(nodes->fewest, tasks ? tasks : SIZE_MAX) > nodes->candidate_count)
-        return fail_too_few_nodes(nodes, cause, error);
-    nodes->fewest = MAX(nodes->fewest, nodes->required_count);
-    nodes->most = MIN(nodes->most, nodes->candidate_count);
-    const size_t wished = asked ? asked->most_nodes : nodes->listed ? 1 : SIZE_MAX;
-    nodes->preferred = MIN(MAX(wished, nodes->fewest), nodes->most);
+    if (per_node)
+        selection->fewest = most;
     return true;
 }
 
-bool nodes_init(struct nodes *nodes, const struct terms *terms, const struct scene *scene,
-                struct strings *notes, struct error *error)
+/* How many nodes the step would like, before any bounds. */
+static size_t wished_node_count(const struct node_selection *selection)
 {
-    *nodes = (struct nodes){.terms = terms, .scene = scene};
-    enum mark *marks = xcalloc(scene->allocation->node_count, sizeof *marks);
-    mark_excluded(nodes, marks);
-    const bool marked = mark_required(nodes, marks, error);
+    const struct setting_value *asked = selection->options->value[SET_NODES];
+    if (asked)
+        return asked->most_nodes;
+    return selection->listed ? selection->required_count : SIZE_MAX;
+}
+
+static bool bound_node_count(struct node_selection *selection, struct error *error)
+{
+    const struct effective_options *options = selection->options;
+    const struct setting_value *cause = NULL;
+    if (!bound_by_options(selection, &cause, error))
+        return false;
+    if (selection->required_count > selection->most) {
+        if (is_explicit(options->value[SET_NODELIST]))
+            return fail_contradiction(error, options->value[SET_NODELIST], cause);
+        selection->required_count = selection->most;
+    }
+    /* Nodes that would get no task need not exist. */
+    size_t needed = selection->fewest;
+    if (is_explicit(options->value[SET_NTASKS]))
+        needed = MIN(needed, options->number[SET_NTASKS]);
+    if (needed > selection->candidate_count)
+        return fail_too_few_nodes(selection, cause, error);
+
+    selection->fewest = MAX(selection->fewest, selection->required_count);
+    selection->most = MIN(selection->most, selection->candidate_count);
+    const size_t wished = wished_node_count(selection);
+    selection->preferred = MIN(MAX(wished, selection->fewest), selection->most);
+    return true;
+}
+
+bool selection_init(struct node_selection *selection, const struct effective_options *options,
+                    const struct job_state *state, struct strings *notes, struct error *error)
+{
+    *selection = (struct node_selection){
+        .options = &selection->internal.options,
+        .state = state,
+        .internal.options = *options,
+    };
+    enum node_mark *marks = xcalloc(state->allocation->node_count, sizeof *marks);
+    mark_excluded(selection, marks);
+    const bool marked = mark_required(selection, marks, error);
     if (marked)
-        list_candidates(nodes, marks, notes);
+        list_candidates(selection, marks, notes);
     free(marks);
-    nodes->shares = xreallocarray(NULL, nodes->candidate_count, sizeof *nodes->shares);
-    return marked && bound_node_count(nodes, error);
+    selection->shares = xreallocarray(NULL, selection->candidate_count, sizeof *selection->shares);
+    return marked && bound_node_count(selection, error);
 }
 
-static void destroy_room(void *room)
+static void destroy_capacity(void *capacity)
 {
-    room_destroy(room);
+    node_capacity_destroy(capacity);
 }
 
-void nodes_forget_rooms(struct nodes *nodes)
+static void free_capacities(struct node_selection *selection)
 {
-    memo_free(&nodes->rooms, destroy_room);
+    cache_free(&selection->internal.capacities, destroy_capacity);
+    cache_free(&selection->internal.ruled_out, NULL);
+    selection->share_count = 0;
 }
 
-void nodes_free(struct nodes *nodes)
+void selection_free(struct node_selection *selection)
 {
-    nodes_forget_rooms(nodes);
-    free(nodes->candidates);
-    free(nodes->listed);
-    free(nodes->shares);
+    free_capacities(selection);
+    free(selection->candidates);
+    free(selection->listed);
+    free(selection->shares);
 }
 
-static void key_resources(struct memo *memo, const struct resources *resources)
+void selection_set_options(struct node_selection *selection,
+                           const struct effective_options *options)
 {
-    memo_key_set(memo, resources->cpus);
-    memo_key_set(memo, resources->gpus);
-    memo_key_number(memo, resources->memory_mib);
+    free_capacities(selection);
+    selection->internal.options = *options;
 }
 
-struct room *nodes_room(struct nodes *nodes, size_t node)
+void selection_fix_node_count(struct node_selection *selection, size_t count)
 {
-    const struct scene *scene = nodes->scene;
-    const struct node *described = &scene->allocation->nodes[node];
-    const struct resources *free = scene->free ? &scene->free[node] : NULL;
-    memo_key_pointer(&nodes->rooms, described->machine);
-    memo_key_pointer(&nodes->rooms, scene->layouts[node]);
-    key_resources(&nodes->rooms, &described->held);
+    selection->fewest = selection->preferred = selection->most = count;
+}
+
+void selection_rule_out(struct node_selection *selection, const struct node_capacity *capacity)
+{
+    cache_key_add_pointer(&selection->internal.ruled_out, capacity);
+    *cache_lookup(&selection->internal.ruled_out) = selection; /* anything but NULL */
+}
+
+static size_t max_tasks_of(struct node_selection *selection, const struct node_capacity *capacity)
+{
+    struct result_cache *ruled_out = &selection->internal.ruled_out;
+    if (ruled_out->count == 0)
+        return capacity->max_tasks;
+    cache_key_add_pointer(ruled_out, capacity);
+    return *cache_lookup(ruled_out) ? 0 : capacity->max_tasks;
+}
+
+static void add_resources_to_key(struct result_cache *cache, const struct resources *resources)
+{
+    cache_key_add_bitmap(cache, resources->cpus);
+    cache_key_add_bitmap(cache, resources->gpus);
+    cache_key_add_number(cache, resources->memory_mib);
+}
+
+const struct node_capacity *selection_capacity(struct node_selection *selection, size_t node)
+{
+    const struct job_state *state = selection->state;
+    const struct node *described = &state->allocation->nodes[node];
+    const struct resources *free = state->free ? &state->free[node] : NULL;
+    struct result_cache *cache = &selection->internal.capacities;
+    cache_key_add_pointer(cache, described->machine);
+    cache_key_add_pointer(cache, state->layouts[node]);
+    add_resources_to_key(cache, &described->held);
     if (free)
-        key_resources(&nodes->rooms, free);
-    void **room = memo_result(&nodes->rooms);
-    if (!*room)
-        *room = room_create(nodes->terms, described, free, scene->layouts[node]);
-    return *room;
+        add_resources_to_key(cache, free);
+    void **capacity = cache_lookup(cache);
+    if (!*capacity)
+        *capacity = node_capacity_create(selection->options, described, free, state->layouts[node]);
+    return *capacity;
 }
 
 /* Keeps the limit whose cause is weakest, since that one may give way. */
-static void note_limit(const struct terms *terms, struct shortage *shortage, size_t node,
-                       enum limit limit)
+static void record_limit(const struct effective_options *options, struct shortage *shortage,
+                         size_t node, enum task_limit limit)
 {
-    const struct value *cause = limit_cause(terms, limit);
-    const struct value *kept = limit_cause(terms, shortage->limit);
-    const bool is_weak = cause && !is_typed(cause) && terms->number[cause->key];
-    if (shortage->node == SIZE_MAX || (is_weak && (!kept || source_of(cause) < source_of(kept)))) {
+    const struct setting_value *cause = limit_cause(options, limit);
+    const struct setting_value *kept = limit_cause(options, shortage->limit);
+    const bool is_weak = cause && !is_explicit(cause) && options->number[cause->key];
+    const bool is_weaker = is_weak && (!kept || source_of(cause) < source_of(kept));
+    if (shortage->node == NO_NODE || is_weaker) {
         shortage->node = node;
         shortage->limit = limit;
     }
 }
 
-struct need {
+struct node_need {
     size_t tasks, gpus;
-    size_t fewest, preferred, most;
+    size_t fewest, preferred, most; /* nodes */
 };
 
-/* Takes candidates in the given order until they meet the need. */
-static bool take(struct nodes *nodes, const size_t *order, const struct need *need,
-                 struct shortage *shortage)
+static bool is_met(const struct node_need *need, const struct shortage *found)
 {
-    *shortage = (struct shortage){.node = SIZE_MAX};
-    struct shortage full = *shortage; /* among nodes with no room at all */
-    bool lacks_required = false;
-    size_t count = 0;
-    for (size_t i = 0; i < nodes->candidate_count && count < need->most && !lacks_required; i++) {
-        if (count >= need->preferred && shortage->capacity >= need->tasks &&
-            shortage->gpus >= need->gpus)
-            break;
-        struct room *room = nodes_room(nodes, order[i]);
-        if (room->capacity == 0) {
-            lacks_required = i < nodes->required_count;
-            full.node = lacks_required ? SIZE_MAX : full.node;
-            note_limit(nodes->terms, &full, order[i], room->limit);
-            continue;
-        }
-        note_limit(nodes->terms, shortage, order[i], room->limit);
-        nodes->shares[count++] = (struct share){.node = order[i], .room = room};
-        shortage->capacity += room->capacity;
-        shortage->gpus += room->open.gpus;
-    }
-    nodes->share_count = shortage->node_count = count;
-    if (lacks_required || count < need->fewest) {
-        *shortage = (struct shortage){.node_count = count, .node = full.node, .limit = full.limit};
-        return false;
-    }
-    if (full.node != SIZE_MAX)
-        note_limit(nodes->terms, shortage, full.node, full.limit);
-    return shortage->capacity >= need->tasks && shortage->gpus >= need->gpus;
+    return found->max_tasks >= need->tasks && found->gpus >= need->gpus;
 }
 
-struct ranked {
+/* Takes candidates in the given order until they meet the need. `found` sums them up. */
+static bool take(struct node_selection *selection, const size_t *order,
+                 const struct node_need *need, struct shortage *found)
+{
+    const struct effective_options *options = selection->options;
+    *found = (struct shortage){.node = NO_NODE};
+    struct shortage full = {.node = NO_NODE}; /* among nodes that can take no task */
+    selection->share_count = 0;
+    for (size_t i = 0; i < selection->candidate_count && found->node_count < need->most; i++) {
+        if (found->node_count >= need->preferred && is_met(need, found))
+            break;
+        const struct node_capacity *capacity = selection_capacity(selection, order[i]);
+        if (max_tasks_of(selection, capacity) > 0) {
+            record_limit(options, found, order[i], capacity->limit);
+            selection->shares[selection->share_count++] =
+                (struct node_share){.node = order[i], .capacity = capacity};
+            found->node_count++;
+            found->max_tasks += capacity->max_tasks;
+            found->gpus += capacity->idle.gpus;
+        } else if (i < selection->required_count) {
+            *found = (struct shortage){
+                .node_count = found->node_count, .node = order[i], .limit = capacity->limit};
+            return false;
+        } else {
+            record_limit(options, &full, order[i], capacity->limit);
+        }
+    }
+    if (found->node_count < need->fewest) {
+        full.node_count = found->node_count;
+        *found = full;
+        return false;
+    }
+    if (full.node != NO_NODE)
+        record_limit(options, found, full.node, full.limit);
+    return is_met(need, found);
+}
+
+struct sized_node {
     size_t size, node;
 };
 
 static int compare_larger_first(const void *left, const void *right)
 {
-    const struct ranked *a = left, *b = right;
+    const struct sized_node *a = left, *b = right;
     if (a->size != b->size)
         return a->size > b->size ? -1 : 1;
     return (a->node > b->node) - (a->node < b->node);
 }
 
-static bool take_largest(struct nodes *nodes, const struct need *need, bool by_gpus,
-                         struct shortage *shortage)
+enum node_measure { BY_TASKS, BY_GPUS };
+
+static bool take_largest(struct node_selection *selection, const struct node_need *need,
+                         enum node_measure measure, struct shortage *shortage)
 {
-    const size_t count = nodes->candidate_count;
-    struct ranked *ranked = xcalloc(count, sizeof *ranked);
+    const size_t count = selection->candidate_count;
+    struct sized_node *sorted = xcalloc(count, sizeof *sorted);
     for (size_t i = 0; i < count; i++) {
-        const struct room *room = nodes_room(nodes, nodes->candidates[i]);
-        const size_t size = by_gpus ? room->open.gpus : room->capacity;
-        ranked[i] =
-            (struct ranked){i < nodes->required_count ? SIZE_MAX : size, nodes->candidates[i]};
+        sorted[i].node = selection->candidates[i];
+        const struct node_capacity *capacity = selection_capacity(selection, sorted[i].node);
+        if (i < selection->required_count)
+            sorted[i].size = SIZE_MAX; /* they stay in front */
+        else if (measure == BY_GPUS)
+            sorted[i].size = capacity->idle.gpus;
+        else
+            sorted[i].size = max_tasks_of(selection, capacity);
     }
-    qsort(ranked, count, sizeof *ranked, compare_larger_first);
+    qsort(sorted, count, sizeof *sorted, compare_larger_first);
     size_t *order = xcalloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
-        order[i] = ranked[i].node;
-    const bool met = take(nodes, order, need, shortage);
+        order[i] = sorted[i].node;
+    const bool met = take(selection, order, need, shortage);
     free(order);
-    free(ranked);
+    free(sorted);
     return met;
 }
 
 static int compare_shares(const void *left, const void *right)
 {
-    const size_t a = ((const struct share *)left)->node, b = ((const struct share *)right)->node;
-    return (a > b) - (a < b);
+    const struct node_share *a = left, *b = right;
+    return (a->node > b->node) - (a->node < b->node);
 }
 
 /* -m arbitrary: the list has each task's node. */
-static bool take_listed(struct nodes *nodes, size_t tasks, struct shortage *shortage)
+static bool take_listed(struct node_selection *selection, size_t tasks, struct shortage *shortage)
 {
-    size_t *tasks_on = xcalloc(nodes->scene->allocation->node_count, sizeof *tasks_on);
+    const size_t job_node_count = selection->state->allocation->node_count;
+    size_t *tasks_on = xcalloc(job_node_count, sizeof *tasks_on);
     for (size_t rank = 0; rank < tasks; rank++)
-        tasks_on[nodes->listed[rank]]++;
-    *shortage = (struct shortage){.node = SIZE_MAX};
-    nodes->share_count = 0;
-    for (size_t node = 0; node < nodes->scene->allocation->node_count; node++) {
+        tasks_on[selection->listed[rank]]++;
+    *shortage = (struct shortage){.node = NO_NODE};
+    selection->share_count = 0;
+    for (size_t node = 0; node < job_node_count; node++) {
         if (!tasks_on[node])
             continue;
-        struct room *room = nodes_room(nodes, node);
-        nodes->shares[nodes->share_count++] = (struct share){node, room, tasks_on[node], 0};
-        shortage->gpus += room->open.gpus;
-        if (tasks_on[node] > room->capacity)
-            note_limit(nodes->terms, shortage, node, room->limit);
+        const struct node_capacity *capacity = selection_capacity(selection, node);
+        selection->shares[selection->share_count++] =
+            (struct node_share){.node = node, .capacity = capacity, .tasks = tasks_on[node]};
+        shortage->gpus += capacity->idle.gpus;
+        if (tasks_on[node] > max_tasks_of(selection, capacity))
+            record_limit(selection->options, shortage, node, capacity->limit);
     }
     free(tasks_on);
-    shortage->node_count = nodes->share_count;
-    return shortage->node == SIZE_MAX && shortage->gpus >= terms_typed(nodes->terms, SET_GPUS);
+    shortage->node_count = selection->share_count;
+    return shortage->node == NO_NODE &&
+           shortage->gpus >= explicit_number(selection->options, SET_GPUS);
 }
 
-void nodes_choose_preferred(struct nodes *nodes)
+void selection_choose_preferred(struct node_selection *selection)
 {
-    const struct need need = {.preferred = nodes->preferred, .most = nodes->preferred};
-    take(nodes, nodes->candidates, &need, &(struct shortage){0});
+    const struct node_need need = {.preferred = selection->preferred, .most = selection->preferred};
+    struct shortage unused;
+    take(selection, selection->candidates, &need, &unused);
 }
 
-bool nodes_choose(struct nodes *nodes, size_t tasks, struct shortage *shortage)
+bool selection_choose(struct node_selection *selection, size_t tasks, struct shortage *shortage)
 {
-    const struct terms *terms = nodes->terms;
-    if (terms->distribution.nodes == ORDER_ARBITRARY)
-        return take_listed(nodes, tasks, shortage);
-    /* As in srun, --overcommit keeps every node in a packed step. */
-    const bool packs = terms->distribution.pack && !terms->overcommit;
-    const struct need need = {
+    const struct effective_options *options = selection->options;
+    if (options->distribution.nodes == ORDER_ARBITRARY)
+        return take_listed(selection, tasks, shortage);
+    struct node_need need = {
         .tasks = tasks,
-        .gpus = terms_typed(terms, SET_GPUS),
-        .fewest = MIN(nodes->fewest, tasks),
-        .preferred = MIN(packs ? nodes->fewest : nodes->preferred, tasks),
-        .most = MIN(nodes->most, tasks),
+        .gpus = explicit_number(options, SET_GPUS),
+        .fewest = MIN(selection->fewest, tasks),
+        .preferred = MIN(selection->preferred, tasks),
+        .most = MIN(selection->most, tasks),
     };
-    bool met = take(nodes, nodes->candidates, &need, shortage);
-    if (!met && nodes->share_count == need.most && need.most < nodes->candidate_count)
-        met = take_largest(nodes, &need, false, shortage) ||
-              (shortage->gpus < need.gpus && take_largest(nodes, &need, true, shortage));
-    qsort(nodes->shares, nodes->share_count, sizeof *nodes->shares, compare_shares);
+    if (options->distribution.pack && !quirk_packed_step_keeps_nodes(options))
+        need.preferred = need.fewest;
+
+    bool met = take(selection, selection->candidates, &need, shortage);
+    const bool left_some_out =
+        selection->share_count == need.most && need.most < selection->candidate_count;
+    if (!met && left_some_out) {
+        met = take_largest(selection, &need, BY_TASKS, shortage);
+        if (!met && shortage->gpus < need.gpus)
+            met = take_largest(selection, &need, BY_GPUS, shortage);
+    }
+    qsort(selection->shares, selection->share_count, sizeof *selection->shares, compare_shares);
     return met;
 }

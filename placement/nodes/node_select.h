@@ -5,56 +5,69 @@
 #include "placement/nodes/capacity.h"
 #include "placement/nodes/result_cache.h"
 
-/* What the nodes are like just now. */
-struct scene {
+#define NO_NODE SIZE_MAX
+
+/* What the job's nodes are like just now. */
+struct job_state {
     const struct allocation *allocation;
     const struct resources *free; /* for each node; NULL if no other step runs */
     struct layout **layouts;      /* for each node, the step's earlier programs there, or NULL */
 };
 
 /* One node's part of a program. */
-struct share {
+struct node_share {
     size_t node; /* in the allocation */
-    struct room *room;
+    const struct node_capacity *capacity;
     size_t tasks;
     size_t gpu_quota; /* its part of --gpus */
 };
 
-struct nodes {
-    const struct terms *terms;
-    const struct scene *scene;
-    struct memo rooms;
+struct node_selection {
+    const struct effective_options *options; /* only selection_set_options changes them */
+    const struct job_state *state;
 
     size_t candidate_count, required_count;
     size_t *candidates; /* those that -w requires first, each lot in the allocation's order */
     size_t *listed;     /* the node of each name of -w */
-    size_t fewest, preferred, most;
+    size_t fewest, preferred, most; /* nodes */
 
     size_t share_count;
-    struct share *shares; /* the last choice, in the allocation's order */
+    struct node_share *shares; /* the last choice, in the allocation's order */
+
+    struct {
+        struct effective_options options;
+        struct result_cache capacities; /* under those options */
+        struct result_cache ruled_out;  /* capacities whose nodes are passed over */
+    } internal;
 };
 
 /* Why the tasks do not fit. */
 struct shortage {
-    size_t capacity;   /* of the nodes that came nearest; 0 if they are too few */
+    size_t max_tasks;  /* of the nodes that came nearest; 0 if they are too few */
     size_t node_count; /* how many those are */
     size_t gpus;       /* that they have */
-    size_t node;       /* the one whose limit is most likely to give way, or SIZE_MAX */
-    enum limit limit;
+    size_t node;       /* the one whose limit is most likely to give way, or NO_NODE */
+    enum task_limit limit;
 };
 
-/* Applies -w, -x, -r and -N. Free the nodes on failure too. */
-bool nodes_init(struct nodes *nodes, const struct terms *terms, const struct scene *scene,
-                struct strings *notes, struct error *error);
-void nodes_free(struct nodes *nodes);
+/* Copies the options, and applies -w, -x, -r and -N. Free the selection on failure too. */
+bool selection_init(struct node_selection *selection, const struct effective_options *options,
+                    const struct job_state *state, struct strings *notes, struct error *error);
+void selection_free(struct node_selection *selection);
 
-/* The room of the allocation's node. It lasts until the terms change and rooms are forgotten. */
-struct room *nodes_room(struct nodes *nodes, size_t node);
-void nodes_forget_rooms(struct nodes *nodes);
+/* Goes on under other sizes or limits. The last choice and all capacities end here. */
+void selection_set_options(struct node_selection *selection,
+                           const struct effective_options *options);
+/* From now on a choice has exactly so many nodes. */
+void selection_fix_node_count(struct node_selection *selection, size_t count);
+/* From now on the nodes that have this capacity are taken to be full. */
+void selection_rule_out(struct node_selection *selection, const struct node_capacity *capacity);
+
+const struct node_capacity *selection_capacity(struct node_selection *selection, size_t node);
 
 /* Chooses the nodes that counts such as --ntasks-per-node are multiplied by. */
-void nodes_choose_preferred(struct nodes *nodes);
-/* Chooses nodes that have room for `tasks`. Under -m arbitrary it also gives them their tasks. */
-bool nodes_choose(struct nodes *nodes, size_t tasks, struct shortage *shortage);
+void selection_choose_preferred(struct node_selection *selection);
+/* Chooses nodes that can take `tasks`. Under -m arbitrary it also gives them their tasks. */
+bool selection_choose(struct node_selection *selection, size_t tasks, struct shortage *shortage);
 
 #endif

@@ -5,28 +5,28 @@
 
 #include <string.h>
 
-struct memo_entry {
+struct cache_entry {
     uint64_t hash;
     struct buffer key; /* empty in an unused entry */
     void *result;
 };
 
-void memo_key_number(struct memo *memo, uint64_t number)
+void cache_key_add_number(struct result_cache *cache, uint64_t number)
 {
-    buffer_append(&memo->key, &number, sizeof number);
+    buffer_append(&cache->key, &number, sizeof number);
 }
 
-void memo_key_pointer(struct memo *memo, const void *pointer)
+void cache_key_add_pointer(struct result_cache *cache, const void *pointer)
 {
-    memo_key_number(memo, (uintptr_t)pointer);
+    cache_key_add_number(cache, (uintptr_t)pointer);
 }
 
-void memo_key_set(struct memo *memo, hwloc_const_bitmap_t set)
+void cache_key_add_bitmap(struct result_cache *cache, hwloc_const_bitmap_t set)
 {
     const unsigned words = (unsigned)hwloc_bitmap_nr_ulongs(set);
-    memo_key_number(memo, words);
+    cache_key_add_number(cache, words);
     for (unsigned i = 0; i < words; i++)
-        memo_key_number(memo, hwloc_bitmap_to_ith_ulong(set, i));
+        cache_key_add_number(cache, hwloc_bitmap_to_ith_ulong(set, i));
 }
 
 static uint64_t hash_of(const struct buffer *key)
@@ -37,50 +37,51 @@ static uint64_t hash_of(const struct buffer *key)
     return hash ^ hash >> 32;
 }
 
-static struct memo_entry *find(const struct memo *memo, uint64_t hash, const struct buffer *key)
+static struct cache_entry *find(const struct result_cache *cache, uint64_t hash,
+                                const struct buffer *key)
 {
     for (size_t i = hash;; i++) {
-        struct memo_entry *entry = &memo->entries[i % memo->capacity];
+        struct cache_entry *entry = &cache->entries[i % cache->capacity];
         if (!entry->key.length || (entry->hash == hash && entry->key.length == key->length &&
                                    memcmp(entry->key.data, key->data, key->length) == 0))
             return entry;
     }
 }
 
-static void grow(struct memo *memo)
+static void grow(struct result_cache *cache)
 {
-    const struct memo old = *memo;
-    memo->capacity = MAX(2 * old.capacity, 8);
-    memo->entries = xcalloc(memo->capacity, sizeof *memo->entries);
+    const struct result_cache old = *cache;
+    cache->capacity = MAX(2 * old.capacity, 8);
+    cache->entries = xcalloc(cache->capacity, sizeof *cache->entries);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].key.length)
-            *find(memo, old.entries[i].hash, &old.entries[i].key) = old.entries[i];
+            *find(cache, old.entries[i].hash, &old.entries[i].key) = old.entries[i];
     free(old.entries);
 }
 
-void **memo_result(struct memo *memo)
+void **cache_lookup(struct result_cache *cache)
 {
-    if (2 * memo->count >= memo->capacity)
-        grow(memo);
-    const uint64_t hash = hash_of(&memo->key);
-    struct memo_entry *entry = find(memo, hash, &memo->key);
+    if (2 * cache->count >= cache->capacity)
+        grow(cache);
+    const uint64_t hash = hash_of(&cache->key);
+    struct cache_entry *entry = find(cache, hash, &cache->key);
     if (!entry->key.length) {
         entry->hash = hash;
-        buffer_append(&entry->key, memo->key.data, memo->key.length);
-        memo->count++;
+        buffer_append(&entry->key, cache->key.data, cache->key.length);
+        cache->count++;
     }
-    memo->key.length = 0;
+    cache->key.length = 0;
     return &entry->result;
 }
 
-void memo_free(struct memo *memo, void (*destroy)(void *result))
+void cache_free(struct result_cache *cache, void (*destroy)(void *result))
 {
-    for (size_t i = 0; i < memo->capacity; i++) {
-        if (destroy && memo->entries[i].result)
-            destroy(memo->entries[i].result);
-        buffer_free(&memo->entries[i].key);
+    for (size_t i = 0; i < cache->capacity; i++) {
+        if (destroy && cache->entries[i].result)
+            destroy(cache->entries[i].result);
+        buffer_free(&cache->entries[i].key);
     }
-    buffer_free(&memo->key);
-    free(memo->entries);
-    *memo = (struct memo){0};
+    buffer_free(&cache->key);
+    free(cache->entries);
+    *cache = (struct result_cache){0};
 }

@@ -1,4 +1,4 @@
-/* Remembers what was worked out for a key of a few words, so that equal nodes cost nothing. */
+/* A hash table of what was worked out for a key, so that equal nodes are worked out once. */
 #ifndef PLACEMENT_RESULT_CACHE_H
 #define PLACEMENT_RESULT_CACHE_H
 
@@ -7,21 +7,21 @@
 #include <hwloc.h>
 #include <stdint.h>
 
-/* A zeroed memo is empty. */
-struct memo {
-    struct buffer key; /* the one being spelled */
-    struct memo_entry *entries;
+/* A zeroed cache is empty. */
+struct result_cache {
+    struct buffer key; /* the next one, so far */
+    struct cache_entry *entries;
     size_t count, capacity;
 };
 
-/* These spell the next key. */
-void memo_key_number(struct memo *memo, uint64_t number);
-void memo_key_pointer(struct memo *memo, const void *pointer);
-void memo_key_set(struct memo *memo, hwloc_const_bitmap_t set);
+/* These build the next key. */
+void cache_key_add_number(struct result_cache *cache, uint64_t number);
+void cache_key_add_pointer(struct result_cache *cache, const void *pointer);
+void cache_key_add_bitmap(struct result_cache *cache, hwloc_const_bitmap_t set);
 
 /* Where the result for that key is kept: NULL at first. Good until the next call. */
-void **memo_result(struct memo *memo);
-/* Empties the memo. `destroy`, unless NULL, is called on each result. */
-void memo_free(struct memo *memo, void (*destroy)(void *result));
+void **cache_lookup(struct result_cache *cache);
+/* Empties the cache. `destroy`, unless NULL, is called on each result. */
+void cache_free(struct result_cache *cache, void (*destroy)(void *result));
 
 #endif

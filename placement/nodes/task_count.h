@@ -1,4 +1,4 @@
-/* Stage 2: how many tasks there are. */
+/* How many tasks the options ask for, before they are made to fit. */
 #ifndef PLACEMENT_TASK_COUNT_H
 #define PLACEMENT_TASK_COUNT_H
 
@@ -14,17 +14,15 @@ enum count_rule {
     COUNT_ONE_A_NODE,
 };
 
-struct count {
+struct task_count {
     size_t tasks;
     size_t asked; /* by the rule, before the count gave way */
     enum count_rule rule;
-    const struct value *cause; /* NULL for one a node */
-    size_t factor;             /* the GPUs or nodes that the rule started from */
+    const struct setting_value *cause; /* NULL for one a node */
+    size_t factor;                     /* the GPUs or nodes that the rule started from */
 };
 
-/* Counts the tasks and chooses nodes for them. Until they fit, values that are not on the command
- * line give way in `terms`, which `nodes` refers to. */
-bool count_and_fit(struct count *count, struct terms *terms, struct nodes *nodes,
-                   struct strings *notes, struct error *error);
+/* Most rules multiply by nodes or their GPUs, so this replaces the selection's last choice. */
+struct task_count count_tasks(struct node_selection *selection);
 
 #endif

@@ -7,52 +7,53 @@
 
 #include <string.h>
 
-static const char *label_or(const struct value *value, const char *otherwise)
+static const char *label_or(const struct setting_value *value, const char *otherwise)
 {
     return value ? value->label : otherwise;
 }
 
 /* A figure that may differ from node to node. */
-struct span {
+struct figure_range {
     size_t least, most;
 };
 
-static void span_add(struct span *span, size_t figure, bool is_first)
+static void range_add(struct figure_range *range, size_t figure, bool is_first)
 {
-    span->least = is_first ? figure : MIN(span->least, figure);
-    span->most = MAX(span->most, figure);
+    range->least = is_first ? figure : MIN(range->least, figure);
+    range->most = MAX(range->most, figure);
 }
 
-static struct phrase spanned(struct span span, const char *noun)
+static struct phrase range_of(struct figure_range range, const char *noun)
 {
-    if (span.least == span.most)
-        return counted(span.most, noun);
-    return phrase("%zu to %s", span.least, counted(span.most, noun).text);
+    if (range.least == range.most)
+        return counted(range.most, noun);
+    return phrase("%zu to %s", range.least, counted(range.most, noun).text);
 }
 
 /* Whether the value, or one that says the same, had a part in the plan. */
-static bool took_effect(const struct value *value, const struct terms *terms,
-                        const struct count *count)
+static bool took_effect(const struct setting_value *value, const struct effective_options *options,
+                        const struct task_count *count)
 {
-    const struct value *kept = terms->of[value->key];
+    const struct setting_value *kept = options->value[value->key];
     if (value->key == SET_NTASKS)
         return value->number == count->asked;
     const bool is_only_flags = value->binding.flags && !value->binding.method;
-    const bool asks_for_no_gpus = terms->without_gpus && value->gpus.count && !value->number;
+    const bool asks_for_no_gpus = options->without_gpus && value->gpus.count && !value->number;
     return is_only_flags || asks_for_no_gpus || value == count->cause ||
            (kept && (strcmp(kept->setting->value, value->setting->value) == 0 ||
                      (value->number && kept->number == value->number)));
 }
 
-static void explain_settling(const struct request *request, const struct terms *terms,
-                             const struct count *count, struct strings *sentences)
+static void explain_overruled(const struct request *request,
+                              const struct effective_options *options,
+                              const struct task_count *count, struct strings *sentences)
 {
     struct buffer text = {0};
     for (size_t i = 0; i < request_setting_count(request); i++) {
-        const struct value *first = request_values(request, i);
-        bool counts = took_effect(first, terms, count);
-        for (const struct value *value = first->next; value; value = value->next)
-            counts = counts || took_effect(value, terms, count);
+        const struct setting_value *first = request_values(request, i);
+        bool counts = took_effect(first, options, count);
+        for (const struct setting_value *value = first->next; value; value = value->next)
+            counts = counts || took_effect(value, options, count);
         if (!counts && source_of(first) != FROM_DEFAULT)
             buffer_printf(&text, "%s%s", text.length ? ", " : "", first->label);
     }
@@ -61,9 +62,10 @@ static void explain_settling(const struct request *request, const struct terms *
     buffer_free(&text);
 }
 
-static struct phrase rule_of(const struct terms *terms, const struct count *count)
+static struct phrase rule_of(const struct effective_options *options,
+                             const struct task_count *count)
 {
-    const struct value *gpus = terms_gpu_count(terms);
+    const struct setting_value *gpus = effective_gpu_count(options);
     const struct phrase of_gpus = phrase("%s (%s)", counted(count->factor, "GPU").text,
                                          gpus ? gpus->setting->origin.name : "all of the job's");
     switch (count->rule) {
@@ -76,7 +78,7 @@ static struct phrase rule_of(const struct terms *terms, const struct count *coun
     case COUNT_PER_NODE:
         return phrase("%s x %s", count->cause->label, counted(count->factor, "node").text);
     case COUNT_GPUS_PER_TASK:
-        return phrase("%s / %s", of_gpus.text, label_or(terms->of[SET_GPUS_PER_TASK], "1"));
+        return phrase("%s / %s", of_gpus.text, label_or(options->value[SET_GPUS_PER_TASK], "1"));
     case COUNT_AS_MANY_AS_FIT:
         return phrase("as many as fit with %s", count->cause->label);
     default:
@@ -84,28 +86,28 @@ static struct phrase rule_of(const struct terms *terms, const struct count *coun
     }
 }
 
-static void explain_size(const struct terms *terms, struct strings *sentences)
+static void explain_size(const struct effective_options *options, struct strings *sentences)
 {
-    const struct value *size = terms_size(terms);
-    const struct phrase unit =
-        terms->threads_cause
-            ? phrase("%s of each core %s (%s)", counted(terms->threads_per_core, "thread").text,
-                     terms->threads_per_core == 1 ? "counts" : "count", terms->threads_cause->label)
-            : phrase("each hardware thread counts as a CPU");
+    const struct setting_value *size = effective_size(options);
+    struct phrase unit = phrase("each hardware thread counts as a CPU");
+    if (options->threads_cause)
+        unit = phrase("%s of each core %s (%s)", counted(options->threads_per_core, "thread").text,
+                      options->threads_per_core == 1 ? "counts" : "count",
+                      options->threads_cause->label);
     if (size)
         say(sentences, "%s for each %s: %s; %s",
-            counted(terms->number[size->key], size->key == SET_CORES_PER_TASK ? "core" : "CPU")
+            counted(options->number[size->key], size->key == SET_CORES_PER_TASK ? "core" : "CPU")
                 .text,
             size->key == SET_CPUS_PER_GPU ? "GPU" : "task", size->label, unit.text);
     else
         say(sentences, "No size is given, so the step takes %s; %s",
-            terms->narrowed ? "one CPU for each task" : "all of its nodes' CPUs", unit.text);
-    if (terms_memory(terms))
+            options->narrowed ? "one CPU for each task" : "all of its nodes' CPUs", unit.text);
+    if (effective_memory(options))
         say(sentences, "Memory is counted against other steps, but not enforced: %s",
-            terms_memory(terms)->label);
+            effective_memory(options)->label);
 }
 
-static void explain_nodes(const struct nodes *nodes, struct strings *sentences)
+static void explain_nodes(const struct node_selection *selection, struct strings *sentences)
 {
     static const char *const manners[] = {[ORDER_DEFAULT] = "in blocks",
                                           [ORDER_BLOCK] = "in blocks",
@@ -114,60 +116,60 @@ static void explain_nodes(const struct nodes *nodes, struct strings *sentences)
                                           [ORDER_ARBITRARY] = "as listed"};
     static const enum setting_key keys[] = {SET_NODES,    SET_NODELIST,        SET_EXCLUDE,
                                             SET_RELATIVE, SET_NTASKS_PER_NODE, SET_OVERCOMMIT};
-    const struct terms *terms = nodes->terms;
-    struct span tasks = {0};
-    for (size_t i = 0; i < nodes->share_count; i++)
-        span_add(&tasks, nodes->shares[i].tasks, i == 0);
+    const struct effective_options *options = selection->options;
+    struct figure_range tasks = {0};
+    for (size_t i = 0; i < selection->share_count; i++)
+        range_add(&tasks, selection->shares[i].tasks, i == 0);
     struct buffer causes = {0};
     for (size_t i = 0; i < LENGTH_OF(keys); i++)
-        if (terms->of[keys[i]])
-            buffer_printf(&causes, ", %s", terms->of[keys[i]]->label);
-    say(sentences, "%s with %s%s, %s: %s%s", counted(nodes->share_count, "node").text,
-        spanned(tasks, "task").text, nodes->share_count > 1 ? " each" : "",
-        terms->distribution.pack ? "packed" : manners[terms->distribution.nodes],
-        label_or(terms->of[SET_DISTRIBUTION], "the default order"), buffer_text(&causes));
+        if (options->value[keys[i]])
+            buffer_printf(&causes, ", %s", options->value[keys[i]]->label);
+    say(sentences, "%s with %s%s, %s: %s%s", counted(selection->share_count, "node").text,
+        range_of(tasks, "task").text, selection->share_count > 1 ? " each" : "",
+        options->distribution.pack ? "packed" : manners[options->distribution.nodes],
+        label_or(options->value[SET_DISTRIBUTION], "the default order"), buffer_text(&causes));
     buffer_free(&causes);
 }
 
 /* What the program's tasks got, over all nodes. */
-struct outcome {
-    struct span gpus, cores, threads;
+struct task_sizes {
+    struct figure_range gpus, cores, threads;
     bool has_some_gpus; /* fewer than a node has */
 };
 
-static struct outcome outcome_of(const struct nodes *nodes)
+static struct task_sizes task_sizes_of(const struct node_selection *selection)
 {
-    struct outcome outcome = {0};
+    struct task_sizes sizes = {0};
     const struct layout *last = NULL;
-    for (size_t i = 0; i < nodes->share_count; i++) {
-        const struct share *share = &nodes->shares[i];
-        const struct layout *layout = nodes->scene->layouts[share->node];
-        const struct machine *machine = share->room->node->machine;
+    for (size_t i = 0; i < selection->share_count; i++) {
+        const struct node_share *share = &selection->shares[i];
+        const struct layout *layout = selection->state->layouts[share->node];
+        const struct machine *machine = share->capacity->machine;
         for (size_t task = 0; layout != last && task < share->tasks; task++) {
             const struct slot *slot = &layout->slots[layout->task_count - 1 - task];
             const bool is_first = i == 0 && task == 0;
-            span_add(&outcome.gpus, slot->gpu_count, is_first);
-            span_add(&outcome.cores, machine_count_cores(machine, slot->cpus), is_first);
-            span_add(&outcome.threads, bitmap_size(slot->cpus), is_first);
-            outcome.has_some_gpus |= slot->gpu_count && slot->gpu_count < machine->gpu_count;
+            range_add(&sizes.gpus, slot->gpu_count, is_first);
+            range_add(&sizes.cores, machine_count_cores(machine, slot->cpus), is_first);
+            range_add(&sizes.threads, bitmap_size(slot->cpus), is_first);
+            sizes.has_some_gpus |= slot->gpu_count && slot->gpu_count < machine->gpu_count;
         }
         last = layout;
     }
-    return outcome;
+    return sizes;
 }
 
-static void explain_gpus(const struct terms *terms, const struct outcome *outcome,
+static void explain_gpus(const struct effective_options *options, const struct task_sizes *sizes,
                          struct strings *sentences)
 {
-    const struct gpu_binding binding = terms_gpu_binding(terms);
-    const struct value *count = terms_gpu_count(terms);
-    const struct phrase each = spanned(outcome->gpus, "GPU");
-    if (outcome->gpus.most == 0)
+    const struct gpu_binding binding = effective_gpu_binding(options);
+    const struct setting_value *count = effective_gpu_count(options);
+    const struct phrase each = range_of(sizes->gpus, "GPU");
+    if (sizes->gpus.most == 0)
         say(sentences, "No GPUs: %s",
-            terms->without_gpus ? "the step asks for none" : "the job holds none on these nodes");
+            options->without_gpus ? "the step asks for none" : "the job holds none on these nodes");
     else if (binding.method == BIND_NONE)
         say(sentences, "%s that all tasks on a node see%s: %s", each.text,
-            terms_claim_gpus(terms) ? "" : ", and other steps may too",
+            step_claims_gpus(options) ? "" : ", and other steps may too",
             label_or(binding.cause ? binding.cause : count, "all that the job holds"));
     else if (binding.method == BIND_LOCAL_RANK)
         say(sentences, "%s that all tasks on a node see, each its near one at its local rank: %s",
@@ -177,54 +179,55 @@ static void explain_gpus(const struct terms *terms, const struct outcome *outcom
             binding.method == BIND_LISTED ? ", as listed" : "", binding.cause->label);
 }
 
-static void explain_cpus(const struct terms *terms, const struct outcome *outcome,
+static void explain_cpus(const struct effective_options *options, const struct task_sizes *sizes,
                          struct strings *sentences)
 {
     static const char *const sockets[] = {
         [LEVEL_PACKAGE] = "packages", [LEVEL_NUMA] = "NUMA domains", [LEVEL_L3] = "L3 caches"};
-    const enum method method = terms->cpu_method;
-    const enum order order = terms->distribution.sockets;
+    static const char *const manners[] = {[ORDER_DEFAULT] = "in turn",
+                                          [ORDER_BLOCK] = "in blocks",
+                                          [ORDER_CYCLIC] = "in turn",
+                                          [ORDER_FCYCLIC] = "one by one"};
+    const enum bind_method method = options->cpu_method;
+    const enum distribution_order order = options->distribution.sockets;
     if (method == BIND_LISTED || method == BIND_LISTED_DOMAINS || method == BIND_RANK_DOMAIN ||
         method == BIND_RANK)
-        say(sentences, "CPUs go by local rank: %s", terms->cpu_method_cause->label);
-    else if (outcome->gpus.most && terms_gpu_binding(terms).method != BIND_NONE)
+        say(sentences, "CPUs go by local rank: %s", options->cpu_method_cause->label);
+    else if (sizes->gpus.most && effective_gpu_binding(options).method != BIND_NONE)
         say(sentences, "Each task takes the CPUs next to its GPUs first");
     else if (method == BIND_DOMAINS)
-        say(sentences, "CPUs are dealt over NUMA domains: %s", terms->cpu_method_cause->label);
+        say(sentences, "CPUs are dealt over NUMA domains: %s", options->cpu_method_cause->label);
     else
-        say(sentences, "CPUs are dealt %s over %s%s: %s%s%s",
-            order == ORDER_BLOCK     ? "in blocks"
-            : order == ORDER_FCYCLIC ? "one by one"
-                                     : "in turn",
-            sockets[terms->socket], outcome->has_some_gpus ? ", near the step's GPUs first" : "",
-            order ? terms->of[SET_DISTRIBUTION]->label : "the default order",
-            terms->of[SET_SOCKET] ? ", " : "", label_or(terms->of[SET_SOCKET], ""));
+        say(sentences, "CPUs are dealt %s over %s%s: %s%s%s", manners[order],
+            sockets[options->socket], sizes->has_some_gpus ? ", near the step's GPUs first" : "",
+            order ? options->value[SET_DISTRIBUTION]->label : "the default order",
+            options->value[SET_SOCKET] ? ", " : "", label_or(options->value[SET_SOCKET], ""));
 }
 
-static void explain_binding(const struct terms *terms, const struct outcome *outcome,
+static void explain_binding(const struct effective_options *options, const struct task_sizes *sizes,
                             struct strings *sentences)
 {
-    const char *by_default =
-        terms->narrowed ? "its own, by default" : "an even share, since nothing asks for a binding";
-    say(sentences, "Each task is bound to %s (%s): %s", spanned(outcome->cores, "core").text,
-        spanned(outcome->threads, "thread").text, label_or(terms->cpu_method_cause, by_default));
-    if (terms->of[SET_MEM_BIND] && terms->of[SET_MEM_BIND]->binding.method != BIND_NONE)
-        say(sentences, "Memory is bound too: %s", terms->of[SET_MEM_BIND]->label);
+    const char *by_default = options->narrowed ? "its own, by default"
+                                               : "an even share, since nothing asks for a binding";
+    say(sentences, "Each task is bound to %s (%s): %s", range_of(sizes->cores, "core").text,
+        range_of(sizes->threads, "thread").text, label_or(options->cpu_method_cause, by_default));
+    if (options->value[SET_MEM_BIND] && options->value[SET_MEM_BIND]->binding.method != BIND_NONE)
+        say(sentences, "Memory is bound too: %s", options->value[SET_MEM_BIND]->label);
 }
 
-void explain_program(const struct request *request, const struct nodes *nodes,
-                     const struct count *count, struct strings *sentences)
+void explain_program(const struct request *request, const struct node_selection *selection,
+                     const struct task_count *count, struct strings *sentences)
 {
-    const struct terms *terms = nodes->terms;
-    const struct outcome outcome = outcome_of(nodes);
-    explain_settling(request, terms, count, sentences);
-    say(sentences, "%s: %s%s", counted(count->tasks, "task").text, rule_of(terms, count).text,
+    const struct effective_options *options = selection->options;
+    const struct task_sizes sizes = task_sizes_of(selection);
+    explain_overruled(request, options, count, sentences);
+    say(sentences, "%s: %s%s", counted(count->tasks, "task").text, rule_of(options, count).text,
         count->tasks == count->asked ? "" : ", changed to fit");
-    explain_size(terms, sentences);
-    explain_nodes(nodes, sentences);
-    explain_gpus(terms, &outcome, sentences);
-    explain_cpus(terms, &outcome, sentences);
-    explain_binding(terms, &outcome, sentences);
+    explain_size(options, sentences);
+    explain_nodes(selection, sentences);
+    explain_gpus(options, &sizes, sentences);
+    explain_cpus(options, &sizes, sentences);
+    explain_binding(options, &sizes, sentences);
 }
 
 static void find_idle_and_shared(const struct layout *layout, const struct node *node,

@@ -10,16 +10,16 @@
 #include <string.h>
 #include <strings.h>
 
-enum argument { NO_ARGUMENT, A_NUMBER, A_MAP, MASKS, RANGES };
+enum bind_argument { NO_ARGUMENT, A_NUMBER, A_MAP, MASKS, RANGES };
 
-struct word {
+struct bind_keyword {
     const char *name;
-    enum method method; /* BIND_UNSET for a flag */
-    enum argument argument;
+    enum bind_method method; /* BIND_UNSET for a flag */
+    enum bind_argument argument;
     unsigned flag;
 };
 
-static const struct word common_words[] = {
+static const struct bind_keyword common_words[] = {
     {"verbose", .flag = FLAG_VERBOSE},
     {"v", .flag = FLAG_VERBOSE},
     {"quiet", .flag = FLAG_QUIET},
@@ -32,7 +32,7 @@ static const struct word common_words[] = {
     {0},
 };
 
-static const struct word cpu_words[] = {
+static const struct bind_keyword cpu_words[] = {
     {"threads", .method = BIND_THREADS},
     {"thread", .method = BIND_THREADS},
     {"cores", .method = BIND_CORES},
@@ -51,7 +51,7 @@ static const struct word cpu_words[] = {
     {0},
 };
 
-static const struct word gpu_words[] = {
+static const struct bind_keyword gpu_words[] = {
     {"closest", .method = BIND_CLOSEST},
     {"local-rank", .method = BIND_LOCAL_RANK},
     {"per_task", .method = BIND_PER_TASK, .argument = A_NUMBER},
@@ -61,7 +61,7 @@ static const struct word gpu_words[] = {
     {0},
 };
 
-static const struct word memory_words[] = {
+static const struct bind_keyword memory_words[] = {
     {"local", .method = BIND_LOCAL},
     {"rank", .method = BIND_RANK},
     {"map_mem", .method = BIND_LISTED, .argument = A_MAP},
@@ -73,8 +73,8 @@ static const struct word memory_words[] = {
     {0},
 };
 
-static const struct grammar {
-    const struct word *words;
+static const struct bind_grammar {
+    const struct bind_keyword *words;
     unsigned limit; /* of the numbers in a list */
     const char *expected;
 } grammars[] = {
@@ -88,7 +88,7 @@ static const struct grammar {
                            "none, local, rank, prefer, list:0-1:2-3, map_mem: or mask_mem:"},
 };
 
-static const struct word *find_in(const struct word *words, const char *text)
+static const struct bind_keyword *find_in(const struct bind_keyword *words, const char *text)
 {
     const size_t length = strcspn(text, ",:=");
     for (; words->name; words++)
@@ -97,9 +97,9 @@ static const struct word *find_in(const struct word *words, const char *text)
     return NULL;
 }
 
-static const struct word *find_word(const struct grammar *grammar, const char *text)
+static const struct bind_keyword *find_word(const struct bind_grammar *grammar, const char *text)
 {
-    const struct word *word = find_in(grammar->words, text);
+    const struct bind_keyword *word = find_in(grammar->words, text);
     return word ? word : find_in(common_words, text);
 }
 
@@ -138,7 +138,7 @@ static bool scan_mask(const char **cursor, unsigned limit, hwloc_bitmap_t set)
     return !hwloc_bitmap_iszero(set);
 }
 
-static bool scan_entry(const char **cursor, enum argument argument, unsigned limit,
+static bool scan_entry(const char **cursor, enum bind_argument argument, unsigned limit,
                        hwloc_bitmap_t set, struct error *error)
 {
     const char *const start = *cursor;
@@ -153,7 +153,7 @@ static bool scan_entry(const char **cursor, enum argument argument, unsigned lim
 }
 
 /* Reads one entry and its "*COUNT". */
-static bool add_entry(struct binding *binding, const char **cursor, enum argument argument,
+static bool add_entry(struct bind_option *binding, const char **cursor, enum bind_argument argument,
                       unsigned limit, struct error *error)
 {
     hwloc_bitmap_t set = bitmap_create();
@@ -176,8 +176,8 @@ static bool add_entry(struct binding *binding, const char **cursor, enum argumen
     return true;
 }
 
-static bool parse_argument(struct binding *binding, const struct word *word, const char *text,
-                           unsigned limit, struct error *error)
+static bool parse_argument(struct bind_option *binding, const struct bind_keyword *word,
+                           const char *text, unsigned limit, struct error *error)
 {
     if (word->argument == A_NUMBER) {
         uint64_t number;
@@ -197,7 +197,7 @@ static bool parse_argument(struct binding *binding, const struct word *word, con
 }
 
 /* Commas part the entries of a list too, so a list runs on until the next word. */
-static size_t argument_length(const struct grammar *grammar, const char *text)
+static size_t argument_length(const struct bind_grammar *grammar, const char *text)
 {
     size_t length = strcspn(text, ",");
     while (text[length] && text[length + 1] && !find_word(grammar, text + length + 1))
@@ -205,10 +205,10 @@ static size_t argument_length(const struct grammar *grammar, const char *text)
     return length;
 }
 
-static bool scan_word(struct binding *binding, const struct grammar *grammar, const char **cursor,
-                      struct error *error)
+static bool scan_word(struct bind_option *binding, const struct bind_grammar *grammar,
+                      const char **cursor, struct error *error)
 {
-    const struct word *word = find_word(grammar, *cursor);
+    const struct bind_keyword *word = find_word(grammar, *cursor);
     if (!word)
         return fail(error, "expected %s, perhaps after 'verbose,'", grammar->expected);
     if (word->method && binding->method)
@@ -232,10 +232,10 @@ static bool scan_word(struct binding *binding, const struct grammar *grammar, co
     return parsed;
 }
 
-bool binding_parse(struct binding *binding, enum binding_subject subject, const char *text,
-                   struct error *error)
+bool bind_option_parse(struct bind_option *binding, enum bind_subject subject, const char *text,
+                       struct error *error)
 {
-    *binding = (struct binding){0};
+    *binding = (struct bind_option){0};
     do {
         if (!scan_word(binding, &grammars[subject], &text, error))
             return false;
@@ -243,16 +243,16 @@ bool binding_parse(struct binding *binding, enum binding_subject subject, const 
     return true;
 }
 
-hwloc_const_bitmap_t binding_entry(const struct binding *binding, size_t local_rank)
+hwloc_const_bitmap_t bind_option_entry(const struct bind_option *binding, size_t local_rank)
 {
     return binding->list[local_rank % binding->length];
 }
 
-void binding_free(struct binding *binding)
+void bind_option_free(struct bind_option *binding)
 {
     for (size_t i = 0; i < binding->length; i++)
         if (i + 1 == binding->length || binding->list[i] != binding->list[i + 1])
             hwloc_bitmap_free(binding->list[i]);
     free(binding->list);
-    *binding = (struct binding){0};
+    *binding = (struct bind_option){0};
 }

@@ -7,9 +7,9 @@
 
 #include <hwloc.h>
 
-enum binding_subject { BINDING_OF_CPUS, BINDING_OF_GPUS, BINDING_OF_MEMORY };
+enum bind_subject { BINDING_OF_CPUS, BINDING_OF_GPUS, BINDING_OF_MEMORY };
 
-enum method {
+enum bind_method {
     BIND_UNSET, /* only flags were given */
     BIND_NONE,
     BIND_LISTED, /* a map, a mask or ranges */
@@ -30,10 +30,10 @@ enum method {
     BIND_LOCAL,
 };
 
-enum binding_flag { FLAG_VERBOSE = 1, FLAG_QUIET = 2, FLAG_PREFER = 4, FLAG_SORT = 8 };
+enum bind_flag { FLAG_VERBOSE = 1, FLAG_QUIET = 2, FLAG_PREFER = 4, FLAG_SORT = 8 };
 
-struct binding {
-    enum method method;
+struct bind_option {
+    enum bind_method method;
     unsigned flags;
     unsigned number; /* of per_task:N and single:N */
     size_t length;
@@ -41,10 +41,10 @@ struct binding {
 };
 
 /* The error says only what is wrong or expected. Free the binding even then. */
-bool binding_parse(struct binding *binding, enum binding_subject subject, const char *text,
-                   struct error *error);
+bool bind_option_parse(struct bind_option *binding, enum bind_subject subject, const char *text,
+                       struct error *error);
 /* A list that is too short starts again. */
-hwloc_const_bitmap_t binding_entry(const struct binding *binding, size_t local_rank);
-void binding_free(struct binding *binding);
+hwloc_const_bitmap_t bind_option_entry(const struct bind_option *binding, size_t local_rank);
+void bind_option_free(struct bind_option *binding);
 
 #endif

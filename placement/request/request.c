@@ -3,20 +3,20 @@
 #include "common/memory.h"
 #include "placement/request/setting_value.h"
 
-struct entry {
+struct request_entry {
     struct setting setting;
     char *text, *origin_name; /* what the setting points to */
-    struct value *values;
+    struct setting_value *values;
 };
 
 struct request {
     size_t count;
-    struct entry **entries;
+    struct request_entry **entries;
 };
 
-static void entry_destroy(struct entry *entry)
+static void entry_destroy(struct request_entry *entry)
 {
-    values_destroy(entry->values);
+    setting_values_destroy(entry->values);
     free(entry->text);
     free(entry->origin_name);
     free(entry);
@@ -29,18 +29,19 @@ struct request *request_create(void)
 
 bool request_add(struct request *request, const struct setting *setting, struct error *error)
 {
-    if ((unsigned)setting->key >= SETTING_KEY_COUNT ||
+    if ((unsigned)setting->key >= SETTING_KEY_COUNT || setting->key == SET_OTHER_GRES ||
         (unsigned)setting->origin.source > FROM_COMMAND_LINE)
         return fail_usage(error, "%s is no setting of placement", setting->origin.name);
-    struct entry *entry = xcalloc(1, sizeof *entry);
+    struct request_entry *entry = xcalloc(1, sizeof *entry);
     entry->setting = *setting;
     entry->setting.value = entry->text = xstrdup(setting->value);
     entry->setting.origin.name = entry->origin_name = xstrdup(setting->origin.name);
-    if (!values_parse(&entry->values, &entry->setting, error)) {
+    if (!setting_values_parse(&entry->values, &entry->setting, error)) {
         entry_destroy(entry);
         return false;
     }
-    request->entries = xreallocarray(request->entries, request->count + 1, sizeof(struct entry *));
+    request->entries =
+        xreallocarray(request->entries, request->count + 1, sizeof(struct request_entry *));
     request->entries[request->count++] = entry;
     return true;
 }
@@ -55,7 +56,7 @@ const struct setting *request_setting(const struct request *request, size_t inde
     return &request->entries[index]->setting;
 }
 
-const struct value *request_values(const struct request *request, size_t index)
+const struct setting_value *request_values(const struct request *request, size_t index)
 {
     return request->entries[index]->values;
 }

@@ -60,6 +60,7 @@ enum setting_key {
     SET_WHOLE,
     SET_MIN_GPUS,
     SET_TASK_FOR_EACH_GPU, /* --torch: the count when nothing else gives one */
+    SET_OTHER_GRES,        /* no option: what --gres and --tres-* name besides CPUs and GPUs */
     SETTING_KEY_COUNT,
 };
 

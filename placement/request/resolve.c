@@ -1,35 +1,38 @@
 /* The command line outranks variables, which outrank the user's file, which outranks the
- * site's. Of two values that contradict, the weaker gives way; two typed ones are refused. */
+ * site's. Of two values that contradict, the weaker gives way; two on the command line are
+ * refused. */
 #include "placement/request/resolve.h"
 
 #include "common/limits.h"
 #include "common/memory.h"
 #include "placement/report/phrase.h"
+#include "placement/request/srun_quirks.h"
 
 #include <strings.h>
 
-bool fail_contradiction(struct error *error, const struct value *one, const struct value *other)
+bool fail_contradiction(struct error *error, const struct setting_value *one,
+                        const struct setting_value *other)
 {
     return fail(error, "%s contradicts %s: leave out one of them", one->label, other->label);
 }
 
-void terms_drop(struct terms *terms, enum setting_key key)
+void effective_drop(struct effective_options *options, enum setting_key key)
 {
-    terms->of[key] = NULL;
-    terms->number[key] = 0;
+    options->value[key] = NULL;
+    options->number[key] = 0;
 }
 
-static bool is_bundled(const struct value *value)
+static bool is_bundled(const struct setting_value *value)
 {
     return value->key != value->setting->key;
 }
 
-static bool is_binding(const struct value *value)
+static bool is_binding(const struct setting_value *value)
 {
     return value->key == SET_CPU_BIND || value->key == SET_GPU_BIND || value->key == SET_MEM_BIND;
 }
 
-static bool outranks(const struct value *later, const struct value *earlier)
+static bool outranks(const struct setting_value *later, const struct setting_value *earlier)
 {
     if (!earlier)
         return true;
@@ -39,37 +42,53 @@ static bool outranks(const struct value *later, const struct value *earlier)
     return source_of(later) >= source_of(earlier);
 }
 
-/* "verbose" and its like hold beside a stronger value that does not say otherwise. */
-static unsigned merge_flags(unsigned weaker, unsigned stronger)
+static unsigned *flags_for(struct effective_options *options, enum setting_key key)
 {
-    return stronger | (stronger & FLAG_QUIET ? 0 : weaker & FLAG_VERBOSE);
+    if (key == SET_CPU_BIND)
+        return &options->cpu_flags;
+    if (key == SET_GPU_BIND)
+        return &options->gpu_flags;
+    return &options->memory_flags;
 }
 
-static void gather_flags(struct terms *terms, const struct value *value)
+/* A weaker value's "verbose" holds unless this one says "quiet", and its "prefer" unless this one
+ * has a method. */
+static void gather_flags(struct effective_options *options, const struct setting_value *value)
 {
-    unsigned *flags = value->key == SET_CPU_BIND   ? &terms->cpu_flags
-                      : value->key == SET_GPU_BIND ? &terms->gpu_flags
-                                                   : &terms->memory_flags;
-    const unsigned kept = value->binding.method ? 0 : *flags & FLAG_PREFER;
-    *flags = merge_flags(*flags, value->binding.flags) | kept;
+    unsigned kept = 0;
+    if (!(value->binding.flags & FLAG_QUIET))
+        kept |= FLAG_VERBOSE;
+    if (value->binding.method == BIND_UNSET)
+        kept |= FLAG_PREFER;
+    unsigned *flags = flags_for(options, value->key);
+    *flags = (*flags & kept) | value->binding.flags;
+}
+
+static void gather_value(struct effective_options *options, const struct setting_value *value,
+                         const struct setting_value *bundled[SETTING_KEY_COUNT])
+{
+    if (is_binding(value)) {
+        gather_flags(options, value);
+        if (value->binding.method == BIND_UNSET && !(value->binding.flags & FLAG_PREFER))
+            return;
+    }
+    const struct setting_value **strongest = is_bundled(value) ? bundled : options->value;
+    if (outranks(value, strongest[value->key]))
+        strongest[value->key] = value;
 }
 
 /* Finds each key's strongest value among plain options, and apart from those among bundles. */
-static void gather(struct terms *terms, const struct request *request,
-                   const struct value *bundled[SETTING_KEY_COUNT])
+static void gather(struct effective_options *options, const struct request *request,
+                   const struct setting_value *bundled[SETTING_KEY_COUNT])
 {
     for (enum source source = FROM_DEFAULT; source <= FROM_COMMAND_LINE; source++)
-        for (size_t i = 0; i < request_setting_count(request); i++)
-            for (const struct value *value = request_values(request, i);
-                 value && source_of(value) == source; value = value->next) {
-                const struct value **place = is_bundled(value) ? bundled : terms->of;
-                if (is_binding(value))
-                    gather_flags(terms, value);
-                const bool only_flags = is_binding(value) && !value->binding.method &&
-                                        !(value->binding.flags & FLAG_PREFER);
-                if (!only_flags && outranks(value, place[value->key]))
-                    place[value->key] = value;
-            }
+        for (size_t i = 0; i < request_setting_count(request); i++) {
+            if (request_setting(request, i)->origin.source != source)
+                continue;
+            for (const struct setting_value *value = request_values(request, i); value;
+                 value = value->next)
+                gather_value(options, value, bundled);
+        }
 }
 
 static bool same_types(const struct gpu_types *one, const struct gpu_types *other)
@@ -78,7 +97,7 @@ static bool same_types(const struct gpu_types *one, const struct gpu_types *othe
     return !a || !b || strcasecmp(a, b) == 0;
 }
 
-static bool agree(const struct value *plain, const struct value *bundled)
+static bool agree(const struct setting_value *plain, const struct setting_value *bundled)
 {
     if (plain->key == SET_GPU_BIND)
         return plain->binding.method == bundled->binding.method && !plain->binding.list &&
@@ -86,42 +105,43 @@ static bool agree(const struct value *plain, const struct value *bundled)
     return plain->number == bundled->number && same_types(&plain->gpus, &bundled->gpus);
 }
 
-static bool choose_values(struct terms *terms, const struct request *request, struct error *error)
+static bool choose_values(struct effective_options *options, const struct request *request,
+                          struct error *error)
 {
-    const struct value *bundled[SETTING_KEY_COUNT] = {0};
-    gather(terms, request, bundled);
+    const struct setting_value *bundled[SETTING_KEY_COUNT] = {0};
+    gather(options, request, bundled);
     for (size_t key = 0; key < SETTING_KEY_COUNT; key++) {
-        const struct value *plain = terms->of[key];
-        if (key != SET_UNTRACKED && is_typed(plain) && is_typed(bundled[key]) &&
-            !agree(plain, bundled[key]))
+        const struct setting_value *plain = options->value[key];
+        if (is_explicit(plain) && is_explicit(bundled[key]) && !agree(plain, bundled[key]))
             return fail_contradiction(error, plain, bundled[key]);
         if (!plain || source_of(bundled[key]) > source_of(plain))
-            terms->of[key] = bundled[key];
-        terms->number[key] = terms->of[key] ? terms->of[key]->number : 0;
+            options->value[key] = bundled[key];
+        options->number[key] = options->value[key] ? options->value[key]->number : 0;
     }
     return true;
 }
 
 /* Keeps one of two values that cannot both hold; between equals, the first. */
-static bool keep_one(struct terms *terms, enum setting_key first, enum setting_key second,
-                     struct error *error)
+static bool keep_one(struct effective_options *options, enum setting_key first,
+                     enum setting_key second, struct error *error)
 {
-    const struct value *one = terms->of[first], *other = terms->of[second];
+    const struct setting_value *one = options->value[first], *other = options->value[second];
     if (!one || !other)
         return true;
-    if (is_typed(one) && is_typed(other))
+    if (is_explicit(one) && is_explicit(other))
         return fail_contradiction(error, one, other);
-    terms_drop(terms, source_of(other) > source_of(one) ? first : second);
+    effective_drop(options, source_of(other) > source_of(one) ? first : second);
     return true;
 }
 
-static void yield_to_stronger(struct terms *terms, enum setting_key key, enum setting_key stronger)
+static void yield_to_stronger(struct effective_options *options, enum setting_key key,
+                              enum setting_key stronger)
 {
-    if (source_of(terms->of[key]) < source_of(terms->of[stronger]))
-        terms_drop(terms, key);
+    if (source_of(options->value[key]) < source_of(options->value[stronger]))
+        effective_drop(options, key);
 }
 
-static bool settle_rivals(struct terms *terms, struct error *error)
+static bool resolve_rivals(struct effective_options *options, struct error *error)
 {
     static const enum setting_key rivals[][2] = {
         {SET_CORES_PER_TASK, SET_CPUS_PER_TASK},
@@ -133,115 +153,126 @@ static bool settle_rivals(struct terms *terms, struct error *error)
         {SET_GPUS_PER_NODE, SET_GPUS_PER_SOCKET},
     };
     for (size_t i = 0; i < LENGTH_OF(rivals); i++)
-        if (!keep_one(terms, rivals[i][0], rivals[i][1], error))
+        if (!keep_one(options, rivals[i][0], rivals[i][1], error))
             return false;
     /* --exclusive and --overlap contradict, but a flag that is off is no rival. */
-    return !terms->number[SET_EXCLUSIVE] || !terms->number[SET_OVERLAP] ||
-           keep_one(terms, SET_OVERLAP, SET_EXCLUSIVE, error);
+    return !options->number[SET_EXCLUSIVE] || !options->number[SET_OVERLAP] ||
+           keep_one(options, SET_OVERLAP, SET_EXCLUSIVE, error);
 }
 
-static bool settle_threads(struct terms *terms, struct error *error)
+static bool resolve_threads(struct effective_options *options, struct error *error)
 {
-    const bool hint_is_one = terms->number[SET_HINT] != HINT_MULTITHREAD;
-    const bool count_is_one = terms->number[SET_THREADS_PER_CORE] == 1;
-    if (hint_is_one != count_is_one && !keep_one(terms, SET_THREADS_PER_CORE, SET_HINT, error))
+    const bool hint_is_one = options->number[SET_HINT] != HINT_MULTITHREAD;
+    const bool count_is_one = options->number[SET_THREADS_PER_CORE] == 1;
+    if (hint_is_one != count_is_one && !keep_one(options, SET_THREADS_PER_CORE, SET_HINT, error))
         return false;
-    yield_to_stronger(terms, SET_HINT, SET_THREADS_PER_CORE);
+    yield_to_stronger(options, SET_HINT, SET_THREADS_PER_CORE);
 
-    terms->threads_per_core = MAX_CPUS;
-    if (terms->of[SET_HINT] && hint_is_one) {
-        terms->threads_cause = terms->of[SET_HINT];
-        terms->threads_per_core = 1;
-    } else if (terms->of[SET_THREADS_PER_CORE]) {
-        terms->threads_cause = terms->of[SET_THREADS_PER_CORE];
-        terms->threads_per_core = (unsigned)terms->number[SET_THREADS_PER_CORE];
+    options->threads_per_core = MAX_CPUS;
+    if (options->value[SET_HINT] && hint_is_one) {
+        options->threads_cause = options->value[SET_HINT];
+        options->threads_per_core = 1;
+    } else if (options->value[SET_THREADS_PER_CORE]) {
+        options->threads_cause = options->value[SET_THREADS_PER_CORE];
+        options->threads_per_core = (unsigned)options->number[SET_THREADS_PER_CORE];
     }
     return true;
 }
 
-static void settle_cpu_method(struct terms *terms)
+static void bind_cpus_by(struct effective_options *options, enum setting_key cause,
+                         enum bind_method method)
 {
-    const struct value *cause;
-    if ((cause = terms->of[SET_CPU_BIND]))
-        terms->cpu_method = cause->binding.method;
-    else if ((cause = terms->of[SET_HINT]))
-        terms->cpu_method = cause->number <= HINT_MEMORY_BOUND ? BIND_CORES : BIND_THREADS;
-    else if ((cause = terms->of[SET_THREADS_PER_CORE]))
-        terms->cpu_method = BIND_THREADS;
-    else if ((cause = terms->of[SET_NTASKS_PER_CORE]))
-        terms->cpu_method = cause->number == 1 ? BIND_CORES : BIND_THREADS;
-    terms->cpu_method_cause = cause;
+    options->cpu_method = method;
+    options->cpu_method_cause = options->value[cause];
+}
+
+/* Without --cpu-bind, the options about threads imply a binding. */
+static void resolve_cpu_method(struct effective_options *options)
+{
+    if (options->value[SET_CPU_BIND]) {
+        bind_cpus_by(options, SET_CPU_BIND, options->value[SET_CPU_BIND]->binding.method);
+    } else if (options->value[SET_HINT]) {
+        const uint64_t hint = options->number[SET_HINT];
+        const bool wants_cores = hint == HINT_COMPUTE_BOUND || hint == HINT_MEMORY_BOUND;
+        bind_cpus_by(options, SET_HINT, wants_cores ? BIND_CORES : BIND_THREADS);
+    } else if (options->value[SET_THREADS_PER_CORE]) {
+        bind_cpus_by(options, SET_THREADS_PER_CORE, BIND_THREADS);
+    } else if (options->value[SET_NTASKS_PER_CORE]) {
+        const bool wants_cores = options->number[SET_NTASKS_PER_CORE] == 1;
+        bind_cpus_by(options, SET_NTASKS_PER_CORE, wants_cores ? BIND_CORES : BIND_THREADS);
+    }
 }
 
 /* Whatever else asks for GPUs contradicts a count of none. */
-static bool settle_no_gpus(struct terms *terms, struct error *error)
+static bool resolve_no_gpus(struct effective_options *options, struct error *error)
 {
     static const enum setting_key keys[] = {
         SET_GPUS,          SET_GPUS_PER_NODE,  SET_GPUS_PER_SOCKET,
         SET_GPUS_PER_TASK, SET_NTASKS_PER_GPU, SET_CPUS_PER_GPU};
     for (size_t none = 0; none < LENGTH_OF(keys); none++)
         for (size_t some = 0; some < LENGTH_OF(keys); some++)
-            if (!terms->number[keys[none]] && terms->number[keys[some]] &&
-                !keep_one(terms, keys[none], keys[some], error))
+            if (!options->number[keys[none]] && options->number[keys[some]] &&
+                !keep_one(options, keys[none], keys[some], error))
                 return false;
     for (size_t i = 0; i < LENGTH_OF(keys); i++)
-        if (terms->of[keys[i]] && !terms->number[keys[i]]) {
-            terms->without_gpus = true;
-            terms_drop(terms, keys[i]);
+        if (options->value[keys[i]] && !options->number[keys[i]]) {
+            options->without_gpus = true;
+            effective_drop(options, keys[i]);
         }
     return true;
 }
 
-static bool settle_gpu_counts(struct terms *terms, struct error *error)
+static bool resolve_gpu_counts(struct effective_options *options, struct error *error)
 {
     const bool one_to_one =
-        terms->number[SET_GPUS_PER_TASK] == 1 && terms->number[SET_NTASKS_PER_GPU] == 1;
-    if (!one_to_one && !keep_one(terms, SET_GPUS_PER_TASK, SET_NTASKS_PER_GPU, error))
+        options->number[SET_GPUS_PER_TASK] == 1 && options->number[SET_NTASKS_PER_GPU] == 1;
+    if (!one_to_one && !keep_one(options, SET_GPUS_PER_TASK, SET_NTASKS_PER_GPU, error))
         return false;
-    yield_to_stronger(terms, SET_GPUS, SET_GPUS_PER_NODE);
-    yield_to_stronger(terms, SET_GPUS, SET_GPUS_PER_SOCKET);
-    yield_to_stronger(terms, SET_GPUS_PER_NODE, SET_GPUS);
-    yield_to_stronger(terms, SET_GPUS_PER_SOCKET, SET_GPUS);
-    if (terms_typed(terms, SET_GPUS) && !keep_one(terms, SET_GPUS, SET_GPUS_PER_SOCKET, error))
+    yield_to_stronger(options, SET_GPUS, SET_GPUS_PER_NODE);
+    yield_to_stronger(options, SET_GPUS, SET_GPUS_PER_SOCKET);
+    yield_to_stronger(options, SET_GPUS_PER_NODE, SET_GPUS);
+    yield_to_stronger(options, SET_GPUS_PER_SOCKET, SET_GPUS);
+    if (explicit_number(options, SET_GPUS) &&
+        !keep_one(options, SET_GPUS, SET_GPUS_PER_SOCKET, error))
         return false;
-    const size_t per_node = terms_typed(terms, SET_GPUS_PER_NODE);
-    if (per_node && terms_typed(terms, SET_GPUS) % per_node)
-        return fail_contradiction(error, terms->of[SET_GPUS], terms->of[SET_GPUS_PER_NODE]);
+    const size_t per_node = explicit_number(options, SET_GPUS_PER_NODE);
+    if (per_node && explicit_number(options, SET_GPUS) % per_node)
+        return fail_contradiction(error, options->value[SET_GPUS],
+                                  options->value[SET_GPUS_PER_NODE]);
 
-    /* Slurm exports per_task:N beside --gpus-per-task=N, as an echo rather than a wish. */
-    const struct value *bind = terms->of[SET_GPU_BIND];
-    if (bind && (bind->binding.method == BIND_PER_TASK || bind->binding.method == BIND_SINGLE)) {
-        yield_to_stronger(terms, SET_GPU_BIND, SET_GPUS_PER_TASK);
-        yield_to_stronger(terms, SET_GPU_BIND, SET_NTASKS_PER_GPU);
-        yield_to_stronger(terms, SET_GPU_BIND, SET_TASK_FOR_EACH_GPU);
+    if (quirk_gpu_binding_repeats_count(options->value[SET_GPU_BIND])) {
+        yield_to_stronger(options, SET_GPU_BIND, SET_GPUS_PER_TASK);
+        yield_to_stronger(options, SET_GPU_BIND, SET_NTASKS_PER_GPU);
+        yield_to_stronger(options, SET_GPU_BIND, SET_TASK_FOR_EACH_GPU);
     }
     return true;
 }
 
-static bool settle_gpu_types(struct terms *terms, struct error *error)
+static bool resolve_gpu_types(struct effective_options *options, struct error *error)
 {
     for (enum setting_key key = SET_GPUS; key <= SET_GPUS_PER_TASK; key++) {
-        const struct value *value = terms->of[key];
+        const struct setting_value *value = options->value[key];
         if (!value || (value->gpus.count == 1 && !value->gpus.types[0].name))
             continue;
-        if (is_typed(value) && is_typed(terms->gpu_types) &&
-            !same_types(&value->gpus, &terms->gpu_types->gpus))
-            return fail_contradiction(error, terms->gpu_types, value);
-        if (is_typed(value) && key == SET_GPUS && value->gpus.count > 1)
+        if (is_explicit(value) && is_explicit(options->gpu_types) &&
+            !same_types(&value->gpus, &options->gpu_types->gpus))
+            return fail_contradiction(error, options->gpu_types, value);
+        if (is_explicit(value) && key == SET_GPUS && value->gpus.count > 1)
             return fail(error,
                         "%s: a total does not say which tasks get which type. Give the types "
                         "with --gpus-per-node or --gpus-per-task, or a program each with ':'",
                         value->label);
-        if (source_of(value) >= source_of(terms->gpu_types))
-            terms->gpu_types = value;
+        if (source_of(value) >= source_of(options->gpu_types))
+            options->gpu_types = value;
     }
     return true;
 }
 
-static void settle_distribution(struct terms *terms, struct strings *notes)
+static void resolve_distribution(struct effective_options *options, struct strings *notes)
 {
-    const struct value *chosen = terms->of[SET_DISTRIBUTION], *hosts = terms->of[SET_NODELIST];
-    struct distribution *distribution = &terms->distribution;
+    const struct setting_value *chosen = options->value[SET_DISTRIBUTION],
+                               *hosts = options->value[SET_NODELIST];
+    struct distribution *distribution = &options->distribution;
     if (!chosen)
         return;
     *distribution = chosen->distribution;
@@ -256,106 +287,113 @@ static void settle_distribution(struct terms *terms, struct strings *notes)
     }
 }
 
-static void note_what_has_no_effect(const struct terms *terms, struct strings *notes)
+static void note_what_has_no_effect(const struct effective_options *options, struct strings *notes)
 {
-    const struct value *untracked = terms->of[SET_UNTRACKED];
-    if (is_typed(untracked))
+    const struct setting_value *other_gres = options->value[SET_OTHER_GRES];
+    if (is_explicit(other_gres))
         say(notes,
             "%s: pxrun shares out only CPUs, GPUs and memory, so every step sees all of "
             "the job's '%s'",
-            untracked->label, untracked->names.items[0]);
-    if (terms->memory_flags & FLAG_SORT)
+            other_gres->label, other_gres->names.items[0]);
+    if (options->memory_flags & FLAG_SORT)
         say(notes, "--mem-bind=sort has no effect");
 }
 
 /* A site's default for GPU jobs must not narrow the steps of other jobs. */
-static void settle_cpus_per_gpu(struct terms *terms, const struct allocation *allocation)
+static void resolve_cpus_per_gpu(struct effective_options *options,
+                                 const struct allocation *allocation)
 {
-    if (!terms->of[SET_CPUS_PER_GPU] || is_typed(terms->of[SET_CPUS_PER_GPU]))
+    if (!options->value[SET_CPUS_PER_GPU] || is_explicit(options->value[SET_CPUS_PER_GPU]))
         return;
-    for (size_t i = 0; !terms->without_gpus && i < allocation->node_count; i++)
+    for (size_t i = 0; !options->without_gpus && i < allocation->node_count; i++)
         if (!hwloc_bitmap_iszero(allocation->nodes[i].held.gpus))
             return;
-    terms_drop(terms, SET_CPUS_PER_GPU);
+    effective_drop(options, SET_CPUS_PER_GPU);
 }
 
-bool terms_settle(struct terms *terms, const struct placement_input *input, size_t part,
-                  struct strings *notes, struct error *error)
+bool effective_options_resolve(struct effective_options *options,
+                               const struct placement_input *input, size_t part,
+                               struct strings *notes, struct error *error)
 {
-    *terms = (struct terms){0};
-    if (!choose_values(terms, input->parts[part], error) || !settle_no_gpus(terms, error))
+    *options = (struct effective_options){0};
+    if (!choose_values(options, input->parts[part], error) || !resolve_no_gpus(options, error))
         return false;
-    settle_cpus_per_gpu(terms, input->allocation);
-    if (!settle_rivals(terms, error) || !settle_threads(terms, error) ||
-        !settle_gpu_counts(terms, error) || !settle_gpu_types(terms, error))
+    resolve_cpus_per_gpu(options, input->allocation);
+    if (!resolve_rivals(options, error) || !resolve_threads(options, error) ||
+        !resolve_gpu_counts(options, error) || !resolve_gpu_types(options, error))
         return false;
-    settle_cpu_method(terms);
-    settle_distribution(terms, notes);
-    note_what_has_no_effect(terms, notes);
-    terms->socket = (enum level)terms->number[SET_SOCKET];
-    terms->overcommit = terms->number[SET_OVERCOMMIT];
-    terms->narrowed = input->part_count > 1 || terms_size(terms) || terms->number[SET_EXACT] ||
-                      terms->number[SET_EXCLUSIVE];
+    resolve_cpu_method(options);
+    resolve_distribution(options, notes);
+    note_what_has_no_effect(options, notes);
+    options->socket = (enum topology_level)options->number[SET_SOCKET];
+    options->overcommit = options->number[SET_OVERCOMMIT];
+    options->narrowed = input->part_count > 1 || effective_size(options) ||
+                        options->number[SET_EXACT] || options->number[SET_EXCLUSIVE];
     return true;
 }
 
-static const struct value *first_of(const struct terms *terms, enum setting_key first,
-                                    enum setting_key second, enum setting_key third)
+static const struct setting_value *first_of(const struct effective_options *options,
+                                            enum setting_key first, enum setting_key second,
+                                            enum setting_key third)
 {
-    if (terms->of[first])
-        return terms->of[first];
-    return terms->of[second] ? terms->of[second] : terms->of[third];
+    if (options->value[first])
+        return options->value[first];
+    return options->value[second] ? options->value[second] : options->value[third];
 }
 
-const struct value *terms_size(const struct terms *terms)
+const struct setting_value *effective_size(const struct effective_options *options)
 {
-    return first_of(terms, SET_CPUS_PER_TASK, SET_CORES_PER_TASK, SET_CPUS_PER_GPU);
+    return first_of(options, SET_CPUS_PER_TASK, SET_CORES_PER_TASK, SET_CPUS_PER_GPU);
 }
 
-const struct value *terms_gpu_count(const struct terms *terms)
+const struct setting_value *effective_gpu_count(const struct effective_options *options)
 {
-    return first_of(terms, SET_GPUS_PER_NODE, SET_GPUS_PER_SOCKET, SET_GPUS);
+    return first_of(options, SET_GPUS_PER_NODE, SET_GPUS_PER_SOCKET, SET_GPUS);
 }
 
-const struct value *terms_gpus_for_tasks(const struct terms *terms)
+const struct setting_value *effective_gpus_for_tasks(const struct effective_options *options)
 {
-    const struct value *per_gpu = terms->of[SET_NTASKS_PER_GPU];
-    return per_gpu ? per_gpu : terms->of[SET_GPUS_PER_TASK];
+    const struct setting_value *per_gpu = options->value[SET_NTASKS_PER_GPU];
+    return per_gpu ? per_gpu : options->value[SET_GPUS_PER_TASK];
 }
 
-const struct value *terms_memory(const struct terms *terms)
+const struct setting_value *effective_memory(const struct effective_options *options)
 {
     /* An inherited amount describes the job. Claiming it would run steps one at a time. */
-    const struct value *memory = first_of(terms, SET_MEM, SET_MEM_PER_CPU, SET_MEM_PER_GPU);
+    const struct setting_value *memory =
+        first_of(options, SET_MEM, SET_MEM_PER_CPU, SET_MEM_PER_GPU);
     return source_of(memory) == FROM_ENVIRONMENT ? NULL : memory;
 }
 
-size_t terms_typed(const struct terms *terms, enum setting_key key)
+size_t explicit_number(const struct effective_options *options, enum setting_key key)
 {
-    return is_typed(terms->of[key]) ? terms->number[key] : 0;
+    return is_explicit(options->value[key]) ? options->number[key] : 0;
 }
 
-struct gpu_binding terms_gpu_binding(const struct terms *terms)
+struct gpu_binding effective_gpu_binding(const struct effective_options *options)
 {
-    const struct value *bind = terms->of[SET_GPU_BIND];
-    const struct value *per_task = terms->of[SET_GPUS_PER_TASK];
+    const struct setting_value *bind = options->value[SET_GPU_BIND];
+    const struct setting_value *per_task = options->value[SET_GPUS_PER_TASK];
     if (bind && bind->binding.method != BIND_CLOSEST) {
-        const bool is_echo = bind->binding.method == BIND_PER_TASK && per_task && !is_typed(bind);
-        if (!is_echo)
+        const bool repeats_per_task = per_task && bind->binding.method == BIND_PER_TASK &&
+                                      quirk_gpu_binding_repeats_count(bind);
+        if (!repeats_per_task)
             return (struct gpu_binding){bind->binding.method, bind->binding.number, bind};
     }
-    if (!bind && terms->number[SET_TASK_FOR_EACH_GPU])
-        return (struct gpu_binding){BIND_LOCAL_RANK, 0, terms->of[SET_TASK_FOR_EACH_GPU]};
+    if (!bind && options->number[SET_TASK_FOR_EACH_GPU])
+        return (struct gpu_binding){BIND_LOCAL_RANK, 0, options->value[SET_TASK_FOR_EACH_GPU]};
     if (per_task)
-        return (struct gpu_binding){BIND_PER_TASK, terms->number[SET_GPUS_PER_TASK], per_task};
-    if (terms->of[SET_NTASKS_PER_GPU])
-        return (struct gpu_binding){BIND_PER_TASK, 1, terms->of[SET_NTASKS_PER_GPU]};
-    return (struct gpu_binding){bind ? BIND_CLOSEST : BIND_NONE, 0, bind};
+        return (struct gpu_binding){BIND_PER_TASK, options->number[SET_GPUS_PER_TASK], per_task};
+    if (options->value[SET_NTASKS_PER_GPU])
+        return (struct gpu_binding){BIND_PER_TASK, 1, options->value[SET_NTASKS_PER_GPU]};
+    if (bind)
+        return (struct gpu_binding){BIND_CLOSEST, 0, bind};
+    return (struct gpu_binding){.method = BIND_NONE};
 }
 
-bool terms_claim_gpus(const struct terms *terms)
+bool step_claims_gpus(const struct effective_options *options)
 {
-    const struct value *count = terms_gpu_count(terms);
-    return !terms->narrowed || terms_gpu_binding(terms).method != BIND_NONE ||
-           terms_gpus_for_tasks(terms) || (count && source_of(count) != FROM_ENVIRONMENT);
+    const struct setting_value *count = effective_gpu_count(options);
+    return !options->narrowed || effective_gpu_binding(options).method != BIND_NONE ||
+           effective_gpus_for_tasks(options) || (count && source_of(count) != FROM_ENVIRONMENT);
 }

@@ -1,5 +1,6 @@
 /* The syntax of every placement option's value, in the spellings of all Slurm versions.
- * A parser's error says only what is expected; values_parse adds the value and its origin. */
+ * A parser's error says only what is expected; setting_values_parse adds the value and its origin.
+ */
 #include "placement/request/setting_value.h"
 
 #include "common/hostlist.h"
@@ -15,13 +16,13 @@
 #define MAX_MEMORY_MIB (UINT64_C(1) << 40)
 enum { MAX_LISTED_HOSTS = 8 * MAX_NODES }; /* -m arbitrary names a host for each task */
 
-struct syntax {
+struct setting_syntax {
     const char *name;
-    bool (*parse)(struct value *value, const char *text, struct error *error);
+    bool (*parse)(struct setting_value *value, const char *text, struct error *error);
     uint64_t least, most;
 };
 
-static const struct syntax syntaxes[SETTING_KEY_COUNT];
+static const struct setting_syntax syntaxes[SETTING_KEY_COUNT];
 
 static const char *const order_names[] = {
     [ORDER_DEFAULT] = "*",       [ORDER_BLOCK] = "block", [ORDER_CYCLIC] = "cyclic",
@@ -30,7 +31,8 @@ static const char *const order_names[] = {
 static bool skip(const char **cursor, const char *word)
 {
     const bool found = strncasecmp(*cursor, word, strlen(word)) == 0;
-    *cursor += found ? strlen(word) : 0;
+    if (found)
+        *cursor += strlen(word);
     return found;
 }
 
@@ -42,7 +44,7 @@ static bool find_name(const char *text, const char *const names[], size_t count,
     return false;
 }
 
-static bool parse_flag(struct value *value, const char *text, struct error *error)
+static bool parse_flag(struct setting_value *value, const char *text, struct error *error)
 {
     (void)error;
     /* A variable turns a flag off with 0. --exclusive=user is a flag too, inside a job. */
@@ -50,11 +52,12 @@ static bool parse_flag(struct value *value, const char *text, struct error *erro
     return true;
 }
 
-static bool parse_count(struct value *value, const char *text, struct error *error)
+static bool parse_count(struct setting_value *value, const char *text, struct error *error)
 {
-    const struct syntax *syntax = &syntaxes[value->key];
-    return (number_parse(text, syntax->most, &value->number) && value->number >= syntax->least) ||
-           fail(error, "expected a number from %" PRIu64 " to %" PRIu64, syntax->least,
+    const struct setting_syntax *syntax = &syntaxes[value->key];
+    if (number_parse(text, syntax->most, &value->number) && value->number >= syntax->least)
+        return true;
+    return fail(error, "expected a number from %" PRIu64 " to %" PRIu64, syntax->least,
                 syntax->most);
 }
 
@@ -62,11 +65,12 @@ static bool scan_node_count(const char **cursor, uint64_t *count)
 {
     if (!number_scan(cursor, MAX_NODES, count))
         return false;
-    *count *= skip(cursor, "k") ? 1024 : 1;
+    if (skip(cursor, "k"))
+        *count *= 1024;
     return *count >= 1 && *count <= MAX_NODES;
 }
 
-static bool parse_nodes(struct value *value, const char *text, struct error *error)
+static bool parse_nodes(struct setting_value *value, const char *text, struct error *error)
 {
     bool valid = scan_node_count(&text, &value->number);
     value->most_nodes = value->number;
@@ -76,23 +80,36 @@ static bool parse_nodes(struct value *value, const char *text, struct error *err
            fail(error, "expected a number or MIN-MAX, from 1 to %d", MAX_NODES);
 }
 
-static bool parse_memory(struct value *value, const char *text, struct error *error)
+/* An amount, and perhaps a unit such as "G", "GB" or "GiB". */
+static bool scan_mebibytes(const char **cursor, uint64_t *mebibytes)
 {
     static const char units[] = "KMGT";
     uint64_t amount;
-    if (number_scan(&text, MAX_MEMORY_MIB, &amount)) {
-        const char *unit = *text ? strchr(units, toupper((unsigned char)*text)) : NULL;
-        if (unit && *++text && !skip(&text, "iB"))
-            skip(&text, "B");
-        const ptrdiff_t power = unit ? unit - units : 1;
-        value->number = power ? amount << 10 * (power - 1) : (amount + 1023) / 1024;
-        if (!*text && value->number <= MAX_MEMORY_MIB)
-            return true;
+    if (!number_scan(cursor, MAX_MEMORY_MIB, &amount))
+        return false;
+    const char *unit = **cursor ? strchr(units, toupper((unsigned char)**cursor)) : NULL;
+    if (!unit) {
+        *mebibytes = amount;
+        return true;
     }
+    ++*cursor;
+    if (!skip(cursor, "iB"))
+        skip(cursor, "B");
+    if (*unit == 'K')
+        *mebibytes = (amount + 1023) / 1024;
+    else
+        *mebibytes = amount << 10 * (unit - units - 1);
+    return *mebibytes <= MAX_MEMORY_MIB;
+}
+
+static bool parse_memory(struct setting_value *value, const char *text, struct error *error)
+{
+    if (scan_mebibytes(&text, &value->number) && !*text)
+        return true;
     return fail(error, "expected a whole number of MiB, or one that ends in K, M, G or T");
 }
 
-static bool parse_hint(struct value *value, const char *text, struct error *error)
+static bool parse_hint(struct setting_value *value, const char *text, struct error *error)
 {
     static const char *const names[] = {[HINT_COMPUTE_BOUND] = "compute_bound",
                                         [HINT_MEMORY_BOUND] = "memory_bound",
@@ -102,7 +119,7 @@ static bool parse_hint(struct value *value, const char *text, struct error *erro
            fail(error, "expected compute_bound, memory_bound, multithread or nomultithread");
 }
 
-static bool parse_socket(struct value *value, const char *text, struct error *error)
+static bool parse_socket(struct setting_value *value, const char *text, struct error *error)
 {
     static const char *const names[] = {
         [LEVEL_PACKAGE] = "package", [LEVEL_NUMA] = "numa", [LEVEL_L3] = "l3"};
@@ -110,7 +127,8 @@ static bool parse_socket(struct value *value, const char *text, struct error *er
            fail(error, "expected package, numa or l3");
 }
 
-static bool scan_order(const char **cursor, enum order last, enum order *order)
+static bool scan_order(const char **cursor, enum distribution_order last,
+                       enum distribution_order *order)
 {
     for (*order = ORDER_DEFAULT; *order <= last; ++*order)
         if (skip(cursor, order_names[*order]))
@@ -133,7 +151,7 @@ static bool scan_orders(const char **cursor, struct distribution *distribution)
            (!skip(cursor, ":") || scan_order(cursor, ORDER_FCYCLIC, &distribution->cores));
 }
 
-static bool parse_distribution(struct value *value, const char *text, struct error *error)
+static bool parse_distribution(struct setting_value *value, const char *text, struct error *error)
 {
     struct distribution *distribution = &value->distribution;
     do {
@@ -150,14 +168,15 @@ static bool parse_distribution(struct value *value, const char *text, struct err
                        "or :fcyclic for sockets and for cores, then perhaps ,Pack or ,NoPack");
 }
 
-static bool parse_hosts(struct value *value, const char *text, struct error *error)
+static bool parse_hosts(struct setting_value *value, const char *text, struct error *error)
 {
     return hostlist_expand(&value->names, text, MAX_LISTED_HOSTS, error) &&
            (value->names.count > 0 || fail(error, "expected a host name"));
 }
 
 /* "COUNT", "TYPE:COUNT" or "TYPE=COUNT"; in a resource's name the count may be left out. */
-static bool add_gpus(struct value *value, const char *text, bool needs_count, struct error *error)
+static bool add_gpus(struct setting_value *value, const char *text, bool needs_count,
+                     struct error *error)
 {
     uint64_t count = 1;
     const size_t length = strcspn(text, ":=");
@@ -171,14 +190,15 @@ static bool add_gpus(struct value *value, const char *text, bool needs_count, st
     struct gpu_types *gpus = &value->gpus;
     if (gpus->count == MAX_GPU_TYPES)
         return fail(error, "expected at most %d types of GPU", MAX_GPU_TYPES);
-    gpus->types[gpus->count].name = bare_count || !length ? NULL : xstrndup(text, length);
+    if (!bare_count && length > 0)
+        gpus->types[gpus->count].name = xstrndup(text, length);
     gpus->types[gpus->count++].gpus = (unsigned)count;
     value->number += count;
     return true;
 }
 
-static bool parse_items(struct value *value, const char *text, const char *separators,
-                        bool (*parse_item)(struct value *, const char *, struct error *),
+static bool parse_items(struct setting_value *value, const char *text, const char *separators,
+                        bool (*parse_item)(struct setting_value *, const char *, struct error *),
                         struct error *error)
 {
     struct strings items = {0};
@@ -190,26 +210,26 @@ static bool parse_items(struct value *value, const char *text, const char *separ
     return parsed;
 }
 
-static bool parse_gpu_count(struct value *value, const char *text, struct error *error)
+static bool parse_gpu_count(struct setting_value *value, const char *text, struct error *error)
 {
     return add_gpus(value, text, true, error);
 }
 
-static bool parse_gpus(struct value *value, const char *text, struct error *error)
+static bool parse_gpus(struct setting_value *value, const char *text, struct error *error)
 {
     return parse_items(value, text, ",", parse_gpu_count, error);
 }
 
 /* The value that a bundle holds under `key`, made if it is new. */
-static struct value *member(struct value *bundle, enum setting_key key)
+static struct setting_value *member(struct setting_value *bundle, enum setting_key key)
 {
-    struct value *value = bundle;
+    struct setting_value *value = bundle;
     while (value->next && value->next->key != key)
         value = value->next;
     if (!value->next) {
         value->next = xcalloc(1, sizeof *value);
-        *value->next =
-            (struct value){.key = key, .setting = bundle->setting, .label = xstrdup(bundle->label)};
+        *value->next = (struct setting_value){
+            .key = key, .setting = bundle->setting, .label = xstrdup(bundle->label)};
     }
     return value->next;
 }
@@ -226,68 +246,71 @@ static bool skip_resource(const char **cursor, const char *name)
     return true;
 }
 
-static bool add_untracked(struct value *bundle, const char *text, struct error *error)
+static bool add_other_gres(struct setting_value *bundle, const char *text, struct error *error)
 {
     if (!isalpha((unsigned char)*text))
         return fail(error, "expected the name of a resource, such as gpu, at '%.40s'", text);
     if (skip_resource(&(const char *){text}, "gpus"))
         return fail(error, "the resource is called gpu, not gpus");
-    strings_add(&member(bundle, SET_UNTRACKED)->names, text);
+    strings_add(&member(bundle, SET_OTHER_GRES)->names, text);
     return true;
 }
 
-static bool parse_gres_item(struct value *bundle, const char *text, struct error *error)
+static bool parse_gres_item(struct setting_value *bundle, const char *text, struct error *error)
 {
     if (strcasecmp(text, "none") == 0)
         return add_gpus(member(bundle, SET_GPUS_PER_NODE), "0", true, error);
     if (skip_resource(&text, "gpu"))
         return add_gpus(member(bundle, SET_GPUS_PER_NODE), text, false, error);
-    return add_untracked(bundle, text, error);
+    return add_other_gres(bundle, text, error);
 }
 
-static bool parse_gres(struct value *bundle, const char *text, struct error *error)
+static bool parse_gres(struct setting_value *bundle, const char *text, struct error *error)
 {
     return parse_items(bundle, text, ",", parse_gres_item, error);
 }
 
-static bool parse_tres_item(struct value *bundle, const char *text, struct error *error)
+static bool parse_tres_item(struct setting_value *bundle, const char *text, struct error *error)
 {
     if (skip_resource(&text, "cpu"))
         return parse_count(member(bundle, SET_CPUS_PER_TASK), text, error);
     if (skip_resource(&text, "gpu"))
         return add_gpus(member(bundle, SET_GPUS_PER_TASK), text, false, error);
-    return add_untracked(bundle, text, error);
+    return add_other_gres(bundle, text, error);
 }
 
-static bool parse_tres_per_task(struct value *bundle, const char *text, struct error *error)
+static bool parse_tres_per_task(struct setting_value *bundle, const char *text, struct error *error)
 {
     return parse_items(bundle, text, ",", parse_tres_item, error);
 }
 
-static bool parse_binding(struct value *value, const char *text, struct error *error)
+static bool parse_binding(struct setting_value *value, const char *text, struct error *error)
 {
-    const enum binding_subject subject = value->key == SET_CPU_BIND   ? BINDING_OF_CPUS
-                                         : value->key == SET_GPU_BIND ? BINDING_OF_GPUS
-                                                                      : BINDING_OF_MEMORY;
-    binding_free(&value->binding);
-    return binding_parse(&value->binding, subject, text, error);
+    enum bind_subject subject = BINDING_OF_MEMORY;
+    if (value->key == SET_CPU_BIND)
+        subject = BINDING_OF_CPUS;
+    else if (value->key == SET_GPU_BIND)
+        subject = BINDING_OF_GPUS;
+    bind_option_free(&value->binding);
+    return bind_option_parse(&value->binding, subject, text, error);
 }
 
-static bool parse_tres_bind_item(struct value *bundle, const char *text, struct error *error)
+static bool parse_tres_bind_item(struct setting_value *bundle, const char *text,
+                                 struct error *error)
 {
     if (skip_resource(&text, "gpu"))
         return parse_binding(member(bundle, SET_GPU_BIND), text, error);
     if (!strchr(text, ':'))
         return fail(error, "expected gres/gpu: and then a value of --gpu-bind");
-    return add_untracked(bundle, text, error);
+    return add_other_gres(bundle, text, error);
 }
 
-static bool parse_tres_bind(struct value *bundle, const char *text, struct error *error)
+static bool parse_tres_bind(struct setting_value *bundle, const char *text, struct error *error)
 {
     return parse_items(bundle, text, "+", parse_tres_bind_item, error);
 }
 
-static const struct syntax syntaxes[SETTING_KEY_COUNT] = {
+static const struct setting_syntax syntaxes[SETTING_KEY_COUNT] = {
     [SET_NTASKS] = {"ntasks", parse_count, 1, MAX_TASKS},
     [SET_NTASKS_PER_NODE] = {"ntasks-per-node", parse_count, 1, MAX_TASKS_PER_NODE},
     [SET_NTASKS_PER_SOCKET] = {"ntasks-per-socket", parse_count, 1, MAX_TASKS_PER_NODE},
@@ -324,6 +347,7 @@ static const struct syntax syntaxes[SETTING_KEY_COUNT] = {
     [SET_WHOLE] = {"whole", .parse = parse_flag},
     [SET_MIN_GPUS] = {"min-gpus", parse_count, 0, MAX_TASKS},
     [SET_TASK_FOR_EACH_GPU] = {"torch", .parse = parse_flag},
+    [SET_OTHER_GRES] = {.name = "other-gres"},
 };
 
 const char *setting_key_name(enum setting_key key)
@@ -331,7 +355,7 @@ const char *setting_key_name(enum setting_key key)
     return syntaxes[key].name;
 }
 
-const char *order_name(enum order order)
+const char *order_name(enum distribution_order order)
 {
     return order_names[order];
 }
@@ -350,40 +374,42 @@ static char *label_of(const struct setting *setting)
     return xasprintf("%s=%.*s%s", setting->origin.name, SHOWN, text, cut);
 }
 
-bool values_parse(struct value **values, const struct setting *setting, struct error *error)
+bool setting_values_parse(struct setting_value **values, const struct setting *setting,
+                          struct error *error)
 {
-    struct value *value = *values = xcalloc(1, sizeof *value);
-    *value = (struct value){.key = setting->key, .setting = setting, .label = label_of(setting)};
+    struct setting_value *value = *values = xcalloc(1, sizeof *value);
+    *value =
+        (struct setting_value){.key = setting->key, .setting = setting, .label = label_of(setting)};
     if (!syntaxes[setting->key].parse(value, setting->value, error))
         return fail_usage(error, "%s: %s", value->label, error->text);
     if (value->next) { /* it was a bundle, and its members take its place */
         *values = value->next;
         value->next = NULL;
-        values_destroy(value);
+        setting_values_destroy(value);
     }
     return true;
 }
 
-void values_destroy(struct value *values)
+void setting_values_destroy(struct setting_value *values)
 {
     while (values) {
-        struct value *value = values;
+        struct setting_value *value = values;
         values = value->next;
         for (size_t i = 0; i < value->gpus.count; i++)
             free(value->gpus.types[i].name);
         strings_free(&value->names);
-        binding_free(&value->binding);
+        bind_option_free(&value->binding);
         free(value->label);
         free(value);
     }
 }
 
-enum source source_of(const struct value *value)
+enum source source_of(const struct setting_value *value)
 {
     return value ? value->setting->origin.source : FROM_DEFAULT;
 }
 
-bool is_typed(const struct value *value)
+bool is_explicit(const struct setting_value *value)
 {
     return source_of(value) == FROM_COMMAND_LINE;
 }

@@ -4,14 +4,15 @@
 #define PLACEMENT_SETTING_VALUE_H
 
 #include "common/strings.h"
+#include "placement/model/machine.h"
 #include "placement/request/bind_option.h"
 #include "placement/request/request.h"
 
 #include <stdint.h>
 
-enum hint { HINT_COMPUTE_BOUND, HINT_MEMORY_BOUND, HINT_MULTITHREAD, HINT_NOMULTITHREAD };
-enum level { LEVEL_PACKAGE, LEVEL_NUMA, LEVEL_L3 };
-enum order {
+enum hint_kind { HINT_COMPUTE_BOUND, HINT_MEMORY_BOUND, HINT_MULTITHREAD, HINT_NOMULTITHREAD };
+
+enum distribution_order {
     ORDER_DEFAULT,
     ORDER_BLOCK,
     ORDER_CYCLIC,
@@ -21,7 +22,7 @@ enum order {
 };
 
 struct distribution {
-    enum order nodes, sockets, cores;
+    enum distribution_order nodes, sockets, cores;
     unsigned plane_size;
     bool pack;
 };
@@ -37,7 +38,7 @@ struct gpu_types {
     } types[MAX_GPU_TYPES];
 };
 
-struct value {
+struct setting_value {
     enum setting_key key;
     const struct setting *setting;
     char *label; /* for messages: "--ntasks=4", "SLURM_NTASKS=4" or "ntasks = 4 (FILE:3)" */
@@ -45,27 +46,25 @@ struct value {
     uint64_t number; /* a count, MiB, a hint, a level, all of the GPUs, or the fewest nodes */
     uint64_t most_nodes;
     struct gpu_types gpus;
-    struct strings names; /* of hosts, or of untracked resources */
+    struct strings names; /* of hosts, or of other generic resources */
     struct distribution distribution;
-    struct binding binding;
-    struct value *next;
+    struct bind_option binding;
+    struct setting_value *next;
 };
 
-/* The key of a value that stands for resources which pxrun does not hand out. */
-#define SET_UNTRACKED SET_GRES
-
 /* Sets *values to what `setting`, which must outlive them, means. Free them on failure too. */
-bool values_parse(struct value **values, const struct setting *setting, struct error *error);
-void values_destroy(struct value *values);
+bool setting_values_parse(struct setting_value **values, const struct setting *setting,
+                          struct error *error);
+void setting_values_destroy(struct setting_value *values);
 
 /* The values of a request's setting. */
-const struct value *request_values(const struct request *request, size_t index);
+const struct setting_value *request_values(const struct request *request, size_t index);
 
 /* FROM_DEFAULT for NULL. */
-enum source source_of(const struct value *value);
+enum source source_of(const struct setting_value *value);
 /* Whether it is on the command line, and so never gives way. */
-bool is_typed(const struct value *value);
+bool is_explicit(const struct setting_value *value);
 
-const char *order_name(enum order order);
+const char *order_name(enum distribution_order order);
 
 #endif

@@ -1,36 +1,48 @@
+/* CPUs are handed out in trials, each of which starts from a fresh pool. The first uses the unit
+ * that the options ask for, whole cores as a rule. If those run out, the next uses single threads,
+ * and if these run out too, it refills the pool, so that tasks share.
+ *
+ * A trial goes one of three ways. Tasks that have regions, from a map or from their GPUs, draw from
+ * those, and then from what is nearest. Tasks with a size go over the sockets in the order of -m.
+ * Tasks with neither split the supply evenly, each within one socket if that comes out even. */
 #include "placement/tasks/cpu_assign.h"
 
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
+#include "placement/request/srun_quirks.h"
 #include "placement/tasks/cpu_pool.h"
 
-static enum order socket_order(const struct round *round)
+static enum distribution_order socket_order(const struct cpu_assigner *assigner)
 {
-    const struct terms *terms = round->seating->terms;
-    /* As in srun, a narrowed step that fits into the threads of one core takes no second. */
-    const bool fits_one_core = terms->narrowed && round_deals_threads(round) &&
-                               !terms->of[SET_NTASKS_PER_CORE] &&
-                               round->task_count * round->size <= round->seating->room->widest_core;
-    if (terms->cpu_method == BIND_RANK || fits_one_core)
+    const struct effective_options *options = assigner->assignment->options;
+    if (options->cpu_method == BIND_RANK)
         return ORDER_BLOCK;
-    return terms->distribution.sockets ? terms->distribution.sockets : ORDER_CYCLIC;
+    if (assigns_threads(assigner) &&
+        quirk_step_stays_on_one_core(options, assigner->task_count * assigner->size,
+                                     assigner->assignment->capacity->threads_per_core))
+        return ORDER_BLOCK;
+    if (options->distribution.sockets == ORDER_DEFAULT)
+        return ORDER_CYCLIC;
+    return options->distribution.sockets;
 }
 
-static bool deal(struct round *round, enum order order, size_t amount, hwloc_bitmap_t cpus)
+static bool take_or_share(struct cpu_assigner *assigner, enum distribution_order order,
+                          size_t amount, hwloc_bitmap_t cpus)
 {
-    const size_t missing = pool_deal(round->pool, order, amount, cpus);
-    if (missing && round->may_share) {
-        pool_refill(round->pool, round->supply, cpus);
-        pool_deal(round->pool, order, missing, cpus);
-        round->shared = true;
+    const size_t missing = pool_take_in_order(assigner->pool, order, amount, cpus);
+    if (missing && assigner->may_share) {
+        pool_refill(assigner->pool, assigner->supply, cpus);
+        pool_take_in_order(assigner->pool, order, missing, cpus);
+        assigner->shared = true;
     }
-    return !missing || round->may_share;
+    return !missing || assigner->may_share;
 }
 
-static bool deal_tasks(struct round *round, size_t size)
+static bool assign_in_order(struct cpu_assigner *assigner, size_t size)
 {
-    for (size_t task = 0; task < round->task_count; task++)
-        if (!deal(round, socket_order(round), size, round->cpus[task]))
+    const enum distribution_order order = socket_order(assigner);
+    for (size_t task = 0; task < assigner->task_count; task++)
+        if (!take_or_share(assigner, order, size, assigner->cpus[task]))
             return false;
     return true;
 }
@@ -41,64 +53,77 @@ static size_t slice(size_t whole, size_t count, size_t index)
     return (index + 1) * whole / count - index * whole / count;
 }
 
+/* The socket where one more task leaves each of its tasks most, or SIZE_MAX if all are full. */
+static size_t least_crowded(const struct cpu_assigner *assigner, const size_t quotas[])
+{
+    const size_t groups = pool_group_count(assigner->pool);
+    size_t best = SIZE_MAX, best_size = 0;
+    for (size_t i = 0; i < groups; i++) {
+        const size_t size = pool_group_size(assigner->pool, i);
+        if (quotas[i] >= size || (assigner->per_socket && quotas[i] >= assigner->per_socket))
+            continue;
+        if (best == SIZE_MAX || size * (quotas[best] + 1) > best_size * (quotas[i] + 1)) {
+            best = i;
+            best_size = size;
+        }
+    }
+    return best;
+}
+
 /* Gives each socket tasks in proportion to its size. Says whether they can stay inside their
  * sockets and still get even shares. */
-static bool apportion(const struct round *round, size_t quotas[])
+static bool apportion(const struct cpu_assigner *assigner, size_t quotas[])
 {
-    const struct pool *pool = round->pool;
-    const size_t groups = pool_group_count(pool);
-    const size_t limit = round->per_socket;
-    for (size_t task = 0; task < round->task_count; task++) {
-        size_t best = SIZE_MAX;
-        for (size_t i = 0; i < groups; i++)
-            if (quotas[i] < MIN(pool_group_size(pool, i), limit ? limit : SIZE_MAX) &&
-                (best == SIZE_MAX || pool_group_size(pool, i) * (quotas[best] + 1) >
-                                         pool_group_size(pool, best) * (quotas[i] + 1)))
-                best = i;
-        if (best == SIZE_MAX)
+    const struct cpu_pool *pool = assigner->pool;
+    for (size_t task = 0; task < assigner->task_count; task++) {
+        const size_t socket = least_crowded(assigner, quotas);
+        if (socket == SIZE_MAX)
             return false;
-        quotas[best]++;
+        quotas[socket]++;
     }
-    const size_t share = pool_size(pool, NULL) / MAX(round->task_count, 1);
-    for (size_t i = 0; i < groups && !limit; i++)
-        if (pool_group_size(pool, i) < quotas[i] * share ||
-            pool_group_size(pool, i) > quotas[i] * (share + 1))
+    if (assigner->per_socket) /* the limit comes before even shares */
+        return true;
+    const size_t share = pool_size(pool, NULL) / MAX(assigner->task_count, 1);
+    for (size_t i = 0; i < pool_group_count(pool); i++) {
+        const size_t size = pool_group_size(pool, i);
+        if (size < quotas[i] * share || size > quotas[i] * (share + 1))
             return false;
+    }
     return true;
 }
 
-static void share_within_sockets(struct round *round, const size_t quotas[])
+static void share_within_sockets(struct cpu_assigner *assigner, const size_t quotas[])
 {
-    const size_t groups = pool_group_count(round->pool);
-    size_t *seated = xcalloc(groups, sizeof *seated);
-    for (size_t task = 0, group = 0; task < round->task_count; task++) {
-        while (seated[group] == quotas[group])
+    const size_t groups = pool_group_count(assigner->pool);
+    size_t *assigned = xcalloc(groups, sizeof *assigned);
+    for (size_t task = 0, group = 0; task < assigner->task_count; task++) {
+        while (assigned[group] == quotas[group])
             group = (group + 1) % groups;
         const size_t amount =
-            slice(pool_group_size(round->pool, group), quotas[group], seated[group]++);
-        pool_take_of_group(round->pool, group, amount, round->cpus[task]);
-        if (socket_order(round) == ORDER_CYCLIC)
+            slice(pool_group_size(assigner->pool, group), quotas[group], assigned[group]++);
+        pool_take_of_group(assigner->pool, group, amount, assigner->cpus[task]);
+        if (socket_order(assigner) == ORDER_CYCLIC)
             group = (group + 1) % groups;
     }
-    free(seated);
+    free(assigned);
 }
 
-static bool share_evenly(struct round *round)
+static bool share_evenly(struct cpu_assigner *assigner)
 {
-    const size_t whole = pool_size(round->pool, NULL), tasks = round->task_count;
-    const enum order order = socket_order(round);
+    const size_t whole = pool_size(assigner->pool, NULL), tasks = assigner->task_count;
+    const enum distribution_order order = socket_order(assigner);
     if (tasks > whole)
         return false;
-    size_t *quotas = xcalloc(pool_group_count(round->pool), sizeof *quotas);
-    bool seated = true;
-    if (order != ORDER_FCYCLIC && apportion(round, quotas))
-        share_within_sockets(round, quotas);
+    size_t *quotas = xcalloc(pool_group_count(assigner->pool), sizeof *quotas);
+    bool assigned = true;
+    if (order != ORDER_FCYCLIC && apportion(assigner, quotas))
+        share_within_sockets(assigner, quotas);
     else
-        for (size_t task = 0; seated && task < tasks; task++)
-            seated = deal(round, order == ORDER_FCYCLIC ? order : ORDER_BLOCK,
-                          slice(whole, tasks, task), round->cpus[task]);
+        for (size_t task = 0; assigned && task < tasks; task++)
+            assigned = take_or_share(assigner, order == ORDER_FCYCLIC ? order : ORDER_BLOCK,
+                                     slice(whole, tasks, task), assigner->cpus[task]);
     free(quotas);
-    return seated;
+    return assigned;
 }
 
 /* Lowers the largest amounts until together they fit into `whole`, but none below one. */
@@ -120,154 +145,168 @@ static void trim(size_t amounts[], size_t count, size_t whole)
     }
 }
 
-/* Each home is split among the tasks of its GPU. A task with no home gets a share of the whole. */
-static void share_homes(const struct round *round, size_t amounts[])
+/* A GPU's local CPUs are split among its tasks. A task whose GPUs have none in the supply gets a
+ * share of the whole. */
+static void share_local_cpus(const struct cpu_assigner *assigner, size_t amounts[])
 {
-    const struct seating *seating = round->seating;
-    const size_t tasks = round->task_count, whole = pool_size(round->pool, NULL);
-    for (EACH_MEMBER(gpu, seating->step_gpus)) {
-        const size_t home = pool_size(round->pool, round->homes[gpu]);
+    const struct node_assignment *assignment = assigner->assignment;
+    const size_t tasks = assigner->task_count, whole = pool_size(assigner->pool, NULL);
+    for (EACH_MEMBER(gpu, assignment->step_gpus)) {
+        const size_t local = pool_size(assigner->pool, assigner->gpu_cpus[gpu]);
         size_t users = 0;
         for (size_t task = 0; task < tasks; task++)
-            users += hwloc_bitmap_isset(seating->own_gpus[task], (unsigned)gpu) != 0;
+            users += hwloc_bitmap_isset(assignment->own_gpus[task], (unsigned)gpu) != 0;
         for (size_t task = 0, user = 0; user < users; task++)
-            if (hwloc_bitmap_isset(seating->own_gpus[task], (unsigned)gpu))
-                amounts[task] += slice(home, users, user++);
+            if (hwloc_bitmap_isset(assignment->own_gpus[task], (unsigned)gpu))
+                amounts[task] += slice(local, users, user++);
     }
-    for (size_t task = 0; task < tasks; task++)
-        if (amounts[task] == 0)
-            amounts[task] = hwloc_bitmap_intersects(round->regions[task], round->supply)
-                                ? 1
-                                : MAX(whole / tasks, 1);
+    for (size_t task = 0; task < tasks; task++) {
+        if (!hwloc_bitmap_intersects(assigner->regions[task], assigner->supply) &&
+            amounts[task] == 0)
+            amounts[task] = whole / tasks;
+        amounts[task] = MAX(amounts[task], 1);
+    }
     trim(amounts, tasks, whole);
 }
 
-static size_t take_near(struct round *round, size_t task, hwloc_const_bitmap_t forbidden,
+static size_t take_near(struct cpu_assigner *assigner, size_t task, hwloc_const_bitmap_t forbidden,
                         hwloc_const_bitmap_t spared, size_t amount)
 {
-    return pool_take_near(round->pool, round->regions[task], forbidden, spared, amount,
-                          round->cpus[task]);
+    return pool_take_near(assigner->pool, assigner->regions[task], forbidden, spared, amount,
+                          assigner->cpus[task]);
 }
 
-/* Every task serves itself from its own region before any strays: first to CPUs that are no
- * chosen GPU's home, then to any. Says whether all have enough. */
-static bool serve(struct round *round, size_t missing[])
+/* Every task takes from its own region before any goes outside: first to CPUs that are local to no
+ * chosen GPU, then to any. Says whether all have enough. */
+static bool take_from_regions(struct cpu_assigner *assigner, size_t missing[])
 {
-    const struct seating *seating = round->seating;
-    for (size_t task = 0; task < round->task_count; task++)
-        missing[task] =
-            pool_take_in(round->pool, round->regions[task], missing[task], round->cpus[task]);
-    if (!round->confined) {
+    const struct node_assignment *assignment = assigner->assignment;
+    for (size_t task = 0; task < assigner->task_count; task++)
+        missing[task] = pool_take_in(assigner->pool, assigner->regions[task], missing[task],
+                                     assigner->cpus[task]);
+    if (!assigner->confined) {
         hwloc_bitmap_t chosen = bitmap_create(), held = bitmap_create();
-        join_homes(round->homes, seating->step_gpus, chosen);
-        join_homes(round->homes, seating->room->node->held.gpus, held);
-        for (size_t task = 0; task < round->task_count; task++)
-            missing[task] = take_near(round, task, chosen, held, missing[task]);
-        for (size_t task = 0; task < round->task_count; task++)
-            missing[task] = take_near(round, task, NULL, held, missing[task]);
+        add_cpus_of_gpus(assigner->gpu_cpus, assignment->step_gpus, chosen);
+        add_cpus_of_gpus(assigner->gpu_cpus, assignment->node->held.gpus, held);
+        for (size_t task = 0; task < assigner->task_count; task++)
+            missing[task] = take_near(assigner, task, chosen, held, missing[task]);
+        for (size_t task = 0; task < assigner->task_count; task++)
+            missing[task] = take_near(assigner, task, NULL, held, missing[task]);
         hwloc_bitmap_free(chosen);
         hwloc_bitmap_free(held);
     }
-    for (size_t task = 0; task < round->task_count; task++)
+    for (size_t task = 0; task < assigner->task_count; task++)
         if (missing[task])
             return false;
     return true;
 }
 
 /* A task that must share does so in its own region, if that is large enough. */
-static void share_region(struct round *round, size_t task, size_t missing)
+static void share_region(struct cpu_assigner *assigner, size_t task, size_t missing)
 {
-    hwloc_const_bitmap_t region = round->regions[task];
-    hwloc_bitmap_t cpus = round->cpus[task];
-    missing = pool_take_in(round->pool, region, missing, cpus);
+    hwloc_const_bitmap_t region = assigner->regions[task];
+    hwloc_bitmap_t cpus = assigner->cpus[task];
+    missing = pool_take_in(assigner->pool, region, missing, cpus);
     if (missing) {
-        pool_refill(round->pool, region, cpus);
-        missing = pool_take_in(round->pool, region, missing, cpus);
+        pool_refill(assigner->pool, region, cpus);
+        missing = pool_take_in(assigner->pool, region, missing, cpus);
     }
-    if (missing && !round->confined)
-        deal(round, ORDER_BLOCK, missing, cpus);
-    round->shared = true;
+    if (missing && !assigner->confined)
+        take_or_share(assigner, ORDER_BLOCK, missing, cpus);
+    assigner->shared = true;
 }
 
-static bool draw_from_regions(struct round *round)
+static bool assign_from_regions(struct cpu_assigner *assigner)
 {
-    const size_t tasks = round->task_count;
+    const size_t tasks = assigner->task_count;
     size_t *missing = xcalloc(tasks, sizeof *missing);
-    const size_t whole = pool_size(round->pool, NULL);
-    for (size_t task = 0; round->size && task < tasks; task++)
-        missing[task] = MIN(round->size,
-                            round->confined ? pool_size(round->pool, round->regions[task]) : whole);
-    if (!round->size)
-        share_homes(round, missing);
-    const bool served = serve(round, missing);
-    for (size_t task = 0; round->may_share && task < tasks; task++)
+    const size_t whole = pool_size(assigner->pool, NULL);
+    for (size_t task = 0; assigner->size && task < tasks; task++) {
+        size_t most = whole;
+        if (assigner->confined)
+            most = pool_size(assigner->pool, assigner->regions[task]);
+        missing[task] = MIN(assigner->size, most);
+    }
+    if (!assigner->size)
+        share_local_cpus(assigner, missing);
+    const bool served = take_from_regions(assigner, missing);
+    for (size_t task = 0; assigner->may_share && task < tasks; task++)
         if (missing[task])
-            share_region(round, task, missing[task]);
+            share_region(assigner, task, missing[task]);
     free(missing);
-    return served || round->may_share;
+    return served || assigner->may_share;
 }
 
-static bool try_grain(struct round *round, enum grain grain, size_t run, bool may_share)
+static bool assign_units(struct cpu_assigner *assigner, enum granularity granularity, size_t run,
+                         bool may_share)
 {
-    const struct terms *terms = round->seating->terms;
-    const bool by_domain = terms->cpu_method == BIND_DOMAINS ||
-                           (terms->of[SET_HINT] && terms->number[SET_HINT] == HINT_MEMORY_BOUND);
-    const struct pool_shape shape = {
-        .grain = grain,
+    const struct effective_options *options = assigner->assignment->options;
+    const bool by_domain =
+        options->cpu_method == BIND_DOMAINS ||
+        (options->value[SET_HINT] && options->number[SET_HINT] == HINT_MEMORY_BOUND);
+    const struct cpu_pool_shape shape = {
+        .granularity = granularity,
         .run = run,
-        .groups = by_domain ? LEVEL_NUMA : terms->socket,
-        .sockets = terms->socket,
-        .tasks_per_socket = round->per_socket,
+        .groups = by_domain ? LEVEL_NUMA : options->socket,
+        .sockets = options->socket,
+        .tasks_per_socket = assigner->per_socket,
     };
-    for (size_t task = 0; task < round->task_count; task++)
-        hwloc_bitmap_zero(round->cpus[task]);
-    round->may_share = may_share;
-    round->shared = false;
-    round->pool = pool_create(round->seating->machine, round->supply, &shape);
-    const bool seated = round->regions ? draw_from_regions(round)
-                        : round->size
-                            ? deal_tasks(round, MIN(round->size, pool_size(round->pool, NULL)))
-                            : share_evenly(round);
-    pool_destroy(round->pool);
-    return seated;
+    for (size_t task = 0; task < assigner->task_count; task++)
+        hwloc_bitmap_zero(assigner->cpus[task]);
+    assigner->may_share = may_share;
+    assigner->shared = false;
+    assigner->pool = pool_create(assigner->assignment->machine, assigner->supply, &shape);
+    bool assigned;
+    if (assigner->regions)
+        assigned = assign_from_regions(assigner);
+    else if (assigner->size)
+        assigned = assign_in_order(assigner, MIN(assigner->size, pool_size(assigner->pool, NULL)));
+    else
+        assigned = share_evenly(assigner);
+    pool_destroy(assigner->pool);
+    return assigned;
 }
 
-bool round_deals_threads(const struct round *round)
+bool assigns_threads(const struct cpu_assigner *assigner)
 {
-    const struct terms *terms = round->seating->terms;
-    const size_t core = round->seating->room->widest_core;
-    if (!round->size || round->counts_cores ||
-        (terms->of[SET_NTASKS_PER_CORE] && round->size > core))
+    const struct effective_options *options = assigner->assignment->options;
+    const size_t core = assigner->assignment->capacity->threads_per_core;
+    if (!assigner->size || assigner->counts_cores ||
+        (options->value[SET_NTASKS_PER_CORE] && assigner->size > core))
         return false;
-    return terms->cpu_method == BIND_THREADS || terms->cpu_method == BIND_RANK ||
-           terms->distribution.cores == ORDER_FCYCLIC;
+    return options->cpu_method == BIND_THREADS || options->cpu_method == BIND_RANK ||
+           options->distribution.cores == ORDER_FCYCLIC;
 }
 
-bool round_play_as_asked(struct round *round, bool may_share)
+bool assign_cpus_as_asked(struct cpu_assigner *assigner, bool may_share)
 {
-    const enum order cores = round->seating->terms->distribution.cores;
-    if (round->counts_cores || !round->size)
-        return try_grain(round, GRAIN_CORES, 0, may_share);
-    if (!round_deals_threads(round))
-        return try_grain(round, GRAIN_ROUND_TO_CORES, 0, may_share);
-    const size_t run = cores == ORDER_FCYCLIC ? 1 : cores == ORDER_CYCLIC ? round->size : 0;
-    return try_grain(round, GRAIN_THREADS, run, may_share);
+    const enum distribution_order cores = assigner->assignment->options->distribution.cores;
+    if (assigner->counts_cores || !assigner->size)
+        return assign_units(assigner, UNIT_CORE, 0, may_share);
+    if (!assigns_threads(assigner))
+        return assign_units(assigner, UNIT_CORE_OF_THREADS, 0, may_share);
+    size_t run = 0;
+    if (cores == ORDER_FCYCLIC)
+        run = 1;
+    else if (cores == ORDER_CYCLIC)
+        run = assigner->size;
+    return assign_units(assigner, UNIT_THREAD, run, may_share);
 }
 
 /* Gives the threads that no task has to the tasks on their cores, in turn. */
-static void hand_out_siblings(struct round *round)
+static void add_unused_siblings(struct cpu_assigner *assigner)
 {
-    hwloc_bitmap_t left = bitmap_copy(round->supply), siblings = bitmap_create();
-    for (size_t task = 0; task < round->task_count; task++)
-        hwloc_bitmap_andnot(left, left, round->cpus[task]);
+    hwloc_bitmap_t left = bitmap_copy(assigner->supply), siblings = bitmap_create();
+    for (size_t task = 0; task < assigner->task_count; task++)
+        hwloc_bitmap_andnot(left, left, assigner->cpus[task]);
     for (size_t before = SIZE_MAX; !hwloc_bitmap_iszero(left) && bitmap_size(left) < before;) {
         before = bitmap_size(left);
-        for (size_t task = 0; task < round->task_count; task++) {
-            hwloc_bitmap_copy(siblings, round->cpus[task]);
-            machine_add_siblings(round->seating->machine, siblings);
+        for (size_t task = 0; task < assigner->task_count; task++) {
+            hwloc_bitmap_copy(siblings, assigner->cpus[task]);
+            machine_add_siblings(assigner->assignment->machine, siblings);
             hwloc_bitmap_and(siblings, siblings, left);
             hwloc_bitmap_singlify(siblings);
-            hwloc_bitmap_or(round->cpus[task], round->cpus[task], siblings);
+            hwloc_bitmap_or(assigner->cpus[task], assigner->cpus[task], siblings);
             hwloc_bitmap_andnot(left, left, siblings);
         }
     }
@@ -275,17 +314,17 @@ static void hand_out_siblings(struct round *round)
     hwloc_bitmap_free(siblings);
 }
 
-void round_play(struct round *round)
+void assign_cpus(struct cpu_assigner *assigner)
 {
-    if (round_play_as_asked(round, round->counts_cores || round_deals_threads(round)))
+    if (assign_cpus_as_asked(assigner, assigner->counts_cores || assigns_threads(assigner)))
         return;
     /* Cores have run out. Unless threads do too, every core gets a task before any gets two. */
-    const size_t asked = round->size;
-    round->size = MAX(asked, 1);
-    const bool is_full = round->task_count * round->size >= bitmap_size(round->supply);
-    try_grain(round, GRAIN_THREADS, is_full ? 0 : round->size, true);
-    round->size = asked;
-    round->split_cores = true;
+    const size_t asked = assigner->size;
+    assigner->size = MAX(asked, 1);
+    const bool is_full = assigner->task_count * assigner->size >= bitmap_size(assigner->supply);
+    assign_units(assigner, UNIT_THREAD, is_full ? 0 : assigner->size, true);
+    assigner->size = asked;
+    assigner->split_cores = true;
     if (!asked)
-        hand_out_siblings(round);
+        add_unused_siblings(assigner);
 }

@@ -1,12 +1,12 @@
-/* Handing out a supply of CPUs to tasks: a size or an even share each, dealt over the sockets or
+/* Handing out a supply of CPUs to tasks: a size or an even share each, spread over the sockets or
  * drawn from where each task wants to be. */
 #ifndef PLACEMENT_CPU_ASSIGN_H
 #define PLACEMENT_CPU_ASSIGN_H
 
 #include "placement/tasks/node_assignment.h"
 
-struct round {
-    const struct seating *seating;
+struct cpu_assigner {
+    const struct node_assignment *assignment;
     size_t task_count;
     hwloc_bitmap_t *cpus;  /* the result, for each task */
     hwloc_bitmap_t supply; /* what they come out of */
@@ -14,21 +14,22 @@ struct round {
     bool counts_cores;
     size_t per_socket; /* the most tasks; 0 for any number */
 
-    hwloc_bitmap_t *regions;     /* where each task wants to be, or NULL */
-    bool confined;               /* it can be nowhere else */
-    const hwloc_bitmap_t *homes; /* for each GPU */
+    hwloc_bitmap_t *regions;        /* where each task wants to be, or NULL */
+    bool confined;                  /* it can be nowhere else */
+    const hwloc_bitmap_t *gpu_cpus; /* for each GPU, the CPUs that its tasks want */
 
-    struct pool *pool;
+    struct cpu_pool *pool; /* during one trial */
+
     bool may_share;
     bool shared, split_cores; /* threads ran out; cores did */
 };
 
 /* Whether the options ask for single threads rather than whole cores. */
-bool round_deals_threads(const struct round *round);
+bool assigns_threads(const struct cpu_assigner *assigner);
 /* Hands out cores or threads, as asked. Fails only if the supply runs short and may not be shared.
  */
-bool round_play_as_asked(struct round *round, bool may_share);
+bool assign_cpus_as_asked(struct cpu_assigner *assigner, bool may_share);
 /* The same, except that tasks get threads when cores run out, and share when threads do. */
-void round_play(struct round *round);
+void assign_cpus(struct cpu_assigner *assigner);
 
 #endif

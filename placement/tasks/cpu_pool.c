@@ -1,11 +1,12 @@
+/* The pool is an array of units in the order in which they are to go: the machine's, or where the
+ * third level of -m asks for it, one turn of every core before the next turn of any. Each way of
+ * taking looks for the first free unit that suits it. */
 #include "placement/tasks/cpu_pool.h"
 
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
-#include "placement/model/gpu_locality.h"
-#include "placement/nodes/capacity.h"
 
-struct unit {
+struct pool_unit {
     size_t first, end; /* among the machine's CPUs, not all of which are in the pool */
     size_t weight;     /* what it counts for */
     size_t turn;       /* of its core's */
@@ -13,17 +14,17 @@ struct unit {
     bool taken;
 };
 
-struct group {
+struct pool_group {
     size_t size, left;
 };
 
-struct pool {
+struct cpu_pool {
     const struct machine *machine;
     hwloc_const_bitmap_t cpus;
     size_t tasks_per_socket;
     size_t unit_count, group_count, socket_count;
-    struct unit *units;
-    struct group *groups;
+    struct pool_unit *units;
+    struct pool_group *groups;
     size_t *socket_tasks;
     size_t first_free; /* no unit before it is */
     size_t next_group;
@@ -31,13 +32,13 @@ struct pool {
 
 static int compare_turns(const void *left, const void *right)
 {
-    const struct unit *a = left, *b = right;
+    const struct pool_unit *a = left, *b = right;
     if (a->turn != b->turn)
         return a->turn < b->turn ? -1 : 1;
     return (a->first > b->first) - (a->first < b->first);
 }
 
-static void make_units(struct pool *pool, const struct pool_shape *shape)
+static void make_units(struct cpu_pool *pool, const struct cpu_pool_shape *shape)
 {
     const struct machine_cpu *last = NULL;
     for (size_t i = 0, thread = 0; i < pool->machine->cpu_count; i++) {
@@ -45,47 +46,48 @@ static void make_units(struct pool *pool, const struct pool_shape *shape)
         if (!hwloc_bitmap_isset(pool->cpus, cpu->number))
             continue;
         thread = last && last->core == cpu->core ? thread + 1 : 0;
-        pool->group_count +=
-            !last || cpu_place(cpu, shape->groups) != cpu_place(last, shape->groups);
-        pool->socket_count +=
-            !last || cpu_place(cpu, shape->sockets) != cpu_place(last, shape->sockets);
+        if (!last || cpu_place(cpu, shape->groups) != cpu_place(last, shape->groups))
+            pool->group_count++;
+        if (!last || cpu_place(cpu, shape->sockets) != cpu_place(last, shape->sockets))
+            pool->socket_count++;
         last = cpu;
-        if (thread == 0 || shape->grain == GRAIN_THREADS)
-            pool->units[pool->unit_count++] = (struct unit){
+        if (thread == 0 || shape->granularity == UNIT_THREAD)
+            pool->units[pool->unit_count++] = (struct pool_unit){
                 .first = i,
                 .turn = shape->run ? thread / shape->run : 0,
                 .group = pool->group_count - 1,
                 .socket = pool->socket_count - 1,
             };
-        struct unit *unit = &pool->units[pool->unit_count - 1];
+        struct pool_unit *unit = &pool->units[pool->unit_count - 1];
         unit->end = i + 1;
-        unit->weight = shape->grain == GRAIN_CORES ? 1 : unit->weight + 1;
+        unit->weight = shape->granularity == UNIT_CORE ? 1 : unit->weight + 1;
     }
 }
 
-struct pool *pool_create(const struct machine *machine, hwloc_const_bitmap_t cpus,
-                         const struct pool_shape *shape)
+struct cpu_pool *pool_create(const struct machine *machine, hwloc_const_bitmap_t cpus,
+                             const struct cpu_pool_shape *shape)
 {
-    struct pool *pool = xcalloc(1, sizeof *pool);
-    *pool = (struct pool){
+    struct cpu_pool *pool = xcalloc(1, sizeof *pool);
+    *pool = (struct cpu_pool){
         .machine = machine,
         .cpus = cpus,
         .tasks_per_socket = shape->tasks_per_socket ? shape->tasks_per_socket : SIZE_MAX,
         .units = xreallocarray(NULL, bitmap_size(cpus), sizeof *pool->units),
     };
     make_units(pool, shape);
-    if (shape->grain == GRAIN_THREADS && shape->run)
+    if (shape->granularity == UNIT_THREAD && shape->run)
         qsort(pool->units, pool->unit_count, sizeof *pool->units, compare_turns);
     pool->groups = xcalloc(pool->group_count, sizeof *pool->groups);
     pool->socket_tasks = xcalloc(pool->socket_count, sizeof *pool->socket_tasks);
     for (size_t i = 0; i < pool->unit_count; i++) {
-        struct group *group = &pool->groups[pool->units[i].group];
-        group->left = group->size += pool->units[i].weight;
+        struct pool_group *group = &pool->groups[pool->units[i].group];
+        group->size += pool->units[i].weight;
+        group->left = group->size;
     }
     return pool;
 }
 
-void pool_destroy(struct pool *pool)
+void pool_destroy(struct cpu_pool *pool)
 {
     free(pool->units);
     free(pool->groups);
@@ -93,15 +95,16 @@ void pool_destroy(struct pool *pool)
     free(pool);
 }
 
-static bool is_in(const struct pool *pool, const struct unit *unit, hwloc_const_bitmap_t region)
+static bool is_in(const struct cpu_pool *pool, const struct pool_unit *unit,
+                  hwloc_const_bitmap_t region)
 {
     return hwloc_bitmap_isset(region, pool->machine->cpus[unit->first].number);
 }
 
-void pool_refill(struct pool *pool, hwloc_const_bitmap_t region, hwloc_const_bitmap_t cpus)
+void pool_refill(struct cpu_pool *pool, hwloc_const_bitmap_t region, hwloc_const_bitmap_t cpus)
 {
     for (size_t i = 0; i < pool->unit_count; i++) {
-        struct unit *unit = &pool->units[i];
+        struct pool_unit *unit = &pool->units[i];
         if (unit->taken && is_in(pool, unit, region) && !is_in(pool, unit, cpus)) {
             unit->taken = false;
             pool->groups[unit->group].left += unit->weight;
@@ -115,7 +118,7 @@ void pool_refill(struct pool *pool, hwloc_const_bitmap_t region, hwloc_const_bit
     pool->tasks_per_socket = SIZE_MAX;
 }
 
-size_t pool_size(const struct pool *pool, hwloc_const_bitmap_t region)
+size_t pool_size(const struct cpu_pool *pool, hwloc_const_bitmap_t region)
 {
     size_t size = 0;
     for (size_t i = 0; i < pool->unit_count; i++)
@@ -124,26 +127,29 @@ size_t pool_size(const struct pool *pool, hwloc_const_bitmap_t region)
     return size;
 }
 
-size_t pool_group_count(const struct pool *pool)
+size_t pool_group_count(const struct cpu_pool *pool)
 {
     return pool->group_count;
 }
 
-size_t pool_group_size(const struct pool *pool, size_t group)
+size_t pool_group_size(const struct cpu_pool *pool, size_t group)
 {
     return pool->groups[group].size;
 }
 
 /* A task counts against the socket of its first CPU. */
-static bool can_take(const struct pool *pool, const struct unit *unit, hwloc_const_bitmap_t cpus)
+static bool can_take(const struct cpu_pool *pool, const struct pool_unit *unit,
+                     hwloc_const_bitmap_t cpus)
 {
     return !unit->taken && (pool->socket_tasks[unit->socket] < pool->tasks_per_socket ||
                             !hwloc_bitmap_iszero(cpus));
 }
 
-static size_t take(struct pool *pool, struct unit *unit, size_t amount, hwloc_bitmap_t cpus)
+static size_t take(struct cpu_pool *pool, struct pool_unit *unit, size_t amount,
+                   hwloc_bitmap_t cpus)
 {
-    pool->socket_tasks[unit->socket] += hwloc_bitmap_iszero(cpus) != 0;
+    if (hwloc_bitmap_iszero(cpus))
+        pool->socket_tasks[unit->socket]++;
     for (size_t i = unit->first; i < unit->end; i++)
         if (hwloc_bitmap_isset(pool->cpus, pool->machine->cpus[i].number))
             hwloc_bitmap_set(cpus, pool->machine->cpus[i].number);
@@ -154,18 +160,19 @@ static size_t take(struct pool *pool, struct unit *unit, size_t amount, hwloc_bi
     return amount - MIN(amount, unit->weight);
 }
 
-size_t pool_take_in(struct pool *pool, hwloc_const_bitmap_t region, size_t amount,
+size_t pool_take_in(struct cpu_pool *pool, hwloc_const_bitmap_t region, size_t amount,
                     hwloc_bitmap_t cpus)
 {
     for (size_t i = pool->first_free; amount && i < pool->unit_count; i++) {
-        struct unit *unit = &pool->units[i];
+        struct pool_unit *unit = &pool->units[i];
         if (can_take(pool, unit, cpus) && is_in(pool, unit, region))
             amount = take(pool, unit, amount, cpus);
     }
     return amount;
 }
 
-static struct unit *next_of_group(struct pool *pool, size_t group, hwloc_const_bitmap_t cpus)
+static struct pool_unit *next_of_group(struct cpu_pool *pool, size_t group,
+                                       hwloc_const_bitmap_t cpus)
 {
     for (size_t i = pool->first_free; pool->groups[group].left && i < pool->unit_count; i++)
         if (pool->units[i].group == group && can_take(pool, &pool->units[i], cpus))
@@ -173,20 +180,22 @@ static struct unit *next_of_group(struct pool *pool, size_t group, hwloc_const_b
     return NULL;
 }
 
-size_t pool_take_of_group(struct pool *pool, size_t group, size_t amount, hwloc_bitmap_t cpus)
+size_t pool_take_of_group(struct cpu_pool *pool, size_t group, size_t amount, hwloc_bitmap_t cpus)
 {
-    for (struct unit *unit; amount && (unit = next_of_group(pool, group, cpus));)
+    for (struct pool_unit *unit; amount && (unit = next_of_group(pool, group, cpus));)
         amount = take(pool, unit, amount, cpus);
     return amount;
 }
 
 /* The first unit of the next group that has `wanted` left, or NULL. */
-static struct unit *next_in_cycle(struct pool *pool, size_t wanted, hwloc_const_bitmap_t cpus)
+static struct pool_unit *next_in_cycle(struct cpu_pool *pool, size_t wanted,
+                                       hwloc_const_bitmap_t cpus)
 {
     for (size_t i = 0; i < pool->group_count; i++) {
         const size_t group = (pool->next_group + i) % pool->group_count;
-        struct unit *unit =
-            pool->groups[group].left >= wanted ? next_of_group(pool, group, cpus) : NULL;
+        if (pool->groups[group].left < wanted)
+            continue;
+        struct pool_unit *unit = next_of_group(pool, group, cpus);
         if (unit) {
             pool->next_group = group + 1;
             return unit;
@@ -195,29 +204,38 @@ static struct unit *next_in_cycle(struct pool *pool, size_t wanted, hwloc_const_
     return NULL;
 }
 
-size_t pool_deal(struct pool *pool, enum order order, size_t amount, hwloc_bitmap_t cpus)
+size_t pool_take_in_order(struct cpu_pool *pool, enum distribution_order order, size_t amount,
+                          hwloc_bitmap_t cpus)
 {
     if (order == ORDER_BLOCK)
         return pool_take_in(pool, pool->cpus, amount, cpus);
-    /* A task stays within one socket if any has room for it. */
-    struct unit *unit = order == ORDER_FCYCLIC ? NULL : next_in_cycle(pool, amount, cpus);
-    while (amount && (unit || (unit = next_in_cycle(pool, 1, cpus)))) {
-        amount = order == ORDER_FCYCLIC ? take(pool, unit, amount, cpus)
-                                        : pool_take_of_group(pool, unit->group, amount, cpus);
-        unit = NULL;
+    if (order == ORDER_CYCLIC) { /* a task stays within one socket if any has enough */
+        const struct pool_unit *unit = next_in_cycle(pool, amount, cpus);
+        if (unit)
+            amount = pool_take_of_group(pool, unit->group, amount, cpus);
+    }
+    while (amount > 0) {
+        struct pool_unit *unit = next_in_cycle(pool, 1, cpus);
+        if (!unit)
+            break;
+        if (order == ORDER_FCYCLIC)
+            amount = take(pool, unit, amount, cpus);
+        else
+            amount = pool_take_of_group(pool, unit->group, amount, cpus);
     }
     return amount;
 }
 
 /* Between equally near units, those after the region come first, then those before it backwards,
  * so that a task's CPUs stay in one run. */
-static size_t detour(const struct pool *pool, const struct unit *unit, size_t start)
+static size_t detour(const struct cpu_pool *pool, const struct pool_unit *unit, size_t start)
 {
-    return unit->first >= start ? unit->first - start
-                                : pool->machine->cpu_count + start - unit->first;
+    if (unit->first >= start)
+        return unit->first - start;
+    return pool->machine->cpu_count + start - unit->first;
 }
 
-size_t pool_take_near(struct pool *pool, hwloc_const_bitmap_t region,
+size_t pool_take_near(struct cpu_pool *pool, hwloc_const_bitmap_t region,
                       hwloc_const_bitmap_t forbidden, hwloc_const_bitmap_t spared, size_t amount,
                       hwloc_bitmap_t cpus)
 {
@@ -228,17 +246,19 @@ size_t pool_take_near(struct pool *pool, hwloc_const_bitmap_t region,
     while (start < machine->cpu_count && !hwloc_bitmap_isset(region, machine->cpus[start].number))
         start++;
     hwloc_bitmap_t *within = bitmaps_create(DISTANCE_COUNT);
-    find_surroundings(machine, region, within);
-    for (enum distance distance = INSIDE; amount && distance < DISTANCE_COUNT;) {
-        struct unit *best = NULL;
+    machine_find_surroundings(machine, region, within);
+    for (enum cpu_distance distance = INSIDE; amount && distance < DISTANCE_COUNT;) {
+        struct pool_unit *best = NULL;
         size_t lowest = SIZE_MAX;
         for (size_t i = pool->first_free; i < pool->unit_count; i++) {
-            struct unit *unit = &pool->units[i];
+            struct pool_unit *unit = &pool->units[i];
             if (!can_take(pool, unit, cpus) || !is_in(pool, unit, within[distance]) ||
                 (forbidden && is_in(pool, unit, forbidden)))
                 continue;
-            const size_t cost = (is_in(pool, unit, spared) ? 2 * machine->cpu_count : 0) +
-                                detour(pool, unit, start);
+            size_t cost = detour(pool, unit, start);
+            if (is_in(pool, unit, spared))
+                cost += 2 * machine->cpu_count; /* more than any detour */
+
             if (cost < lowest) {
                 lowest = cost;
                 best = unit;

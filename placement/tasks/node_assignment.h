@@ -1,17 +1,18 @@
-/* Stages 5 to 7, which happen inside one node: choosing GPUs, choosing CPUs, and binding. */
+/* The work inside one node, which task_gpus.c, task_cpus.c and node_layout.c do in turn. */
 #ifndef PLACEMENT_NODE_ASSIGNMENT_H
 #define PLACEMENT_NODE_ASSIGNMENT_H
 
 #include "placement/model/gpu_locality.h"
 #include "placement/nodes/capacity.h"
 
-struct seating {
-    const struct terms *terms;
-    const struct room *room;
+struct node_assignment {
+    const struct effective_options *options;
+    const struct node_capacity *capacity;
+    const struct node *node; /* one of those that have this capacity */
     const struct machine *machine;
     size_t task_count;
     size_t gpu_quota;
-    struct homes homes; /* empty if the step has no GPU here */
+    struct gpu_locality locality; /* empty if the step has no GPU here */
     struct strings *notes;
 
     /* Arrays have a set for each task. */
@@ -25,17 +26,10 @@ struct seating {
     bool split_cores, oversubscribed; /* cores ran out; threads did too */
 };
 
-/* gpus.c */
-bool choose_gpus(struct seating *seating, struct error *error);
+/* Sets step_gpus and own_gpus. */
+bool choose_gpus(struct node_assignment *assignment, struct error *error);
 
-/* cpus.c */
-bool choose_cpus(struct seating *seating, struct error *error);
-
-/* layout.c: all three stages. The layout begins with the slots of the room's earlier programs. */
-struct layout *layout_create(const struct terms *terms, const struct room *room, size_t part,
-                             size_t tasks, size_t gpu_quota, struct strings *notes,
-                             struct error *error);
-/* Frees what a layout holds, and leaves it zeroed. */
-void layout_free(struct layout *layout);
+/* Sets the fields from step_cpus on. */
+bool choose_cpus(struct node_assignment *assignment, struct error *error);
 
 #endif

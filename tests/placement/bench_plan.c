@@ -27,12 +27,12 @@ static void measure(size_t node_count, const char *line, size_t running)
         plan_destroy(plan);
     }
     const double start = seconds();
-    enum plan_status verdict;
+    enum plan_status status;
     for (size_t i = 0; i < REPEATS; i++)
-        if ((verdict = plan_create(&input, &plan, &error)) == PLAN_PLACED)
+        if ((status = plan_create(&input, &plan, &error)) == PLAN_PLACED)
             plan_destroy(plan);
     printf("%6zu %8zu %7s %8.1f  %s\n", node_count, running,
-           verdict == PLAN_PLACED ? "placed" : "waits", (seconds() - start) * 1e6 / REPEATS, line);
+           status == PLAN_PLACED ? "placed" : "waits", (seconds() - start) * 1e6 / REPEATS, line);
     request_destroy(request);
     ledger_destroy(ledger, job);
     allocation_destroy(job);

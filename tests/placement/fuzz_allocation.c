@@ -14,12 +14,12 @@ static void plan_and_show(const struct allocation *job, const char *line)
     if (model_plan(job, NULL, line, &plan, &(struct error){0}) != PLAN_PLACED)
         return;
     FILE *out = must(fopen("/dev/null", "we"));
-    struct view view;
-    view_init(&view, plan, job, false, true);
+    struct plan_view view;
+    plan_view_init(&view, plan, job, false, true);
     print_table(out, &view);
     print_map(out, &view);
     print_json(out, plan, job);
-    view_free(&view);
+    plan_view_free(&view);
     fclose(out);
     plan_destroy(plan);
 }

@@ -1,10 +1,12 @@
 check_LIBRARIES += tests/placement/libmodel.a
-tests_placement_libmodel_a_SOURCES = tests/placement/model.c tests/placement/model.h
+tests_placement_libmodel_a_SOURCES = tests/placement/model.c tests/placement/model.h \
+	tests/placement/examples.c tests/placement/examples.h
 placement_test_libraries = tests/placement/libmodel.a $(test_libraries)
 
 test_programs += tests/placement/properties tests/placement/rules tests/placement/sharing \
-	tests/placement/values
+	tests/placement/quirks tests/placement/values
 tests_placement_properties_LDADD = $(placement_test_libraries)
+tests_placement_quirks_LDADD = $(placement_test_libraries)
 tests_placement_rules_LDADD = $(placement_test_libraries)
 tests_placement_sharing_LDADD = $(placement_test_libraries)
 tests_placement_values_LDADD = $(placement_test_libraries)

@@ -102,10 +102,10 @@ enum plan_status model_plan(const struct allocation *job, const struct resources
         line = colon ? colon + strlen(" : ") : NULL;
     }
     *plan = NULL;
-    const enum plan_status verdict = well_formed ? plan_create(&input, plan, error) : PLAN_REFUSED;
+    const enum plan_status status = well_formed ? plan_create(&input, plan, error) : PLAN_REFUSED;
     for (size_t i = 0; i < input.part_count; i++)
         request_destroy(parts[i]);
-    return verdict;
+    return status;
 }
 
 static void describe_slot(struct buffer *text, const struct slot *slot)

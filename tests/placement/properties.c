@@ -326,16 +326,15 @@ static void check_side_by_side(const struct trial *trial, const struct plan *alo
     if (model_plan(trial->job, ledger, "--ntasks=1 --exact", &plan, &error) == PLAN_PLACED)
         ledger_claim(ledger, plan);
     plan_destroy(plan);
-    enum plan_status verdict;
-    for (bool sound = true; sound && (verdict = model_plan(trial->job, ledger, trial->line, &plan,
-                                                           &error)) == PLAN_PLACED;) {
+    enum plan_status status;
+    for (bool sound = true; sound && (status = model_plan(trial->job, ledger, trial->line, &plan,
+                                                          &error)) == PLAN_PLACED;) {
         sound = ledger_claim(ledger, plan) && plan->task_count == alone->task_count;
         check(trial, SIDE_BY_SIDE, sound);
         check_plan(trial, plan);
         plan_destroy(plan);
     }
-    check(trial, SIDE_BY_SIDE,
-          verdict == PLAN_MUST_WAIT && starts_with(error.text, "waiting for "));
+    check(trial, SIDE_BY_SIDE, status == PLAN_MUST_WAIT && starts_with(error.text, "waiting for "));
     ledger_destroy(ledger, trial->job);
 }
 
@@ -347,10 +346,10 @@ static void try_seed(uint64_t seed)
     trial.line = shuffled_line(&trial);
     struct plan *plan;
     struct error error = {0};
-    const enum plan_status verdict = model_plan(trial.job, NULL, trial.line, &plan, &error);
+    const enum plan_status status = model_plan(trial.job, NULL, trial.line, &plan, &error);
     check(&trial, ANSWERS,
-          verdict == PLAN_PLACED ||
-              (verdict == PLAN_REFUSED && error.status == STATUS_FAILED && *error.text));
+          status == PLAN_PLACED ||
+              (status == PLAN_REFUSED && error.status == STATUS_FAILED && *error.text));
 
     char *other = shuffled_line(&trial);
     check(&trial, ANY_ORDER, gives(&trial, other, plan));

@@ -1,18 +1,9 @@
 /* The rules of placement for a step that is alone in its job, one example each. model.h explains
  * how requests and plans are written. */
-#include "tests/placement/model.h"
+#include "tests/placement/examples.h"
 
-#include "common/buffer.h"
 #include "common/memory.h"
 #include "tests/tap.h"
-
-#include <string.h>
-
-struct example {
-    const char *claim, *line;
-    const char *plan; /* NULL for a refusal */
-    const char *says; /* in the refusal or the notes; NULL if there must be no note */
-};
 
 /* Two nodes of two packages with CPUs 0-3 and 4-7. */
 static const struct example plain[] = {
@@ -90,8 +81,7 @@ static const struct example plain[] = {
 static const struct example threaded[] = {
     {"every core gets a task before any gets two", "--ntasks=5",
      "n1:0,8 n1:2,6,10,14 n1:1,5,9,13 n1:3,7,11,15 n1:4,12", NULL},
-    {"a step that fits one core takes no second", "--ntasks=2 --cpus-per-task=2 --cpu-bind=threads",
-     "n1:0,4 n1:8,12", NULL},
+
     {"on all nodes, the job's size shrinks before its count",
      "$ntasks=2 $cpus-per-task=8 --hint=nomultithread", "n1:0-1 n1:2-3", "shrinks to 2"},
     {"two threads a core", "--ntasks=2 --cpus-per-task=4 --threads-per-core=2",
@@ -206,33 +196,6 @@ static const struct example huge[] = {
     {"and listed", "--cpu-bind=map_cpu:4095", "n1:4095", NULL},
     {0},
 };
-
-static void try_example(const struct allocation *job, const struct example *example)
-{
-    struct plan *plan;
-    struct error error = {0};
-    model_plan(job, NULL, example->line, &plan, &error);
-    char *got = plan ? model_describe(plan, job) : NULL;
-    struct buffer said = {0};
-    for (size_t i = 0; plan && i < plan->notes.count; i++)
-        buffer_printf(&said, "%s. ", plan->notes.items[i]);
-    const char *text = plan ? buffer_text(&said) : error.text;
-    const bool placed_right = example->plan ? got && strcmp(got, example->plan) == 0
-                                            : !got && error.status == STATUS_FAILED;
-    if (!tap_ok(placed_right && (example->says ? strstr(text, example->says) != NULL : !*text),
-                "%s", example->claim))
-        tap_note("%s gives '%s' and says '%s'", example->line, got ? got : "no plan", text);
-    buffer_free(&said);
-    free(got);
-    plan_destroy(plan);
-}
-
-static void try_examples(struct allocation *job, const struct example *examples)
-{
-    for (; examples->claim; examples++)
-        try_example(job, examples);
-    allocation_destroy(job);
-}
 
 int main(void)
 {

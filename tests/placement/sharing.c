@@ -75,11 +75,11 @@ static bool happens(const struct allocation *job, struct resources *ledger, cons
 {
     struct plan *plan;
     struct error error;
-    const enum plan_status verdict = model_plan(job, ledger, line, &plan, &error);
+    const enum plan_status status = model_plan(job, ledger, line, &plan, &error);
     char *got = plan ? model_describe(plan, job) : xstrdup(error.text);
     const bool as_told = plan ? strcmp(got, outcome) == 0 && ledger_claim(ledger, plan)
                               : starts_with(got, outcome) &&
-                                    (verdict == PLAN_MUST_WAIT) == starts_with(outcome, "waiting");
+                                    (status == PLAN_MUST_WAIT) == starts_with(outcome, "waiting");
     if (!as_told)
         tap_note("%s gives '%s', not '%s'", line, got, outcome);
     free(got);

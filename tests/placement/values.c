@@ -89,16 +89,16 @@ static const char *const malformed[] = {
     "--nodelist=",
 };
 
-static void spell_out(struct buffer *text, const struct value *value)
+static void spell_out(struct buffer *text, const struct setting_value *value)
 {
     const struct distribution *order = &value->distribution;
-    const struct binding *binding = &value->binding;
+    const struct bind_option *binding = &value->binding;
     buffer_printf(text, "%s %" PRIu64 "-%" PRIu64 ", order %d:%d:%d %u %d, method %d %u %u:",
                   setting_key_name(value->key), value->number, value->most_nodes, order->nodes,
                   order->sockets, order->cores, order->plane_size, order->pack, binding->method,
                   binding->flags, binding->number);
     for (size_t i = 0; i < binding->length; i++)
-        buffer_printf(text, " %s", members(binding_entry(binding, i)).text);
+        buffer_printf(text, " %s", members(bind_option_entry(binding, i)).text);
     for (size_t i = 0; i < value->gpus.count; i++)
         buffer_printf(text, " %u %s", value->gpus.types[i].gpus,
                       value->gpus.types[i].name ? value->gpus.types[i].name : "of any type");
@@ -114,7 +114,8 @@ static char *meaning_of(const char *settings)
         return xasprintf("%s is refused: %s", settings, error.text);
     struct buffer text = {0};
     for (size_t i = 0; i < request_setting_count(request); i++)
-        for (const struct value *value = request_values(request, i); value; value = value->next)
+        for (const struct setting_value *value = request_values(request, i); value;
+             value = value->next)
             spell_out(&text, value);
     request_destroy(request);
     return buffer_take(&text);

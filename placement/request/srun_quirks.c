@@ -1,0 +1,50 @@
+#include "placement/request/srun_quirks.h"
+
+bool quirk_ntasks_may_be_implied(const struct effective_options *options, size_t job_node_count)
+{
+    const struct setting_value *ntasks = options->value[SET_NTASKS];
+    return source_of(ntasks) == FROM_ENVIRONMENT && ntasks->number == job_node_count;
+}
+
+bool quirk_gpu_binding_repeats_count(const struct setting_value *bind)
+{
+    if (!bind || is_explicit(bind))
+        return false;
+    return bind->binding.method == BIND_PER_TASK || bind->binding.method == BIND_SINGLE;
+}
+
+bool quirk_distribution_drops_tasks_per_node(const struct effective_options *options)
+{
+    const struct distribution *distribution = &options->distribution;
+    const struct setting_value *per_node = options->value[SET_NTASKS_PER_NODE];
+    if (!per_node || source_of(per_node) >= source_of(options->value[SET_DISTRIBUTION]))
+        return false;
+    return distribution->pack || distribution->nodes == ORDER_PLANE ||
+           distribution->nodes == ORDER_ARBITRARY;
+}
+
+bool quirk_packed_step_keeps_nodes(const struct effective_options *options)
+{
+    return options->overcommit;
+}
+
+bool quirk_overcommits_last(const struct effective_options *options)
+{
+    return options->distribution.nodes == ORDER_DEFAULT;
+}
+
+bool quirk_step_stays_on_one_core(const struct effective_options *options, size_t threads_needed,
+                                  size_t threads_per_core)
+{
+    return options->narrowed && !options->value[SET_NTASKS_PER_CORE] &&
+           threads_needed <= threads_per_core;
+}
+
+bool quirk_gpu_list_is_relative(const struct bind_option *list, size_t tasks,
+                                hwloc_const_bitmap_t held)
+{
+    for (size_t task = 0; task < tasks; task++)
+        if (!hwloc_bitmap_isincluded(bind_option_entry(list, task), held))
+            return true;
+    return false;
+}

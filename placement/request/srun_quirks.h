@@ -1,0 +1,33 @@
+/* Where placement follows a habit of srun or Slurm rather than a rule of its own. Each has a case
+ * in tests/placement/quirks.c. */
+#ifndef PLACEMENT_SRUN_QUIRKS_H
+#define PLACEMENT_SRUN_QUIRKS_H
+
+#include "placement/request/resolve.h"
+
+/* Slurm sets SLURM_NTASKS to the number of nodes in jobs that never asked for a count. */
+bool quirk_ntasks_may_be_implied(const struct effective_options *options, size_t job_node_count);
+
+/* Slurm exports per_task:N beside --gpus-per-task=N, and single:N beside --ntasks-per-gpu=N. Such
+ * a binding repeats that count, and gives way with it. */
+bool quirk_gpu_binding_repeats_count(const struct setting_value *bind);
+
+/* A packed, planar or arbitrary step ignores the job's tasks for each node. */
+bool quirk_distribution_drops_tasks_per_node(const struct effective_options *options);
+
+/* Under --overcommit a packed step keeps all of its nodes. */
+bool quirk_packed_step_keeps_nodes(const struct effective_options *options);
+
+/* Unless blocks were asked for, tasks overcommit a node only when every CPU of the step has one. */
+bool quirk_overcommits_last(const struct effective_options *options);
+
+/* A narrowed step that is bound to threads, and fits into one core, takes no second core. */
+bool quirk_step_stays_on_one_core(const struct effective_options *options, size_t threads_needed,
+                                  size_t threads_per_core);
+
+/* Under device cgroups Slurm counts the job's GPUs from 0. So does a list that names, for one of
+ * the node's `tasks`, a GPU that is not `held`. */
+bool quirk_gpu_list_is_relative(const struct bind_option *list, size_t tasks,
+                                hwloc_const_bitmap_t held);
+
+#endif

@@ -1,0 +1,369 @@
+/* A node is laid out in four steps: the step's GPUs and each task's, the CPUs that go with those,
+ * the claim that keeps other steps off them, and at last each task's binding, which may be wider
+ * than its own CPUs. An explicit map of CPUs is read first of all, since GPUs then follow it. */
+#include "placement/tasks/node_layout.h"
+
+#include "common/memory.h"
+#include "placement/model/bitmap.h"
+#include "placement/report/phrase.h"
+#include "placement/report/refusal.h"
+#include "placement/tasks/node_assignment.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <string.h>
+
+static void list_domains(const struct machine *machine, hwloc_const_bitmap_t cpus,
+                         hwloc_bitmap_t domains)
+{
+    for (size_t i = 0; i < machine->cpu_count; i++)
+        if (hwloc_bitmap_isset(cpus, machine->cpus[i].number))
+            hwloc_bitmap_set(domains, machine->cpus[i].numa);
+}
+
+static void list_cpus_of_domains(const struct machine *machine, hwloc_const_bitmap_t domains,
+                                 hwloc_bitmap_t cpus)
+{
+    for (size_t i = 0; i < machine->cpu_count; i++)
+        if (hwloc_bitmap_isset(domains, machine->cpus[i].numa))
+            hwloc_bitmap_set(cpus, machine->cpus[i].number);
+}
+
+/* Adds the `rank`th of the NUMA domains in which the program has CPUs, starting again after the
+ * last. */
+static void add_domain_by_rank(const struct node_assignment *assignment, size_t rank,
+                               hwloc_bitmap_t set)
+{
+    hwloc_bitmap_t domains = bitmap_create();
+    list_domains(assignment->machine, assignment->capacity->own.all.cpus, domains);
+    hwloc_bitmap_set(set, bitmap_member(domains, rank % bitmap_size(domains)));
+    hwloc_bitmap_free(domains);
+}
+
+static void read_region(const struct node_assignment *assignment, size_t task,
+                        hwloc_bitmap_t region)
+{
+    const struct bind_option *binding = &assignment->options->cpu_method_cause->binding;
+    if (binding->method == BIND_LISTED) {
+        hwloc_bitmap_copy(region, bind_option_entry(binding, task));
+    } else if (binding->method == BIND_LISTED_DOMAINS) {
+        list_cpus_of_domains(assignment->machine, bind_option_entry(binding, task), region);
+    } else {
+        hwloc_bitmap_t domain = bitmap_create();
+        add_domain_by_rank(assignment, task, domain);
+        list_cpus_of_domains(assignment->machine, domain, region);
+        hwloc_bitmap_free(domain);
+    }
+}
+
+static bool fail_outside_job(const struct node_assignment *assignment, size_t task,
+                             struct error *error)
+{
+    const struct setting_value *bind = assignment->options->cpu_method_cause;
+    const struct node_capacity *capacity = assignment->capacity;
+    hwloc_bitmap_t domains = bitmap_create();
+    list_domains(assignment->machine, capacity->own.all.cpus, domains);
+    fail(error,
+         "%s gives local rank %zu %s %s, but on %s %s CPUs %s, which are %s in NUMA domains %s. "
+         "Try --cpu-bind=cores, or a job with whole nodes (--exclusive)",
+         bind->label, task, bind->binding.method == BIND_LISTED ? "CPUs" : "NUMA domains",
+         members(bind_option_entry(&bind->binding, task)).text, assignment->node->name,
+         capacity->earlier ? "the programs before ':' leave" : "the job holds",
+         members(capacity->own.all.cpus).text,
+         cores_and_threads(assignment->machine, capacity->own.all.cpus).text,
+         members(domains).text);
+    hwloc_bitmap_free(domains);
+    return false;
+}
+
+static bool read_regions(struct node_assignment *assignment, struct error *error)
+{
+    const enum bind_method method = assignment->options->cpu_method;
+    hwloc_const_bitmap_t own = assignment->capacity->own.all.cpus;
+    if (method != BIND_LISTED && method != BIND_LISTED_DOMAINS && method != BIND_RANK_DOMAIN)
+        return true;
+    assignment->regions = bitmaps_create(assignment->task_count);
+    for (size_t task = 0; task < assignment->task_count; task++) {
+        hwloc_bitmap_t region = assignment->regions[task];
+        read_region(assignment, task, region);
+        if (!hwloc_bitmap_intersects(region, own))
+            return fail_outside_job(assignment, task, error);
+        if (method == BIND_LISTED && !hwloc_bitmap_isincluded(region, own))
+            say_once(assignment->notes, assignment->options->cpu_method_cause->label,
+                     "tasks get only the part of their masks that the job holds, on %s %s",
+                     assignment->node->name, members(own).text);
+        hwloc_bitmap_and(region, region, own);
+    }
+    return true;
+}
+
+/* Claims are whole cores, so that steps side by side never share one. */
+static bool make_claim(const struct node_assignment *assignment, struct resources *claim,
+                       struct error *error)
+{
+    const struct effective_options *options = assignment->options;
+    const struct node_capacity *capacity = assignment->capacity;
+    const size_t tasks = assignment->task_count, gpus = bitmap_size(assignment->step_gpus);
+    hwloc_bitmap_copy(claim->cpus, assignment->step_cpus);
+    machine_add_siblings(assignment->machine, claim->cpus);
+    hwloc_bitmap_and(claim->cpus, claim->cpus, capacity->own.all.cpus);
+    if (step_claims_gpus(options))
+        hwloc_bitmap_copy(claim->gpus, assignment->step_gpus);
+    claim->memory_mib = memory_needed(options, capacity, tasks, gpus);
+
+    if (claim->memory_mib > capacity->idle.all.memory_mib)
+        return fail_limit(error, options, assignment->node, capacity, LIMIT_MEMORY, tasks, gpus);
+    if (assignment->node->held.memory_mib &&
+        claim->memory_mib < memory_asked(options, capacity, tasks, gpus))
+        say_once(assignment->notes, effective_memory(options)->label,
+                 "shrinks to the %" PRIu64 " MiB that the job has on %s", claim->memory_mib,
+                 assignment->node->name);
+    /* Tasks must not come out smaller, or share, only because other steps are running. */
+    bool is_degraded = capacity->idle.threads < capacity->own.threads &&
+                       (assignment->oversubscribed || assignment->split_cores);
+    for (size_t task = 0; task < tasks; task++)
+        is_degraded |= hwloc_bitmap_iszero(assignment->own_cpus[task]) != 0;
+    if (is_degraded || !hwloc_bitmap_isincluded(claim->cpus, capacity->idle.all.cpus))
+        return fail(error, "other steps use the CPUs of %s", assignment->node->name);
+    return true;
+}
+
+static void bind_cpus(const struct node_assignment *assignment, size_t task,
+                      hwloc_const_bitmap_t claimed, hwloc_bitmap_t cpus)
+{
+    hwloc_bitmap_copy(cpus, assignment->own_cpus[task]);
+    switch (assignment->options->cpu_method) {
+    case BIND_NONE:
+        hwloc_bitmap_copy(cpus, assignment->step_cpus);
+        break;
+    case BIND_CORES:
+        machine_add_siblings(assignment->machine, cpus);
+        break;
+    case BIND_SOCKETS:
+        machine_widen_to(assignment->machine, assignment->options->socket, cpus);
+        break;
+    case BIND_DOMAINS:
+        machine_widen_to(assignment->machine, LEVEL_NUMA, cpus);
+        break;
+    case BIND_RANK_DOMAIN:
+    case BIND_LISTED_DOMAINS:
+        hwloc_bitmap_copy(cpus, assignment->regions[task]);
+        break;
+    default:
+        break;
+    }
+    hwloc_bitmap_and(cpus, cpus, claimed);
+    assert(!hwloc_bitmap_iszero(cpus));
+}
+
+/* The step's GPUs, ordered so that a task finds its own at its local rank. Past the last GPU,
+ * that is the local rank modulo their number. */
+static unsigned *order_by_local_rank(const struct node_assignment *assignment,
+                                     size_t first_local_rank)
+{
+    const size_t count = bitmap_size(assignment->step_gpus);
+    unsigned *order = xcalloc(count, sizeof *order);
+    hwloc_bitmap_t left = bitmap_copy(assignment->step_gpus);
+    unsigned *by_locality = gpu_locality_sort(&assignment->locality, left);
+    size_t spare = 0;
+    for (size_t task = 0; task < count; task++) {
+        int gpu = -1;
+        if (task < assignment->task_count)
+            gpu = hwloc_bitmap_first(assignment->own_gpus[task]);
+        /* Places past the last task, or whose GPU an earlier task has, get what is left. */
+
+        while (gpu < 0 || !hwloc_bitmap_isset(left, (unsigned)gpu))
+            gpu = (int)by_locality[spare++];
+        hwloc_bitmap_clr(left, (unsigned)gpu);
+        order[(first_local_rank + task) % count] = (unsigned)gpu;
+    }
+    free(by_locality);
+    hwloc_bitmap_free(left);
+    return order;
+}
+
+/* Under --gpu-bind=local-rank, `order` has all of the step's GPUs as every task sees them. */
+static void bind_gpus(const struct node_assignment *assignment, size_t task, const unsigned *order,
+                      struct slot *slot)
+{
+    hwloc_const_bitmap_t gpus = assignment->step_gpus;
+    if (assignment->own_gpus && !order)
+        gpus = assignment->own_gpus[task];
+    slot->gpus = xcalloc(bitmap_size(gpus), sizeof *slot->gpus);
+    for (EACH_MEMBER(gpu, gpus))
+        slot->gpus[slot->gpu_count++] = (unsigned)gpu;
+    if (order)
+        memcpy(slot->gpus, order, slot->gpu_count * sizeof *order);
+}
+
+static bool bind_memory(const struct node_assignment *assignment, size_t task, struct slot *slot,
+                        struct error *error)
+{
+    const struct setting_value *bind = assignment->options->value[SET_MEM_BIND];
+    if (!bind || bind->binding.method == BIND_NONE)
+        return true;
+    hwloc_bitmap_t nodes = slot->memory_nodes;
+    if (bind->binding.method == BIND_LISTED)
+        hwloc_bitmap_copy(nodes, bind_option_entry(&bind->binding, task));
+    else if (bind->binding.method == BIND_RANK)
+        add_domain_by_rank(assignment, task, nodes);
+    else
+        list_domains(assignment->machine, slot->cpus, nodes);
+    if (!hwloc_bitmap_isincluded(nodes, assignment->machine->memory_nodes))
+        return fail(error, "%s names NUMA nodes %s, but %s has %s. Try --mem-bind=local",
+                    bind->label, members(nodes).text, assignment->node->name,
+                    members(assignment->machine->memory_nodes).text);
+    slot->memory_policy = MEMORY_BIND;
+    if (assignment->options->memory_flags & FLAG_PREFER) {
+        slot->memory_policy = MEMORY_PREFER;
+        hwloc_bitmap_singlify(nodes);
+    }
+    return true;
+}
+
+static void note_gpu_without_its_cpus(const struct node_assignment *assignment)
+{
+    const struct machine *machine = assignment->machine;
+    const struct node *node = assignment->node;
+    if (assignment->regions || (!assignment->own_gpus && !effective_gpu_count(assignment->options)))
+        return;
+    for (EACH_MEMBER(gpu, assignment->step_gpus)) {
+        const bool is_near_all = bitmap_size(machine->gpus[gpu].near) == machine->cpu_count;
+        if (!is_near_all &&
+            !hwloc_bitmap_intersects(assignment->locality.cpus[gpu], node->held.cpus) &&
+            (assignment->own_gpus || step_claims_gpus(assignment->options)))
+            say_once(assignment->notes, "a GPU is served by other CPUs than its own",
+                     "GPU %d of %s belongs with CPUs %s, and the job holds %s", gpu, node->name,
+                     members(assignment->locality.cpus[gpu]).text, members(node->held.cpus).text);
+    }
+}
+
+static bool fill_slots(const struct node_assignment *assignment, size_t part,
+                       hwloc_const_bitmap_t claimed, struct layout *layout, struct error *error)
+{
+    const bool by_local_rank = assignment->own_gpus &&
+                               effective_gpu_binding(assignment->options).method == BIND_LOCAL_RANK;
+    unsigned *order = by_local_rank ? order_by_local_rank(assignment, layout->task_count) : NULL;
+    bool bound = true;
+    for (size_t task = 0; bound && task < assignment->task_count; task++) {
+        struct slot *slot = &layout->slots[layout->task_count++];
+        *slot =
+            (struct slot){.part = part, .cpus = bitmap_create(), .memory_nodes = bitmap_create()};
+        bind_cpus(assignment, task, claimed, slot->cpus);
+        bind_gpus(assignment, task, order, slot);
+        bound = bind_memory(assignment, task, slot, error);
+    }
+    free(order);
+    return bound;
+}
+
+static void add_to_layout(struct layout *layout, hwloc_const_bitmap_t step_cpus,
+                          hwloc_const_bitmap_t step_gpus, const struct resources *claim)
+{
+    layout->oversubscribed |= hwloc_bitmap_intersects(layout->claim.cpus, claim->cpus) != 0;
+    hwloc_bitmap_or(layout->step_cpus, layout->step_cpus, step_cpus);
+    hwloc_bitmap_or(layout->step_gpus, layout->step_gpus, step_gpus);
+    hwloc_bitmap_or(layout->claim.cpus, layout->claim.cpus, claim->cpus);
+    hwloc_bitmap_or(layout->claim.gpus, layout->claim.gpus, claim->gpus);
+    layout->claim.memory_mib += claim->memory_mib;
+}
+
+/* A copy of `earlier`, which may be NULL, with room for more slots. */
+static struct layout *extend(const struct layout *earlier, size_t more)
+{
+    struct layout *layout = xcalloc(1, sizeof *layout);
+    layout->task_count = earlier ? earlier->task_count : 0;
+    layout->slots = xcalloc(layout->task_count + more, sizeof *layout->slots);
+    layout->step_cpus = bitmap_create();
+    layout->step_gpus = bitmap_create();
+    resources_init(&layout->claim);
+    if (!earlier)
+        return layout;
+    add_to_layout(layout, earlier->step_cpus, earlier->step_gpus, &earlier->claim);
+    layout->oversubscribed = earlier->oversubscribed;
+    for (size_t i = 0; i < earlier->task_count; i++) {
+        struct slot *slot = &layout->slots[i];
+        *slot = earlier->slots[i];
+        slot->cpus = bitmap_copy(slot->cpus);
+        slot->memory_nodes = bitmap_copy(slot->memory_nodes);
+        slot->gpus = memcpy(xcalloc(slot->gpu_count, sizeof *slot->gpus), slot->gpus,
+                            slot->gpu_count * sizeof *slot->gpus);
+    }
+    return layout;
+}
+
+/* Maps and masks can crowd tasks too. */
+static bool has_more_tasks_than_cpus(const struct layout *layout)
+{
+    hwloc_bitmap_t used = bitmap_create();
+    for (size_t i = 0; i < layout->task_count; i++)
+        hwloc_bitmap_or(used, used, layout->slots[i].cpus);
+    const bool has_more = layout->task_count > bitmap_size(used);
+    hwloc_bitmap_free(used);
+    return has_more;
+}
+
+static bool fill_layout(struct node_assignment *assignment, size_t part, struct layout *layout,
+                        struct error *error)
+{
+    struct resources claim;
+    resources_init(&claim);
+    const bool assigned = read_regions(assignment, error) && choose_gpus(assignment, error) &&
+                          choose_cpus(assignment, error) && make_claim(assignment, &claim, error) &&
+                          fill_slots(assignment, part, claim.cpus, layout, error);
+    if (assigned) {
+        note_gpu_without_its_cpus(assignment);
+        add_to_layout(layout, assignment->step_cpus, assignment->step_gpus, &claim);
+        layout->oversubscribed |= assignment->oversubscribed || has_more_tasks_than_cpus(layout);
+    }
+    resources_free(&claim);
+    return assigned;
+}
+
+struct layout *layout_create(const struct effective_options *options, const struct node *node,
+                             const struct node_share *share, size_t part, struct strings *notes,
+                             struct error *error)
+{
+    const struct node_capacity *capacity = share->capacity;
+    const size_t tasks = share->tasks;
+    assert(tasks > 0 && tasks <= capacity->max_tasks);
+    struct node_assignment assignment = {
+        .options = options,
+        .capacity = capacity,
+        .node = node,
+        .machine = node->machine,
+        .task_count = tasks,
+        .gpu_quota = share->gpu_quota,
+        .notes = notes,
+        .step_gpus = bitmap_create(),
+        .step_cpus = bitmap_create(),
+        .own_cpus = bitmaps_create(tasks),
+    };
+    struct layout *layout = extend(capacity->earlier, tasks);
+    if (!fill_layout(&assignment, part, layout, error)) {
+        layout_free(layout);
+        free(layout);
+        layout = NULL;
+    }
+    gpu_locality_free(&assignment.locality);
+    bitmaps_destroy(assignment.regions, tasks);
+    bitmaps_destroy(assignment.own_gpus, tasks);
+    bitmaps_destroy(assignment.own_cpus, tasks);
+    hwloc_bitmap_free(assignment.step_gpus);
+    hwloc_bitmap_free(assignment.step_cpus);
+    return layout;
+}
+
+void layout_free(struct layout *layout)
+{
+    for (size_t i = 0; i < layout->task_count; i++) {
+        hwloc_bitmap_free(layout->slots[i].cpus);
+        hwloc_bitmap_free(layout->slots[i].memory_nodes);
+        free(layout->slots[i].gpus);
+    }
+    free(layout->slots);
+    hwloc_bitmap_free(layout->step_cpus);
+    hwloc_bitmap_free(layout->step_gpus);
+    resources_free(&layout->claim);
+    *layout = (struct layout){0};
+}
