@@ -6,8 +6,11 @@
 #include "common/memory.h"
 #include "common/number.h"
 
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char *const visibility_variables[] = {
@@ -17,8 +20,12 @@ static const char *const visibility_variables[] = {
     [GPU_INTEL] = "ZE_AFFINITY_MASK",
 };
 
-/* These index into what a vendor's own variable leaves, so a stale one hides every GPU. */
-static const char *const second_filters[] = {"HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+enum { NODE_RANK_COUNT = UINT16_MAX };
+
+const char *gpu_visibility_variable(enum gpu_vendor vendor)
+{
+    return visibility_variables[vendor];
+}
 
 static bool load_topology(struct host *host, bool with_devices, struct error *error)
 {
@@ -121,6 +128,10 @@ bool host_survey(struct host *host, struct error *error)
         !(host->machine = machine_from_topology(host->topology, error)))
         return false;
 
+    host->node_ranks = mmap(NULL, NODE_RANK_COUNT * sizeof *host->node_ranks,
+                            PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (host->node_ranks == MAP_FAILED)
+        return fail_errno(error, "cannot map memory");
     host->cpus = must(hwloc_bitmap_alloc());
     host->gpus = must(hwloc_bitmap_alloc());
     if (hwloc_get_cpubind(host->topology, host->cpus, HWLOC_CPUBIND_THREAD) < 0)
@@ -151,45 +162,18 @@ void host_note_slurm_changes(struct host *host, const struct strings *given,
     }
 }
 
-static const char *name_of(const struct host *host, unsigned gpu)
+uint16_t host_claim_node_rank(const struct host *host)
 {
-    size_t place = 0;
-    for (unsigned i = 0; i < gpu; i++)
-        place += (size_t)hwloc_bitmap_isset(host->gpus, i);
-    return host->gpu_names.items[place];
-}
-
-/* Returns NULL if the job holds no GPU that the variable governs. */
-static char *visible_list(const struct host *host, const char *variable, const unsigned *gpus,
-                          size_t count)
-{
-    bool governs = false;
-    for (unsigned gpu = 0; gpu < host->machine->gpu_count; gpu++)
-        governs |= hwloc_bitmap_isset(host->gpus, gpu) &&
-                   strcmp(variable_of(host->machine, gpu), variable) == 0;
-    if (!governs)
-        return NULL;
-    struct buffer list = {0};
-    for (size_t i = 0; i < count; i++)
-        if (hwloc_bitmap_isset(host->gpus, gpus[i]) &&
-            strcmp(variable_of(host->machine, gpus[i]), variable) == 0)
-            buffer_printf(&list, "%s%s", list.length ? "," : "", name_of(host, gpus[i]));
-    return buffer_take(&list);
-}
-
-void host_show_gpus(const struct host *host, const unsigned *gpus, size_t count,
-                    struct variables *environment)
-{
-    if (hwloc_bitmap_iszero(host->gpus))
-        return;
-    for (size_t i = 0; i < LENGTH_OF(second_filters); i++)
-        variable_set(environment, second_filters[i], NULL);
-    for (size_t vendor = GPU_NVIDIA; vendor < LENGTH_OF(visibility_variables); vendor++) {
-        char *list = visible_list(host, visibility_variables[vendor], gpus, count);
-        variable_set(environment, visibility_variables[vendor], list);
-        /* CUDA counts the fastest first unless it is told to follow the bus. */
-        if (list && vendor == GPU_NVIDIA)
-            variable_suggest(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-        free(list);
+    const pid_t self = getpid();
+    pid_t known_alive = self;
+    for (unsigned rank = 0; rank < NODE_RANK_COUNT; rank++) {
+        pid_t holder = host->node_ranks[rank];
+        if (holder == self || holder == known_alive)
+            continue;
+        if (holder != 0 && kill(holder, 0) == 0)
+            known_alive = holder;
+        else if (atomic_compare_exchange_strong(&host->node_ranks[rank], &holder, self))
+            return (uint16_t)rank;
     }
+    return NODE_RANK_COUNT;
 }

@@ -2,10 +2,11 @@
 #ifndef PMIX_SERVER_HOST_H
 #define PMIX_SERVER_HOST_H
 
+#include "common/strings.h"
 #include "placement/model/machine.h"
-#include "pmix_server/variables.h"
 
 #include <sys/resource.h>
+#include <sys/types.h>
 
 struct host {
     char *name;    /* as the job spells it */
@@ -21,6 +22,8 @@ struct host {
     struct strings slurm_variables;     /* what Slurm set for the agents' step here */
     uint64_t limits[RLIM_NLIMITS];      /* the soft ones that the agent started with */
     bool site_sets_limit[RLIM_NLIMITS]; /* Slurm does not let the caller's through */
+
+    _Atomic pid_t *node_ranks; /* which step server has each; shared among them */
 };
 
 /* Loads the topology and finds what the job holds. */
@@ -34,8 +37,11 @@ bool host_find_devices(struct host *host, struct error *error);
 void host_note_slurm_changes(struct host *host, const struct strings *given,
                              const uint64_t given_limits[RLIM_NLIMITS]);
 
-/* Sets the vendors' visibility variables for a task with these GPUs. */
-void host_show_gpus(const struct host *host, const unsigned *gpus, size_t count,
-                    struct variables *environment);
+/* The variable by which a vendor's library is told which GPUs it may see. */
+const char *gpu_visibility_variable(enum gpu_vendor vendor);
+
+/* PMIX_NODE_RANK: the lowest number that no other rank on this node has, of whatever step. It is
+ * the calling process's until that ends. */
+uint16_t host_claim_node_rank(const struct host *host);
 
 #endif

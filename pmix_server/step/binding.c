@@ -2,64 +2,61 @@
 
 #include "common/memory.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+#include <limits.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-static char *list_of(hwloc_const_bitmap_t bitmap)
+/* Of set_mempolicy(2). The last came with Linux 5.15, so many systems' headers lack it. */
+enum { POLICY_PREFERRED = 1, POLICY_BIND = 2, POLICY_PREFERRED_MANY = 5 };
+
+static struct kernel_mask mask_of(hwloc_const_bitmap_t set)
+{
+    struct kernel_mask mask = {.word_count = (size_t)MAX(hwloc_bitmap_nr_ulongs(set), 1)};
+    mask.words = xcalloc(mask.word_count, sizeof *mask.words);
+    hwloc_bitmap_to_ulongs(set, (unsigned)mask.word_count, mask.words);
+    return mask;
+}
+
+void binding_of_task(const struct task *task, struct binding *binding)
+{
+    *binding = (struct binding){0};
+    /* A topology from a file describes some other machine. */
+    if (!hwloc_topology_is_thissystem(task->server->host->topology))
+        return;
+    binding->cpus = mask_of(task->slot->cpus);
+    binding->memory_policy = task->slot->memory_policy;
+    if (binding->memory_policy != MEMORY_DEFAULT)
+        binding->memory_nodes = mask_of(task->slot->memory_nodes);
+}
+
+bool binding_apply_cpus(const struct binding *binding)
+{
+    const struct kernel_mask *mask = &binding->cpus;
+    return mask->word_count == 0 ||
+           syscall(SYS_sched_setaffinity, 0, mask->word_count * sizeof *mask->words, mask->words) ==
+               0;
+}
+
+static bool set_policy(int policy, const struct kernel_mask *mask)
+{
+    /* The kernel reads one bit fewer than it is told. */
+    const size_t bits = mask->word_count * sizeof *mask->words * CHAR_BIT + 1;
+    return syscall(SYS_set_mempolicy, policy, mask->words, bits) == 0;
+}
+
+bool binding_apply_memory(const struct binding *binding)
+{
+    const struct kernel_mask *mask = &binding->memory_nodes;
+    if (binding->memory_policy == MEMORY_DEFAULT)
+        return true;
+    if (binding->memory_policy == MEMORY_BIND)
+        return set_policy(POLICY_BIND, mask);
+    return set_policy(POLICY_PREFERRED_MANY, mask) || set_policy(POLICY_PREFERRED, mask);
+}
+
+char *binding_list(hwloc_const_bitmap_t set)
 {
     char *list = NULL;
-    hwloc_bitmap_list_asprintf(&list, bitmap);
+    hwloc_bitmap_list_asprintf(&list, set);
     return must(list);
-}
-
-static bool fail_to_bind(const char *what, hwloc_const_bitmap_t set, struct error *error)
-{
-    char *list = list_of(set);
-    fail_errno(error, "cannot bind to %s %s", what, list);
-    free(list);
-    return false;
-}
-
-bool binding_apply(const struct task *task, struct error *error)
-{
-    hwloc_topology_t topology = task->server->host->topology;
-    const struct slot *slot = task->slot;
-    if (hwloc_set_cpubind(topology, slot->cpus, HWLOC_CPUBIND_THREAD) < 0)
-        return fail_to_bind("CPUs", slot->cpus, error);
-    /* Without STRICT, hwloc asks the kernel only to prefer the nodes. */
-    const int flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET |
-                      (slot->memory_policy == MEMORY_BIND ? HWLOC_MEMBIND_STRICT : 0);
-    if (slot->memory_policy != MEMORY_DEFAULT &&
-        hwloc_set_membind(topology, slot->memory_nodes, HWLOC_MEMBIND_BIND, flags) < 0)
-        return fail_to_bind("NUMA domains", slot->memory_nodes, error);
-    return true;
-}
-
-static void report(const struct task *task, const char *option, const char *what, char *list)
-{
-    dprintf(STDERR_FILENO, "%s: rank %u on %s (local rank %u, pid %d): %s%s\n", option, task->rank,
-            task->server->host->name, task->local_rank, getpid(), what, list);
-    free(list);
-}
-
-void binding_report(const struct task *task)
-{
-    static const char *const policies[] = {
-        [MEMORY_DEFAULT] = "no memory policy",
-        [MEMORY_BIND] = "bound to NUMA ",
-        [MEMORY_PREFER] = "prefers NUMA ",
-    };
-    const struct step_facts *facts = &task->server->facts;
-    const struct slot *slot = task->slot;
-    if (facts->verbose_cpus)
-        report(task, "cpu-bind", "CPUs ", list_of(slot->cpus));
-    if (facts->verbose_memory)
-        report(task, "mem-bind", policies[slot->memory_policy], list_of(slot->memory_nodes));
-    if (facts->verbose_gpus) {
-        struct buffer gpus = {0};
-        for (size_t i = 0; i < slot->gpu_count; i++)
-            buffer_printf(&gpus, "%s%u", i ? "," : "", slot->gpus[i]);
-        report(task, "gpu-bind", slot->gpu_count ? "GPUs " : "no GPU", buffer_take(&gpus));
-    }
 }

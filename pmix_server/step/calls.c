@@ -119,6 +119,16 @@ void calls_join(struct calls *calls, struct collective *collective, struct callb
     enqueue(calls, CALL_COLLECTIVE, hash[0] | UINT64_C(1) << 63, &payload, callback);
 }
 
+void calls_join_all(struct calls *calls, const char *name, struct bytes contribution,
+                    struct callback callback)
+{
+    struct collective collective = {.name = name, .contribution = contribution};
+    pack_u32(&collective.participants, calls->server->info.id);
+    pack_u32(&collective.participants, 0);
+    pack_u32(&collective.participants, ALL_RANKS);
+    calls_join(calls, &collective, callback);
+}
+
 void calls_answer(struct calls *calls, struct reader *reader)
 {
     const uint64_t number = unpack_u64(reader);

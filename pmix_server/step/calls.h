@@ -33,6 +33,10 @@ struct collective {
  * then all contributions. */
 void calls_join(struct calls *calls, struct collective *collective, struct callback callback);
 
+/* The same for a collective of all the step's nodes. */
+void calls_join_all(struct calls *calls, const char *name, struct bytes contribution,
+                    struct callback callback);
+
 /* Sends what other threads have asked, so that it precedes what the loop sends next. */
 void calls_flush(struct calls *calls);
 /* Takes STEP_REPLY. */

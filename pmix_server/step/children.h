@@ -1,21 +1,20 @@
-/* The processes of a step on this node: starting, signalling and reaping them. */
+/* The processes of a step on this node: starting them, and reaping and reporting them. */
 #ifndef STEP_CHILDREN_H
 #define STEP_CHILDREN_H
 
-#include "pmix_server/step/server.h"
+#include "pmix_server/step/input.h"
 
-/* Returns NULL with errno set on failure. */
-struct children *children_create(struct server *server);
+struct children *children_create(struct server *server, struct input *input);
 
 /* Starts every task. Whatever can fail for want of descriptors or files comes before any does. */
 bool children_start(struct children *children, struct error *error);
 
-void children_signal(struct children *children, int number);
-/* For a signal that Slurm sent to the agent, and may have sent to its descendants as well. */
-void children_signal_unless_seen(struct children *children, int number);
+/* For SIGCHLD. */
+void children_reap(struct children *children);
 
-/* Once every task has ended, kills what they left running if its time is up. Returns whether
- * no process is left. */
-bool children_clear_away(struct children *children);
+/* Whether every task that was started has ended, with its epilogs. */
+bool children_have_ended(const struct children *children);
+/* Whether this process had any child when it last reaped, a task or not. */
+bool children_remain(const struct children *children);
 
 #endif

@@ -1,12 +1,15 @@
 #include "pmix_server/step/environment.h"
 
 #include "common/environment.h"
+#include "common/filename.h"
 #include "common/memory.h"
-#include "pmix_server/step/mpi_environment.h"
+#include "pmix_server/step/exec.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* These describe some other step: the agents', or one of srun's that encloses the caller. */
 static const char *const of_another_step[] = {
@@ -45,7 +48,7 @@ static void set_from_buffer(struct variables *environment, const char *name, str
 static void inherit(const struct server *server, const struct program *program,
                     struct variables *environment)
 {
-    strings_add_all(&environment->entries, program->environment.items);
+    variables_start(environment, &program->environment);
     for (size_t i = 0; i < program->environment.count; i++)
         if (entry_matches(program->environment.items[i], of_another_step))
             variable_set(environment, program->environment.items[i], NULL);
@@ -70,7 +73,7 @@ static void inherit(const struct server *server, const struct program *program,
 /* "4(x3),2". Lightning insists on SLURM_NTASKS_PER_NODE, which only an even layout has. */
 static void set_task_counts(const struct server *server, struct variables *environment)
 {
-    const struct taskmap *map = &server->facts.map;
+    const struct taskmap *map = &server->info.map;
     uint32_t *counts = taskmap_counts(map);
     struct buffer text = {0};
     uint32_t run = 0;
@@ -119,28 +122,28 @@ static void set_task_size(unsigned cpus, const struct program *program,
 
 static void describe_step(const struct server *server, size_t part, struct variables *environment)
 {
-    const struct step_facts *facts = &server->facts;
-    variable_set_number(environment, "SLURM_STEP_ID", facts->number);
-    variable_set_number(environment, "SLURM_STEPID", facts->number);
-    variable_set(environment, "SLURM_STEP_NODELIST", facts->node_list);
-    variable_set_number(environment, "SLURM_STEP_NUM_NODES", facts->map.node_count);
-    variable_set_number(environment, "SLURM_STEP_NUM_TASKS", facts->map.task_count);
+    const struct step_facts *info = &server->info;
+    variable_set_number(environment, "SLURM_STEP_ID", info->number);
+    variable_set_number(environment, "SLURM_STEPID", info->number);
+    variable_set(environment, "SLURM_STEP_NODELIST", info->node_list);
+    variable_set_number(environment, "SLURM_STEP_NUM_NODES", info->map.node_count);
+    variable_set_number(environment, "SLURM_STEP_NUM_TASKS", info->map.task_count);
     set_task_counts(server, environment);
     if (!server->launch.preserve_environment) {
-        variable_set_number(environment, "SLURM_NTASKS", facts->map.task_count);
-        variable_set_number(environment, "SLURM_NPROCS", facts->map.task_count);
-        variable_set_number(environment, "SLURM_NNODES", facts->map.node_count);
+        variable_set_number(environment, "SLURM_NTASKS", info->map.task_count);
+        variable_set_number(environment, "SLURM_NPROCS", info->map.task_count);
+        variable_set_number(environment, "SLURM_NNODES", info->map.node_count);
     }
-    set_task_size(facts->parts[part].cpus_per_task, &server->launch.programs[part], environment);
-    variable_set(environment, "SLURM_DISTRIBUTION", facts->distribution);
-    if (facts->plane_size)
-        variable_set_number(environment, "SLURM_DIST_PLANESIZE", facts->plane_size);
+    set_task_size(info->parts[part].cpus_per_task, &server->launch.programs[part], environment);
+    variable_set(environment, "SLURM_DISTRIBUTION", info->distribution);
+    if (info->plane_size)
+        variable_set_number(environment, "SLURM_DIST_PLANESIZE", info->plane_size);
     variable_set(environment, "SLURM_JOB_NAME", server->launch.job_name);
     char umask_text[sizeof "037777777777"];
     snprintf(umask_text, sizeof umask_text, "%04o", server->launch.umask);
     variable_set(environment, "SLURM_UMASK", umask_text);
     variable_set(environment, VARIABLE_AGENT, server->host->socket_name);
-    variable_set_number(environment, VARIABLE_STEP, facts->number);
+    variable_set_number(environment, VARIABLE_STEP, info->number);
 }
 
 /* Sets PREFIX, PREFIX_VERBOSE, PREFIX_TYPE and PREFIX_LIST from the local tasks' masks. */
@@ -149,7 +152,7 @@ static void describe_masks(const struct server *server, bool of_cpus, struct var
     enum { LONGEST_LIST = 64 << 10 }; /* exec refuses a variable of twice this */
     const char *prefix = of_cpus ? "SLURM_CPU_BIND" : "SLURM_MEM_BIND";
     const char *type = of_cpus ? "mask_cpu:" : "mask_mem:";
-    const bool verbose = of_cpus ? server->facts.verbose_cpus : server->facts.verbose_memory;
+    const bool verbose = of_cpus ? server->info.verbose_cpus : server->info.verbose_memory;
     struct buffer masks = {0};
     for (size_t i = 0; i < server->layout.task_count && masks.length <= LONGEST_LIST; i++) {
         const struct slot *slot = &server->layout.slots[i];
@@ -184,32 +187,36 @@ static void describe_node(const struct server *server, struct variables *environ
     for (size_t i = 0; i < layout->task_count; i++)
         buffer_printf(&list, "%s%u", i ? "," : "", server->tasks[i].rank);
     set_from_buffer(environment, "SLURM_GTIDS", &list);
-    if (!hwloc_bitmap_iszero(layout->step_gpus))
-        variable_set_number(environment, "SLURM_GPUS_ON_NODE",
-                            (uint64_t)hwloc_bitmap_weight(layout->step_gpus));
     describe_masks(server, true, environment);
     if (layout->slots[0].memory_policy != MEMORY_DEFAULT)
         describe_masks(server, false, environment);
 }
 
-void environment_of_part(const struct server *server, size_t part, struct variables *environment)
+/* Scripts name a folder of the node's own in TMPDIR, and count on srun to make it. */
+static void provide_tmpdir(struct server *server, struct variables *environment)
+{
+    const char *folder = variable_value(environment, "TMPDIR");
+    if (!folder || *folder != '/' || access(folder, W_OK | X_OK) == 0)
+        return;
+    char *inside = xasprintf("%s/", folder);
+    filename_make_folders(inside, S_IRWXU);
+    free(inside);
+    if (access(folder, W_OK | X_OK) == 0 || strcmp(folder, FALLBACK_DIRECTORY) == 0)
+        return;
+    server_note(server, "cannot make TMPDIR=%s, so the tasks get %s", folder, FALLBACK_DIRECTORY);
+    variable_set(environment, "TMPDIR", FALLBACK_DIRECTORY);
+}
+
+void environment_of_part(struct server *server, size_t part, struct variables *environment)
 {
     inherit(server, &server->launch.programs[part], environment);
     describe_step(server, part, environment);
     describe_node(server, environment);
-    mpi_environment_of_step(server, environment);
+    provide_tmpdir(server, environment);
 }
 
-void environment_of_task(const struct task *task, pid_t pid, struct variables *environment)
+void environment_of_task(const struct task *task, struct variables *environment)
 {
     variable_set_number(environment, "SLURM_PROCID", task->rank);
     variable_set_number(environment, "SLURM_LOCALID", task->local_rank);
-    variable_set_number(environment, "SLURM_TASK_PID", (uint64_t)pid);
-    struct buffer gpus = {0};
-    for (size_t i = 0; i < task->slot->gpu_count; i++)
-        buffer_printf(&gpus, "%s%u", i ? "," : "", task->slot->gpus[i]);
-    variable_set(environment, "SLURM_STEP_GPUS", gpus.length ? buffer_text(&gpus) : NULL);
-    buffer_free(&gpus);
-    host_show_gpus(task->server->host, task->slot->gpus, task->slot->gpu_count, environment);
-    mpi_environment_of_task(task, environment);
 }

@@ -4,10 +4,10 @@
 
 #include "pmix_server/step/server.h"
 
-/* Fills an empty environment with what all of a part's tasks on this node share. */
-void environment_of_part(const struct server *server, size_t part, struct variables *environment);
+/* Fills a zeroed environment with what all of a part's tasks on this node share. */
+void environment_of_part(struct server *server, size_t part, struct variables *environment);
 
-/* Sets what is the task's alone, in place of any other task's. */
-void environment_of_task(const struct task *task, pid_t pid, struct variables *environment);
+/* Adds what is the task's alone to a copy of that. */
+void environment_of_task(const struct task *task, struct variables *environment);
 
 #endif

@@ -194,13 +194,13 @@ static bool open_file(const struct task *task, const char *pattern, int *fd, str
     return *fd >= 0;
 }
 
-bool input_attach(struct input *input, struct task *task, struct task_descriptors *descriptors,
+bool input_attach(struct input *input, struct task *task, struct exec_plan *plan,
                   struct error *error)
 {
     const struct server *server = input->server;
     const struct route *route = &server->launch.input;
     if (route->kind == ROUTE_FILE)
-        return open_file(task, route->pattern, &descriptors->standard[STDIN_FILENO], error);
+        return open_file(task, route->pattern, &plan->standard[STDIN_FILENO], error);
     if (route->kind == ROUTE_NOWHERE ||
         (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
         return true;
@@ -209,7 +209,7 @@ bool input_attach(struct input *input, struct task *task, struct task_descriptor
     if (server->launch.pty)
         ends[1] = fcntl(output_terminal(server->output), F_DUPFD_CLOEXEC, 0);
     else if (pipe2(ends, O_CLOEXEC) == 0)
-        descriptors->standard[STDIN_FILENO] = ends[0];
+        plan->standard[STDIN_FILENO] = ends[0];
     if (ends[1] < 0)
         return fail_errno(error, "cannot open a pipe for rank %u (see ulimit -n)", task->rank);
     set_nonblocking(ends[1]);
@@ -220,6 +220,9 @@ bool input_attach(struct input *input, struct task *task, struct task_descriptor
     *sink = (struct sink){.input = input, .open = true};
     ev_io_init(&sink->writable, on_writable, ends[1], EV_WRITE);
     sink->writable.data = sink;
+    /* Input may have come while a plugin kept the tasks waiting. */
+    if (input->ended || received(input) > 0)
+        ev_io_start(server->loop, &sink->writable);
     return true;
 }
 

@@ -3,11 +3,11 @@
 #ifndef STEP_INPUT_H
 #define STEP_INPUT_H
 
-#include "pmix_server/step/server.h"
+#include "pmix_server/step/exec.h"
 
 struct input *input_create(struct server *server);
 
-bool input_attach(struct input *input, struct task *task, struct task_descriptors *descriptors,
+bool input_attach(struct input *input, struct task *task, struct exec_plan *plan,
                   struct error *error);
 void input_detach(struct input *input, const struct task *task);
 

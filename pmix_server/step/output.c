@@ -17,7 +17,7 @@
 enum { READ_SIZE = 64 << 10, LONGEST_LINE = 1 << 20 };
 
 /* Under -u, how long the start of a line waits for its end, so that lines still rarely mix. */
-static const double UNBUFFERED_PATIENCE = 0.02;
+static const double UNBUFFERED_DELAY = 0.02;
 
 struct file {
     SLIST_ENTRY(file) entry;
@@ -26,23 +26,24 @@ struct file {
 };
 
 /* One stream of one task. */
-struct tap {
-    TAILQ_ENTRY(tap) open;
-    TAILQ_ENTRY(tap) parked;
+struct outlet {
+    TAILQ_ENTRY(outlet) open;
+    TAILQ_ENTRY(outlet) parked;
     struct output *output;
     ev_io readable;
+    const struct task *task;
     enum stream stream;
     struct file *file; /* NULL for the client */
     char label[sizeof "4294967295: "];
     size_t label_length;
     struct buffer unfinished; /* a line that lacks its end so far */
-    ev_timer patience;
+    ev_timer flush;
 };
 
 struct output {
     struct server *server;
-    TAILQ_HEAD(, tap) open;
-    TAILQ_HEAD(, tap) parked; /* waiting for credit, in turn */
+    TAILQ_HEAD(, outlet) open;
+    TAILQ_HEAD(, outlet) parked; /* waiting for credit, in turn */
     SLIST_HEAD(, file) files;
     int64_t credit;
     uint64_t sent;
@@ -58,23 +59,23 @@ struct output *output_create(struct server *server)
     output->server = server;
     TAILQ_INIT(&output->open);
     TAILQ_INIT(&output->parked);
-    output->credit = server->facts.output_credit;
+    output->credit = server->info.output_credit;
     output->terminal = -1;
     /* A lone task has no other lines to mix with, so its prompts need not wait. */
-    const bool alone = server->facts.map.task_count == 1 && !server->facts.parent_step;
+    const bool alone = server->info.map.task_count == 1 && !server->info.parent_step;
     output->by_lines = !launch->pty && (launch->label || !alone);
     return output;
 }
 
-static void append_labelled(struct buffer *outgoing, const struct tap *tap, struct bytes text)
+static void append_labelled(struct buffer *outgoing, const struct outlet *outlet, struct bytes text)
 {
     for (const char *line = text.data, *end = line + text.length; line < end;) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
         const size_t length = (size_t)((newline ? newline : end) - line);
-        char *place = buffer_reserve(outgoing, tap->label_length + length + 1);
-        place = mempcpy(mempcpy(place, tap->label, tap->label_length), line, length);
+        char *place = buffer_reserve(outgoing, outlet->label_length + length + 1);
+        place = mempcpy(mempcpy(place, outlet->label, outlet->label_length), line, length);
         *place = '\n';
-        outgoing->length += tap->label_length + length + 1;
+        outgoing->length += outlet->label_length + length + 1;
         line += length + 1;
     }
 }
@@ -89,19 +90,19 @@ static void write_to_file(struct output *output, struct file *file)
     server_fault(output->server, &error);
 }
 
-static void emit(struct tap *tap, struct bytes text)
+static void emit(struct outlet *outlet, struct bytes text)
 {
-    struct output *output = tap->output;
+    struct output *output = outlet->output;
     struct buffer *outgoing = &output->outgoing;
     outgoing->length = 0;
-    if (!tap->file)
-        pack_u32(outgoing, tap->stream);
-    if (tap->label_length > 0)
-        append_labelled(outgoing, tap, text);
+    if (!outlet->file)
+        pack_u32(outgoing, outlet->stream);
+    if (outlet->label_length > 0)
+        append_labelled(outgoing, outlet, text);
     else
         buffer_append(outgoing, text.data, text.length);
-    if (tap->file) {
-        write_to_file(output, tap->file);
+    if (outlet->file) {
+        write_to_file(output, outlet->file);
     } else if (output->server->agent) {
         output->credit -= (int64_t)outgoing->length;
         output->sent += outgoing->length;
@@ -110,90 +111,102 @@ static void emit(struct tap *tap, struct bytes text)
     }
 }
 
-static void emit_unfinished(struct tap *tap, size_t length)
+static void emit_unfinished(struct outlet *outlet, size_t length)
 {
     if (length > 0)
-        emit(tap, (struct bytes){tap->unfinished.data, length});
-    buffer_drop(&tap->unfinished, length);
+        emit(outlet, (struct bytes){outlet->unfinished.data, length});
+    buffer_drop(&outlet->unfinished, length);
 }
 
-static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
+static void on_flush_due(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)events;
-    struct tap *tap = timer->data;
-    if (!ev_is_active(&tap->readable))
+    struct outlet *outlet = timer->data;
+    if (!ev_is_active(&outlet->readable))
         return; /* the line's end may be among what waits for credit */
     ev_timer_stop(loop, timer);
-    emit_unfinished(tap, tap->unfinished.length);
+    emit_unfinished(outlet, outlet->unfinished.length);
 }
 
-static void close_tap(struct tap *tap)
+static void close_outlet(struct outlet *outlet)
 {
-    struct output *output = tap->output;
-    emit_unfinished(tap, tap->unfinished.length);
-    ev_timer_stop(output->server->loop, &tap->patience);
-    ev_io_stop(output->server->loop, &tap->readable);
+    struct output *output = outlet->output;
+    emit_unfinished(outlet, outlet->unfinished.length);
+    ev_timer_stop(output->server->loop, &outlet->flush);
+    ev_io_stop(output->server->loop, &outlet->readable);
     /* Closing the master would hang up on a task that has only redirected its output. */
-    if (tap->readable.fd != output->terminal)
-        close(tap->readable.fd);
-    TAILQ_REMOVE(&output->open, tap, open);
-    buffer_free(&tap->unfinished);
-    free(tap);
+    if (outlet->readable.fd != output->terminal)
+        close(outlet->readable.fd);
+    TAILQ_REMOVE(&output->open, outlet, open);
+    buffer_free(&outlet->unfinished);
+    free(outlet);
 }
 
-static bool may_read(const struct tap *tap)
+static bool may_read(const struct outlet *outlet)
 {
-    return tap->file || tap->output->credit > 0;
+    return outlet->file || outlet->output->credit > 0;
 }
 
-/* Returns false once the tap is closed. */
-static bool read_once(struct tap *tap)
+/* Returns false once the outlet is closed. */
+static bool read_once(struct outlet *outlet)
 {
-    struct buffer *unfinished = &tap->unfinished;
+    struct buffer *unfinished = &outlet->unfinished;
     char *fresh = buffer_reserve(unfinished, READ_SIZE);
-    const ssize_t got = read(tap->readable.fd, fresh, READ_SIZE);
-    if (got < 0 && would_block() && !tap->output->draining)
+    const ssize_t got = read(outlet->readable.fd, fresh, READ_SIZE);
+    if (got < 0 && would_block() && !outlet->output->draining)
         return true;
     if (got <= 0) {
-        close_tap(tap);
+        close_outlet(outlet);
         return false;
     }
     unfinished->length += (size_t)got;
     const char *newline = memrchr(fresh, '\n', (size_t)got);
-    if (!tap->output->by_lines || (!newline && unfinished->length > LONGEST_LINE))
-        emit_unfinished(tap, unfinished->length);
+    if (!outlet->output->by_lines || (!newline && unfinished->length > LONGEST_LINE))
+        emit_unfinished(outlet, unfinished->length);
     else if (newline)
-        emit_unfinished(tap, (size_t)(newline + 1 - unfinished->data));
-    const struct server *server = tap->output->server;
+        emit_unfinished(outlet, (size_t)(newline + 1 - unfinished->data));
+    const struct server *server = outlet->output->server;
     if (server->launch.unbuffered && unfinished->length > 0 &&
-        (newline || !ev_is_active(&tap->patience)))
-        ev_timer_again(server->loop, &tap->patience);
+        (newline || !ev_is_active(&outlet->flush)))
+        ev_timer_again(server->loop, &outlet->flush);
     return true;
 }
 
 static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)events;
-    struct tap *tap = watcher->data;
-    struct output *output = tap->output;
-    if (!may_read(tap)) {
+    struct outlet *outlet = watcher->data;
+    struct output *output = outlet->output;
+    if (!may_read(outlet)) {
         ev_io_stop(loop, watcher);
-        TAILQ_INSERT_TAIL(&output->parked, tap, parked);
-    } else if (!read_once(tap)) {
-        server_consider_finishing(output->server);
+        TAILQ_INSERT_TAIL(&output->parked, outlet, parked);
+    } else {
+        read_once(outlet);
+    }
+}
+
+void output_say(const struct task *task, enum stream stream, const char *line)
+{
+    const bool pty = task->server->launch.pty;
+    struct outlet *outlet;
+    TAILQ_FOREACH (outlet, &task->server->output->open, open) {
+        if (outlet->task == task && (outlet->stream == stream || pty)) {
+            char *text = xasprintf("%s%s", line, pty ? "\r\n" : "\n");
+            emit(outlet, (struct bytes){text, strlen(text)});
+            free(text);
+        }
     }
 }
 
 void output_add_credit(struct output *output, uint32_t bytes)
 {
     output->credit += bytes;
-    for (struct tap *tap;
-         !output->draining && output->credit > 0 && (tap = TAILQ_FIRST(&output->parked));) {
-        TAILQ_REMOVE(&output->parked, tap, parked);
-        ev_io_start(output->server->loop, &tap->readable);
-        read_once(tap);
+    for (struct outlet *outlet;
+         !output->draining && output->credit > 0 && (outlet = TAILQ_FIRST(&output->parked));) {
+        TAILQ_REMOVE(&output->parked, outlet, parked);
+        ev_io_start(output->server->loop, &outlet->readable);
+        read_once(outlet);
     }
-    server_consider_finishing(output->server);
 }
 
 bool output_is_open(const struct output *output)
@@ -214,10 +227,10 @@ uint64_t output_bytes_sent(const struct output *output)
 bool output_drain(struct output *output)
 {
     output->draining = true;
-    for (struct tap *next, *tap = TAILQ_FIRST(&output->open); tap; tap = next) {
-        next = TAILQ_NEXT(tap, open);
-        ev_io_stop(output->server->loop, &tap->readable);
-        while (may_read(tap) && read_once(tap))
+    for (struct outlet *next, *outlet = TAILQ_FIRST(&output->open); outlet; outlet = next) {
+        next = TAILQ_NEXT(outlet, open);
+        ev_io_stop(output->server->loop, &outlet->readable);
+        while (may_read(outlet) && read_once(outlet))
             continue;
     }
     return TAILQ_EMPTY(&output->open);
@@ -306,26 +319,26 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
         resize(output, launch->rows, launch->columns);
     }
 
-    struct tap *tap = xcalloc(1, sizeof *tap);
-    *tap = (struct tap){.output = output, .stream = stream, .file = file};
+    struct outlet *outlet = xcalloc(1, sizeof *outlet);
+    *outlet = (struct outlet){.output = output, .task = task, .stream = stream, .file = file};
     if (launch->label) {
-        const int width = snprintf(NULL, 0, "%u", server->facts.map.task_count - 1);
-        tap->label_length =
-            (size_t)snprintf(tap->label, sizeof tap->label, "%*u: ", width, task->rank);
+        const int width = snprintf(NULL, 0, "%u", server->info.map.task_count - 1);
+        outlet->label_length =
+            (size_t)snprintf(outlet->label, sizeof outlet->label, "%*u: ", width, task->rank);
     }
-    ev_io_init(&tap->readable, on_readable, ends[0], EV_READ);
-    ev_timer_init(&tap->patience, on_patience_spent, 0, UNBUFFERED_PATIENCE);
-    ev_set_priority(&tap->patience, -1); /* after any reading */
-    tap->readable.data = tap->patience.data = tap;
-    ev_io_start(server->loop, &tap->readable);
-    TAILQ_INSERT_TAIL(&output->open, tap, open);
+    ev_io_init(&outlet->readable, on_readable, ends[0], EV_READ);
+    ev_timer_init(&outlet->flush, on_flush_due, 0, UNBUFFERED_DELAY);
+    ev_set_priority(&outlet->flush, -1); /* after any reading */
+    outlet->readable.data = outlet->flush.data = outlet;
+    ev_io_start(server->loop, &outlet->readable);
+    TAILQ_INSERT_TAIL(&output->open, outlet, open);
     return true;
 }
 
-bool output_attach(struct output *output, struct task *task, struct task_descriptors *descriptors,
+bool output_attach(struct output *output, struct task *task, struct exec_plan *plan,
                    struct error *error)
 {
-    int *fds = descriptors->standard;
+    int *fds = plan->standard;
     if (!attach_stream(output, task, STREAM_OUTPUT, &fds[STDOUT_FILENO], error))
         return false;
     if (!output->server->launch.pty)

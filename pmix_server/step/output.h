@@ -3,13 +3,16 @@
 #ifndef STEP_OUTPUT_H
 #define STEP_OUTPUT_H
 
-#include "pmix_server/step/server.h"
+#include "pmix_server/step/exec.h"
 
 struct output *output_create(struct server *server);
 
 /* Makes the task's output and error streams. Under --pty the first is its terminal. */
-bool output_attach(struct output *output, struct task *task, struct task_descriptors *descriptors,
+bool output_attach(struct output *output, struct task *task, struct exec_plan *plan,
                    struct error *error);
+
+/* Puts out a line as if the task had written it. */
+void output_say(const struct task *task, enum stream stream, const char *line);
 
 /* The master of the terminal that --pty gave a task here, or -1. */
 int output_terminal(const struct output *output);

@@ -1,78 +1,96 @@
-/* What the parts of a step server share. It all lives as long as the process does. */
+/* What the parts of a step server share: the step, its tasks on this node, and the way to the
+ * hub. All of it lives as long as the process does. docs/step-server.md has the whole picture. */
 #ifndef STEP_SERVER_H
 #define STEP_SERVER_H
 
 #include "pmix_server/host.h"
+#include "pmix_server/step/variables.h"
 #include "pmix_server/wire/channel.h"
 #include "pmix_server/wire/facts.h"
 #include "pmix_server/wire/launch.h"
 
-enum task_state { TASK_NEW, TASK_RUNNING, TASK_IN_EPILOG, TASK_ENDED };
+/* A server only moves forward. A step that is ended before its tasks start skips to CLEARING. */
+enum server_state {
+    SERVER_NEW,       /* waits for its layout */
+    SERVER_PREPARING, /* waits for the plugins to be ready */
+    SERVER_RUNNING,   /* waits for the tasks and their epilogs */
+    SERVER_CLEARING,  /* waits for what the tasks left running */
+    SERVER_DRAINING,  /* waits for the last output to leave */
+    SERVER_DONE,      /* waits for the plugins to let it exit */
+};
 
-/* Above the descriptors that shell scripts choose by hand. */
-enum { PMI_DESCRIPTOR = 31 };
+/* Whether pxrun is ending the step. This too only moves forward. */
+enum server_ending {
+    ENDING_NONE,
+    ENDING_ASKED,  /* the tasks have had a signal, and may save their work */
+    ENDING_FORCED, /* whatever lives is to be killed */
+};
+
+enum task_state {
+    TASK_NEW,
+    TASK_IN_PROLOG, /* its process exists, and waits for its environment */
+    TASK_STARTING,  /* it has been told to exec */
+    TASK_RUNNING,
+    TASK_IN_EPILOG,
+    TASK_ENDED,
+};
 
 struct task {
     struct server *server;
     uint32_t rank, local_rank;
     const struct slot *slot;
     enum task_state state;
-    pid_t pid;                  /* and its session and process group */
-    _Atomic enum mpi_state mpi; /* libpmix's thread sets it too */
-};
-
-/* The task's ends of its streams, between their making and its fork. -1 means /dev/null. */
-struct task_descriptors {
-    int standard[3];
-    int pmi;
+    pid_t pid;        /* and its session and process group; stays when it has ended */
+    pid_t script_pid; /* of the prolog or epilog that runs now, or 0 */
+    struct variables environment;
 };
 
 struct server {
     struct ev_loop *loop;
     struct channel *agent; /* NULL once it is lost */
+    struct calls *calls;   /* the way to the hub for questions, and for other threads */
+    struct output *output;
     struct host *host;
     uint32_t agent_number;
-    const char *folder;
+    const char *folder; /* the name of a folder for the step's files; see server_make_folder */
+
+    enum server_state state;
+    enum server_ending ending;
 
     struct launch launch;
-    struct step_facts facts;
+    struct step_facts info;
+    /* These three come with the layout. */
     uint32_t node_number; /* in the step */
     struct layout layout;
-    struct task *tasks; /* NULL until the layout has come */
-    char *master_address;
-    uint32_t master_port;
-
-    struct children *children;
-    struct output *output;
-    struct input *input;
-    struct calls *calls;
-    struct pmi *pmi;
-    struct gate *gate;
-
-    _Atomic bool joined; /* a task has used PMIx or PMI */
-    bool killing;        /* deaths from now on are pxrun's doing */
-    bool vacated, done, released;
+    struct task *tasks; /* by local rank */
 };
+
+void server_set_state(struct server *server, enum server_state state);
+/* Does nothing if the ending has come that far already. */
+void server_set_ending(struct server *server, enum server_ending ending);
 
 /* Sends to the hub, and frees the payload, which may be NULL. */
 void server_send(struct server *server, enum message type, struct buffer *payload);
 void server_note(struct server *server, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-/* The step cannot go on: tells the hub why, and kills the tasks. */
+/* The step cannot go on: tells the hub why, and has the tasks killed. */
 void server_fault(struct server *server, const struct error *error);
-/* Finishes if all processes and all output have ended. */
-void server_consider_finishing(struct server *server);
+
+/* Makes the step's folder, unless it is there. It goes with the step, however that ends. */
+bool server_make_folder(struct server *server, struct error *error);
 
 /* The task of that rank, if it is on this node. */
 struct task *server_task(const struct server *server, uint32_t rank);
+
+void task_set_state(struct task *task, enum task_state state);
+/* Whether its own process exists. */
+bool task_is_alive(const struct task *task);
 const struct program *task_program(const struct task *task);
 /* MPI_APPNUM: its part, or its line of a --multi-prog file. */
 uint32_t task_appnum(const struct task *task);
+/* Appends its program and arguments. */
+void task_command(const struct task *task, struct strings *argv);
 /* The file that a pattern of --input, --output or --error names for it. The caller frees it. */
 char *task_filename(const struct task *task, const char *pattern);
-/* Any thread may call these two. A task that aborts either `waits` to be killed or
- * exits by itself. `message` may be NULL. */
-void task_set_mpi_state(struct task *task, enum mpi_state state);
-void task_abort(const struct task *task, int status, bool waits, const char *message);
 
 #endif

@@ -27,13 +27,12 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     if (strays->ticks_spent < (uint64_t)server->launch.kill_wait * TICKS_A_SECOND)
         return;
     ev_timer_stop(loop, timer);
-    if (strays->remain && !server->killing)
+    if (strays->remain && server->ending == ENDING_NONE)
         server_note(server,
                     "killed what the tasks left running, which still held their output after %u s "
                     "(--kill-wait)",
                     server->launch.kill_wait);
     strays->doomed = true;
-    server_consider_finishing(server);
 }
 
 struct strays *strays_create(struct server *server)
@@ -45,14 +44,9 @@ struct strays *strays_create(struct server *server)
     return strays;
 }
 
-void strays_take_count(struct strays *strays, bool any)
-{
-    strays->remain = any;
-}
-
 void strays_take_signal(struct strays *strays, int number)
 {
-    const bool killing = strays->server->killing;
+    const bool killing = strays->server->ending != ENDING_NONE;
     strays->terminated |= killing && number == SIGTERM;
     strays->doomed |= number == SIGKILL || (killing && strays->remain);
 }
@@ -65,9 +59,10 @@ static bool groups_live_on(const struct server *server)
     return false;
 }
 
-bool strays_clear_away(struct strays *strays)
+bool strays_clear_away(struct strays *strays, bool any)
 {
     const struct server *server = strays->server;
+    strays->remain = any;
     if (!strays->remain)
         return true;
     strays->doomed |=

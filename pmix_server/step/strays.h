@@ -8,12 +8,11 @@
 
 struct strays *strays_create(struct server *server);
 
-/* For when no task runs: says whether this process has children all the same. */
-void strays_take_count(struct strays *strays, bool any);
 /* The tasks are being sent this signal. */
 void strays_take_signal(struct strays *strays, int number);
 
-/* Kills them if their time is up. Returns whether none is left. */
-bool strays_clear_away(struct strays *strays);
+/* For when no task runs; `any` is whether this process has children all the same. Kills them if
+ * their time is up. Returns whether none is left. */
+bool strays_clear_away(struct strays *strays, bool any);
 
 #endif

@@ -13,7 +13,7 @@ fuzzers += tests/runtime/fuzz_frames tests/runtime/fuzz_multiprog tests/runtime/
 	tests/runtime/fuzz_scontrol
 tests_runtime_fuzz_frames_LDADD = $(fuzz_libraries)
 tests_runtime_fuzz_multiprog_LDADD = $(fuzz_libraries)
-tests_runtime_fuzz_pmi_SOURCES = tests/runtime/fuzz_pmi.c pmix_server/pmi/syntax.c
+tests_runtime_fuzz_pmi_SOURCES = tests/runtime/fuzz_pmi.c pmix_server/step/plugins/pmi/syntax.c
 tests_runtime_fuzz_pmi_LDADD = $(fuzz_libraries)
 tests_runtime_fuzz_scontrol_LDADD = $(fuzz_libraries)
 EXTRA_DIST += tests/runtime/fuzz_multiprog.seeds tests/runtime/fuzz_pmi.seeds \

@@ -1,0 +1,94 @@
+#include "pmix_server/step/hooks.h"
+
+#include "common/log.h"
+#include "common/memory.h"
+
+#include <assert.h>
+
+enum { MAX_PLUGINS = 32 };
+
+/* Those whose `prepare` has been called. */
+static const struct plugin *active[MAX_PLUGINS];
+static size_t active_count;
+
+bool hooks_prepare(struct server *server, struct error *error)
+{
+    for (size_t i = 0; plugins[i]; i++) {
+        const struct plugin *plugin = plugins[i];
+        if (plugin->is_wanted && !plugin->is_wanted(server))
+            continue;
+        log_debug("preparing plugin %s", plugin->name);
+        assert(active_count < LENGTH_OF(active));
+        active[active_count++] = plugin;
+        if (plugin->prepare && !plugin->prepare(server, error))
+            return false;
+    }
+    return true;
+}
+
+bool hooks_are_ready(const struct server *server)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->is_ready && !active[i]->is_ready(server))
+            return false;
+    return true;
+}
+
+void hooks_step_environment(const struct server *server, struct variables *environment)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->step_environment)
+            active[i]->step_environment(server, environment);
+}
+
+void hooks_task_environment(const struct task *task, struct variables *environment)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->task_environment)
+            active[i]->task_environment(task, environment);
+}
+
+bool hooks_before_exec(struct task *task, struct exec_plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->before_exec && !active[i]->before_exec(task, plan, error))
+            return false;
+    return true;
+}
+
+void hooks_task_started(struct task *task)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->task_started)
+            active[i]->task_started(task);
+}
+
+void hooks_task_ended(struct task *task, const struct rusage *usage, struct task_end *end)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->task_ended)
+            active[i]->task_ended(task, usage, end);
+}
+
+void hooks_take_message(struct server *server, const struct frame *frame)
+{
+    for (size_t i = 0; plugins[i]; i++)
+        if (plugins[i]->take_message && plugins[i]->take_message(server, frame))
+            return;
+    log_debug("no plugin takes message %d", frame->type);
+}
+
+void hooks_finish(struct server *server)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->finish)
+            active[i]->finish(server);
+}
+
+bool hooks_may_exit(const struct server *server)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->may_exit && !active[i]->may_exit(server))
+            return false;
+    return true;
+}

@@ -1,0 +1,150 @@
+/* The requests of PMI-1. */
+#include "common/memory.h"
+#include "pmix_server/step/plugins/pmi/service.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+__attribute__((format(printf, 2, 3))) static void reply(struct pmi_client *client,
+                                                        const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    buffer_append(&text, "\n", 1);
+    pmi_send(client, &text);
+}
+
+/* Subversion 1, because 2 would have MPICH 5 ask for barriers over groups. */
+static void serve_init(struct pmi_client *client)
+{
+    client->speaks_pmi2 = strcmp(pmi_field(client, "pmi_version"), "2") == 0;
+    mpi_set_state(client->task, MPI_JOINED);
+    reply(client, "cmd=response_to_init pmi_version=%d pmi_subversion=%d rc=0",
+          client->speaks_pmi2 ? 2 : 1, client->speaks_pmi2 ? 0 : 1);
+}
+
+static void serve_maxes(struct pmi_client *client)
+{
+    reply(client, "cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=%d rc=0", PMI_MAX_VALUE);
+}
+
+static void serve_appnum(struct pmi_client *client)
+{
+    reply(client, "cmd=appnum appnum=%u rc=0", task_appnum(client->task));
+}
+
+static void serve_kvsname(struct pmi_client *client)
+{
+    const struct step_facts *info = &client->task->server->info;
+    reply(client, "cmd=my_kvsname kvsname=pxrun_%" PRIx64 "_%u rc=0", info->hub_id, info->id);
+}
+
+static void serve_universe_size(struct pmi_client *client)
+{
+    reply(client, "cmd=universe_size size=%u rc=0", client->task->server->info.universe_size);
+}
+
+static void serve_put(struct pmi_client *client)
+{
+    pmi_put(client->pmi, pmi_field(client, "key"), pmi_field(client, "value"));
+    reply(client, "cmd=put_result rc=0 msg=success");
+}
+
+static void serve_get(struct pmi_client *client)
+{
+    const char *value = pmi_get(client->pmi, pmi_field(client, "key"));
+    if (value)
+        reply(client, "cmd=get_result rc=0 msg=success value=%s", value);
+    else
+        reply(client, "cmd=get_result rc=-1 msg=key_not_found value=unknown");
+}
+
+static void answer_barrier(struct pmi_client *client, bool succeeded, const char *value)
+{
+    (void)value;
+    reply(client, "cmd=barrier_out rc=%d", succeeded ? 0 : -1);
+}
+
+static void serve_barrier(struct pmi_client *client)
+{
+    pmi_barrier(client, answer_barrier);
+}
+
+static void serve_finalize(struct pmi_client *client)
+{
+    mpi_set_state(client->task, MPI_FINALIZED);
+    reply(client, "cmd=finalize_ack rc=0");
+}
+
+static void serve_abort(struct pmi_client *client)
+{
+    mpi_abort(client->task, (int)strtol(pmi_field(client, "exitcode"), NULL, 10), false, NULL);
+}
+
+/* "publish_name" is answered by "publish_result", and so on. */
+static void answer_name(struct pmi_client *client, bool succeeded, const char *port)
+{
+    const char *command = pmi_field(client, "cmd");
+    reply(client, "cmd=%.*s_result %s%s%s", (int)strcspn(command, "_"), command,
+          succeeded ? "info=ok rc=0 msg=success" : "info=failed rc=1 msg=failed",
+          port ? " port=" : "", port ? port : "");
+}
+
+static void serve_publish(struct pmi_client *client)
+{
+    pmi_publish(client, pmi_field(client, "service"), pmi_field(client, "port"), answer_name);
+}
+
+static void serve_unpublish(struct pmi_client *client)
+{
+    pmi_unpublish(client, pmi_field(client, "service"), answer_name);
+}
+
+static void serve_lookup(struct pmi_client *client)
+{
+    pmi_lookup(client, pmi_field(client, "service"), answer_name);
+}
+
+/* Spawning is offered through PMIx alone. Here it has a block of lines for each program, and
+ * the last block gets the refusal. */
+static void skip_spawn_line(struct pmi_client *client)
+{
+    const char *line = client->request.count ? client->request.items[0] : "";
+    if (starts_with(line, "totspawns=") && !client->spawn_blocks_left)
+        client->spawn_blocks_left = strtoul(pmi_field(client, "totspawns"), NULL, 10);
+    client->in_spawn_block = strcmp(line, "endcmd") != 0;
+    if (client->in_spawn_block || (client->spawn_blocks_left && --client->spawn_blocks_left))
+        return;
+    server_note(client->task->server, "MPI_Comm_spawn is refused: it needs an MPI that uses PMIx");
+    reply(client, "cmd=spawn_result rc=-1");
+}
+
+void pmi1_serve(struct pmi_client *client)
+{
+    static const struct pmi_command commands[] = {
+        {"init", serve_init},
+        {"get_maxes", serve_maxes},
+        {"get_appnum", serve_appnum},
+        {"get_my_kvsname", serve_kvsname},
+        {"get_universe_size", serve_universe_size},
+        {"put", serve_put},
+        {"get", serve_get},
+        {"barrier_in", serve_barrier},
+        {"finalize", serve_finalize},
+        {"abort", serve_abort},
+        {"publish_name", serve_publish},
+        {"unpublish_name", serve_unpublish},
+        {"lookup_name", serve_lookup},
+        {NULL, NULL},
+    };
+    if (client->in_spawn_block || *pmi_field(client, "mcmd"))
+        skip_spawn_line(client);
+    else if (!pmi_dispatch(client, commands))
+        reply(client, "cmd=%s_result rc=-1 msg=not_supported", pmi_field(client, "cmd"));
+}

@@ -1,0 +1,147 @@
+/* The requests of PMI-2. A connection turns to it after an init in PMI-1's words. */
+#include "common/memory.h"
+#include "pmix_server/step/plugins/pmi/service.h"
+#include "pmix_server/step/plugins/pmi/syntax.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Frees the fields. */
+static void reply(struct pmi_client *client, bool succeeded, struct strings *fields)
+{
+    struct strings all = {0};
+    strings_adopt(&all, xasprintf("cmd=%s-response", pmi_field(client, "cmd")));
+    if (*pmi_field(client, "thrid"))
+        strings_adopt(&all, xasprintf("thrid=%s", pmi_field(client, "thrid")));
+    strings_add(&all, succeeded ? "rc=0" : "rc=-1");
+    strings_add_all(&all, fields->items);
+    struct buffer text = {0};
+    pmi2_format(&text, &all);
+    pmi_send(client, &text);
+    strings_free(&all);
+    strings_free(fields);
+}
+
+static void answer_plainly(struct pmi_client *client, bool succeeded, const char *value)
+{
+    (void)value;
+    reply(client, succeeded, &(struct strings){0});
+}
+
+static void answer_with_value(struct pmi_client *client, bool succeeded, const char *value)
+{
+    struct strings fields = {0};
+    strings_add(&fields, value ? "found=TRUE" : "found=FALSE");
+    if (value)
+        strings_adopt(&fields, xasprintf("value=%s", value));
+    reply(client, succeeded, &fields);
+}
+
+static void serve_fullinit(struct pmi_client *client)
+{
+    const struct task *task = client->task;
+    struct strings fields = {0};
+    strings_split(&fields, "pmi-version=2 pmi-subversion=0 debugged=FALSE pmiverbose=FALSE", " ");
+    strings_adopt(&fields, xasprintf("rank=%u", task->rank));
+    strings_adopt(&fields, xasprintf("size=%u", task->server->info.map.task_count));
+    strings_adopt(&fields, xasprintf("appnum=%u", task_appnum(task)));
+    reply(client, true, &fields);
+}
+
+static void serve_job_id(struct pmi_client *client)
+{
+    const struct step_facts *info = &client->task->server->info;
+    struct strings fields = {0};
+    strings_adopt(&fields, xasprintf("jobid=pxrun_%" PRIx64 "_%u", info->hub_id, info->id));
+    reply(client, true, &fields);
+}
+
+static void serve_put(struct pmi_client *client)
+{
+    pmi_put(client->pmi, pmi_field(client, "key"), pmi_field(client, "value"));
+    answer_plainly(client, true, NULL);
+}
+
+static void serve_get(struct pmi_client *client)
+{
+    answer_with_value(client, true, pmi_get(client->pmi, pmi_field(client, "key")));
+}
+
+static void serve_fence(struct pmi_client *client)
+{
+    pmi_barrier(client, answer_plainly);
+}
+
+static void serve_job_attribute(struct pmi_client *client)
+{
+    if (strcmp(pmi_field(client, "key"), "universeSize") != 0) {
+        serve_get(client);
+        return;
+    }
+    char *size = xasprintf("%u", client->task->server->info.universe_size);
+    answer_with_value(client, true, size);
+    free(size);
+}
+
+static void serve_put_node_attribute(struct pmi_client *client)
+{
+    pmi_put_node_attribute(client->pmi, pmi_field(client, "key"), pmi_field(client, "value"));
+    answer_plainly(client, true, NULL);
+}
+
+static void serve_get_node_attribute(struct pmi_client *client)
+{
+    pmi_get_node_attribute(client, strcasecmp(pmi_field(client, "wait"), "true") == 0,
+                           answer_with_value);
+}
+
+static void serve_finalize(struct pmi_client *client)
+{
+    mpi_set_state(client->task, MPI_FINALIZED);
+    answer_plainly(client, true, NULL);
+    client->speaks_pmi2 = false; /* for the task's next program */
+}
+
+/* The protocol carries no exit status. */
+static void serve_abort(struct pmi_client *client)
+{
+    mpi_abort(client->task, STATUS_FAILED, false, pmi_field(client, "msg"));
+}
+
+static void serve_publish(struct pmi_client *client)
+{
+    pmi_publish(client, pmi_field(client, "name"), pmi_field(client, "port"), answer_plainly);
+}
+
+static void serve_unpublish(struct pmi_client *client)
+{
+    pmi_unpublish(client, pmi_field(client, "name"), answer_plainly);
+}
+
+static void serve_lookup(struct pmi_client *client)
+{
+    pmi_lookup(client, pmi_field(client, "name"), answer_with_value);
+}
+
+void pmi2_serve(struct pmi_client *client)
+{
+    static const struct pmi_command commands[] = {
+        {"fullinit", serve_fullinit},
+        {"job-getid", serve_job_id},
+        {"kvs-put", serve_put},
+        {"kvs-get", serve_get},
+        {"kvs-fence", serve_fence},
+        {"info-getjobattr", serve_job_attribute},
+        {"info-putnodeattr", serve_put_node_attribute},
+        {"info-getnodeattr", serve_get_node_attribute},
+        {"finalize", serve_finalize},
+        {"abort", serve_abort},
+        {"name-publish", serve_publish},
+        {"name-unpublish", serve_unpublish},
+        {"name-lookup", serve_lookup},
+        {NULL, NULL},
+    };
+    if (!pmi_dispatch(client, commands))
+        answer_plainly(client, false, NULL);
+}

@@ -1,0 +1,180 @@
+/* Fences, direct modex, connecting, and groups. */
+#include "common/memory.h"
+#include "pmix_server/step/plugins/pmix/upcalls.h"
+
+#include <stdlib.h>
+
+struct participant {
+    uint32_t step;
+    pmix_rank_t rank;
+};
+
+static int compare_participants(const void *left, const void *right)
+{
+    const struct participant *a = left, *b = right;
+    return a->step != b->step ? (a->step > b->step) - (a->step < b->step)
+                              : (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static void pack_run(struct buffer *runs, uint32_t step, uint32_t first, uint32_t count)
+{
+    pack_u32(runs, step);
+    pack_u32(runs, first);
+    pack_u32(runs, count);
+}
+
+/* In runs, so that a group of all ranks costs as little as the wildcard. */
+static void pack_participants(struct buffer *runs, const pmix_proc_t procs[], size_t count)
+{
+    struct participant *sorted = xcalloc(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (struct participant){namespace_step(hosted, procs[i].nspace), procs[i].rank};
+    qsort(sorted, count, sizeof *sorted, compare_participants);
+    for (size_t i = 0, end; i < count; i = end) {
+        const struct participant first = sorted[i];
+        for (end = i + 1; end < count && sorted[end].step == first.step &&
+                          sorted[end].rank == sorted[end - 1].rank + 1;)
+            end++;
+        if (first.rank == PMIX_RANK_LOCAL_PEERS || first.rank == PMIX_RANK_LOCAL_NODE)
+            pack_run(runs, hosted->info.id, hosted->tasks[0].rank, 1);
+        else if (first.rank > PMIX_RANK_VALID)
+            pack_run(runs, first.step, 0, ALL_RANKS);
+        else
+            pack_run(runs, first.step, first.rank, (uint32_t)(end - i));
+    }
+    free(sorted);
+}
+
+static void join(const char *name, const pmix_proc_t procs[], size_t proc_count,
+                 const pmix_info_t info[], size_t info_count, struct bytes contribution,
+                 struct callback callback)
+{
+    struct collective collective = {.name = name,
+                                    .timeout = upcall_number(info, info_count, PMIX_TIMEOUT, 0),
+                                    .contribution = contribution};
+    pack_participants(&collective.participants, procs, proc_count);
+    calls_join(hosted->calls, &collective, callback);
+}
+
+struct modex {
+    pmix_modex_cbfunc_t done;
+    void *data;
+};
+
+static void on_data(void *context, enum reply reply, struct reader *answer)
+{
+    const struct modex *modex = context;
+    struct buffer copy = {0};
+    buffer_append(&copy, answer->rest.data, answer->rest.length);
+    modex->done(upcall_status(reply), copy.data, copy.length, modex->data, free, copy.data);
+}
+
+static void on_fenced(void *context, enum reply reply, struct reader *answer)
+{
+    unpack_u32(answer);
+    on_data(context, reply, answer);
+}
+
+static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
+                              const pmix_info_t info[], size_t info_count, char *blob, size_t size,
+                              pmix_modex_cbfunc_t done, void *data)
+{
+    const struct modex modex = {done, data};
+    join("fence", procs, proc_count, info, info_count, (struct bytes){blob, blob ? size : 0},
+         (struct callback){on_fenced, &modex, sizeof modex});
+    free(blob);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t info[],
+                                     size_t info_count, pmix_modex_cbfunc_t done, void *data)
+{
+    (void)info, (void)info_count;
+    const struct modex modex = {done, data};
+    struct buffer payload = {0};
+    pack_u32(&payload, namespace_step(hosted, proc->nspace));
+    pack_u32(&payload, proc->rank > PMIX_RANK_VALID ? ALL_RANKS : proc->rank);
+    calls_ask(hosted->calls, CALL_FETCH, &payload,
+              (struct callback){on_data, &modex, sizeof modex});
+    return PMIX_SUCCESS;
+}
+
+/* The hub introduces the steps to each other before it answers, which is all that this takes. */
+static pmix_status_t on_connect(const pmix_proc_t procs[], size_t proc_count,
+                                const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
+                                void *data)
+{
+    const struct operation operation = {done, data, PMIX_SUCCESS};
+    join("connection", procs, proc_count, info, info_count, (struct bytes){0},
+         (struct callback){upcall_finish_operation, &operation, sizeof operation});
+    return PMIX_SUCCESS;
+}
+
+/* Lives until libpmix releases the results. */
+struct group {
+    pmix_info_cbfunc_t done;
+    void *data;
+    bool constructing;
+    pmix_data_array_t members;
+    pmix_info_t results[3];
+};
+
+static void release_group(void *context)
+{
+    struct group *group = context;
+    free(group->members.array);
+    free(group->results[2].value.data.bo.bytes); /* NULL if libpmix has taken them over */
+    free(group);
+}
+
+static void on_grouped(void *context, enum reply reply, struct reader *answer)
+{
+    struct group *group = *(struct group **)context;
+    const size_t context_id = unpack_u32(answer);
+    struct buffer copy = {0};
+    buffer_append(&copy, answer->rest.data, answer->rest.length);
+    const pmix_byte_object_t endpoints = {copy.data, copy.length};
+    group->results[0] =
+        (pmix_info_t){.key = PMIX_GROUP_CONTEXT_ID, .value = {PMIX_SIZE, {.size = context_id}}};
+    group->results[1] = (pmix_info_t){.key = PMIX_GROUP_MEMBERSHIP,
+                                      .value = {PMIX_DATA_ARRAY, {.darray = &group->members}}};
+    group->results[2] =
+        (pmix_info_t){.key = PMIX_GROUP_ENDPT_DATA, .value = {PMIX_BYTE_OBJECT, {.bo = endpoints}}};
+    const size_t count = reply != REPLY_OK || !group->constructing ? 0 : endpoints.size ? 3 : 2;
+    group->done(upcall_status(reply), group->results, count, group->data, release_group, group);
+}
+
+static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
+                              const pmix_proc_t procs[], size_t proc_count,
+                              const pmix_info_t info[], size_t info_count, pmix_info_cbfunc_t done,
+                              void *data)
+{
+    if (operation != PMIX_GROUP_CONSTRUCT && operation != PMIX_GROUP_DESTRUCT)
+        return PMIX_ERR_NOT_SUPPORTED;
+    /* All members have come, so there is nothing to do. Told otherwise, libpmix 5 asks twice. */
+    if (operation == PMIX_GROUP_DESTRUCT && upcall_find(info, info_count, PMIX_GROUP_LOCAL_ONLY))
+        return PMIX_OPERATION_SUCCEEDED;
+    struct group *group = xcalloc(1, sizeof *group);
+    *group = (struct group){.done = done,
+                            .data = data,
+                            .constructing = operation == PMIX_GROUP_CONSTRUCT,
+                            .members = {PMIX_PROC, proc_count, xcalloc(proc_count, sizeof *procs)}};
+    memcpy(group->members.array, procs, proc_count * sizeof *procs);
+    const pmix_value_t *own = upcall_find(info, info_count, PMIX_GROUP_ENDPT_DATA);
+    const struct bytes endpoints = own && own->type == PMIX_BYTE_OBJECT
+                                       ? (struct bytes){own->data.bo.bytes, own->data.bo.size}
+                                       : (struct bytes){0};
+    char *identity = xasprintf("group %s", name);
+    join(identity, procs, proc_count, info, info_count, endpoints,
+         (struct callback){on_grouped, &group, sizeof(void *)});
+    free(identity);
+    return PMIX_SUCCESS;
+}
+
+void upcalls_offer_collectives(pmix_server_module_t *module)
+{
+    module->fence_nb = on_fence;
+    module->direct_modex = on_direct_modex;
+    module->connect = module->disconnect = on_connect;
+    module->group = on_group;
+}

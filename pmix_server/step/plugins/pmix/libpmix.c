@@ -1,0 +1,172 @@
+#include "pmix_server/step/plugins/pmix/libpmix.h"
+
+#include "common/environment.h"
+#include "common/memory.h"
+#include "pmix_server/step/plugins/mpi.h"
+#include "pmix_server/step/plugins/pmix/upcalls.h"
+
+#include <stdlib.h>
+
+static pmix_status_t on_connected(const pmix_proc_t *proc, void *task, pmix_op_cbfunc_t done,
+                                  void *data)
+{
+    (void)proc, (void)done, (void)data;
+    mpi_set_state(task, MPI_JOINED);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_finalized(const pmix_proc_t *proc, void *task, pmix_op_cbfunc_t done,
+                                  void *data)
+{
+    (void)proc, (void)done, (void)data;
+    mpi_set_state(task, MPI_FINALIZED);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+/* Never answered: the caller is killed with the rest. */
+static pmix_status_t on_abort(const pmix_proc_t *proc, void *task, int status, const char message[],
+                              pmix_proc_t targets[], size_t target_count, pmix_op_cbfunc_t done,
+                              void *data)
+{
+    (void)proc, (void)targets, (void)target_count, (void)done, (void)data;
+    mpi_abort(task, status, true, message && strcmp(message, "N/A") != 0 ? message : NULL);
+    return PMIX_SUCCESS;
+}
+
+/* Without this, libpmix also refuses the requests to clean up files, which it serves itself. */
+static pmix_status_t on_job_control(const pmix_proc_t *proc, const pmix_proc_t targets[],
+                                    size_t target_count, const pmix_info_t info[], size_t count,
+                                    pmix_info_cbfunc_t done, void *data)
+{
+    (void)proc, (void)targets, (void)target_count, (void)info, (void)count, (void)done, (void)data;
+    return PMIX_ERR_NOT_SUPPORTED;
+}
+
+/* Open MPI 5 gives its error messages to the server to print. The answer must come later, since
+ * libpmix holds a lock that answering takes. */
+static void on_log(const pmix_proc_t *proc, const pmix_info_t entries[], size_t count,
+                   const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done, void *data)
+{
+    (void)proc, (void)info, (void)info_count;
+    const char *output = upcall_text(entries, count, PMIX_LOG_STDOUT);
+    const char *text = output ? output : upcall_text(entries, count, PMIX_LOG_STDERR);
+    struct buffer payload = {0};
+    pack_u32(&payload, output ? STREAM_OUTPUT : STREAM_ERROR);
+    if (text && *text)
+        buffer_printf(&payload, "%s%s", text, text[strlen(text) - 1] == '\n' ? "" : "\n");
+    const struct operation operation = {done, data, text ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED};
+    calls_ask(hosted->calls, NODE_OUTPUT, &payload,
+              (struct callback){upcall_finish_operation, &operation, sizeof operation});
+}
+
+/* Without this any tool is let in, and refusing one crashes libpmix. So it is left waiting. */
+static void on_tool(pmix_info_t *info, size_t count, pmix_tool_connection_cbfunc_t done, void *data)
+{
+    (void)info, (void)count, (void)done, (void)data;
+}
+
+static pmix_status_t initialize(struct server *server)
+{
+    /* A later libpmix copies a longer module than these headers know. */
+    static struct {
+        pmix_server_module_t module;
+        void *later_members[32];
+    } offered = {.module = {.client_connected = on_connected,
+                            .client_finalized = on_finalized,
+                            .abort = on_abort,
+                            .job_control = on_job_control,
+                            .log = on_log,
+                            .tool_connected = on_tool}};
+    upcalls_offer_collectives(&offered.module);
+    upcalls_offer_names(&offered.module);
+    upcalls_offer_spawn(&offered.module);
+    hosted = server;
+
+    /* The only choices that suit clients of every version. */
+    setenv("PMIX_MCA_gds", "hash", true);
+    setenv("PMIX_MCA_psec", "native", true);
+    static pmix_topology_t topology = {.source = "hwloc"};
+    topology.topology = server->host->topology;
+    const pmix_proc_t self = namespace_server_proc(server);
+    const bool yes = true;
+    static pmix_info_t info[7];
+    PMIx_Info_load(&info[0], PMIX_SERVER_NSPACE, self.nspace, PMIX_STRING);
+    PMIx_Info_load(&info[1], PMIX_SERVER_RANK, &self.rank, PMIX_PROC_RANK);
+    PMIx_Info_load(&info[2], PMIX_HOSTNAME, server->host->name, PMIX_STRING);
+    PMIx_Info_load(&info[3], PMIX_SERVER_TMPDIR, server->folder, PMIX_STRING);
+    PMIx_Info_load(&info[4], PMIX_SYSTEM_TMPDIR, server->folder, PMIX_STRING);
+    PMIx_Info_load(&info[5], PMIX_SERVER_SHARE_TOPOLOGY, &yes, PMIX_BOOL);
+    /* By hand, since loading it would copy the whole topology. */
+    info[6] = (pmix_info_t){.key = PMIX_TOPOLOGY2, .value = {PMIX_TOPO, {.topo = &topology}}};
+    return PMIx_server_init(&offered.module, info, LENGTH_OF(info));
+}
+
+static pmix_status_t find_port(const struct server *server, unsigned *port)
+{
+    const pmix_proc_t proc = namespace_proc(server, server->info.id, server->tasks[0].rank);
+    char **variables = NULL;
+    const pmix_status_t status = PMIx_server_setup_fork(&proc, &variables);
+    for (size_t i = 0; variables && variables[i]; i++) {
+        if (starts_with(variables[i], "PMIX_SERVER_URI") && strrchr(variables[i], ':'))
+            *port = (unsigned)strtoul(strrchr(variables[i], ':') + 1, NULL, 10);
+        free(variables[i]);
+    }
+    free(variables);
+    return status;
+}
+
+bool libpmix_start(struct server *server, unsigned *port, struct error *error)
+{
+    static unsigned found_port;
+    static pmix_status_t status;
+    if (!hosted) {
+        if (!host_find_devices(server->host, error))
+            return false;
+        if ((status = initialize(server)) == PMIX_SUCCESS &&
+            (status = namespace_register_own(server)) == PMIX_SUCCESS)
+            status = find_port(server, &found_port);
+    }
+    *port = found_port;
+    return status == PMIX_SUCCESS ||
+           fail(error, "cannot start the PMIx server (see ulimit -u and -n): %s",
+                PMIx_Error_string(status));
+}
+
+void libpmix_introduce(struct server *server, struct reader *reader)
+{
+    struct step_facts info = {0};
+    facts_unpack(reader, &info);
+    const pmix_status_t status =
+        hosted && !reader->failed ? namespace_register_other(server, &info) : PMIX_SUCCESS;
+    if (status != PMIX_SUCCESS)
+        server_note(server, "PMIx did not take the description of another step: %s",
+                    PMIx_Error_string(status));
+    facts_free(&info);
+}
+
+static void on_fetched(pmix_status_t status, char *data, size_t size, void *context)
+{
+    struct buffer *payload = context;
+    pack_u32(payload, status == PMIX_SUCCESS ? REPLY_OK : REPLY_NOT_FOUND);
+    buffer_append(payload, data, size);
+    calls_post(hosted->calls, NODE_FETCHED, payload);
+    free(payload);
+}
+
+void libpmix_fetch(struct server *server, struct reader *reader)
+{
+    struct buffer *payload = xcalloc(1, sizeof *payload);
+    pack_u32(payload, unpack_u32(reader));
+    pack_u32(payload, unpack_u32(reader));
+    pack_u64(payload, unpack_u64(reader));
+    const pmix_proc_t proc = namespace_proc(server, server->info.id, unpack_u32(reader));
+    /* The rank may not have called yet. libpmix holds the request until it commits its data. */
+    unsigned port;
+    struct error error;
+    if (server->tasks && server->launch.offer_mpi && libpmix_start(server, &port, &error) &&
+        PMIx_server_dmodex_request(&proc, on_fetched, payload) == PMIX_SUCCESS)
+        return;
+    pack_u32(payload, REPLY_NOT_FOUND);
+    server_send(server, NODE_FETCHED, payload);
+    free(payload);
+}

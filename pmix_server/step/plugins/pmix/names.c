@@ -1,0 +1,135 @@
+/* Publishing and looking up names. The hub keeps them, with values that it cannot read. */
+#include "common/memory.h"
+#include "pmix_server/step/plugins/pmix/upcalls.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool pack_value(struct buffer *payload, const pmix_value_t *value)
+{
+    pmix_data_buffer_t packed = {0};
+    const pmix_status_t status = PMIx_Data_pack(NULL, &packed, (void *)value, 1, PMIX_VALUE);
+    pack_bytes(payload, (struct bytes){packed.base_ptr, packed.bytes_used});
+    free(packed.base_ptr);
+    return status == PMIX_SUCCESS;
+}
+
+static void unpack_value(struct bytes bytes, pmix_value_t *value)
+{
+    char *start = (char *)bytes.data;
+    pmix_data_buffer_t packed = {start, start + bytes.length, start, bytes.length, bytes.length};
+    int32_t count = 1;
+    PMIx_Data_unpack(NULL, &packed, value, &count, PMIX_VALUE);
+}
+
+static uint32_t flags_of(const pmix_info_t info[], size_t count)
+{
+    const uint32_t persistence = upcall_number(info, count, PMIX_PERSISTENCE, PMIX_PERSIST_APP);
+    const uint32_t range = upcall_number(info, count, PMIX_RANGE, PMIX_RANGE_SESSION);
+    const bool outlives = persistence != PMIX_PERSIST_APP && persistence != PMIX_PERSIST_PROC;
+    return (persistence == PMIX_PERSIST_FIRST_READ ? NAME_READ_ONCE : 0U) |
+           (outlives ? NAME_OUTLIVES_STEP : 0U) |
+           (range == PMIX_RANGE_NAMESPACE ? NAME_PRIVATE_TO_STEP : 0U);
+}
+
+static pmix_status_t ask(enum message type, struct buffer *payload, pmix_op_cbfunc_t done,
+                         void *data)
+{
+    const struct operation operation = {done, data, PMIX_SUCCESS};
+    calls_ask(hosted->calls, type, payload,
+              (struct callback){upcall_finish_operation, &operation, sizeof operation});
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_publish(const pmix_proc_t *proc, const pmix_info_t info[], size_t count,
+                                pmix_op_cbfunc_t done, void *data)
+{
+    struct buffer payload = {0};
+    pack_u32(&payload, proc->rank);
+    pack_u32(&payload, flags_of(info, count));
+    for (size_t i = 0; i < count; i++) {
+        /* Directives share the array with the data. */
+        if (starts_with(info[i].key, "pmix."))
+            continue;
+        pack_text(&payload, info[i].key);
+        if (!pack_value(&payload, &info[i].value)) {
+            buffer_free(&payload);
+            return PMIX_ERR_PACK_FAILURE;
+        }
+    }
+    return ask(CALL_PUBLISH, &payload, done, data);
+}
+
+static struct strings borrow(char **keys)
+{
+    struct strings list = {.items = keys};
+    while (keys && keys[list.count])
+        list.count++;
+    return list;
+}
+
+static pmix_status_t on_unpublish(const pmix_proc_t *proc, char **keys, const pmix_info_t info[],
+                                  size_t count, pmix_op_cbfunc_t done, void *data)
+{
+    (void)info, (void)count;
+    const struct strings list = borrow(keys);
+    struct buffer payload = {0};
+    pack_u32(&payload, proc->rank);
+    pack_strings(&payload, &list);
+    return ask(CALL_UNPUBLISH, &payload, done, data);
+}
+
+struct lookup {
+    pmix_lookup_cbfunc_t done;
+    void *data;
+    size_t key_count;
+};
+
+static void on_found(void *context, enum reply reply, struct reader *answer)
+{
+    const struct lookup *lookup = context;
+    pmix_pdata_t *found = xcalloc(lookup->key_count, sizeof *found);
+    size_t count = 0;
+    for (; count < lookup->key_count && answer->rest.length > 0; count++) {
+        const struct published name = published_unpack(answer);
+        found[count].proc = namespace_proc(hosted, name.step, name.rank);
+        snprintf(found[count].key, sizeof found[count].key, "%s", name.key);
+        unpack_value(name.value, &found[count].value);
+    }
+    lookup->done(upcall_status(reply), count ? found : NULL, count, lookup->data);
+    for (size_t i = 0; i < count; i++)
+        PMIX_VALUE_DESTRUCT(&found[i].value);
+    free(found);
+}
+
+/* PMIX_WAIT is a flag, or how many keys to wait for, where 0 means all. */
+static uint32_t keys_to_wait_for(const pmix_info_t info[], size_t count, uint32_t key_count)
+{
+    const pmix_value_t *wait = upcall_find(info, count, PMIX_WAIT);
+    if (!wait || (wait->type == PMIX_BOOL && !wait->data.flag))
+        return 0;
+    const uint32_t number = upcall_number(info, count, PMIX_WAIT, 0);
+    return number ? MIN(number, key_count) : key_count;
+}
+
+static pmix_status_t on_lookup(const pmix_proc_t *proc, char **keys, const pmix_info_t info[],
+                               size_t count, pmix_lookup_cbfunc_t done, void *data)
+{
+    (void)proc;
+    const struct strings list = borrow(keys);
+    struct buffer payload = {0};
+    pack_u32(&payload, keys_to_wait_for(info, count, (uint32_t)list.count));
+    pack_u32(&payload, upcall_number(info, count, PMIX_TIMEOUT, 0));
+    pack_strings(&payload, &list);
+    const struct lookup lookup = {done, data, list.count};
+    calls_ask(hosted->calls, CALL_LOOKUP, &payload,
+              (struct callback){on_found, &lookup, sizeof lookup});
+    return PMIX_SUCCESS;
+}
+
+void upcalls_offer_names(pmix_server_module_t *module)
+{
+    module->publish = on_publish;
+    module->unpublish = on_unpublish;
+    module->lookup = on_lookup;
+}

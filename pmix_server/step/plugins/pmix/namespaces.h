@@ -1,0 +1,20 @@
+/* Steps as PMIx sees them: their names, and what libpmix is told about each. */
+#ifndef PMIX_NAMESPACES_H
+#define PMIX_NAMESPACES_H
+
+#include "pmix_server/step/server.h"
+
+#include <pmix.h>
+#include <pmix_server.h>
+
+pmix_proc_t namespace_proc(const struct server *server, uint32_t step, pmix_rank_t rank);
+pmix_proc_t namespace_server_proc(const struct server *server);
+/* Returns 0 for a namespace that is no step of this hub's. */
+uint32_t namespace_step(const struct server *server, const char *nspace);
+
+/* Registers the server's own step and its tasks. */
+pmix_status_t namespace_register_own(const struct server *server);
+/* Registers another step, so that the tasks here can connect to it. */
+pmix_status_t namespace_register_other(const struct server *server, const struct step_facts *info);
+
+#endif

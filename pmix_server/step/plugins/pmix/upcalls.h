@@ -1,0 +1,30 @@
+/* What libpmix asks of its host. The calls arrive on its thread. Each copies its arguments into
+ * a question for the hub, and the answer calls libpmix back from the loop. */
+#ifndef PMIX_UPCALLS_H
+#define PMIX_UPCALLS_H
+
+#include "pmix_server/step/calls.h"
+#include "pmix_server/step/plugins/pmix/namespaces.h"
+
+/* libpmix passes its host no context. Set before libpmix starts. */
+extern struct server *hosted;
+
+void upcalls_offer_collectives(pmix_server_module_t *module);
+void upcalls_offer_names(pmix_server_module_t *module);
+void upcalls_offer_spawn(pmix_server_module_t *module);
+
+pmix_status_t upcall_status(enum reply reply);
+const pmix_value_t *upcall_find(const pmix_info_t info[], size_t count, const char *key);
+const char *upcall_text(const pmix_info_t info[], size_t count, const char *key);
+/* The value of a key of any integer type, or `otherwise`. */
+uint32_t upcall_number(const pmix_info_t info[], size_t count, const char *key, uint32_t otherwise);
+
+/* The context and the callback for a call that yields only a status. */
+struct operation {
+    pmix_op_cbfunc_t done;
+    void *data;
+    pmix_status_t status; /* unless the hub reports a failure */
+};
+call_answered upcall_finish_operation;
+
+#endif

@@ -1,0 +1,19 @@
+/* Every plugin, in the order in which its hooks run. A later one's variables win. */
+#include "pmix_server/step/plugin.h"
+
+extern const struct plugin gpu_plugin;
+extern const struct plugin pmix_plugin;
+extern const struct plugin pmi_plugin;
+extern const struct plugin mpi_plugin;
+extern const struct plugin torch_plugin;
+extern const struct plugin verbose_plugin;
+
+const struct plugin *const plugins[] = {
+    &gpu_plugin,     /* the vendors' visibility variables */
+    &pmix_plugin,    /* for Open MPI */
+    &pmi_plugin,     /* for MPICH and its relatives */
+    &mpi_plugin,     /* what those two share; after them, to report what they heard last */
+    &torch_plugin,   /* --torch */
+    &verbose_plugin, /* --cpu-bind=verbose and the like */
+    NULL,
+};

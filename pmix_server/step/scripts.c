@@ -1,0 +1,192 @@
+#include "pmix_server/step/scripts.h"
+
+#include "common/limits.h"
+#include "common/memory.h"
+#include "common/process.h"
+#include "pmix_server/step/output.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_SCRIPTS = 2, READ_SIZE = 16 << 10 };
+
+struct script {
+    const char *setting; /* that named it */
+    const char *path;
+};
+
+struct scripts {
+    enum script_kind kind;
+    struct script list[MAX_SCRIPTS];
+    size_t count, current;
+    struct exec_plan plan;
+    int task_errors; /* the task's standard error, which its own plan owns */
+    struct exec *exec;
+    ev_io readable; /* a prolog's output */
+    struct buffer printed;
+};
+
+static size_t list_scripts(const struct launch *launch, enum script_kind kind,
+                           struct script list[MAX_SCRIPTS])
+{
+    size_t count = 0;
+    if (kind == SCRIPT_PROLOG && launch->task_prolog)
+        list[count++] = (struct script){"--task-prolog", launch->task_prolog};
+    if (kind == SCRIPT_EPILOG && launch->task_epilog)
+        list[count++] = (struct script){"--task-epilog", launch->task_epilog};
+    return count;
+}
+
+bool scripts_exist(const struct server *server, enum script_kind kind)
+{
+    struct script list[MAX_SCRIPTS];
+    return list_scripts(&server->launch, kind, list) > 0;
+}
+
+static void obey_line(struct task *task, char *line)
+{
+    line[strcspn(line, "\r")] = '\0';
+    line += strspn(line, " \t");
+    const char *rest = line + strcspn(line, " \t");
+    rest += strspn(rest, " \t");
+    if (starts_with(line, "export ") && strchr(rest, '='))
+        variable_set_for_good(&task->environment, rest, strchr(rest, '=') + 1);
+    else if (starts_with(line, "unset "))
+        variable_set_for_good(&task->environment, rest, NULL);
+    else if (starts_with(line, "print "))
+        output_say(task, STREAM_OUTPUT, rest);
+}
+
+static void stop_reading(struct scripts *scripts)
+{
+    if (!ev_is_active(&scripts->readable))
+        return;
+    ev_io_stop(scripts->plan.task->server->loop, &scripts->readable);
+    close(scripts->readable.fd);
+}
+
+/* Returns whether there may be more to read at once. */
+static bool read_output(struct scripts *scripts)
+{
+    struct buffer *printed = &scripts->printed;
+    const ssize_t got = read(scripts->readable.fd, buffer_reserve(printed, READ_SIZE), READ_SIZE);
+    if (got < 0 && would_block())
+        return false;
+    if (got <= 0 || printed->length > MAX_TEXT_FILE) {
+        stop_reading(scripts);
+        return false;
+    }
+    printed->length += (size_t)got;
+    return true;
+}
+
+static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)loop, (void)events;
+    read_output(watcher->data);
+}
+
+static void obey_output(struct scripts *scripts)
+{
+    while (ev_is_active(&scripts->readable) && read_output(scripts))
+        continue;
+    stop_reading(scripts);
+    char *rest = buffer_text(&scripts->printed);
+    for (char *line; (line = strsep(&rest, "\n"));)
+        obey_line(scripts->plan.task, line);
+    buffer_free(&scripts->printed);
+}
+
+struct scripts *scripts_create(const struct exec_plan *plan, enum script_kind kind)
+{
+    struct scripts *scripts = xcalloc(1, sizeof *scripts);
+    scripts->kind = kind;
+    scripts->count = list_scripts(&plan->task->server->launch, kind, scripts->list);
+    scripts->task_errors = plan->standard[STDERR_FILENO];
+    exec_plan_init(&scripts->plan, plan->task);
+    ev_init(&scripts->readable, on_readable);
+    scripts->readable.data = scripts;
+    return scripts;
+}
+
+static void forget_process(struct scripts *scripts)
+{
+    scripts->plan.task->script_pid = 0;
+    exec_destroy(scripts->exec);
+    scripts->exec = NULL;
+    strings_free(&scripts->plan.argv);
+}
+
+void scripts_destroy(struct scripts *scripts)
+{
+    if (!scripts)
+        return;
+    if (scripts->exec)
+        kill(-exec_pid(scripts->exec), SIGKILL);
+    forget_process(scripts);
+    stop_reading(scripts);
+    buffer_free(&scripts->printed);
+    free(scripts);
+}
+
+static bool start_current(struct scripts *scripts, struct error *error)
+{
+    const struct script *script = &scripts->list[scripts->current];
+    struct exec_plan *plan = &scripts->plan;
+    int ends[2] = {-1, -1};
+    if (scripts->kind == SCRIPT_PROLOG) {
+        if (pipe2(ends, O_CLOEXEC) < 0)
+            return fail_errno(error, "cannot start %s (see ulimit -n)", script->setting);
+        set_nonblocking(ends[0]);
+        ev_io_set(&scripts->readable, ends[0], EV_READ);
+        ev_io_start(plan->task->server->loop, &scripts->readable);
+        plan->standard[STDOUT_FILENO] = ends[1];
+        plan->standard[STDERR_FILENO] = scripts->task_errors;
+    }
+    strings_add(&plan->argv, script->path);
+    scripts->exec = exec_start(plan);
+    if (scripts->exec)
+        plan->task->script_pid = exec_pid(scripts->exec);
+    else
+        fail_errno(error, "cannot start %s=%s (see ulimit -u)", script->setting, script->path);
+    close_once(&ends[1]);
+    return scripts->exec != NULL;
+}
+
+/* Returns whether the scripts after this one may run. */
+static bool take_failure(struct scripts *scripts, const struct error *error)
+{
+    if (scripts->kind == SCRIPT_PROLOG)
+        return false;
+    server_note(scripts->plan.task->server, "%s", error->text);
+    return true;
+}
+
+enum scripts_status scripts_start(struct scripts *scripts, struct error *error)
+{
+    for (; scripts->current < scripts->count; scripts->current++) {
+        if (start_current(scripts, error))
+            return SCRIPTS_RUNNING;
+        forget_process(scripts);
+        if (!take_failure(scripts, error))
+            return SCRIPTS_FAILED;
+    }
+    return SCRIPTS_SUCCEEDED;
+}
+
+enum scripts_status scripts_take_end(struct scripts *scripts, int wait_status, struct error *error)
+{
+    const struct script *script = &scripts->list[scripts->current++];
+    if (exec_failed(scripts->exec, error))
+        fail(error, "%s: %s", script->setting, error->text);
+    else if (wait_status != 0)
+        fail(error, "%s=%s failed with status %d", script->setting, script->path,
+             shell_status(wait_status));
+    forget_process(scripts);
+    obey_output(scripts);
+    if (wait_status != 0 && !take_failure(scripts, error))
+        return SCRIPTS_FAILED;
+    return scripts_start(scripts, error);
+}
