@@ -53,9 +53,13 @@ void model_set(hwloc_bitmap_t set, const char *ranges)
 
 static bool add_word(struct request *request, const char *word, struct error *error)
 {
-    static const char marks[] = {
-        [FROM_DEFAULT] = ' ',     [FROM_SITE_FILE] = '/',    [FROM_USER_FILE] = '~',
-        [FROM_ENVIRONMENT] = '$', [FROM_COMMAND_LINE] = '-', '\0'};
+    static const char marks[] = {[FROM_DEFAULT] = ' ',
+                                 [FROM_SLURM_CONF] = '@',
+                                 [FROM_SITE_FILE] = '/',
+                                 [FROM_USER_FILE] = '~',
+                                 [FROM_ENVIRONMENT] = '$',
+                                 [FROM_COMMAND_LINE] = '-',
+                                 '\0'};
     const char *mark = strchr(marks, *word);
     const size_t length = strcspn(word, "=");
     const struct phrase origin = phrase("%.*s", (int)length, word);
@@ -98,10 +102,10 @@ enum plan_status model_plan(const struct allocation *job, const struct resources
         line = colon ? colon + strlen(" : ") : NULL;
     }
     *plan = NULL;
-    const enum plan_status verdict = well_formed ? plan_create(&input, plan, error) : PLAN_REFUSED;
+    const enum plan_status status = well_formed ? plan_create(&input, plan, error) : PLAN_REFUSED;
     for (size_t i = 0; i < input.part_count; i++)
         request_destroy(parts[i]);
-    return verdict;
+    return status;
 }
 
 static void describe_slot(struct buffer *text, const struct slot *slot)
