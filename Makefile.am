@@ -17,6 +17,8 @@ EXTRA_DIST = LICENSE README.md autogen.sh docs setup.sh
 
 include common/local.mk
 include placement/local.mk
+include pmix_server/proto/local.mk
+include pmix_server/transport/local.mk
 include pmix_server/local.mk
 include pmix_server/step/local.mk
 include launcher/local.mk

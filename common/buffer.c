@@ -11,6 +11,11 @@
 
 enum { READ_SIZE = 64 * 1024 };
 
+struct bytes bytes_of(const struct buffer *buffer)
+{
+    return (struct bytes){buffer->data, buffer->length};
+}
+
 char *buffer_reserve(struct buffer *buffer, size_t length)
 {
     if (!buffer->data || length > buffer->capacity - buffer->length) {

@@ -13,6 +13,14 @@ struct buffer {
     size_t capacity;
 };
 
+/* Bytes that belong to someone else. */
+struct bytes {
+    const char *data;
+    size_t length;
+};
+
+struct bytes bytes_of(const struct buffer *buffer);
+
 /* Makes room for `length` more bytes and returns where they go. The caller adds to ->length. */
 char *buffer_reserve(struct buffer *buffer, size_t length);
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length);

@@ -14,11 +14,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-enum { DEEPEST_STACK = 64, HANDLER_STACK_SIZE = 128 << 10 };
+enum { DEEPEST_STACK = 64, HANDLER_STACK_SIZE = 128 << 10, LAST_WORDS_SECONDS = 3 };
 
 int log_fd = -1;
 static char *directory_in_use;
@@ -96,6 +97,20 @@ static void write_text(const char *text)
     write_all(log_fd, text, strlen(text));
 }
 
+/* The heap may be damaged, so a second crash or a hang must cost no more than the last words. */
+static void say_last_words(int signal_number)
+{
+    const pid_t copy = fork();
+    if (copy == 0) {
+        signals_reset();
+        alarm(LAST_WORDS_SECONDS);
+        on_crash(signal_number);
+        _exit(0);
+    }
+    if (copy > 0)
+        waitpid(copy, NULL, 0);
+}
+
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     /* As from scancel --signal=ABRT: it is meant for the tasks, so leave it to the signalfd. */
@@ -116,7 +131,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
         backtrace_symbols_fd(frames, backtrace(frames, DEEPEST_STACK), log_fd);
     }
     if (on_crash)
-        on_crash(number);
+        say_last_words(number);
 
     /* An earlier handler is a sanitizer's, which has a report of its own to write. */
     const struct sigaction *earlier = &faults[fault].earlier;

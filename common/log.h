@@ -21,7 +21,8 @@ bool log_open(const char *directory, const char *kind, bool takes_stderr, struct
 const char *log_directory(void);
 
 /* Has a crash of this process write its signal and stack to the log, and then tell `last_words`,
- * which may be NULL and must be safe in a signal handler. The signal then takes its course. */
+ * which may be NULL. That runs in a copy of the process, where it may try anything. The signal
+ * then takes its course. */
 void log_crashes(void (*last_words)(int signal_number));
 
 #endif

@@ -27,6 +27,11 @@ bool number_parse(const char *text, uint64_t limit, uint64_t *number)
     return true;
 }
 
+uint32_t given_or(uint32_t setting, uint32_t otherwise)
+{
+    return setting == NOT_GIVEN ? otherwise : setting;
+}
+
 const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

@@ -26,7 +26,7 @@ launcher_liblauncher_a_SOURCES = \
 
 # In the order that they must be linked.
 launcher_libraries = launcher/liblauncher.a launcher/preview/libpreview.a \
-	launcher/options/liboptions.a pmix_server/wire/libwire.a placement/libplacement.a \
+	launcher/options/liboptions.a $(protocol_libraries) placement/libplacement.a \
 	common/libcommon.a $(HWLOC_LIBS) $(JANSSON_LIBS) $(SODIUM_LIBS) $(EV_LIBS)
 
 bin_PROGRAMS = launcher/pxrun

@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/client/job.h"
-#include "pmix_server/wire/rendezvous.h"
+#include "pmix_server/transport/rendezvous.h"
 
 #include <errno.h>
 #include <sodium.h>

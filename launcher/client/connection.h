@@ -4,8 +4,8 @@
 #define CLIENT_CONNECTION_H
 
 #include "launcher/client/printer.h"
-#include "launcher/control.h"
-#include "pmix_server/wire/channel.h"
+#include "pmix_server/proto/submission.h"
+#include "pmix_server/transport/channel.h"
 
 struct connection_handlers {
     /* Everything but the frames that the connection handles itself. */

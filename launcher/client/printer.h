@@ -5,7 +5,7 @@
 #define CLIENT_PRINTER_H
 
 #include "launcher/options/options.h"
-#include "pmix_server/wire/protocol.h"
+#include "pmix_server/proto/message.h"
 
 #include <ev.h>
 

@@ -3,7 +3,7 @@
 #define CLIENT_SCRIPTS_H
 
 #include "common/error.h"
-#include "pmix_server/wire/pack.h"
+#include "pmix_server/proto/message.h"
 
 /* Fills their environment, from the step's number and the rest of TELL_PLACED. */
 void scripts_describe_step(struct strings *environment, uint64_t step, struct reader *placed);

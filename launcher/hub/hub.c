@@ -12,7 +12,7 @@
 #include "launcher/hub/queue.h"
 #include "launcher/hub/startup.h"
 #include "launcher/hub/step.h"
-#include "pmix_server/wire/rendezvous.h"
+#include "pmix_server/transport/rendezvous.h"
 
 #include <sodium.h>
 #include <stdlib.h>

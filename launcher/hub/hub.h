@@ -3,8 +3,8 @@
 #ifndef HUB_HUB_H
 #define HUB_HUB_H
 
-#include "launcher/control.h"
-#include "pmix_server/wire/tree.h"
+#include "pmix_server/proto/submission.h"
+#include "pmix_server/transport/tree.h"
 
 #include <sys/queue.h>
 

@@ -3,7 +3,7 @@
 #define HUB_STEP_H
 
 #include "launcher/hub/client.h"
-#include "pmix_server/wire/facts.h"
+#include "pmix_server/proto/step_info.h"
 
 enum { STEP_NUMBERS_PER_HUB = 1000000 };
 

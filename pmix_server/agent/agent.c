@@ -1,6 +1,7 @@
 /* An agent's life: wait for the parent, adopt the children, relay, and leave. */
 #include "pmix_server/agent/agent.h"
 
+#include "common/log.h"
 #include "common/loop.h"
 #include "common/memory.h"
 #include "common/process.h"
@@ -13,11 +14,21 @@
 
 enum { FAREWELL_SECONDS = 2 };
 
-void agent_send_up(struct agent *agent, enum message type, uint32_t step, struct bytes payload)
+void agent_send_up(struct agent *agent, uint32_t id, const struct message *message)
 {
+    const struct frame header = {.id = id, .first = agent->number, .last = agent->number};
     if (agent->parent)
-        channel_send(agent->parent,
-                     &(struct frame){type, step, agent->number, agent->number, payload});
+        channel_send_message(agent->parent, &header, message);
+}
+
+static struct agent *this_agent; /* for a crash, which has no other way to it */
+
+static void report_crash(int signal_number)
+{
+    agent_send_up(this_agent, 0,
+                  &(struct message){AGENT_LEAVING, .loss = {LOSS_CRASHED, signal_number}});
+    if (this_agent->parent)
+        channel_flush(this_agent->parent, FAREWELL_SECONDS);
 }
 
 void agent_consider_leaving(struct agent *agent)
@@ -29,7 +40,7 @@ void agent_consider_leaving(struct agent *agent)
     } else if (!agent->leaving && !tree_has_links(agent->children)) {
         /* The parent closes first: a reset from this side could cost it the last frames. */
         agent->leaving = true;
-        agent_send_up(agent, AGENT_LEAVING, 0, (struct bytes){0});
+        agent_send_up(agent, 0, &(struct message){AGENT_LEAVING, .loss.loss = LOSS_LEFT});
         ev_timer_set(&agent->patience, FAREWELL_SECONDS, 0);
         ev_timer_start(agent->loop, &agent->patience);
     }
@@ -66,11 +77,11 @@ static void on_frame_from_above(void *owner, const struct frame *frame)
     tree_send(agent->children, frame);
     if (agent->leaving || agent->number < frame->first || agent->number > frame->last)
         return;
-    if (frame->type == AGENT_LAUNCH)
+    if (frame->type == STEP_LAUNCH)
         servers_launch(agent, frame);
-    else if (is_for_client(frame->type))
+    else if (frame->type == TUNNEL_DOWN)
         tunnels_deliver(agent, frame);
-    else
+    else if (message_route(frame->type) == HUB_TO_STEP)
         servers_deliver(agent, frame);
 }
 
@@ -86,14 +97,13 @@ static void report_node(struct agent *agent)
 {
     json_t *json = machine_to_json(agent->host.machine);
     char *summary = must(json_dumps(json, JSON_COMPACT));
-    struct buffer payload = {0};
-    pack_text(&payload, summary);
-    pack_bitmap(&payload, agent->host.cpus);
-    pack_bitmap(&payload, agent->host.gpus);
-    pack_u64(&payload, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() >> 20);
-    pack_text(&payload, getenv("SLURM_STEP_ID"));
-    agent_send_up(agent, AGENT_REPORT, 0, bytes_of(&payload));
-    buffer_free(&payload);
+    const struct node_report report = {
+        .machine = summary,
+        .cpus = agent->host.cpus,
+        .gpus = agent->host.gpus,
+        .memory_mib = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() >> 20,
+        .slurm_step = getenv("SLURM_STEP_ID")};
+    agent_send_up(agent, 0, &(struct message){AGENT_REPORT, .report = report});
     free(summary);
     json_decref(json);
 }
@@ -107,9 +117,19 @@ static void on_adopted(void *owner, struct channel *link, const struct frame *fr
     ev_io_stop(agent->loop, &agent->bootstrap);
     ev_timer_stop(agent->loop, &agent->patience);
 
-    struct reader reader = {.rest = frame->payload};
-    struct strings addresses = {0};
-    tree_unpack_adoption(&reader, &agent->settings, &addresses);
+    struct message message;
+    if (frame->type != AGENT_ADOPT || !frame_decode(frame, &message)) {
+        channel_destroy(link);
+        ev_break(agent->loop, EVBREAK_ALL);
+        return;
+    }
+    struct strings addresses = message.adoption.addresses;
+    agent->settings = message.adoption.settings;
+    struct error error;
+    if (agent->settings.debug_directory &&
+        !log_open(agent->settings.debug_directory, "agent", true, &error))
+        fprintf(stderr, "pxrund: error: %s\n", error.text);
+    log_debug("adopted as agent %u, with %zu below", frame->first, addresses.count);
     agent->number = frame->first;
     agent->parent = link;
     channel_hand_over(link, &handlers, agent);
@@ -157,9 +177,9 @@ bool agent_start(struct agent *agent, struct error *error)
     raise_limits(agent->host.limits);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
-    sigset_t all;
-    sigfillset(&all);
-    const int signals = signals_open(&all);
+    this_agent = agent;
+    log_crashes(report_crash);
+    const int signals = signals_open_all();
     agent->loop = loop_create_quiet();
     if (signals < 0 || !agent->loop)
         return fail_errno(error, "cannot start an event loop");

@@ -4,7 +4,7 @@
 
 #include "pmix_server/agent/door.h"
 #include "pmix_server/host.h"
-#include "pmix_server/wire/tree.h"
+#include "pmix_server/transport/tree.h"
 
 #include <sys/queue.h>
 
@@ -32,7 +32,7 @@ struct agent {
 
 /* agent.c */
 bool agent_start(struct agent *agent, struct error *error);
-void agent_send_up(struct agent *agent, enum message type, uint32_t step, struct bytes payload);
+void agent_send_up(struct agent *agent, uint32_t id, const struct message *message);
 /* Leaves if that is due and nothing runs. */
 void agent_consider_leaving(struct agent *agent);
 

@@ -75,7 +75,7 @@ static void on_caller(struct ev_loop *loop, ev_io *listener, int events)
     if (fd < 0)
         return;
     struct caller *caller = make_room(door);
-    *caller = (struct caller){door, channel_create(loop, fd, &handlers, caller)};
+    *caller = (struct caller){door, channel_create(loop, fd, "parent", &handlers, caller)};
     channel_encrypt(caller->link, &door->secret, ROLE_LISTENER);
 }
 

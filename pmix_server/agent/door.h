@@ -2,8 +2,8 @@
 #ifndef AGENT_DOOR_H
 #define AGENT_DOOR_H
 
-#include "pmix_server/wire/briefing.h"
-#include "pmix_server/wire/channel.h"
+#include "pmix_server/proto/briefing.h"
+#include "pmix_server/transport/channel.h"
 
 /* Gets the parent's link and its first frame. The caller now owns the link. */
 typedef void door_callback(void *owner, struct channel *link, const struct frame *frame);

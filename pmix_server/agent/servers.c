@@ -31,10 +31,7 @@ struct server_process {
 static void report_lost(struct agent *agent, uint32_t step, const char *what, const char *how)
 {
     char *text = xasprintf("%s %s", what, how);
-    struct buffer payload = {0};
-    pack_text(&payload, text);
-    agent_send_up(agent, NODE_LOST, step, bytes_of(&payload));
-    buffer_free(&payload);
+    agent_send_up(agent, step, &(struct message){NODE_LOST, .text = {text}});
     free(text);
 }
 
@@ -104,7 +101,9 @@ static void on_frame(void *owner, const struct frame *frame)
     }
     server->done |= frame->type == NODE_DONE;
     server->used_mpi |= frame->type == NODE_JOINED;
-    agent_send_up(server->agent, frame->type, server->step, frame->payload);
+    const struct agent *agent = server->agent;
+    channel_send(agent->parent, &(struct frame){frame->type, server->step, agent->number,
+                                                agent->number, frame->payload});
 }
 
 static void hang_up(struct server_process *server)
@@ -130,7 +129,7 @@ void servers_launch(struct agent *agent, const struct frame *frame)
     if (pid == 0)
         step_serve(&agent->host, agent->number, folder, frame->payload, ends[1]);
     if (pid < 0) {
-        report_lost(agent, frame->step,
+        report_lost(agent, frame->id,
                     "cannot start a step server (see ulimit -u and -n):", strerror(errno));
         close_once(&ends[0]);
         close_once(&ends[1]);
@@ -140,8 +139,8 @@ void servers_launch(struct agent *agent, const struct frame *frame)
     close(ends[1]);
     struct server_process *server = xcalloc(1, sizeof *server);
     *server =
-        (struct server_process){.agent = agent, .step = frame->step, .pid = pid, .folder = folder};
-    server->channel = channel_create(agent->loop, ends[0], &handlers, server);
+        (struct server_process){.agent = agent, .step = frame->id, .pid = pid, .folder = folder};
+    server->channel = channel_create(agent->loop, ends[0], "step server", &handlers, server);
     ev_timer_init(&server->patience, on_patience_spent, 0, PATIENCE);
     server->patience.data = server;
     LIST_INSERT_HEAD(&agent->servers, server, entry);
@@ -151,25 +150,23 @@ void servers_deliver(struct agent *agent, const struct frame *frame)
 {
     struct server_process *server;
     LIST_FOREACH (server, &agent->servers, entry) {
-        if (server->step != frame->step || !server->channel)
+        if (server->step != frame->id || !server->channel)
             continue;
         channel_send(server->channel, frame);
-        if (frame->type == STEP_SIGNAL &&
-            unpack_u32(&(struct reader){.rest = frame->payload}) == SIGKILL)
+        struct message order;
+        if (frame->type == STEP_SIGNAL && frame_decode(frame, &order) &&
+            order.signal.number == SIGKILL)
             expect_obedience(server);
     }
 }
 
 void servers_pass_signal(struct agent *agent, int number)
 {
-    struct buffer payload = {0};
-    pack_u32(&payload, (uint32_t)number);
+    const struct message message = {STEP_SIGNALLED, .signal.number = number};
     struct server_process *server;
     LIST_FOREACH (server, &agent->servers, entry)
         if (server->channel)
-            channel_send(server->channel,
-                         &(struct frame){.type = STEP_SIGNALLED, .payload = bytes_of(&payload)});
-    buffer_free(&payload);
+            channel_send_message(server->channel, &(struct frame){.id = server->step}, &message);
 }
 
 void servers_reap(struct agent *agent)

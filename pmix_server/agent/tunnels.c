@@ -2,7 +2,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/agent/agent.h"
-#include "pmix_server/wire/rendezvous.h"
+#include "pmix_server/transport/rendezvous.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,8 +17,9 @@ struct tunnel {
 static void on_frame(void *owner, const struct frame *frame)
 {
     const struct tunnel *tunnel = owner;
-    if (is_from_client(frame->type))
-        agent_send_up(tunnel->agent, frame->type, tunnel->id, frame->payload);
+    agent_send_up(
+        tunnel->agent, tunnel->id,
+        &(struct message){TUNNEL_UP, .tunnelled = {frame->type, frame->id, frame->payload}});
 }
 
 static void on_closed(void *owner, int cause)
@@ -26,7 +27,7 @@ static void on_closed(void *owner, int cause)
     (void)cause;
     struct tunnel *tunnel = owner;
     struct agent *agent = tunnel->agent;
-    agent_send_up(agent, CLIENT_GONE, tunnel->id, (struct bytes){0});
+    agent_send_up(agent, tunnel->id, &(struct message){.type = TUNNEL_CLOSED});
     channel_destroy(tunnel->channel);
     LIST_REMOVE(tunnel, entry);
     free(tunnel);
@@ -48,7 +49,7 @@ static void on_caller(struct ev_loop *loop, ev_io *listener, int events)
     }
     struct tunnel *tunnel = xcalloc(1, sizeof *tunnel);
     *tunnel = (struct tunnel){.agent = agent, .id = ++agent->last_tunnel};
-    tunnel->channel = channel_create(loop, fd, &handlers, tunnel);
+    tunnel->channel = channel_create(loop, fd, "client", &handlers, tunnel);
     LIST_INSERT_HEAD(&agent->tunnels, tunnel, entry);
 }
 
@@ -65,10 +66,16 @@ void tunnels_open(struct agent *agent)
 
 void tunnels_deliver(struct agent *agent, const struct frame *frame)
 {
+    struct message message;
+    if (!frame_decode(frame, &message))
+        return;
+    const struct frame inner = {.type = (enum message_type)message.tunnelled.type,
+                                .id = message.tunnelled.id,
+                                .payload = message.tunnelled.payload};
     struct tunnel *tunnel;
     LIST_FOREACH (tunnel, &agent->tunnels, entry)
-        if (tunnel->id == frame->step)
-            channel_send(tunnel->channel, frame);
+        if (tunnel->id == frame->id)
+            channel_send(tunnel->channel, &inner);
 }
 
 void tunnels_close(struct agent *agent)

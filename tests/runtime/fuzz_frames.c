@@ -1,10 +1,10 @@
 /* Bytes on a channel, plain or encrypted, and every payload's decoder behind it. */
 #include "common/filename.h"
 #include "common/memory.h"
-#include "launcher/control.h"
-#include "pmix_server/wire/briefing.h"
-#include "pmix_server/wire/facts.h"
-#include "pmix_server/wire/tree.h"
+#include "pmix_server/proto/briefing.h"
+#include "pmix_server/proto/step_info.h"
+#include "pmix_server/proto/submission.h"
+#include "pmix_server/transport/tree.h"
 
 #include <sodium.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Task maps, the cipher, the briefing, and what Slurm's commands print. */
 #include "common/memory.h"
 #include "launcher/hub/slurm.h"
-#include "pmix_server/wire/briefing.h"
-#include "pmix_server/wire/taskmap.h"
+#include "pmix_server/proto/briefing.h"
+#include "pmix_server/proto/taskmap.h"
 #include "tests/tap.h"
 
 #include <sodium.h>

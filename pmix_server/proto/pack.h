@@ -1,20 +1,13 @@
-/* The encoding of payloads: big-endian numbers, and bytes that follow their length. */
-#ifndef WIRE_PACK_H
-#define WIRE_PACK_H
+/* The encoding of payloads: big-endian numbers, and bytes that follow their length. Only this
+ * folder uses it: everything else has schemas. */
+#ifndef PROTO_PACK_H
+#define PROTO_PACK_H
 
 #include "common/buffer.h"
 #include "common/strings.h"
 
 #include <hwloc.h>
 #include <stdint.h>
-
-/* Bytes that belong to someone else. */
-struct bytes {
-    const char *data;
-    size_t length;
-};
-
-struct bytes bytes_of(const struct buffer *buffer);
 
 void pack_u32(struct buffer *buffer, uint32_t number);
 void pack_u64(struct buffer *buffer, uint64_t number);

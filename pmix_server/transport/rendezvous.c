@@ -1,4 +1,4 @@
-#include "pmix_server/wire/rendezvous.h"
+#include "pmix_server/transport/rendezvous.h"
 
 #include "common/memory.h"
 #include "common/process.h"

@@ -1,4 +1,4 @@
-#include "pmix_server/wire/tree.h"
+#include "pmix_server/transport/tree.h"
 
 #include "common/memory.h"
 #include "common/process.h"
@@ -23,12 +23,12 @@ struct tree {
     struct child *children;
 };
 
-static void lose(struct child *child, enum loss loss)
+static void lose(struct child *child, struct agent_loss loss)
 {
     channel_destroy(child->link);
     child->link = NULL;
     struct buffer payload = {0};
-    pack_u32(&payload, loss);
+    message_encode(&(struct message){AGENT_LOST, .loss = loss}, &payload);
     const struct frame frame = {AGENT_LOST, 0, child->first, child->last, bytes_of(&payload)};
     child->tree->receive(child->tree->owner, &frame);
     buffer_free(&payload);
@@ -37,8 +37,9 @@ static void lose(struct child *child, enum loss loss)
 static void on_received(void *owner, const struct frame *frame)
 {
     struct child *child = owner;
-    if (frame->type == AGENT_LEAVING)
-        lose(child, LOSS_LEFT);
+    struct message farewell;
+    if (frame->type == AGENT_LEAVING && frame_decode(frame, &farewell))
+        lose(child, farewell.loss);
     else if (child->first <= frame->first && frame->first <= frame->last &&
              frame->last <= child->last)
         child->tree->receive(child->tree->owner, frame);
@@ -47,13 +48,13 @@ static void on_received(void *owner, const struct frame *frame)
 static void on_closed(void *owner, int cause)
 {
     const bool silent = cause == ETIMEDOUT || cause == EHOSTUNREACH || cause == ENETUNREACH;
-    lose(owner, silent ? LOSS_SILENT : LOSS_DIED);
+    lose(owner, (struct agent_loss){.loss = silent ? LOSS_SILENT : LOSS_DIED});
 }
 
 static void on_undialled(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
-    lose(timer->data, LOSS_SILENT);
+    lose(timer->data, (struct agent_loss){.loss = LOSS_SILENT});
 }
 
 static int dial(const char *address)
@@ -85,40 +86,13 @@ static void adopt(struct child *child, const struct secret *secret,
         ev_timer_start(child->tree->loop, &child->undialled);
         return;
     }
-    child->link = channel_create(child->tree->loop, fd, &handlers, child);
+    child->link = channel_create(child->tree->loop, fd, "child", &handlers, child);
     channel_watch_peer(child->link, settings->node_timeout);
     channel_encrypt(child->link, secret, ROLE_DIALER);
 
     const struct strings below = {.items = addresses + 1, .count = child->last - child->first};
-    struct buffer payload = {0};
-    pack_u32(&payload, settings->width);
-    pack_u32(&payload, settings->node_timeout);
-    pack_text(&payload, settings->socket_name);
-    pack_strings(&payload, &settings->environment);
-    for (size_t i = 0; i < LENGTH_OF(settings->limits); i++)
-        pack_u64(&payload, settings->limits[i]);
-    pack_strings(&payload, &below);
-    channel_send(child->link,
-                 &(struct frame){AGENT_ADOPT, 0, child->first, child->last, bytes_of(&payload)});
-    buffer_free(&payload);
-}
-
-void tree_unpack_adoption(struct reader *reader, struct tree_settings *settings,
-                          struct strings *addresses)
-{
-    settings->width = unpack_u32(reader);
-    settings->node_timeout = unpack_u32(reader);
-    settings->socket_name = xstrdup(unpack_text(reader));
-    unpack_strings(reader, &settings->environment);
-    for (size_t i = 0; i < LENGTH_OF(settings->limits); i++)
-        settings->limits[i] = unpack_u64(reader);
-    unpack_strings(reader, addresses);
-}
-
-void tree_settings_free(struct tree_settings *settings)
-{
-    free(settings->socket_name);
-    strings_free(&settings->environment);
+    channel_send_message(child->link, &(struct frame){.first = child->first, .last = child->last},
+                         &(struct message){AGENT_ADOPT, .adoption = {*settings, below}});
 }
 
 struct tree *tree_create(struct ev_loop *loop, const struct secret *secret,

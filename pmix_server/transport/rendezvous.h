@@ -1,8 +1,8 @@
 /* How clients find a hub or an agent on their own host: by a Unix socket in the abstract
  * namespace, which leaves no file behind. Anyone may bind or call any name there, so both
  * ends check who the other is. */
-#ifndef WIRE_RENDEZVOUS_H
-#define WIRE_RENDEZVOUS_H
+#ifndef TRANSPORT_RENDEZVOUS_H
+#define TRANSPORT_RENDEZVOUS_H
 
 #include <stdbool.h>
 

@@ -1,10 +1,10 @@
 /* Frames over a stream socket, without ever blocking. A channel always reads: what bounds its
  * buffers is the credit that each step's streams have, so one step never stalls another. */
-#ifndef WIRE_CHANNEL_H
-#define WIRE_CHANNEL_H
+#ifndef TRANSPORT_CHANNEL_H
+#define TRANSPORT_CHANNEL_H
 
-#include "pmix_server/wire/cipher.h"
-#include "pmix_server/wire/protocol.h"
+#include "pmix_server/proto/frame.h"
+#include "pmix_server/transport/cipher.h"
 
 #include <ev.h>
 
@@ -22,8 +22,8 @@ struct traffic {
 
 struct channel;
 
-/* The channel owns `fd`, which may still be connecting. */
-struct channel *channel_create(struct ev_loop *loop, int fd,
+/* The channel owns `fd`, which may still be connecting. `peer` names it in the log. */
+struct channel *channel_create(struct ev_loop *loop, int fd, const char *peer,
                                const struct channel_handlers *handlers, void *owner);
 void channel_hand_over(struct channel *channel, const struct channel_handlers *handlers,
                        void *owner);
@@ -34,10 +34,11 @@ void channel_encrypt(struct channel *channel, const struct secret *secret, enum 
 bool channel_is_greeted(const struct channel *channel);
 void channel_destroy(struct channel *channel);
 
-/* A frame as it goes over the socket. */
-void frame_pack(struct buffer *buffer, const struct frame *frame);
 /* Queues a frame. All that one turn of the loop queued leaves in one write. */
 void channel_send(struct channel *channel, const struct frame *frame);
+/* The same for a message, with the id and the agents of `header`. */
+void channel_send_message(struct channel *channel, const struct frame *header,
+                          const struct message *message);
 /* Writes what is queued now, waiting at most `seconds` for room. */
 void channel_flush(struct channel *channel, double seconds);
 

@@ -1,8 +1,8 @@
 /* What a step runs and in what world, as the client describes it. */
-#ifndef WIRE_LAUNCH_H
-#define WIRE_LAUNCH_H
+#ifndef PROTO_LAUNCH_H
+#define PROTO_LAUNCH_H
 
-#include "pmix_server/wire/protocol.h"
+#include "pmix_server/proto/client_messages.h"
 
 #include <sys/resource.h>
 
@@ -22,9 +22,14 @@ struct program {
     bool directory_was_asked; /* with -D, so that no other will do */
 };
 
+struct rank_span {
+    uint32_t first, last;
+};
+
 /* A line of a --multi-prog file. The first rule that has a rank gives its command. */
 struct rule {
-    struct buffer spans; /* pairs of first and last rank, packed */
+    size_t span_count;
+    struct rank_span *spans;
     struct strings argv; /* with %t and %o still in it */
 };
 
@@ -42,7 +47,7 @@ struct route {
     char *pattern;
 };
 
-struct limit {
+struct resource_limit {
     bool propagated;
     uint64_t soft;
 };
@@ -57,7 +62,7 @@ struct launch {
     char *task_prolog, *task_epilog;
     uint32_t umask;
     uint32_t kill_wait; /* also for what the tasks leave running with their output */
-    struct limit limits[RLIM_NLIMITS];
+    struct resource_limit limits[RLIM_NLIMITS];
     bool limits_were_asked; /* with --propagate, so that one out of reach earns a note */
     uint32_t rows, columns; /* of the terminal, under `pty` */
     bool append, label, unbuffered, pty;
@@ -65,13 +70,9 @@ struct launch {
     bool report_start; /* someone waits for NODE_STARTED */
 };
 
-void launch_pack(struct buffer *buffer, const struct launch *launch);
-/* Fills a zeroed launch, which must be freed even if the reader failed. */
-void launch_unpack(struct reader *reader, struct launch *launch);
-void launch_free(struct launch *launch);
+extern const struct schema launch_schema, program_schema;
 
-void program_pack(struct buffer *buffer, const struct program *program);
-void program_unpack(struct reader *reader, struct program *program);
+void launch_free(struct launch *launch);
 void program_free(struct program *program);
 
 /* The rule for a rank, or NULL. Sets *offset to the rank's place among that rule's ranks. */

@@ -1,10 +1,10 @@
 /* What passes over the bootstrap's standard input and output, before there are any links:
  * one line from the hub to each agent, and one back. */
-#ifndef WIRE_BRIEFING_H
-#define WIRE_BRIEFING_H
+#ifndef PROTO_BRIEFING_H
+#define PROTO_BRIEFING_H
 
 #include "common/limits.h"
-#include "pmix_server/wire/cipher.h"
+#include "pmix_server/transport/cipher.h"
 
 struct briefing {
     struct secret secret;

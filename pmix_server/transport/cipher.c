@@ -1,7 +1,7 @@
-#include "pmix_server/wire/cipher.h"
+#include "pmix_server/transport/cipher.h"
 
 #include "common/memory.h"
-#include "pmix_server/wire/pack.h"
+#include "pmix_server/proto/pack.h"
 
 #include <sodium.h>
 #include <stdlib.h>

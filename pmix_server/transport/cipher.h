@@ -1,7 +1,7 @@
 /* Encrypts a link. Each side greets the other with a nonce, signed with the job's secret.
  * The secret and both nonces give a key for each direction, so nothing can be replayed. */
-#ifndef WIRE_CIPHER_H
-#define WIRE_CIPHER_H
+#ifndef TRANSPORT_CIPHER_H
+#define TRANSPORT_CIPHER_H
 
 #include "common/buffer.h"
 

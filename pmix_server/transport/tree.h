@@ -1,21 +1,10 @@
 /* The links from the hub, or from an agent, to its children. Agents are numbered as the
  * allocation's nodes are, and every subtree is a range of those numbers with its root first.
  * So a frame for a range of agents finds its way with no table. */
-#ifndef WIRE_TREE_H
-#define WIRE_TREE_H
+#ifndef TRANSPORT_TREE_H
+#define TRANSPORT_TREE_H
 
-#include "pmix_server/wire/channel.h"
-
-#include <sys/resource.h>
-
-/* What every agent learns from its parent. */
-struct tree_settings {
-    uint32_t width;
-    uint32_t node_timeout;         /* seconds of silence that end a link */
-    char *socket_name;             /* where an agent listens for clients */
-    struct strings environment;    /* what the hub gave srun; empty without srun */
-    uint64_t limits[RLIM_NLIMITS]; /* the soft ones that srun had */
-};
+#include "pmix_server/transport/channel.h"
 
 /* Receives what the agents below send up. A lost link arrives as AGENT_LOST. */
 typedef void tree_receiver(void *owner, const struct frame *frame);
@@ -33,10 +22,5 @@ void tree_send(struct tree *tree, const struct frame *frame);
 void tree_flush(struct tree *tree, double seconds);
 bool tree_has_links(const struct tree *tree);
 struct traffic tree_traffic(const struct tree *tree);
-
-/* Reads AGENT_ADOPT. */
-void tree_unpack_adoption(struct reader *reader, struct tree_settings *settings,
-                          struct strings *addresses);
-void tree_settings_free(struct tree_settings *settings);
 
 #endif

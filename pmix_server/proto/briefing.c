@@ -1,15 +1,15 @@
-#include "pmix_server/wire/briefing.h"
+#include "pmix_server/proto/briefing.h"
 
 #include "common/memory.h"
 #include "common/number.h"
-#include "pmix_server/wire/protocol.h"
+#include "pmix_server/proto/message.h"
 
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 
 /* The first two keep their places in every version. */
-enum field { PROTOCOL, RELEASE, SECRET, FIRST_PORT, LAST_PORT, TIMEOUT, NAME };
+enum briefing_word { PROTOCOL, RELEASE, SECRET, FIRST_PORT, LAST_PORT, TIMEOUT, NAME };
 
 char *briefing_format(const struct briefing *briefing)
 {

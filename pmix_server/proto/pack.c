@@ -1,15 +1,10 @@
-#include "pmix_server/wire/pack.h"
+#include "pmix_server/proto/pack.h"
 
 #include "common/limits.h"
 #include "common/memory.h"
 
 #include <endian.h>
 #include <string.h>
-
-struct bytes bytes_of(const struct buffer *buffer)
-{
-    return (struct bytes){buffer->data, buffer->length};
-}
 
 void pack_u32(struct buffer *buffer, uint32_t number)
 {
@@ -44,7 +39,7 @@ void pack_strings(struct buffer *buffer, const struct strings *strings)
 /* Each run of set bits is its length and its start. A length of 0 ends them. */
 void pack_bitmap(struct buffer *buffer, hwloc_const_bitmap_t bitmap)
 {
-    for (int first = hwloc_bitmap_first(bitmap); first >= 0;) {
+    for (int first = bitmap ? hwloc_bitmap_first(bitmap) : -1; first >= 0;) {
         const int end = hwloc_bitmap_next_unset(bitmap, first);
         pack_u32(buffer, (uint32_t)(end - first));
         pack_u32(buffer, (uint32_t)first);
@@ -88,7 +83,9 @@ uint32_t unpack_below(struct reader *reader, size_t bound)
 
 size_t unpack_count(struct reader *reader)
 {
-    return unpack_below(reader, reader->rest.length / sizeof(uint32_t));
+    const uint32_t count = unpack_u32(reader);
+    reader->failed |= count > reader->rest.length / sizeof(uint32_t);
+    return reader->failed ? 0 : count;
 }
 
 struct bytes unpack_bytes(struct reader *reader)

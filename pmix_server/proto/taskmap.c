@@ -1,4 +1,4 @@
-#include "pmix_server/wire/taskmap.h"
+#include "pmix_server/proto/taskmap.h"
 
 #include "common/limits.h"
 #include "common/memory.h"
@@ -110,33 +110,43 @@ char *taskmap_for_pmi(const struct taskmap *map)
     return buffer_take(&text);
 }
 
-void taskmap_pack(struct buffer *buffer, const struct taskmap *map)
+size_t taskmap_count_on(const struct taskmap *map, uint32_t node)
 {
-    pack_u32(buffer, (uint32_t)map->block_count);
+    size_t count = 0;
     for (size_t i = 0; i < map->block_count; i++) {
-        pack_u32(buffer, map->blocks[i].first_node);
-        pack_u32(buffer, map->blocks[i].node_count);
-        pack_u32(buffer, map->blocks[i].width);
-        pack_u32(buffer, map->blocks[i].rounds);
+        const struct taskmap_block *block = &map->blocks[i];
+        if (block->first_node <= node && node - block->first_node < block->node_count)
+            count += (size_t)block->width * block->rounds;
     }
+    return count;
 }
 
-void taskmap_unpack(struct reader *reader, struct taskmap *map)
+static bool taskmap_is_valid(const void *decoded)
 {
-    *map = (struct taskmap){.block_count = unpack_count(reader)};
-    map->blocks = xcalloc(map->block_count, sizeof *map->blocks);
-    for (size_t i = 0; i < map->block_count && !reader->failed; i++) {
-        struct taskmap_block *block = &map->blocks[i];
-        block->first_node = unpack_below(reader, MAX_NODES);
-        block->node_count = unpack_below(reader, MAX_NODES - block->first_node + 1);
-        block->width = unpack_below(reader, MAX_TASKS_PER_NODE + 1);
-        block->rounds = unpack_below(reader, MAX_TASKS_PER_NODE + 1);
+    const struct taskmap *map = decoded;
+    uint64_t task_count = 0, node_count = 0;
+    for (size_t i = 0; i < map->block_count; i++) {
+        const struct taskmap_block *block = &map->blocks[i];
         const uint64_t tasks = (uint64_t)block->node_count * block->width * block->rounds;
-        reader->failed |= tasks == 0 || tasks > MAX_TASKS - map->task_count;
-        map->task_count += (uint32_t)tasks;
-        map->node_count = MAX(map->node_count, block->first_node + block->node_count);
+        task_count += tasks;
+        if (tasks == 0 || task_count > MAX_TASKS)
+            return false;
+        node_count = MAX(node_count, block->first_node + block->node_count);
     }
-    reader->failed |= map->task_count == 0;
-    if (reader->failed)
-        taskmap_free(map);
+    return task_count == map->task_count && node_count == map->node_count;
 }
+
+static const struct field taskmap_block_fields[] = {
+    {FIELD(taskmap_block, first_node), .bound = MAX_NODES},
+    {FIELD(taskmap_block, node_count), .bound = MAX_NODES + 1},
+    {FIELD(taskmap_block, width), .bound = MAX_TASKS_PER_NODE + 1},
+    {FIELD(taskmap_block, rounds), .bound = MAX_TASKS_PER_NODE + 1},
+};
+static const struct schema taskmap_block_schema = {SCHEMA(taskmap_block)};
+
+static const struct field taskmap_fields[] = {
+    {FIELD(taskmap, task_count)},
+    {FIELD(taskmap, node_count), .bound = MAX_NODES + 1},
+    {STRUCT_LIST(taskmap, blocks, block_count, taskmap_block_schema), .required = true},
+};
+const struct schema taskmap_schema = {SCHEMA(taskmap), .is_valid = taskmap_is_valid};

@@ -1,5 +1,6 @@
-#include "pmix_server/wire/channel.h"
+#include "pmix_server/transport/channel.h"
 
+#include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
 
@@ -12,7 +13,6 @@
 #include <unistd.h>
 
 enum {
-    HEADER_SIZE = 5 * sizeof(uint32_t),
     READ_SIZE = 256 << 10,
     WIDE_SOCKET = 1 << 20,
     KEPT_CAPACITY = 2 << 20, /* an empty buffer that grew past this is given back */
@@ -24,6 +24,7 @@ struct channel {
     ev_prepare turn_ends; /* never started: it is fed, and runs last */
     const struct channel_handlers *handlers;
     void *owner;
+    const char *peer;
     struct cipher *cipher;
     struct buffer incoming, outgoing; /* as on the socket */
     struct buffer opened, unsealed;   /* the plain side of a cipher */
@@ -97,14 +98,16 @@ static void write_soon(struct channel *channel)
 
 static void report_closed(struct channel *channel, int cause)
 {
+    log_debug("the link to %s has closed, with errno %d", channel->peer, cause);
     ev_io_stop(channel->loop, &channel->readable);
     channel->handlers->closed(channel->owner, cause ? cause : channel->write_error);
 }
 
-static void count(struct channel *channel, const struct frame *frame)
+static void account_for(struct channel *channel, const char *direction, const struct frame *frame)
 {
     channel->traffic.frames++;
-    channel->traffic.bytes += HEADER_SIZE + frame->payload.length;
+    channel->traffic.bytes += FRAME_HEADER_SIZE + frame->payload.length;
+    frame_log(direction, channel->peer, frame);
 }
 
 static void dispatch(struct channel *channel, struct buffer *frames)
@@ -112,19 +115,15 @@ static void dispatch(struct channel *channel, struct buffer *frames)
     size_t done = 0;
     bool too_long = false;
     channel->dispatching = true;
-    while (!channel->destroyed && frames->length - done >= HEADER_SIZE) {
-        struct reader reader = {.rest = {frames->data + done, frames->length - done}};
-        struct frame frame = {.type = (enum message)unpack_u32(&reader)};
-        frame.step = unpack_u32(&reader);
-        frame.first = unpack_u32(&reader);
-        frame.last = unpack_u32(&reader);
-        frame.payload.length = unpack_u32(&reader);
-        frame.payload.data = reader.rest.data;
-        too_long = frame.payload.length > MAX_PAYLOAD;
-        if (too_long || frame.payload.length > reader.rest.length)
+    while (!channel->destroyed && done < frames->length) {
+        struct frame frame;
+        const enum frame_status status =
+            frame_parse((struct bytes){frames->data + done, frames->length - done}, &frame);
+        too_long = status == FRAME_TOO_LONG;
+        if (status != FRAME_WHOLE)
             break;
-        done += HEADER_SIZE + frame.payload.length;
-        count(channel, &frame);
+        done += FRAME_HEADER_SIZE + frame.payload.length;
+        account_for(channel, "from", &frame);
         channel->handlers->received(channel->owner, &frame);
     }
     channel->dispatching = false;
@@ -159,11 +158,12 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     }
 }
 
-struct channel *channel_create(struct ev_loop *loop, int fd,
+struct channel *channel_create(struct ev_loop *loop, int fd, const char *peer,
                                const struct channel_handlers *handlers, void *owner)
 {
     struct channel *channel = xcalloc(1, sizeof *channel);
     channel->loop = loop;
+    channel->peer = peer;
     channel_hand_over(channel, handlers, owner);
     ev_io_init(&channel->readable, on_readable, fd, EV_READ);
     ev_io_init(&channel->writable, on_writable, fd, EV_WRITE);
@@ -222,19 +222,27 @@ void channel_destroy(struct channel *channel)
     free(channel);
 }
 
-void frame_pack(struct buffer *buffer, const struct frame *frame)
+static struct buffer *send_queue(struct channel *channel)
 {
-    pack_u32(buffer, frame->type);
-    pack_u32(buffer, frame->step);
-    pack_u32(buffer, frame->first);
-    pack_u32(buffer, frame->last);
-    pack_bytes(buffer, frame->payload);
+    return channel->cipher ? &channel->unsealed : &channel->outgoing;
 }
 
 void channel_send(struct channel *channel, const struct frame *frame)
 {
-    frame_pack(channel->cipher ? &channel->unsealed : &channel->outgoing, frame);
-    count(channel, frame);
+    frame_append(send_queue(channel), frame);
+    account_for(channel, "to", frame);
+    write_soon(channel);
+}
+
+void channel_send_message(struct channel *channel, const struct frame *header,
+                          const struct message *message)
+{
+    struct buffer *queue = send_queue(channel);
+    const size_t start = queue->length;
+    frame_append_message(queue, header, message);
+    struct frame frame;
+    frame_parse((struct bytes){queue->data + start, queue->length - start}, &frame);
+    account_for(channel, "to", &frame);
     write_soon(channel);
 }
 

@@ -1,0 +1,41 @@
+/* The bodies of what builds and keeps the tree of agents. */
+#ifndef PROTO_AGENT_MESSAGES_H
+#define PROTO_AGENT_MESSAGES_H
+
+#include "pmix_server/proto/schema.h"
+
+#include <sys/resource.h>
+
+/* What every agent learns from its parent. */
+struct tree_settings {
+    uint32_t width;
+    uint32_t node_timeout;         /* seconds of silence that end a link */
+    char *socket_name;             /* where an agent listens for clients */
+    char *debug_directory;         /* NULL for no logs */
+    struct strings environment;    /* what the hub gave srun; empty without srun */
+    uint64_t limits[RLIM_NLIMITS]; /* the soft ones that srun had */
+};
+
+struct adoption {
+    struct tree_settings settings;
+    struct strings addresses; /* of the agents below, as "HOST PORT" */
+};
+
+struct node_report {
+    const char *machine;       /* as JSON */
+    hwloc_bitmap_t cpus, gpus; /* what the job holds of it */
+    uint64_t memory_mib;       /* installed */
+    const char *slurm_step;    /* the agents' own; "" without srun */
+};
+
+enum loss { LOSS_DIED, LOSS_SILENT, LOSS_LEFT, LOSS_CRASHED, LOSS_COUNT };
+
+struct agent_loss {
+    enum loss loss;
+    int signal; /* of LOSS_CRASHED */
+};
+
+extern const struct schema tree_settings_schema, adoption_schema, node_report_schema,
+    agent_loss_schema;
+
+#endif

@@ -1,0 +1,119 @@
+/* The bodies of the calls that step servers make on behalf of ranks, and of their answer. */
+#ifndef PROTO_CALL_MESSAGES_H
+#define PROTO_CALL_MESSAGES_H
+
+#include "pmix_server/proto/launch.h"
+
+/* As a count of ranks, or a rank: the whole step. */
+#define ALL_RANKS UINT32_MAX
+
+struct rank_run {
+    uint32_t step, first, count;
+};
+
+enum collective_kind {
+    COLLECTIVE_FENCE,      /* also PMI's barriers, and groups */
+    COLLECTIVE_CONNECT,    /* from now on the steps fail together */
+    COLLECTIVE_DISCONNECT, /* and from now on they do not */
+    COLLECTIVE_KIND_COUNT,
+};
+
+/* Its call number is a hash of what it is, so all nodes use the same. The reply has a number
+ * that is fresh in the job, and all the contributions. */
+struct collective_call {
+    enum collective_kind kind;
+    uint32_t timeout; /* seconds; 0 for none, here and below */
+    size_t run_count;
+    struct rank_run *runs; /* the participants, in ascending order */
+    struct bytes contribution;
+};
+
+/* The reply has that rank's PMIx data. */
+struct fetch_call {
+    uint32_t step, rank;
+    uint32_t timeout;
+};
+
+/* The hub passes a fetch on to the rank's node, under a call number of its own. */
+struct fetched_data {
+    bool found;
+    struct bytes data;
+};
+
+struct published_name {
+    const char *key;
+    struct bytes value;
+    uint32_t step, rank; /* who published it; the hub fills these in */
+};
+
+enum name_flag {
+    NAME_READ_ONCE = 1,
+    NAME_OUTLIVES_STEP = 2,
+    NAME_PRIVATE_TO_STEP = 4,
+};
+
+struct publish_call {
+    uint32_t rank;
+    uint32_t flags;
+    size_t name_count;
+    struct published_name *names;
+};
+
+/* The reply has the names that were found. */
+struct lookup_call {
+    struct strings keys;
+    uint32_t wanted; /* how many of them to wait for */
+    uint32_t timeout;
+    uint32_t publisher; /* the only step that could publish them; 0 if that is not known */
+};
+
+struct unpublish_call {
+    uint32_t rank;
+    struct strings keys; /* none means all that the rank published */
+};
+
+struct spawned_program {
+    uint32_t task_count;
+    char *hosts; /* NULL or "" for any */
+    struct program program;
+};
+
+/* The reply's number is the new step's id. */
+struct spawn_call {
+    uint32_t rank;
+    size_t program_count;
+    struct spawned_program *programs;
+};
+
+enum reply_status {
+    REPLY_OK,
+    REPLY_FAILED,
+    REPLY_NOT_FOUND,
+    REPLY_DUPLICATE,
+    REPLY_TIMED_OUT,
+    REPLY_UNREACHABLE,
+    REPLY_NO_ROOM,
+    REPLY_STATUS_COUNT,
+};
+
+/* Each call says above which of these it gets. */
+struct reply {
+    enum reply_status status;
+    uint32_t number;
+    struct bytes data;
+    size_t name_count;
+    struct published_name *names;
+};
+
+extern const struct schema collective_call_schema, fetch_call_schema, fetched_data_schema,
+    publish_call_schema, lookup_call_schema, unpublish_call_schema, spawn_call_schema, reply_schema;
+
+/* The call number of a collective. `name` tells apart those with the same participants. */
+uint64_t collective_number(const struct collective_call *collective, const char *name);
+
+/* PMI's contribution to a barrier is its new keys and values, so that the hub can join several.
+ * The second takes a pair off the front, and returns false at the end or if it is malformed. */
+void key_values_append(struct buffer *pairs, const char *key, const char *value);
+bool key_values_next(struct bytes *pairs, const char **key, const char **value);
+
+#endif

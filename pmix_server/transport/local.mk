@@ -1,0 +1,8 @@
+noinst_LIBRARIES += pmix_server/transport/libtransport.a
+pmix_server_transport_libtransport_a_SOURCES = \
+	pmix_server/transport/channel.c pmix_server/transport/channel.h \
+	pmix_server/transport/cipher.c pmix_server/transport/cipher.h \
+	pmix_server/transport/rendezvous.c pmix_server/transport/rendezvous.h \
+	pmix_server/transport/tree.c pmix_server/transport/tree.h
+
+protocol_libraries = pmix_server/transport/libtransport.a pmix_server/proto/libproto.a
