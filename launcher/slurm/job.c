@@ -75,6 +75,8 @@ bool job_find(const struct options *options, struct job *job, struct error *erro
 {
     *job = (struct job){.options = options->hub};
     job->options.hosts = NULL;
+    if (options->hub.debug_directory)
+        job->options.debug_directory = xstrdup(options->hub.debug_directory);
     const char *id = slurm_job_id();
     return id ? find_slurm_job(id, job, error) : find_hosts(options, job, error);
 }

@@ -33,7 +33,7 @@ struct hub_options {
     unsigned linger, tree_width, start_timeout, node_timeout;
 };
 
-/* The bootstrap is chosen by now, and `options.hosts` is the allocation. */
+/* The bootstrap is chosen by now. `options.hosts` is the allocation, or empty where Slurm says. */
 struct job {
     struct hub_options options;
     char *id;          /* NULL where there is no job */

@@ -251,16 +251,19 @@ static void hold_loss(struct agents *agents, const struct frame *frame)
     agents->handlers->degraded(agents->owner);
 }
 
-void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last, enum loss loss,
-                          struct error *error)
+static void describe_cancellation(struct error *error)
 {
-    if (agents->cancelled && loss != LOSS_SILENT) {
-        fail(error,
-             "Slurm cancelled the agents' step, and with it every step of pxrun's in the job");
-        error->status = STATUS_SIGNALLED + SIGKILL;
-        return;
-    }
-    links_describe_loss(agents->links, first, last, loss, error);
+    fail(error, "Slurm cancelled the agents' step, and with it every step of pxrun's in the job");
+    error->status = STATUS_SIGNALLED + SIGKILL;
+}
+
+void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last,
+                          struct agent_loss loss, struct error *error)
+{
+    if (agents->cancelled && (loss.loss == LOSS_DIED || loss.loss == LOSS_LEFT))
+        describe_cancellation(error);
+    else
+        links_describe_loss(agents->links, first, last, loss, error);
 }
 
 static void take_loss(struct agents *agents, const struct frame *frame)
@@ -268,7 +271,7 @@ static void take_loss(struct agents *agents, const struct frame *frame)
     struct message message;
     if (!frame_decode(frame, &message))
         return;
-    const enum loss loss = message.loss.loss;
+    const struct agent_loss loss = message.loss;
     message_free(&message);
     if (agents->stage != READY) {
         struct error error;
@@ -277,7 +280,7 @@ static void take_loss(struct agents *agents, const struct frame *frame)
             fail(&error, "%s, after %s", error.text, agents->trouble.text);
         fail(&error, "%s%s", error.text, buffer_text(&agents->quote));
         give_up(agents, &error);
-    } else if (loss == LOSS_DIED && uses_srun(agents) && !agents->cancelled &&
+    } else if (loss.loss == LOSS_DIED && uses_srun(agents) && !agents->cancelled &&
                !*agents->trouble.text) {
         hold_loss(agents, frame);
     } else {
@@ -310,10 +313,10 @@ static void on_frame(void *owner, const struct frame *frame)
         return;
     if (frame->type == AGENT_LOST)
         take_loss(agents, frame);
-    else if (frame->type != AGENT_REPORT)
-        agents->handlers->received(agents->owner, frame);
-    else if (agents->stage == LINKING)
+    else if (frame->type == AGENT_REPORT && agents->stage == LINKING)
         take_report(agents, frame);
+    else
+        agents->handlers->received(agents->owner, frame);
 }
 
 static void link_agents(struct agents *agents)
@@ -325,6 +328,8 @@ static void link_agents(struct agents *agents)
         .width = given_or(agents->job->options.tree_width, DEFAULT_TREE_WIDTH),
         .node_timeout = agents_node_timeout(agents),
         .socket_name = xasprintf("%s" AGENT_SOCKET_SUFFIX, agents->job->socket_name)};
+    if (agents->job->options.debug_directory)
+        settings.debug_directory = xstrdup(agents->job->options.debug_directory);
     starter_describe_origin(agents->starter, &settings);
     links_dial(agents->links, starter_secret(agents->starter), &settings, on_frame, agents);
     schema_free(&tree_settings_schema, &settings);
@@ -376,7 +381,7 @@ static void on_last_words_over(struct ev_loop *loop, ev_timer *timer, int events
         fail_to_start(agents, agents->trouble.text);
     } else if (agents->cancelled) {
         struct error error;
-        agents_describe_loss(agents, 0, 0, LOSS_DIED, &error);
+        describe_cancellation(&error);
         give_up(agents, &error);
     } else {
         struct error error;
@@ -504,6 +509,17 @@ void agents_send(struct agents *agents, const struct frame *frame)
 {
     if (agents->links)
         links_send(agents->links, frame);
+}
+
+void agents_flush(struct agents *agents)
+{
+    if (agents->links)
+        links_flush(agents->links);
+}
+
+const struct slurm_facts *agents_facts(const struct agents *agents)
+{
+    return agents->facts;
 }
 
 void agents_reap(struct agents *agents)

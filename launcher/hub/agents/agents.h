@@ -3,6 +3,7 @@
 #ifndef HUB_AGENTS_H
 #define HUB_AGENTS_H
 
+#include "launcher/slurm/survey.h"
 #include "placement/model/allocation.h"
 #include "pmix_server/transport/channel.h"
 
@@ -15,7 +16,7 @@ struct agents_handlers {
     void (*failed)(void *owner, const struct error *error);
     /* The bootstrap or an agent has ended: start afresh when that harms no step. */
     void (*degraded)(void *owner);
-    /* Everything from the tree but the reports; AGENT_LOST only once ready. */
+    /* Everything from the tree but the first reports; AGENT_LOST only once ready. */
     void (*received)(void *owner, const struct frame *frame);
 };
 
@@ -28,18 +29,22 @@ struct agents *agents_create(struct ev_loop *loop, const struct job *job,
 void agents_start(struct agents *agents);
 /* Does nothing until they are linked. */
 void agents_send(struct agents *agents, const struct frame *frame);
+/* Writes what is queued now, waiting a moment if need be. */
+void agents_flush(struct agents *agents);
 /* Call it on SIGCHLD. It waits only for its own children. */
 void agents_reap(struct agents *agents);
 /* After the loop: flushes, drops the links, and waits for the bootstrap to end. */
 void agents_stop(struct agents *agents);
 
-void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last, enum loss loss,
-                          struct error *error);
+void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last,
+                          struct agent_loss loss, struct error *error);
 /* How the bootstrap ended, or NULL while it runs. */
 const char *agents_trouble(struct agents *agents);
 bool agents_may_linger(const struct agents *agents);
 bool agents_have_links(const struct agents *agents);
 struct traffic agents_traffic(const struct agents *agents);
+/* Its nodes are the allocation's, in the same order, once the agents are ready. */
+const struct slurm_facts *agents_facts(const struct agents *agents);
 /* --node-timeout, or its default here. It is final once the agents are ready. */
 uint32_t agents_node_timeout(const struct agents *agents);
 

@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FLUSH_SECONDS = 1 };
 
@@ -31,8 +32,7 @@ void links_destroy(struct links *links)
 {
     if (!links)
         return;
-    if (links->tree)
-        tree_flush(links->tree, FLUSH_SECONDS);
+    links_flush(links);
     tree_destroy(links->tree);
     for (size_t i = 0; i < links->agent_count; i++)
         free(links->addresses[i]);
@@ -73,6 +73,12 @@ void links_send(struct links *links, const struct frame *frame)
         tree_send(links->tree, frame);
 }
 
+void links_flush(struct links *links)
+{
+    if (links->tree)
+        tree_flush(links->tree, FLUSH_SECONDS);
+}
+
 bool links_any_left(const struct links *links)
 {
     return links->tree && tree_has_links(links->tree);
@@ -83,18 +89,23 @@ struct traffic links_traffic(const struct links *links)
     return links->tree ? tree_traffic(links->tree) : (struct traffic){0};
 }
 
-void links_describe_loss(const struct links *links, uint32_t first, uint32_t last, enum loss loss,
-                         struct error *error)
+void links_describe_loss(const struct links *links, uint32_t first, uint32_t last,
+                         struct agent_loss loss, struct error *error)
 {
-    static const char *const endings[LOSS_COUNT] = {
-        [LOSS_DIED] = "died", [LOSS_LEFT] = "was told to end", [LOSS_CRASHED] = "crashed"};
     assert(first <= last && last < links->agent_count);
     const char *name = links->nodes->items[first]->name;
-    if (loss == LOSS_SILENT)
+    if (loss.loss == LOSS_SILENT)
         fail(error, "lost node %s: it cannot be reached, or was silent for %u s (--node-timeout)",
              name, links->node_timeout);
+    else if (loss.loss == LOSS_CRASHED)
+        fail(
+            error,
+            "lost the agent on %s: it crashed with signal %d (%s); --debug-dir=DIR keeps its stack",
+            name, loss.signal, strsignal(loss.signal));
+    else if (loss.loss == LOSS_LEFT)
+        fail(error, "lost the agent on %s: it was told to end", name);
     else
-        fail(error, "lost the agent on %s: it %s", name, endings[loss]);
+        fail(error, "lost the agent on %s: it died", name);
     if (last == first)
         return;
     struct strings names = {0};

@@ -21,11 +21,12 @@ void links_dial(struct links *links, const struct secret *secret,
                 const struct tree_settings *settings, tree_receiver *receive, void *owner);
 /* Does nothing before links_dial. */
 void links_send(struct links *links, const struct frame *frame);
+void links_flush(struct links *links);
 bool links_any_left(const struct links *links);
 struct traffic links_traffic(const struct links *links);
 
 /* `first` is the agent that was lost, and the others were reached through it. */
-void links_describe_loss(const struct links *links, uint32_t first, uint32_t last, enum loss loss,
-                         struct error *error);
+void links_describe_loss(const struct links *links, uint32_t first, uint32_t last,
+                         struct agent_loss loss, struct error *error);
 
 #endif
