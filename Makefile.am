@@ -22,6 +22,7 @@ include pmix_server/transport/local.mk
 include pmix_server/local.mk
 include pmix_server/step/local.mk
 include launcher/local.mk
+include launcher/hub/local.mk
 include launcher/slurm/local.mk
 include launcher/options/local.mk
 include launcher/preview/local.mk

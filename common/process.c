@@ -157,7 +157,8 @@ char *describe_end(int wait_status)
     if (!WIFSIGNALED(wait_status))
         return xasprintf("exited with status %d", WEXITSTATUS(wait_status));
     const int number = WTERMSIG(wait_status);
-    return xasprintf("was killed by signal %d (%s)", number, strsignal(number));
+    return xasprintf("was killed by signal %d (%s%s)", number, strsignal(number),
+                     WCOREDUMP(wait_status) ? ", core dumped" : "");
 }
 
 /* close_range would do, but the kernels and C libraries of many clusters predate it. */

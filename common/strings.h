@@ -23,5 +23,7 @@ void strings_remove(struct strings *list, size_t index);
 void strings_free(struct strings *list);
 
 bool starts_with(const char *text, const char *prefix);
+/* Replaces control characters, so that a user's text cannot break a line or steer a terminal. */
+void make_printable(char *text);
 
 #endif

@@ -8,21 +8,7 @@ launcher_liblauncher_a_SOURCES = \
 	launcher/client/run.c launcher/client/run.h \
 	launcher/client/scripts.c launcher/client/scripts.h \
 	launcher/client/terminal.c launcher/client/terminal.h \
-	launcher/client/world.c launcher/client/world.h \
-	launcher/control.c launcher/control.h \
-	launcher/hub/client.c launcher/hub/client.h \
-	launcher/hub/collectives.c launcher/hub/collectives.h \
-	launcher/hub/dispatch.c \
-	launcher/hub/failures.c launcher/hub/failures.h \
-	launcher/hub/flow.c launcher/hub/flow.h \
-	launcher/hub/hub.c launcher/hub/hub.h \
-	launcher/hub/ledger.c launcher/hub/ledger.h \
-	launcher/hub/listing.c launcher/hub/listing.h \
-	launcher/hub/names.c launcher/hub/names.h \
-	launcher/hub/outcome.c launcher/hub/outcome.h \
-	launcher/hub/queue.c launcher/hub/queue.h \
-	launcher/hub/spawn.c launcher/hub/spawn.h \
-	launcher/hub/step.c launcher/hub/step.h
+	launcher/client/world.c launcher/client/world.h
 
 # In the order that they must be linked.
 launcher_libraries = launcher/liblauncher.a launcher/preview/libpreview.a \

@@ -1,4 +1,5 @@
 /* pxrun: reads the options and does what they ask. */
+#include "common/log.h"
 #include "launcher/client/job.h"
 #include "launcher/client/queries.h"
 #include "launcher/client/run.h"
@@ -60,6 +61,13 @@ static int act(const struct options *options)
     struct error error;
     for (size_t i = 0; !options->quiet && i < options->notes.count; i++)
         fprintf(stderr, "pxrun: note: %s\n", options->notes.items[i]);
+    const char *debug_directory = options->hub.debug_directory;
+    if (debug_directory && options->action != ACTION_PRINT) {
+        if (!log_open(debug_directory, "client", false, &error))
+            return report(&error);
+        log_crashes(NULL);
+    }
+
     switch (options->action) {
     case ACTION_PRINT:
         fputs(options->text, stdout);

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -20,7 +21,7 @@ struct connection {
     struct ev_loop *loop;
     const struct job *job;
     struct printer *printer;
-    enum message request;
+    enum message_type request;
     struct buffer payload;
     const struct connection_handlers *handlers;
     void *owner;
@@ -31,14 +32,10 @@ struct connection {
     ev_timer retry;
 };
 
-void connection_send(struct connection *connection, enum message type, struct buffer *payload)
+void connection_send(struct connection *connection, const struct message *message)
 {
     if (connection->channel)
-        channel_send(connection->channel,
-                     &(struct frame){.type = type,
-                                     .payload = payload ? bytes_of(payload) : (struct bytes){0}});
-    if (payload)
-        buffer_free(payload);
+        channel_send_message(connection->channel, &(struct frame){0}, message);
 }
 
 /* At a random time, so that two clients that got in each other's way do not again. */
@@ -55,18 +52,27 @@ static void retry_soon(struct connection *connection)
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct connection *connection = owner;
-    struct reader reader = {.rest = frame->payload};
-    if (frame->type == TELL_WELCOME) {
+    struct message message;
+    if (!frame_decode(frame, &message)) {
+        struct error error;
+        fail(&error, "the job's hub sent a malformed %s; try pxrun --stop",
+             message_name(frame->type));
+        connection->handlers->ended(connection->owner, &error);
+        return;
+    }
+    if (message.type == TELL_WELCOME) {
         connection->welcomed = true;
         connection->tries = connection->hubs_started = 0;
-    } else if (frame->type == TELL_RETRY) {
+    } else if (message.type == TELL_RETRY) {
         retry_soon(connection);
-    } else if (frame->type == TELL_NOTE) {
-        const enum note_kind kind = (enum note_kind)unpack_below(&reader, NOTE_KIND_COUNT);
-        printer_note(connection->printer, kind, "%s", unpack_text(&reader));
+    } else if (message.type == TELL_NOTE) {
+        /* A hub of the first version remarks on the options that a stopping client leaves out. */
+        if (connection->request != CLIENT_STOP || message.note.kind == NOTE_ERROR)
+            printer_note(connection->printer, message.note.kind, "%s", message.note.text);
     } else {
-        connection->handlers->received(connection->owner, frame);
+        connection->handlers->received(connection->owner, &message);
     }
+    message_free(&message);
 }
 
 static void on_closed(void *owner, int cause)
@@ -117,23 +123,26 @@ static bool start_hub(struct connection *connection, struct error *error)
                                     .environment = environ,
                                     .fds = {listener, -1, -1},
                                     .own_session = true};
-    const bool started =
-        ++connection->hubs_started <= MAX_HUBS_STARTED
-            ? command_start(&command, error) > 0
-            : fail(error, "cannot start " HUB_PROGRAM_NAME " (see ulimit -a): it exits at once");
+    pid_t pid = -1;
+    if (++connection->hubs_started <= MAX_HUBS_STARTED)
+        pid = command_start(&command, error);
+    else
+        fail(error, "cannot start " HUB_PROGRAM_NAME " (see ulimit -a): it exits at once");
     close(listener);
-    return started;
+    /* It forks at once, and only its child stays. */
+    return pid > 0 && waitpid(pid, NULL, 0) == pid;
 }
 
 static void send_request(struct connection *connection, int fd)
 {
     static const struct channel_handlers handlers = {on_frame, on_closed};
-    connection->channel = channel_create(connection->loop, fd, &handlers, connection);
-    struct buffer hello = {0};
-    pack_u32(&hello, PROTOCOL_VERSION);
-    pack_text(&hello, PACKAGE_VERSION);
-    job_pack(&hello, connection->job);
-    connection_send(connection, CLIENT_HELLO, &hello);
+    connection->channel = channel_create(connection->loop, fd, "hub", &handlers, connection);
+    const bool stops = connection->request == CLIENT_STOP;
+    const struct hello hello = {stops ? PROTOCOL_VERSION_FOR_STOP : PROTOCOL_VERSION,
+                                PACKAGE_VERSION};
+    connection_send(connection, &(struct message){CLIENT_HELLO, .hello = hello});
+    if (!stops)
+        connection_send(connection, &(struct message){CLIENT_JOB, .job = *connection->job});
     channel_send(connection->channel, &(struct frame){.type = connection->request,
                                                       .payload = bytes_of(&connection->payload)});
 }
@@ -162,19 +171,17 @@ static void on_try(struct ev_loop *loop, ev_timer *timer, int events)
 }
 
 struct connection *connection_open(struct ev_loop *loop, const struct job *job,
-                                   struct printer *printer, enum message request,
-                                   struct buffer *payload,
+                                   struct printer *printer, const struct message *request,
                                    const struct connection_handlers *handlers, void *owner)
 {
     struct connection *connection = xcalloc(1, sizeof *connection);
     *connection = (struct connection){.loop = loop,
                                       .job = job,
                                       .printer = printer,
-                                      .request = request,
-                                      .payload = *payload,
+                                      .request = request->type,
                                       .handlers = handlers,
                                       .owner = owner};
-    *payload = (struct buffer){0};
+    message_encode(request, &connection->payload);
     ev_init(&connection->retry, on_try);
     connection->retry.data = connection;
     ev_feed_event(loop, &connection->retry, EV_TIMER);

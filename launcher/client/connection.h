@@ -4,27 +4,25 @@
 #define CLIENT_CONNECTION_H
 
 #include "launcher/client/printer.h"
+#include "pmix_server/proto/message.h"
 #include "pmix_server/proto/submission.h"
 #include "pmix_server/transport/channel.h"
 
 struct connection_handlers {
-    /* Everything but the frames that the connection handles itself. */
-    void (*received)(void *owner, const struct frame *frame);
+    /* Everything but the messages that the connection handles itself. */
+    void (*received)(void *owner, const struct message *message);
     /* `error` is NULL if there is no hub, and none was to be started. */
     void (*ended)(void *owner, const struct error *error);
 };
 
 struct connection;
 
-/* Sends the request, and takes over its payload. Only CLIENT_RUN and CLIENT_DESCRIBE start a hub.
- */
+/* Sends the request. Only CLIENT_RUN and CLIENT_DESCRIBE start a hub. */
 struct connection *connection_open(struct ev_loop *loop, const struct job *job,
-                                   struct printer *printer, enum message request,
-                                   struct buffer *payload,
+                                   struct printer *printer, const struct message *request,
                                    const struct connection_handlers *handlers, void *owner);
 void connection_close(struct connection *connection);
 
-/* Frees the payload, which may be NULL. */
-void connection_send(struct connection *connection, enum message type, struct buffer *payload);
+void connection_send(struct connection *connection, const struct message *message);
 
 #endif

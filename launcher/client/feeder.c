@@ -40,7 +40,9 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     }
     feeder->ended = got <= 0;
     chunk.length = (size_t)MAX(got, 0);
-    connection_send(feeder->connection, CLIENT_INPUT, &chunk);
+    connection_send(feeder->connection,
+                    &(struct message){CLIENT_INPUT, .input = {bytes_of(&chunk)}});
+    buffer_free(&chunk);
 }
 
 static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)

@@ -87,15 +87,20 @@ static bool read_span(const char **cursor, uint64_t *first, uint64_t *last)
     return number_scan(cursor, MAX_TASKS - 1, last) && *first <= *last;
 }
 
-static bool read_ranks(struct parser *parser, const char *text, struct buffer *spans,
+static void add_span(struct rule *rule, uint64_t first, uint64_t last)
+{
+    rule->spans = xreallocarray(rule->spans, rule->span_count + 1, sizeof *rule->spans);
+    rule->spans[rule->span_count++] = (struct rank_span){(uint32_t)first, (uint32_t)last};
+}
+
+static bool read_ranks(struct parser *parser, const char *text, struct rule *rule,
                        struct error *error)
 {
     if (parser->has_default)
         return fail_usage(error, "the line for * must be the last");
     if (strcmp(text, "*") == 0) {
         parser->has_default = true;
-        pack_u32(spans, 0);
-        pack_u32(spans, MAX_TASKS - 1);
+        add_span(rule, 0, MAX_TASKS - 1);
         return true;
     }
     const char *cursor = text;
@@ -108,8 +113,7 @@ static bool read_ranks(struct parser *parser, const char *text, struct buffer *s
         if (taken >= 0 && (uint64_t)taken <= last)
             return fail_usage(error, "rank %d has a line already", taken);
         hwloc_bitmap_set_range(parser->named, (unsigned)first, (int)last);
-        pack_u32(spans, (uint32_t)first);
-        pack_u32(spans, (uint32_t)last);
+        add_span(rule, first, last);
     } while (*cursor++ == ',');
     return true;
 }
@@ -127,7 +131,7 @@ static bool read_line(struct parser *parser, struct launch *launch, struct error
         strings_free(&rule.argv);
         return read;
     }
-    read = read_ranks(parser, rule.argv.items[0], &rule.spans, error);
+    read = read_ranks(parser, rule.argv.items[0], &rule, error);
     strings_remove(&rule.argv, 0);
     launch->rules = xreallocarray(launch->rules, launch->rule_count + 1, sizeof rule);
     launch->rules[launch->rule_count++] = rule;

@@ -137,11 +137,9 @@ static void print(struct printer *printer, const struct target *target, struct b
         watch(printer);
 }
 
-void printer_output(struct printer *printer, struct bytes payload)
+void printer_output(struct printer *printer, const struct output_chunk *chunk)
 {
-    struct reader reader = {.rest = payload};
-    const enum stream stream = (enum stream)unpack_below(&reader, STREAM_COUNT);
-    print(printer, &printer->streams[stream], reader.rest, payload.length);
+    print(printer, &printer->streams[chunk->stream], chunk->data, chunk->data.length);
 }
 
 /* Frees the text. */

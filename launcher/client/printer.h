@@ -27,8 +27,7 @@ void printer_destroy(struct printer *printer);
 bool printer_redirect(struct printer *printer, enum stream stream, const char *path, bool append,
                       struct error *error);
 
-/* Takes TELL_OUTPUT. */
-void printer_output(struct printer *printer, struct bytes payload);
+void printer_output(struct printer *printer, const struct output_chunk *chunk);
 /* Shows a note, if the options want its kind. A start that is slow shows its stage. */
 void printer_note(struct printer *printer, enum note_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -24,14 +24,13 @@ static void finish(struct query *query, int status)
     printer_finish(query->printer);
 }
 
-static void on_frame(void *owner, const struct frame *frame)
+static void on_message(void *owner, const struct message *message)
 {
     struct query *query = owner;
-    struct reader reader = {.rest = frame->payload};
-    if (frame->type == TELL_JSON)
-        query->answer = json_loads(unpack_text(&reader), 0, NULL);
-    else if (frame->type == TELL_FINISHED)
-        finish(query, (int)unpack_u32(&reader));
+    if (message->type == TELL_JSON)
+        query->answer = json_loads(message->text.text, 0, NULL);
+    else if (message->type == TELL_FINISHED)
+        finish(query, (int)message->result.status);
 }
 
 static void on_ended(void *owner, const struct error *error)
@@ -110,17 +109,17 @@ static void show_answer(struct query *query)
 
 int query_hub(struct ev_loop *loop, const struct options *options, const struct job *job)
 {
-    static const struct connection_handlers handlers = {on_frame, on_ended};
-    static const enum message requests[] = {[ACTION_PREVIEW] = CLIENT_DESCRIBE,
-                                            [ACTION_STOP] = CLIENT_STOP,
-                                            [ACTION_LIST_STEPS] = CLIENT_LIST,
-                                            [ACTION_CANCEL] = CLIENT_CANCEL};
+    static const struct connection_handlers handlers = {on_message, on_ended};
+    static const enum message_type requests[] = {[ACTION_PREVIEW] = CLIENT_DESCRIBE,
+                                                 [ACTION_STOP] = CLIENT_STOP,
+                                                 [ACTION_LIST_STEPS] = CLIENT_LIST,
+                                                 [ACTION_CANCEL] = CLIENT_CANCEL};
     struct query query = {.options = options, .printer = printer_create(loop, options, NULL, NULL)};
-    struct buffer payload = {0};
+    struct message request = {.type = requests[options->action]};
     if (options->action == ACTION_CANCEL)
-        pack_u64(&payload, options->step_to_cancel);
-    struct connection *connection = connection_open(
-        loop, job, query.printer, requests[options->action], &payload, &handlers, &query);
+        request.cancellation.step.number = options->step_to_cancel;
+    struct connection *connection =
+        connection_open(loop, job, query.printer, &request, &handlers, &query);
     ev_run(loop, 0);
     connection_close(connection);
     if (query.status == 0)

@@ -33,6 +33,8 @@ struct run {
 
     enum phase phase;
     uint64_t step;
+    char *epilog;
+    struct started_step started;
     struct strings script_environment;
     int status;
     size_t unconfirmed; /* output that is written, and that the hub has not been told of */
@@ -76,19 +78,15 @@ static void on_error(void *owner, const struct error *error)
     finish(run, status_of_error(error));
 }
 
-static void send_numbers(struct run *run, enum message type, const uint32_t numbers[], size_t count)
+static void send_message(struct run *run, const struct message *message)
 {
-    struct buffer payload = {0};
-    for (size_t i = 0; i < count; i++)
-        pack_u32(&payload, numbers[i]);
     if (run->connection)
-        connection_send(run->connection, type, &payload);
-    buffer_free(&payload);
+        connection_send(run->connection, message);
 }
 
 static void send_signal(struct run *run, int number, bool ends_step)
 {
-    send_numbers(run, CLIENT_SIGNAL, (const uint32_t[]){(uint32_t)number, ends_step}, 2);
+    send_message(run, &(struct message){CLIENT_SIGNAL, .client_signal = {number, ends_step}});
 }
 
 static void on_written(void *owner, size_t bytes)
@@ -96,7 +94,7 @@ static void on_written(void *owner, size_t bytes)
     struct run *run = owner;
     run->unconfirmed += bytes;
     if (run->unconfirmed >= WRITTEN_BATCH) {
-        send_numbers(run, CLIENT_WRITTEN, (const uint32_t[]){(uint32_t)run->unconfirmed}, 1);
+        send_message(run, &(struct message){CLIENT_WRITTEN, .count = {(uint32_t)run->unconfirmed}});
         run->unconfirmed = 0;
     }
 }
@@ -128,7 +126,7 @@ static char *path_of(const struct run *run, const char *pattern)
 }
 
 /* Their names may hold the step's number, so this waits until the step is placed. */
-static bool open_files(struct run *run, struct error *error)
+static bool open_files(struct run *run, bool append, struct error *error)
 {
     bool opened = true;
     if (run->files.input) {
@@ -141,7 +139,7 @@ static bool open_files(struct run *run, struct error *error)
         if (!run->files.output[stream])
             continue;
         char *path = path_of(run, run->files.output[stream]);
-        opened = printer_redirect(run->printer, stream, path, run->options->append, error);
+        opened = printer_redirect(run->printer, stream, path, append, error);
         free(path);
     }
     return opened;
@@ -152,11 +150,13 @@ static bool is_ignored(const struct run *run, int number)
     return run->options->ignored_signals >> (number - 1) & 1;
 }
 
-static void take_placed(struct run *run, struct reader *reader)
+static void take_placed(struct run *run, const struct placed_step *placed)
 {
     struct error error;
-    run->step = unpack_u64(reader);
-    scripts_describe_step(&run->script_environment, run->step, reader);
+    run->step = placed->number;
+    free(run->epilog);
+    run->epilog = xstrdup(placed->epilog);
+    scripts_describe_step(&run->script_environment, placed);
     printer_end_progress(run->printer);
     /* Opening may block, as on a FIFO. No task runs yet, so a signal may simply end pxrun. */
     sigset_t endings, before;
@@ -165,16 +165,17 @@ static void take_placed(struct run *run, struct reader *reader)
         if (!is_ignored(run, *number))
             sigaddset(&endings, *number);
     sigprocmask(SIG_UNBLOCK, &endings, &before);
-    const bool opened = open_files(run, &error);
+    const bool opened = open_files(run, placed->append, &error);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (opened && run_script(run, "--prolog", run->options->prolog, &error))
-        connection_send(run->connection, CLIENT_PROCEED, NULL);
+    if (opened && run_script(run, "--prolog", placed->prolog, &error))
+        send_message(run, &(struct message){.type = CLIENT_PROCEED});
     else
         on_error(run, &error);
 }
 
-static void take_started(struct run *run)
+static void take_started(struct run *run, const struct started_step *started)
 {
+    run->started = *started;
     const struct launch *launch = &run->submission.launch;
     run->phase = PHASE_RUNNING;
     printer_end_progress(run->printer);
@@ -188,30 +189,29 @@ static void take_started(struct run *run)
     }
 }
 
-static void take_finished(struct run *run, struct reader *reader)
+static void take_finished(struct run *run, const struct command_result *result)
 {
-    int status = (int)unpack_u32(reader);
-    if (unpack_u32(reader))
+    int status = (int)result->status;
+    if (result->gave_up_waiting)
         status = status_from("SLURM_EXIT_IMMEDIATE", status);
     else if (run->phase == PHASE_WAITING && status == STATUS_FAILED)
         status = status_of_error(&(struct error){.status = STATUS_FAILED});
     finish(run, status);
 }
 
-static void on_frame(void *owner, const struct frame *frame)
+static void on_message(void *owner, const struct message *message)
 {
     struct run *run = owner;
-    struct reader reader = {.rest = frame->payload};
-    if (frame->type == TELL_OUTPUT)
-        printer_output(run->printer, frame->payload);
-    else if (frame->type == TELL_WANT_INPUT && run->feeder)
+    if (message->type == TELL_OUTPUT)
+        printer_output(run->printer, &message->output);
+    else if (message->type == TELL_WANT_INPUT && run->feeder)
         feeder_want(run->feeder);
-    else if (frame->type == TELL_PLACED)
-        take_placed(run, &reader);
-    else if (frame->type == TELL_STARTED)
-        take_started(run);
-    else if (frame->type == TELL_FINISHED)
-        take_finished(run, &reader);
+    else if (message->type == TELL_PLACED)
+        take_placed(run, &message->placed);
+    else if (message->type == TELL_STARTED)
+        take_started(run, &message->started);
+    else if (message->type == TELL_FINISHED)
+        take_finished(run, &message->result);
 }
 
 static void on_impatience(struct ev_loop *loop, ev_timer *timer, int events)
@@ -219,12 +219,12 @@ static void on_impatience(struct ev_loop *loop, ev_timer *timer, int events)
     (void)events;
     struct run *run = timer->data;
     printer_discard(run->printer);
-    if (run->phase != PHASE_FINISHED && ++run->seconds_overdue > run->options->hub.node_timeout) {
+    if (run->phase != PHASE_FINISHED && ++run->seconds_overdue > run->started.node_timeout) {
         struct error error;
         fail(&error,
              "the step has not ended %u s after SIGKILL (--node-timeout), so pxrun leaves it; "
              "a node or a file system may be stuck",
-             run->options->hub.node_timeout);
+             run->started.node_timeout);
         on_error(run, &error);
     }
     if (run->phase == PHASE_FINISHED)
@@ -240,7 +240,7 @@ static void end_step(struct run *run, int number)
     }
     send_signal(run, number, true);
     if (!run->ending) {
-        ev_timer_set(&run->impatience, run->options->kill_wait + SECONDS_FOR_LAST_OUTPUT, 1);
+        ev_timer_set(&run->impatience, run->started.kill_wait + SECONDS_FOR_LAST_OUTPUT, 1);
         ev_timer_start(run->loop, &run->impatience);
     }
     run->ending = true;
@@ -257,13 +257,13 @@ static void take_interrupt(struct run *run)
         send_signal(run, SIGINT, false);
     } else {
         printer_note(run->printer, NOTE_ERROR, "interrupt: one more within 1 s ends the step");
-        connection_send(run->connection, CLIENT_ASK_STATES, NULL);
+        send_message(run, &(struct message){.type = CLIENT_ASK_STATES});
     }
 }
 
 static void take_signal(struct run *run, int number)
 {
-    uint32_t size[2];
+    struct message resize = {.type = CLIENT_RESIZE};
     switch (number) {
     case SIGINT:
         take_interrupt(run);
@@ -279,9 +279,9 @@ static void take_signal(struct run *run, int number)
         send_signal(run, number, false);
         break;
     case SIGWINCH:
-        terminal_size(&size[0], &size[1]);
+        terminal_size(&resize.size.rows, &resize.size.columns);
         if (run->submission.launch.pty)
-            send_numbers(run, CLIENT_RESIZE, size, LENGTH_OF(size));
+            send_message(run, &resize);
         break;
     default:
         break;
@@ -324,17 +324,15 @@ static bool watch_signals(struct run *run, struct error *error)
 
 static bool submit(struct run *run, const struct job *job, struct error *error)
 {
-    static const struct connection_handlers handlers = {on_frame, on_error};
+    static const struct connection_handlers handlers = {on_message, on_error};
     if (!world_describe(run->options, &run->submission, &run->files, error) ||
         !watch_signals(run, error))
         return false;
     if (run->options->pty && !run->submission.launch.pty)
         printer_note(run->printer, NOTE_REMARK,
                      "--pty has no effect, because standard input is no terminal");
-    struct buffer payload = {0};
-    submission_pack(&payload, &run->submission);
-    run->connection =
-        connection_open(run->loop, job, run->printer, CLIENT_RUN, &payload, &handlers, run);
+    const struct message request = {CLIENT_RUN, .submission = run->submission};
+    run->connection = connection_open(run->loop, job, run->printer, &request, &handlers, run);
     return true;
 }
 
@@ -351,12 +349,13 @@ int run_step(struct ev_loop *loop, const struct options *options, const struct j
     finish(&run, STATUS_FAILED);
     terminal_restore();
     printer_set_raw(run.printer, false);
-    if (run.step && !run_script(&run, "--epilog", options->epilog, &error))
+    if (run.step && !run_script(&run, "--epilog", run.epilog, &error))
         printer_note(run.printer, NOTE_ERROR, "%s", error.text);
     printer_destroy(run.printer);
     ev_io_stop(loop, &run.signals);
     ev_timer_stop(loop, &run.impatience);
-    world_free(&run.submission);
+    free(run.epilog);
+    submission_free(&run.submission);
     strings_free(&run.script_environment);
     return run.status;
 }

@@ -16,25 +16,23 @@ static void set_number(struct strings *environment, const char *name, uint64_t n
     free(value);
 }
 
-void scripts_describe_step(struct strings *environment, uint64_t step, struct reader *placed)
+void scripts_describe_step(struct strings *environment, const struct placed_step *step)
 {
-    const uint32_t tasks = unpack_u32(placed);
-    const uint32_t nodes = unpack_u32(placed);
     strings_add_all(environment, environ);
-    set_number(environment, "SLURM_STEP_ID", step);
-    set_number(environment, "SLURM_STEPID", step);
-    set_number(environment, "SLURM_NTASKS", tasks);
-    set_number(environment, "SLURM_NPROCS", tasks);
-    set_number(environment, "SLURM_STEP_NUM_TASKS", tasks);
-    set_number(environment, "SLURM_NNODES", nodes);
-    set_number(environment, "SLURM_STEP_NUM_NODES", nodes);
-    environment_set(environment, "SLURM_STEP_NODELIST", unpack_text(placed));
+    set_number(environment, "SLURM_STEP_ID", step->number);
+    set_number(environment, "SLURM_STEPID", step->number);
+    set_number(environment, "SLURM_NTASKS", step->task_count);
+    set_number(environment, "SLURM_NPROCS", step->task_count);
+    set_number(environment, "SLURM_STEP_NUM_TASKS", step->task_count);
+    set_number(environment, "SLURM_NNODES", step->node_count);
+    set_number(environment, "SLURM_STEP_NUM_NODES", step->node_count);
+    environment_set(environment, "SLURM_STEP_NODELIST", step->node_list);
 }
 
 bool script_run(const char *option, const char *path, const struct strings *command,
                 const struct strings *environment, struct error *error)
 {
-    if (!path)
+    if (!path || !*path)
         return true;
     struct strings argv = {0};
     strings_add(&argv, path);

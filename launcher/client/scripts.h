@@ -6,7 +6,7 @@
 #include "pmix_server/proto/message.h"
 
 /* Fills their environment, from the step's number and the rest of TELL_PLACED. */
-void scripts_describe_step(struct strings *environment, uint64_t step, struct reader *placed);
+void scripts_describe_step(struct strings *environment, const struct placed_step *step);
 
 /* Does nothing without a path. As under srun, the step's command becomes the arguments. */
 bool script_run(const char *option, const char *path, const struct strings *command,

@@ -143,7 +143,7 @@ static bool describe_limits(const char *propagate, struct launch *launch, struct
             struct rlimit limit;
             if ((strcasecmp(name, "ALL") == 0 || strcasecmp(name, known[k].name) == 0) &&
                 getrlimit(known[k].resource, &limit) == 0) {
-                launch->limits[known[k].resource] = (struct limit){true, limit.rlim_cur};
+                launch->limits[known[k].resource] = (struct resource_limit){true, limit.rlim_cur};
                 well_formed = true;
             }
         }
@@ -183,7 +183,6 @@ static bool input_is_empty(void)
 static bool describe_streams(const struct options *options, struct launch *launch,
                              struct client_files *files, struct error *error)
 {
-    launch->append = options->append;
     launch->pty = options->pty && isatty(STDIN_FILENO);
     launch->unbuffered = options->unbuffered || options->pty;
     if (launch->pty) {
@@ -250,35 +249,37 @@ bool world_describe(const struct options *options, struct submission *submission
                    .wait = options->wait,
                    .immediate = options->immediate,
                    .immediate_wait = options->immediate_wait,
-                   .explain = options->explain},
+                   .explain = options->explain,
+                   .verbose = options->verbose > 0},
+        .label = xstrdup(options->job_name ? options->job_name
+                                           : basename(options->parts[0].argv.items[0])),
+        .open_mode = options->open_mode,
+        .prolog = copy_or_null(options->prolog),
+        .epilog = copy_or_null(options->epilog),
         .outer_step = job_outer_step(),
-        .requests = xcalloc(options->part_count, sizeof(struct request *)),
+        .part_count = options->part_count,
+        .parts = xcalloc(options->part_count, sizeof(struct part_settings)),
         .launch = {.program_count = options->part_count,
                    .programs = xcalloc(options->part_count, sizeof(struct program)),
                    .job_name = job_name_of(options),
                    .task_prolog = copy_or_null(options->task_prolog),
                    .task_epilog = copy_or_null(options->task_epilog),
-                   .kill_wait = options->kill_wait,
                    .preserve_environment = options->preserve_env,
                    .torch = options->torch,
                    .offer_mpi = options->mpi == OFFER_ALL,
                    .report_start = options->verbose > 0}};
     struct launch *launch = &submission->launch;
-    for (size_t i = 0; i < options->part_count; i++) {
-        submission->requests[i] = options->parts[i].request;
+    for (size_t i = 0; i < options->part_count; i++)
         if (!describe_program(&options->parts[i], &launch->programs[i], error))
             return false;
-    }
     if (!describe_umask(launch, error) || !describe_limits(options->propagate, launch, error) ||
         !describe_streams(options, launch, files, error))
         return false;
-    submission->policy.confirm = files->input || files->output[STREAM_OUTPUT] ||
-                                 files->output[STREAM_ERROR] || options->prolog || options->epilog;
-    return !options->multi_prog || world_read_multiprog(options, launch, error);
-}
-
-void world_free(struct submission *submission)
-{
-    free(submission->requests);
-    launch_free(&submission->launch);
+    submission->policy.confirm =
+        files->input || files->output[STREAM_OUTPUT] || files->output[STREAM_ERROR];
+    if (options->multi_prog && !world_read_multiprog(options, launch, error))
+        return false;
+    for (size_t i = 0; i < options->part_count; i++)
+        submission->parts[i] = part_settings_of(options->parts[i].request);
+    return true;
 }

@@ -11,10 +11,9 @@ struct client_files {
     const char *output[STREAM_COUNT];
 };
 
-/* The submission borrows the options' requests: free it with world_free, even on failure. */
+/* The submission borrows the options' requests. Free it even on failure. */
 bool world_describe(const struct options *options, struct submission *submission,
                     struct client_files *files, struct error *error);
-void world_free(struct submission *submission);
 
 /* Reads a --multi-prog file into `launch`. Without -n, its ranks set the number of tasks. */
 bool world_read_multiprog(const struct options *options, struct launch *launch,

@@ -1,139 +1,240 @@
-/* Gives each message from a step server to the part of the hub that it concerns. */
-#include "launcher/hub/collectives.h"
-#include "launcher/hub/flow.h"
-#include "launcher/hub/ledger.h"
-#include "launcher/hub/names.h"
-#include "launcher/hub/outcome.h"
-#include "launcher/hub/queue.h"
-#include "launcher/hub/spawn.h"
-#include "launcher/hub/step.h"
+#include "launcher/hub/dispatch.h"
 
-static const char *node_of(const struct member *member)
+#include "common/log.h"
+#include "launcher/hub/lifecycle.h"
+#include "launcher/hub/nodes.h"
+#include "launcher/hub/services/deadlock.h"
+#include "launcher/hub/services/fence.h"
+#include "launcher/hub/services/fetch.h"
+#include "launcher/hub/services/publish.h"
+#include "launcher/hub/services/spawn.h"
+#include "launcher/hub/services/stdio.h"
+
+#include <stdlib.h>
+
+static void apply_event(const struct step_node *node, struct exit_event event)
 {
-    return member->step->hub->allocation->nodes[member->agent].name;
+    event.step = &node->step->exit;
+    event.node = step_node_name(node);
+    command_apply(node->step->command, event);
 }
 
-static void take_started(struct step *step)
+static bool has_rank(const struct step_node *node, uint32_t rank)
 {
-    if (++step->members_started < step->plan->node_count)
+    return rank < node->step->plan->task_count;
+}
+
+static void take_share(struct step_node *node, struct message *message)
+{
+    step_send(node->step, &(struct message){STEP_SHARED, .shared = message->shared});
+}
+
+static void take_started(struct step_node *node, struct message *message)
+{
+    (void)message;
+    struct step *step = node->step;
+    if (++step->nodes_started < step->plan->node_count)
         return;
-    client_note(step->client, NOTE_STAGE, "all tasks run");
-    spawn_answer(step, REPLY_OK);
+    command_note(step->command, NOTE_STAGE, "all tasks run");
+    spawn_take_start(step);
 }
 
-/* Passes a request for a rank's PMIx data to the node that has the rank. */
-static void take_fetch(struct member *asker, uint64_t call, struct reader *reader)
+static void take_input_stored(struct step_node *node, struct message *message)
 {
-    struct hub *hub = asker->step->hub;
-    struct step *step = steps_find(hub, unpack_u32(reader));
-    const uint32_t rank = unpack_u32(reader);
-    struct member *owner = NULL;
-    if (step) {
-        member_introduce(asker, step);
-        owner =
-            rank < step->plan->task_count ? &step->members[step->plan->node_of_rank[rank]] : NULL;
-    }
-    if (!owner || (owner->done && !owner->joined_mpi)) {
-        /* What there is to know of a step as a whole came with the introduction. */
-        steps_reply(hub, asker->step->id, &asker->agent, 1, call,
-                    step && rank == ALL_RANKS ? REPLY_OK : REPLY_NOT_FOUND, (struct bytes){0});
-        return;
-    }
-    struct buffer payload = {0};
-    pack_u32(&payload, asker->step->id);
-    pack_u32(&payload, asker->agent);
-    pack_u64(&payload, call);
-    pack_u32(&payload, rank);
-    member_send(owner, STEP_FETCH, bytes_of(&payload));
-    buffer_free(&payload);
+    (void)message;
+    stdio_take_input_receipt(node);
 }
 
-static void take_fetched(struct hub *hub, struct reader *reader)
+static void take_want_input(struct step_node *node, struct message *message)
 {
-    const uint32_t step = unpack_u32(reader);
-    const uint32_t agent = unpack_u32(reader);
-    hub_multicast(hub, STEP_REPLY, step, &agent, 1, reader->rest);
+    (void)message;
+    stdio_want_input(node->step);
 }
 
-static void take_call(struct member *member, enum message type, struct reader *reader)
+static void take_note(struct step_node *node, struct message *message)
 {
-    struct hub *hub = member->step->hub;
-    const uint64_t call = unpack_u64(reader);
-    if (type == CALL_COLLECTIVE)
-        collectives_join(hub->collectives, member, call, reader);
-    else if (type == CALL_FETCH)
-        take_fetch(member, call, reader);
-    else if (type == CALL_PUBLISH)
-        names_publish(hub->names, member, call, reader);
-    else if (type == CALL_LOOKUP)
-        names_lookup(hub->names, member, call, reader);
-    else if (type == CALL_UNPUBLISH)
-        names_unpublish(hub->names, member, call, reader);
-    else if (type == CALL_SPAWN)
-        spawn_step(member, call, reader);
+    command_take_note(node->step->command, step_node_name(node), message->text.text);
 }
 
-static void take_news(struct member *member, enum message type, struct reader *reader)
+static void take_joined(struct step_node *node, struct message *message)
 {
-    struct step *step = member->step;
-    struct outcome *outcome = step->client->outcome;
-    struct error error;
-    switch (type) {
-    case NODE_MASTER:
-        step_send(step, STEP_MASTER, reader->rest);
-        break;
-    case NODE_STARTED:
-        take_started(step);
-        break;
-    case NODE_OUTPUT:
-        flow_pass_output(member, reader->rest);
-        break;
-    case NODE_INPUT_STORED:
-        flow_take_input_receipt(member);
-        break;
-    case NODE_WANT_INPUT:
-        flow_want_input(step);
-        break;
-    case NODE_NOTE:
-        outcome_take_note(outcome, node_of(member), unpack_text(reader));
-        break;
-    case NODE_JOINED:
-        member->joined_mpi = true;
-        outcome_take_joining(outcome, step);
-        break;
-    case NODE_ENDS:
-        outcome_take_ends(outcome, step, reader);
-        break;
-    case NODE_ABORT:
-        outcome_take_abort(outcome, step, reader);
-        break;
-    case NODE_FAULT:
-        fail(&error, "on %s: %s", node_of(member), unpack_text(reader));
-        outcome_fault(outcome, &error);
-        break;
-    case NODE_LOST:
-        fail(&error, "lost the step on %s: %s", node_of(member), unpack_text(reader));
-        member_lose(member, &error);
-        break;
-    case NODE_VACATED:
-        ledger_vacate(step->hub->ledger, member);
-        queue_reconsider(step->hub);
-        break;
-    case NODE_DONE:
-        member_finish(member);
-        break;
-    default:
-        take_call(member, type, reader);
+    (void)message;
+    node->joined_mpi = true;
+    apply_event(node, (struct exit_event){.kind = EVENT_JOINED});
+}
+
+static void take_ends(struct step_node *node, struct message *message)
+{
+    struct step *step = node->step;
+    for (size_t i = 0; i < message->ends.count; i++) {
+        const struct task_end *end = &message->ends.ends[i];
+        if (!has_rank(node, end->rank) || hwloc_bitmap_isset(step->ended_ranks, end->rank))
+            continue;
+        hwloc_bitmap_set(step->ended_ranks, end->rank);
+        if (!spawn_take_end(step, end))
+            apply_event(step_node_of_rank(step, end->rank),
+                        (struct exit_event){.kind = EVENT_TASK_ENDED, .end = end});
     }
 }
 
-void steps_receive(struct hub *hub, const struct frame *frame)
+static void take_abort(struct step_node *node, struct message *message)
 {
-    struct reader reader = {.rest = frame->payload};
-    struct member *member = ledger_find_member(hub->ledger, frame->first, frame->step);
+    apply_event(node, (struct exit_event){.kind = EVENT_ABORT, .abort = &message->abort});
+}
+
+static void take_rank_lost(struct step_node *node, struct message *message)
+{
+    apply_event(node, (struct exit_event){.kind = EVENT_RANK_LOST, .rank = message->rank.rank});
+}
+
+static void take_trouble(struct step_node *node, struct message *message)
+{
+    char *text = xasprintf("on %s: %s", step_node_name(node), message->text.text);
+    const enum exit_event_kind kind = message->type == NODE_FAULT ? EVENT_FAULT : EVENT_OUTPUT_LOST;
+    apply_event(node, (struct exit_event){.kind = kind, .text = text, .status = STATUS_FAILED});
+    free(text);
+}
+
+static void take_job_ending(struct step_node *node, struct message *message)
+{
+    (void)message;
+    apply_event(node, (struct exit_event){.kind = EVENT_JOB_ENDING});
+}
+
+static void take_vacated(struct step_node *node, struct message *message)
+{
+    (void)message;
+    lifecycle_vacate_node(node);
+}
+
+static void take_done(struct step_node *node, struct message *message)
+{
+    (void)message;
+    lifecycle_finish_node(node);
+}
+
+static void take_lost(struct step_node *node, struct message *message)
+{
+    char *text = xasprintf("lost the step on %s: %s", step_node_name(node), message->text.text);
+    lifecycle_lose_node(node, text);
+    free(text);
+}
+
+static void take_spawn(struct step_node *node, struct message *message)
+{
+    struct plan *plan;
+    struct step *children = spawn_take_call(node, message, &plan);
+    if (children && plan)
+        lifecycle_place(children, plan);
+}
+
+static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct message *) = {
+    [NODE_SHARE] = take_share,
+    [NODE_STARTED] = take_started,
+    [NODE_OUTPUT] = stdio_pass_output,
+    [NODE_OUTPUT_LOST] = take_trouble,
+    [NODE_INPUT_STORED] = take_input_stored,
+    [NODE_WANT_INPUT] = take_want_input,
+    [NODE_NOTE] = take_note,
+    [NODE_JOINED] = take_joined,
+    [NODE_ENDS] = take_ends,
+    [NODE_ABORT] = take_abort,
+    [NODE_RANK_LOST] = take_rank_lost,
+    [NODE_FAULT] = take_trouble,
+    [NODE_JOB_ENDING] = take_job_ending,
+    [NODE_VACATED] = take_vacated,
+    [NODE_DONE] = take_done,
+    [NODE_LOST] = take_lost,
+    [NODE_FETCHED] = fetches_take_answer,
+    [NODE_BLOCKED] = deadlocks_take_answer,
+    [CALL_COLLECTIVE] = fences_join,
+    [CALL_FETCH] = fetches_take_call,
+    [CALL_PUBLISH] = names_publish,
+    [CALL_LOOKUP] = names_lookup,
+    [CALL_UNPUBLISH] = names_unpublish,
+    [CALL_SPAWN] = take_spawn,
+};
+
+void dispatch_message(struct step_node *node, struct message *message)
+{
     /* A step server still answers for its ranks' data when it is done. */
-    if (frame->type == NODE_FETCHED)
-        take_fetched(hub, &reader);
-    else if (member)
-        take_news(member, frame->type, &reader);
+    const bool is_expected = !node->done || message->type == NODE_FETCHED;
+    if (node->step->state == STEP_IS_RUNNING && is_expected && handlers[message->type])
+        handlers[message->type](node, message);
+}
+
+static void take_step_frame(struct hub *hub, const struct frame *frame)
+{
+    const struct step *step = steps_find(hub->steps, frame->id);
+    struct step_node *node = step ? step_node_of_agent(step, frame->first) : NULL;
+    if (!node)
+        return;
+    struct message message;
+    if (frame_decode(frame, &message)) {
+        dispatch_message(node, &message);
+        message_free(&message);
+    } else {
+        struct error error;
+        fail(&error, "%s sent a malformed %s", step_node_name(node), message_name(frame->type));
+        command_fail(step->command, &error);
+    }
+}
+
+static void lose_agents(struct hub *hub, const struct frame *frame)
+{
+    struct message message;
+    if (!frame_decode(frame, &message))
+        message.loss.loss = LOSS_DIED;
+    struct error why;
+    agents_describe_loss(hub->agents, frame->first, frame->last, message.loss, &why);
+    log_debug("%s", why.text);
+
+    /* A new srun would only hang on a silent node, so that one is avoided instead. */
+    const bool is_silent = message.loss.loss == LOSS_SILENT;
+    for (uint32_t agent = frame->first; agent <= frame->last; agent++) {
+        if (is_silent)
+            nodes_set_lost(hub, agent, true);
+        else
+            ledger_set_closed(hub->ledger, agent, true);
+    }
+    if (!is_silent || !agents_have_links(hub->agents))
+        hub->needs_fresh_agents = true;
+
+    for (struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link)) {
+        for (size_t i = 0; step->plan && i < step->plan->node_count; i++) {
+            struct step_node *node = &step->nodes[i];
+            if (step->state != STEP_IS_OVER && !node->done && frame->first <= node->agent &&
+                node->agent <= frame->last)
+                lifecycle_lose_node(node, why.text);
+        }
+    }
+    connections_lose_agents(hub->connections, frame->first, frame->last);
+    queue_reconsider_nodes(hub->queue);
+    hub_review(hub);
+}
+
+static void set_suspended(struct hub *hub, bool suspended)
+{
+    if (!job_clock_set_suspended(&hub->clock, suspended))
+        return;
+    log_debug("the job is %s", suspended ? "suspended" : "resumed");
+    struct command *command;
+    TAILQ_FOREACH (command, &hub->commands, link)
+        command_reset_timer(command);
+    hub_review(hub);
+}
+
+void dispatch_frame(struct hub *hub, const struct frame *frame)
+{
+    if (frame->type == AGENT_LOST) {
+        lose_agents(hub, frame);
+        return;
+    }
+    nodes_set_lost(hub, frame->first, false);
+
+    const enum message_route route = message_route(frame->type);
+    if (route == STEP_TO_HUB || route == STEP_CALLS_HUB)
+        take_step_frame(hub, frame);
+    else if (frame->type == AGENT_SUSPENDED || frame->type == AGENT_RESUMED)
+        set_suspended(hub, frame->type == AGENT_SUSPENDED);
 }

@@ -38,6 +38,18 @@ void failures_destroy(struct failures *failures)
     free(failures);
 }
 
+static char *describe_failure(const struct task_end *end)
+{
+    if (*end->start_failure)
+        return xasprintf("failed to start (%s)", end->start_failure);
+    char *how = describe_end(end->wait_status);
+    if (!*end->cause)
+        return how;
+    char *with_cause = xasprintf("%s: %s", how, end->cause);
+    free(how);
+    return with_cause;
+}
+
 void failures_add(struct failures *failures, const struct task_end *end, const char *node,
                   bool spawned)
 {
@@ -45,8 +57,7 @@ void failures_add(struct failures *failures, const struct task_end *end, const c
         failures->killed++;
         return;
     }
-    char *how = *end->reason ? xasprintf("failed to start (%s)", end->reason)
-                             : describe_end(end->wait_status);
+    char *how = describe_failure(end);
     struct kind *kind = failures->kinds;
     const struct kind *end_of_kinds = failures->kinds + failures->kind_count;
     while (kind < end_of_kinds && (kind->spawned != spawned || strcmp(kind->how, how) != 0))
@@ -65,6 +76,8 @@ void failures_add(struct failures *failures, const struct task_end *end, const c
 
 void failures_blame_latest(struct failures *failures)
 {
+    if (failures->kind_count == 0)
+        return;
     const struct kind latest = failures->kinds[failures->kind_count - 1];
     memmove(failures->kinds + 1, failures->kinds, (failures->kind_count - 1) * sizeof latest);
     failures->kinds[0] = latest;

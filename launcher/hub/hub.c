@@ -1,154 +1,148 @@
 /* The hub's life: from the first client to the end of lingering. */
 #include "launcher/hub/hub.h"
 
-#include "common/hostlist.h"
+#include "common/log.h"
 #include "common/loop.h"
-#include "common/memory.h"
+#include "common/number.h"
 #include "common/process.h"
-#include "launcher/hub/client.h"
-#include "launcher/hub/collectives.h"
-#include "launcher/hub/ledger.h"
-#include "launcher/hub/names.h"
-#include "launcher/hub/queue.h"
-#include "launcher/hub/startup.h"
-#include "launcher/hub/step.h"
+#include "launcher/hub/dispatch.h"
+#include "launcher/hub/lifecycle.h"
+#include "launcher/hub/requests.h"
+#include "launcher/hub/services/deadlock.h"
+#include "launcher/hub/services/fence.h"
+#include "launcher/hub/services/fetch.h"
+#include "launcher/hub/services/publish.h"
 #include "pmix_server/transport/rendezvous.h"
 
+#include <assert.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { FIRST_CLIENT_SECONDS = 5 };
 
-void hub_review(struct hub *hub)
+/* A process has one hub, and the report of a crash no other way to find it. */
+static struct hub the_hub;
+static ev_io listener, signals;
+static ev_timer idle;
+
+static void set_state(struct hub *hub, enum hub_state state)
 {
-    ev_feed_event(hub->loop, &hub->review, EV_CUSTOM);
+    static const char *const names[] = {"new", "starting", "ready", "leaving"};
+    assert(state > hub->state);
+    log_debug("the hub is %s", names[state]);
+    hub->state = state;
 }
 
-void hub_multicast(struct hub *hub, enum message type, uint32_t step, const uint32_t agents[],
-                   size_t count, struct bytes payload)
+/* Once for each client that has commands, however many. */
+static void on_agents_note(void *owner, enum note_kind kind, const char *text)
 {
-    for (size_t first = 0, last; hub->tree && first < count; first = last + 1) {
-        for (last = first; last + 1 < count && agents[last + 1] == agents[last] + 1;)
-            last++;
-        tree_send(hub->tree, &(struct frame){type, step, agents[first], agents[last], payload});
+    const struct hub *hub = owner;
+    for (const struct connection *connection = connections_first(hub->connections); connection;
+         connection = LIST_NEXT(connection, link))
+        if (!LIST_EMPTY(&connection->commands))
+            command_note(LIST_FIRST(&connection->commands), kind, "%s", text);
+}
+
+static void on_agents_ready(void *owner, struct allocation *allocation, uint64_t bootstrap_step)
+{
+    struct hub *hub = owner;
+    set_state(hub, HUB_READY);
+    hub->allocation = allocation;
+    hub->ledger = ledger_create(allocation);
+    hub->queue = queue_create(allocation, hub->ledger);
+    steps_set_range(hub->steps, bootstrap_step);
+
+    const size_t count = allocation->node_count;
+    char *text = xasprintf("%zu node%s reported", count, plural(count));
+    on_agents_note(hub, NOTE_STAGE, text);
+    free(text);
+    struct command *command;
+    TAILQ_FOREACH (command, &hub->commands, link)
+        command_set_due(command);
+}
+
+static void on_agents_failed(void *hub, const struct error *error)
+{
+    hub_leave(hub, error);
+}
+
+static void on_agents_degraded(void *owner)
+{
+    struct hub *hub = owner;
+    hub->needs_fresh_agents = true;
+    hub_review(hub);
+}
+
+static void on_agents_frame(void *owner, const struct frame *frame)
+{
+    struct hub *hub = owner;
+    if (frame->type == TUNNEL_UP || frame->type == TUNNEL_CLOSED)
+        connections_receive_tunnelled(hub->connections, frame);
+    else if (hub->state == HUB_READY)
+        dispatch_frame(hub, frame);
+}
+
+/* A command that has started cannot be taken to another hub, so it always gets a reason. */
+static void dismiss_clients(const struct hub *hub, const struct error *reason)
+{
+    for (struct connection *connection = connections_first(hub->connections); connection;
+         connection = LIST_NEXT(connection, link)) {
+        const struct command *command;
+        LIST_FOREACH (command, &connection->commands, of_connection)
+            if (reason)
+                connection_refuse(connection, command->id, reason);
+        connection_tell(connection, 0, &(struct message){.type = TELL_RETRY});
+        connection->state = CONNECTION_DISMISSED;
     }
+    connections_flush(hub->connections);
+    agents_flush(hub->agents);
 }
 
-void hub_leave(struct hub *hub, const struct error *error)
+static void leave(struct hub *hub)
 {
-    if (hub->state == HUB_LEAVING)
-        return;
-    hub->state = HUB_LEAVING;
-    ev_io_stop(hub->loop, &hub->listener);
-    close_once(&hub->listener.fd);
-    clients_dismiss(hub, error);
+    const struct error *reason = *hub->reason_to_leave.text ? &hub->reason_to_leave : NULL;
+    assert(reason || steps_count_placed(hub->steps) == 0);
+    set_state(hub, HUB_LEAVING);
+    ev_io_stop(hub->loop, &listener);
+    close_once(&listener.fd);
+    dismiss_clients(hub, reason);
     ev_break(hub->loop, EVBREAK_ALL);
 }
 
-static void note_if_fixed(struct client *client, const char *option, unsigned asked, unsigned usual,
-                          unsigned in_force)
+static void report_crash(int signal_number)
 {
-    if (asked != usual && asked != in_force)
-        client_note(client, NOTE_REMARK,
-                    "%s has no effect, because the agents already run; pxrun --stop ends them",
-                    option);
-}
-
-void hub_take_job(struct hub *hub, struct client *client, struct job *job)
-{
-    struct hub_options *own = &hub->job.options;
-    const struct hub_options *asked = &job->options;
-    if (hub->state == HUB_NEW) {
-        hub->job = *job;
-        *job = (struct job){0};
-        return;
-    }
-    if (hub->job.id && asked->linger != DEFAULT_LINGER)
-        own->linger = asked->linger;
-    client->wants_other_nodes =
-        hub->job.id && client->channel &&
-        (asked->bootstrap == BOOTSTRAP_LOCAL) != (own->bootstrap == BOOTSTRAP_LOCAL);
-    if (client->wants_other_nodes)
-        return;
-    if (hub->job.id)
-        note_if_fixed(client, "--bootstrap", asked->bootstrap, BOOTSTRAP_SRUN, own->bootstrap);
-    note_if_fixed(client, "--tree-width", asked->tree_width, DEFAULT_TREE_WIDTH, own->tree_width);
-    note_if_fixed(client, "--port-range", asked->first_port, 0, own->first_port);
-    note_if_fixed(client, "--node-timeout", asked->node_timeout, DEFAULT_NODE_TIMEOUT,
-                  own->node_timeout);
-}
-
-void hub_become_ready(struct hub *hub, struct allocation *allocation, uint64_t bootstrap_step)
-{
-    hub->state = HUB_READY;
-    hub->allocation = allocation;
-    hub->ledger = ledger_create(allocation);
-    hub->first_step_number = (bootstrap_step + 1) * STEP_NUMBERS_PER_HUB;
-    clients_announce_ready(hub);
-    queue_reconsider(hub);
-}
-
-static void describe_loss(const struct hub *hub, const struct frame *frame, enum loss loss,
-                          struct error *error)
-{
-    const struct strings *names = startup_node_names(hub->startup);
-    const char *name = names->items[frame->first];
-    if (loss == LOSS_SILENT)
-        fail(error, "lost node %s: it cannot be reached, or was silent for %u s (--node-timeout)",
-             name, hub->job.options.node_timeout);
+    struct error reason;
+    fail(&reason,
+         "the job's hub (" HUB_PROGRAM_NAME ") crashed with signal %d (%s), which is a bug",
+         signal_number, strsignal(signal_number));
+    if (log_directory())
+        fail(&reason, "%s; its log in %s has the stack", reason.text, log_directory());
     else
-        fail(error, "lost the agent on %s: it %s", name,
-             loss == LOSS_LEFT ? "was told to end" : "died");
-    if (frame->last > frame->first) {
-        char *below = hostlist_fold(&(struct strings){.items = names->items + frame->first + 1,
-                                                      .count = frame->last - frame->first});
-        fail(error, "%s, and it was the link to %s", error->text, below);
-        free(below);
-    }
+        fail(&reason, "%s; --debug-dir=DIR would keep its stack", reason.text);
+    close_once(&listener.fd);
+    dismiss_clients(&the_hub, &reason);
 }
 
-static void lose_agents(struct hub *hub, const struct frame *frame)
+static bool should_start_afresh(const struct hub *hub)
 {
-    const enum loss loss =
-        (enum loss)unpack_below(&(struct reader){.rest = frame->payload}, LOSS_COUNT);
-    struct error error;
-    describe_loss(hub, frame, loss, &error);
-    if (hub->state != HUB_READY) {
-        const char *trouble = startup_trouble(hub->startup);
-        if (trouble)
-            fail(&error, "%s, after %s", error.text, trouble);
-        hub_leave(hub, &error);
-        return;
-    }
-    clients_lose_agents(hub, frame->first, frame->last);
-    for (uint32_t node = frame->first; node <= frame->last; node++) {
-        /* A new srun would only hang on a silent node, so that one is avoided instead. */
-        hub->allocation->nodes[node].lost |= loss == LOSS_SILENT;
-        if (loss != LOSS_SILENT)
-            ledger_close_node(hub->ledger, node);
-        for (struct member *member; (member = ledger_first_member(hub->ledger, node));)
-            member_lose(member, &error);
-    }
-    hub->agents_missing |= loss != LOSS_SILENT || !tree_has_links(hub->tree);
-    queue_reconsider(hub);
+    return hub->state == HUB_READY && steps_count_placed(hub->steps) == 0 &&
+           (hub->needs_fresh_agents || steps_are_used_up(hub->steps));
 }
 
-void hub_receive(void *owner, const struct frame *frame)
+static void linger_if_idle(struct hub *hub)
 {
-    struct hub *hub = owner;
-    if (hub->state == HUB_LEAVING)
+    if (connections_first(hub->connections) || !TAILQ_EMPTY(&hub->commands)) {
+        ev_timer_stop(hub->loop, &idle);
         return;
-    if (frame->type == AGENT_REPORT)
-        startup_take_report(hub->startup, frame);
-    else if (frame->type == AGENT_LOST)
-        lose_agents(hub, frame);
-    else if (is_from_client(frame->type))
-        clients_receive_tunnelled(hub, frame);
-    else if (hub->state == HUB_READY)
-        steps_receive(hub, frame);
+    }
+    const bool lingers = hub->state != HUB_NEW && agents_may_linger(hub->agents);
+    ev_timer_stop(hub->loop, &idle);
+    ev_timer_set(&idle, lingers ? given_or(hub->job.options.linger, DEFAULT_LINGER) : 0, 0);
+    ev_timer_start(hub->loop, &idle);
 }
 
 static void on_review(struct ev_loop *loop, ev_prepare *watcher, int events)
@@ -157,43 +151,38 @@ static void on_review(struct ev_loop *loop, ev_prepare *watcher, int events)
     struct hub *hub = watcher->data;
     if (hub->state == HUB_LEAVING)
         return;
-    if (hub->state == HUB_NEW && clients_need_agents(hub)) {
-        hub->state = HUB_STARTING;
-        startup_begin(hub->startup);
-    } else if (hub->state == HUB_READY) {
-        if (TAILQ_EMPTY(&hub->running) && (hub->agents_missing || steps_are_used_up(hub)))
-            hub_leave(hub, NULL);
-        else
-            queue_serve(hub);
+    if (hub->state == HUB_NEW && !TAILQ_EMPTY(&hub->commands)) {
+        set_state(hub, HUB_STARTING);
+        agents_start(hub->agents);
     }
-    if (hub->state == HUB_LEAVING)
+
+    lifecycle_settle(hub);
+    if (hub->must_leave || should_start_afresh(hub)) {
+        leave(hub);
         return;
-    ev_io_start(loop, &hub->listener);
-    ev_timer_stop(loop, &hub->idle);
-    if (LIST_EMPTY(&hub->clients)) {
-        const bool lingers = hub->state != HUB_NEW && startup_may_linger(hub->startup);
-        ev_timer_set(&hub->idle, lingers ? hub->job.options.linger : 0, 0);
-        ev_timer_start(loop, &hub->idle);
     }
+    lifecycle_advance(hub);
+    ev_io_start(loop, &listener);
+    linger_if_idle(hub);
 }
 
 static void on_idle(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct hub *hub = timer->data;
-    if (LIST_EMPTY(&hub->clients))
+    if (!connections_first(hub->connections) && TAILQ_EMPTY(&hub->commands))
         hub_leave(hub, NULL);
 }
 
-static void on_caller(struct ev_loop *loop, ev_io *listener, int events)
+static void on_caller(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)events;
-    struct hub *hub = listener->data;
-    const int fd = rendezvous_accept(listener->fd);
+    const struct hub *hub = watcher->data;
+    const int fd = rendezvous_accept(watcher->fd);
     if (fd >= 0)
-        client_accept(hub, fd);
+        connections_accept(hub->connections, fd);
     else if (!would_block())
-        ev_io_stop(loop, listener); /* out of descriptors: callers wait until the next review */
+        ev_io_stop(loop, watcher); /* out of descriptors: callers wait until the next review */
 }
 
 /* A signal to all of a batch script's processes reaches the hub too, but is meant for tasks. */
@@ -202,8 +191,9 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
     (void)loop, (void)events;
     struct hub *hub = watcher->data;
     for (int number; (number = signals_next(watcher->fd));) {
+        log_debug("got signal %d", number);
         if (number == SIGCHLD)
-            startup_reap(hub->startup);
+            agents_reap(hub->agents);
         if (number == SIGTERM) {
             hub->job.options.linger = 0;
             hub_review(hub);
@@ -211,38 +201,52 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
     }
 }
 
+static void create_parts(struct hub *hub)
+{
+    static const struct agents_handlers handlers = {
+        on_agents_note, on_agents_ready, on_agents_failed, on_agents_degraded, on_agents_frame};
+    randombytes_buf(&hub->id, sizeof hub->id);
+    TAILQ_INIT(&hub->commands);
+    TAILQ_INIT(&hub->due_commands);
+    hub->agents = agents_create(hub->loop, &hub->job, &handlers, hub);
+    hub->connections = connections_create(hub->loop, hub->agents, &request_callbacks, hub);
+    hub->steps = steps_create();
+    hub->fences = fences_create(hub);
+    hub->fetches = fetches_create(hub);
+    hub->names = names_create(hub);
+    hub->deadlocks = deadlocks_create(hub);
+}
+
 int hub_main(void)
 {
-    static struct hub hub;
+    struct hub *hub = &the_hub;
     prctl(PR_SET_NAME, HUB_PROGRAM_NAME);
     close_other_descriptors(-1);
-    sigset_t all;
-    sigfillset(&all);
-    const int signals = signals_open(&all);
-    hub.loop = loop_create_quiet();
-    if (signals < 0 || !hub.loop || chdir("/") < 0)
-        return STATUS_FAILED;
-    randombytes_buf(&hub.id, sizeof hub.id);
-    TAILQ_INIT(&hub.waiting);
-    TAILQ_INIT(&hub.running);
-    hub.startup = startup_create(&hub);
-    hub.collectives = collectives_create(&hub);
-    hub.names = names_create(&hub);
+    /* Whoever kills the first client with all its descendants must not find the hub among them. */
+    const pid_t pid = fork();
+    if (pid != 0)
+        _exit(pid < 0 ? STATUS_FAILED : 0);
 
-    ev_io_init(&hub.listener, on_caller, STDIN_FILENO, EV_READ);
-    ev_io_init(&hub.signals, on_signal, signals, EV_READ);
-    ev_timer_init(&hub.idle, on_idle, FIRST_CLIENT_SECONDS, 0);
-    ev_prepare_init(&hub.review, on_review);
-    ev_set_priority(&hub.review, EV_MINPRI + 1); /* after all input, and before the writes */
-    hub.listener.data = hub.signals.data = hub.idle.data = hub.review.data = &hub;
-    ev_io_start(hub.loop, &hub.listener);
-    ev_io_start(hub.loop, &hub.signals);
-    ev_timer_start(hub.loop, &hub.idle);
-    ev_run(hub.loop, 0);
+    listen(STDIN_FILENO, SOMAXCONN); /* again, so that callers learn this pid, not the client's */
+    const int signal_fd = signals_open_all();
+    hub->loop = loop_create_quiet();
+    if (signal_fd < 0 || !hub->loop || chdir("/") < 0)
+        return STATUS_FAILED;
+    create_parts(hub);
+    log_crashes(report_crash);
+
+    ev_io_init(&listener, on_caller, STDIN_FILENO, EV_READ);
+    ev_io_init(&signals, on_signal, signal_fd, EV_READ);
+    ev_timer_init(&idle, on_idle, FIRST_CLIENT_SECONDS, 0);
+    ev_prepare_init(&hub->review, on_review);
+    ev_set_priority(&hub->review, EV_MINPRI + 1); /* after all input, and before the writes */
+    listener.data = signals.data = idle.data = hub->review.data = hub;
+    ev_io_start(hub->loop, &listener);
+    ev_io_start(hub->loop, &signals);
+    ev_timer_start(hub->loop, &idle);
+    ev_run(hub->loop, 0);
 
     /* With their links gone, the agents kill their tasks and exit. pxrun --stop waits for that. */
-    tree_destroy(hub.tree);
-    hub.tree = NULL;
-    startup_await_end(hub.startup);
+    agents_stop(hub->agents);
     return 0;
 }

@@ -1,60 +1,67 @@
 /* The hub: one process for a job. It starts the agents, keeps the ledger and the queue, and
- * stands between each client and its steps. */
+ * stands between each command and its steps. docs/hub.md says which part calls which.
+ *
+ * This struct is only the directory of the parts. What a part alone uses is in its own. */
 #ifndef HUB_HUB_H
 #define HUB_HUB_H
 
-#include "pmix_server/proto/submission.h"
-#include "pmix_server/transport/tree.h"
+#include "launcher/hub/job_clock.h"
+#include "pmix_server/proto/message.h"
 
+#include <ev.h>
 #include <sys/queue.h>
 
 enum hub_state { HUB_NEW, HUB_STARTING, HUB_READY, HUB_LEAVING };
 
-TAILQ_HEAD(step_list, step);
+TAILQ_HEAD(command_list, command);
 
 struct hub {
     struct ev_loop *loop;
     enum hub_state state;
     uint64_t id;
-    struct job job;
-    ev_io listener, signals;
-    ev_timer idle;
-    ev_prepare review; /* looks at the queue once something has changed */
+    struct job job; /* as the first client described it */
+    struct job_clock clock;
+    ev_prepare review; /* see hub_review */
 
-    struct startup *startup;
-    struct tree *tree;
-    struct allocation *allocation; /* NULL until HUB_READY */
+    struct connections *connections;
+    struct command_list commands;     /* oldest first */
+    struct command_list due_commands; /* those that the next review must look at */
+    struct steps *steps;
+    struct agents *agents;
+    bool needs_fresh_agents; /* some have died, so start again when that harms no step */
+
+    /* These are NULL until HUB_READY. */
+    struct allocation *allocation;
     struct ledger *ledger;
-    bool agents_missing; /* some have died, so start afresh when that harms no step */
+    struct queue *queue;
 
-    LIST_HEAD(, client) clients;
-    struct step_list waiting, running; /* oldest first */
-    bool resources_changed;            /* since the waiting steps were last tried */
-    uint32_t last_step_id;
-    uint64_t first_step_number;
-
-    struct collectives *collectives;
+    struct fences *fences;
+    struct fetches *fetches;
     struct names *names;
+    struct deadlocks *deadlocks;
+
+    /* The next review makes the hub leave, and fails every command if there is a reason. */
+    bool must_leave;
+    struct error reason_to_leave;
 };
 
 /* Serves the listening socket on standard input until the job has no more use for a hub. */
 int hub_main(void);
 
-/* The first client says what the job is. Later ones may only prolong the lingering. */
-void hub_take_job(struct hub *hub, struct client *client, struct job *job);
+/* Steps start, and commands and steps are freed, only in the review, which runs once the loop has
+ * handled all input. So no call in the hub frees what its caller holds. */
+static inline void hub_review(struct hub *hub)
+{
+    ev_feed_event(hub->loop, &hub->review, EV_CUSTOM);
+}
 
-/* The startup calls these. */
-void hub_receive(void *hub, const struct frame *frame);
-void hub_become_ready(struct hub *hub, struct allocation *allocation, uint64_t bootstrap_step);
-
-/* Fails every command with `error` or, if that is NULL, sends the clients to a new hub. */
-void hub_leave(struct hub *hub, const struct error *error);
-
-/* Has the queue, and whether to stay, looked at before the loop next waits. */
-void hub_review(struct hub *hub);
-
-/* Sends one frame for each run of consecutive `agents`, which are in ascending order. */
-void hub_multicast(struct hub *hub, enum message type, uint32_t step, const uint32_t agents[],
-                   size_t count, struct bytes payload);
+/* Without a reason, the clients take their commands to a new hub. */
+static inline void hub_leave(struct hub *hub, const struct error *reason)
+{
+    if (reason && !hub->must_leave)
+        hub->reason_to_leave = *reason;
+    hub->must_leave = true;
+    hub_review(hub);
+}
 
 #endif

@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Arguments are bytes, but JSON holds only UTF-8. Frees the text. */
 static json_t *json_from_bytes(char *text)
@@ -21,39 +22,54 @@ static json_t *json_from_bytes(char *text)
     return json;
 }
 
-static json_t *describe_step(const struct step *step)
+static json_t *describe_command_line(const struct launch *launch)
 {
-    const struct launch *launch = &step->submission.launch;
-    json_t *command = json_array();
+    json_t *words = json_array();
     for (size_t part = 0; part < launch->program_count; part++) {
         if (part > 0)
-            json_array_append_new(command, json_string(":"));
+            json_array_append_new(words, json_string(":"));
         for (char **word = launch->programs[part].argv.items; *word; word++)
-            json_array_append_new(command, json_from_bytes(xstrdup(*word)));
+            json_array_append_new(words, json_from_bytes(xstrdup(*word)));
     }
-    const char *reason =
-        step->waiting.reason ? step->waiting.reason : "waiting for the agents to start";
-    const bool has_number = step->hub->state == HUB_READY;
-    return json_pack(
-        "{s:o?, s:s, s:o, s:o?, s:s?, s:I, s:o?, s:o?, s:o}", "step",
-        has_number ? json_integer((json_int_t)step_number(step)) : NULL, "state",
-        step->plan ? "running" : "waiting", "name",
-        json_from_bytes(xstrdup(launch->job_name ? launch->job_name : "")), "tasks",
-        step->plan ? json_integer((json_int_t)step->plan->task_count) : NULL, "nodes",
-        step->facts.node_list, "seconds", (json_int_t)(monotonic_seconds() - step->since), "inside",
-        step->outer ? json_integer((json_int_t)step_number(step->outer)) : NULL, "waits_for",
-        step->plan ? NULL : json_from_bytes(xstrdup(reason)), "command", command);
+    return words;
+}
+
+static json_t *number_of(const struct step *step)
+{
+    if (!step || step->hub->state != HUB_READY)
+        return json_null();
+    return json_integer((json_int_t)step_number(step));
+}
+
+static json_t *describe_step(const struct step *step)
+{
+    const char *name = step->launch.job_name ? step->launch.job_name : "";
+    json_t *json = json_object();
+    json_object_set_new(json, "step", number_of(step));
+    json_object_set_new(json, "state", json_string(step->plan ? "running" : "waiting"));
+    json_object_set_new(json, "name", json_from_bytes(xstrdup(name)));
+    json_object_set_new(
+        json, "tasks", step->plan ? json_integer((json_int_t)step->plan->task_count) : json_null());
+    json_object_set_new(json, "nodes",
+                        step->plan ? json_string(step->info.node_list) : json_null());
+    json_object_set_new(json, "seconds",
+                        json_integer((json_int_t)(monotonic_seconds() - step->since)));
+    json_object_set_new(json, "inside", number_of(step_outer(step)));
+    json_object_set_new(json, "waits_for",
+                        step->plan ? json_null() : json_from_bytes(describe_wait(step)));
+    json_object_set_new(json, "command", describe_command_line(&step->launch));
+    return json;
 }
 
 json_t *list_steps(const struct hub *hub)
 {
-    json_t *steps = json_array();
-    const struct step *step;
-    TAILQ_FOREACH (step, &hub->running, entry)
-        json_array_append_new(steps, describe_step(step));
-    TAILQ_FOREACH (step, &hub->waiting, entry)
-        json_array_append_new(steps, describe_step(step));
-    return json_pack("{s:o}", "steps", steps);
+    json_t *running = json_array(), *waiting = json_array();
+    for (const struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link))
+        if (step->state != STEP_IS_OVER)
+            json_array_append_new(step->plan ? running : waiting, describe_step(step));
+    json_array_extend(running, waiting);
+    json_decref(waiting);
+    return json_pack("{s:o}", "steps", running);
 }
 
 static void note_ranks(const struct step *step, hwloc_const_bitmap_t ranks, const char *state)
@@ -61,16 +77,16 @@ static void note_ranks(const struct step *step, hwloc_const_bitmap_t ranks, cons
     if (hwloc_bitmap_iszero(ranks))
         return;
     char *text = describe_ranks(ranks);
-    client_note(step->client, NOTE_ERROR, "step %" PRIu64 ", %s: %s", step_number(step), text,
-                state);
+    command_note(step->command, NOTE_ERROR, "step %" PRIu64 ", %s: %s", step_number(step), text,
+                 state);
     free(text);
 }
 
-void list_task_states(struct client *client)
+void list_task_states(const struct command *command)
 {
     hwloc_bitmap_t running = must(hwloc_bitmap_alloc());
     const struct step *step;
-    LIST_FOREACH (step, &client->steps, of_client) {
+    LIST_FOREACH (step, &command->steps, of_command) {
         if (step->state != STEP_IS_RUNNING)
             continue;
         hwloc_bitmap_zero(running);
@@ -80,4 +96,21 @@ void list_task_states(struct client *client)
         note_ranks(step, step->ended_ranks, "exited");
     }
     hwloc_bitmap_free(running);
+}
+
+bool command_is_selected(const struct command *command, const struct step_selector *selector)
+{
+    if (!command->own_step)
+        return false;
+    if (*selector->name)
+        return strcmp(command->submission.label, selector->name) == 0;
+    const struct step *step = steps_find_number(command->hub->steps, selector->number);
+    return step && step->command == command;
+}
+
+bool fail_no_such_step(struct error *error, const struct step_selector *selector)
+{
+    if (*selector->name)
+        return fail(error, "no step is named '%s'; pxrun --steps lists them", selector->name);
+    return fail(error, "there is no step %" PRIu64 "; pxrun --steps lists them", selector->number);
 }

@@ -2,13 +2,16 @@
 #ifndef HUB_LISTING_H
 #define HUB_LISTING_H
 
-#include "launcher/hub/step.h"
+#include "launcher/hub/command.h"
 
 #include <jansson.h>
 
 json_t *list_steps(const struct hub *hub);
+/* Sends notes on which of the command's tasks run and which have ended. */
+void list_task_states(const struct command *command);
 
-/* Sends notes on which of the client's tasks run and which have ended. */
-void list_task_states(struct client *client);
+/* Whether a user means this command by that number or name. */
+bool command_is_selected(const struct command *command, const struct step_selector *selector);
+bool fail_no_such_step(struct error *error, const struct step_selector *selector);
 
 #endif

@@ -1,313 +1,274 @@
 #include "launcher/hub/step.h"
 
 #include "common/hostlist.h"
-#include "common/memory.h"
-#include "common/number.h"
+#include "common/log.h"
 #include "common/process.h"
-#include "launcher/hub/collectives.h"
-#include "launcher/hub/flow.h"
-#include "launcher/hub/ledger.h"
-#include "launcher/hub/names.h"
-#include "launcher/hub/outcome.h"
-#include "launcher/hub/queue.h"
-#include "launcher/hub/spawn.h"
+#include "launcher/hub/backend/backend.h"
 
-#include <inttypes.h>
+#include <assert.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct step *step_create(struct client *client, struct step *outer, struct submission *submission)
+enum { NUMBERS_PER_HUB = 1000000 };
+
+struct steps {
+    TAILQ_HEAD(, step) list;
+    void *by_id; /* a tree of tsearch, whose keys are the steps' ids */
+    uint32_t last_id;
+    uint64_t first_number; /* 0 until the agents are up */
+    size_t placed_count;
+};
+
+struct steps *steps_create(void)
 {
-    struct hub *hub = client->hub;
-    struct step *step = xcalloc(1, sizeof *step);
-    *step = (struct step){.hub = hub,
-                          .client = client,
-                          .id = ++hub->last_step_id,
-                          .since = monotonic_seconds(),
-                          .submission = *submission,
-                          .outer = outer};
-    *submission = (struct submission){0};
-    LIST_INSERT_HEAD(&client->steps, step, of_client);
-    queue_add(step);
-    return step;
+    struct steps *steps = xcalloc(1, sizeof *steps);
+    TAILQ_INIT(&steps->list);
+    return steps;
 }
 
-uint64_t step_number(const struct step *step)
+void steps_set_range(struct steps *steps, uint64_t bootstrap_step)
 {
-    return step->hub->first_step_number + step->id - 1;
+    steps->first_number = (bootstrap_step + 1) * NUMBERS_PER_HUB;
 }
 
-const char *step_node_of(const struct step *step, uint32_t rank)
+bool steps_are_used_up(const struct steps *steps)
 {
-    return step->hub->allocation->nodes[step->members[step->plan->node_of_rank[rank]].agent].name;
+    /* The rest is for the inner steps that running ones may still need in order to end. */
+    return steps->last_id >= NUMBERS_PER_HUB / 10 * 9;
 }
 
-static int compare_agents(const void *left, const void *right)
+size_t steps_count_placed(const struct steps *steps)
+{
+    return steps->placed_count;
+}
+
+struct step *steps_first(const struct steps *steps)
+{
+    return TAILQ_FIRST(&steps->list);
+}
+
+static int compare_numbers(const void *left, const void *right)
 {
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     return (a > b) - (a < b);
 }
 
-static void enrol_members(struct step *step)
+static struct step *find_in_any_state(const struct steps *steps, uint32_t id)
 {
-    const struct plan *plan = step->plan;
-    step->members = xcalloc(plan->node_count, sizeof *step->members);
-    step->agents = xcalloc(plan->node_count, sizeof *step->agents);
-    for (size_t i = 0; i < plan->node_count; i++) {
-        step->agents[i] = (uint32_t)plan->nodes[i].node;
-        step->members[i] = (struct member){.step = step,
-                                           .agent = step->agents[i],
-                                           .layout = &plan->layouts[plan->nodes[i].layout]};
-        ledger_claim(step->hub->ledger, &step->members[i]);
-    }
-    qsort(step->agents, plan->node_count, sizeof *step->agents, compare_agents);
-    step->members_left = plan->node_count;
+    char *const *key = tfind(&id, &steps->by_id, compare_numbers);
+    return key ? (struct step *)(*key - offsetof(struct step, info.id)) : NULL;
 }
 
-static char *node_list_of(const struct step *step)
+static bool is_placed(enum step_state state)
+{
+    return state == STEP_IS_PLACED || state == STEP_IS_RUNNING;
+}
+
+struct step *steps_find(const struct steps *steps, uint32_t id)
+{
+    struct step *step = find_in_any_state(steps, id);
+    return step && is_placed(step->state) ? step : NULL;
+}
+
+struct step *steps_find_number(const struct steps *steps, uint64_t number)
+{
+    if (!steps->first_number || number < steps->first_number ||
+        number - steps->first_number >= steps->last_id)
+        return NULL;
+    struct step *step = find_in_any_state(steps, (uint32_t)(number - steps->first_number + 1));
+    return step && step->state != STEP_IS_OVER ? step : NULL;
+}
+
+struct step *step_create(struct hub *hub, struct step *outer, struct launch *launch,
+                         struct request **requests)
+{
+    struct steps *steps = hub->steps;
+    struct step *step = xcalloc(1, sizeof *step);
+    *step = (struct step){.ticket = {.claim.outer = outer ? &outer->ticket.claim : NULL,
+                                     .part_count = launch->program_count,
+                                     .parts = requests},
+                          .hub = hub,
+                          .since = monotonic_seconds(),
+                          .launch = *launch,
+                          .info.id = ++steps->last_id,
+                          .caller_agent = NO_AGENT};
+    *launch = (struct launch){0};
+    step->exit.id = step->info.id;
+    if (outer)
+        outer->has_inner_steps = true;
+    TAILQ_INSERT_TAIL(&steps->list, step, link);
+    must(tsearch(&step->info.id, &steps->by_id, compare_numbers));
+    return step;
+}
+
+void step_destroy(struct step *step)
+{
+    assert(step->state == STEP_IS_OVER && !step->ticket.shape && !step->ticket.claim.entries);
+    struct steps *steps = step->hub->steps;
+    TAILQ_REMOVE(&steps->list, step, link);
+    tdelete(&step->info.id, &steps->by_id, compare_numbers);
+
+    for (size_t i = 0; i < step->ticket.part_count; i++)
+        request_destroy(step->ticket.parts[i]);
+    free(step->ticket.parts);
+    for (size_t i = 0; step->plan && i < step->plan->node_count; i++)
+        buffer_free(&step->nodes[i].introduced);
+    launch_free(&step->launch);
+    step_info_free(&step->info);
+    buffer_free(&step->peers);
+    plan_destroy(step->plan);
+    free(step->nodes);
+    free(step->agents);
+    hwloc_bitmap_free(step->ended_ranks);
+    free(step);
+}
+
+void step_set_state(struct step *step, enum step_state state)
+{
+    static const char *const names[] = {"new", "waiting", "placed", "running", "over"};
+    assert(state > step->state && (state != STEP_IS_RUNNING || step->state == STEP_IS_PLACED));
+    log_debug("step id=%u is %s", step->info.id, names[state]);
+    step->hub->steps->placed_count -= is_placed(step->state);
+    step->hub->steps->placed_count += is_placed(state);
+    step->state = state;
+}
+
+static char *fold_node_names(const struct step *step)
 {
     const size_t count = step->plan->node_count;
     char **names = xcalloc(count + 1, sizeof *names);
     for (size_t i = 0; i < count; i++)
-        names[i] = step->hub->allocation->nodes[step->members[i].agent].name;
+        names[i] = step->hub->allocation->nodes[step->nodes[i].agent].name;
     char *list = hostlist_fold(&(struct strings){.items = names, .count = count});
     free(names);
     return list;
 }
 
-static void state_facts(struct step *step)
+static void fill_info(struct step *step)
 {
     const struct plan *plan = step->plan;
-    struct step_facts *facts = &step->facts;
-    facts->id = step->id;
-    facts->number = step_number(step);
-    facts->hub_id = step->hub->id;
-    facts->node_list = node_list_of(step);
-    taskmap_compress(&facts->map, plan->node_of_rank, plan->task_count);
-    facts->part_count = plan->part_count;
-    facts->parts = xcalloc(plan->part_count, sizeof *plan->parts);
-    memcpy(facts->parts, plan->parts, plan->part_count * sizeof *plan->parts);
-    facts->distribution = plan->distribution ? xstrdup(plan->distribution) : NULL;
-    facts->plane_size = plan->plane_size;
-    facts->verbose_cpus = plan->verbose_cpus;
-    facts->verbose_gpus = plan->verbose_gpus;
-    facts->verbose_memory = plan->verbose_memory;
-    facts->universe_size = (uint32_t)MAX(ledger_core_count(step->hub->ledger), plan->task_count);
-    facts->output_credit = flow_credit_for(plan->node_count);
+    struct step_info *info = &step->info;
+    info->number = step_number(step);
+    info->hub_id = step->hub->id;
+    info->node_list = fold_node_names(step);
+    taskmap_compress(&info->map, plan->node_of_rank, plan->task_count);
+    info->part_count = plan->part_count;
+    info->parts = xcalloc(plan->part_count, sizeof *plan->parts);
+    memcpy(info->parts, plan->parts, plan->part_count * sizeof *plan->parts);
+    info->distribution = plan->distribution ? xstrdup(plan->distribution) : NULL;
+    info->plane_size = plan->plane_size;
+    info->verbose_cpus = plan->verbose_cpus;
+    info->verbose_gpus = plan->verbose_gpus;
+    info->verbose_memory = plan->verbose_memory;
+    info->universe_size = (uint32_t)MAX(ledger_core_count(step->hub->ledger), plan->task_count);
 }
 
-void step_place(struct step *step, struct plan *plan)
+void step_take_plan(struct step *step, struct plan *plan)
 {
-    struct client *client = step->client;
-    TAILQ_REMOVE(&step->hub->waiting, step, entry);
-    TAILQ_INSERT_TAIL(&step->hub->running, step, entry);
-    step->state = STEP_IS_PLACED;
+    step_set_state(step, STEP_IS_PLACED);
     step->since = monotonic_seconds();
     step->plan = plan;
     step->ended_ranks = must(hwloc_bitmap_alloc());
-    step->tasks_left = plan->task_count;
-    enrol_members(step);
-    state_facts(step);
-
-    for (size_t i = 0; i < plan->explanation.count; i++)
-        client_note(client, NOTE_EXPLANATION, "%s", plan->explanation.items[i]);
-    for (size_t i = 0; i < plan->notes.count && !step->spawned; i++)
-        client_note(client, NOTE_REMARK, "%s", plan->notes.items[i]);
-    client_note(client, NOTE_STAGE, "step %" PRIu64 " is placed: %zu task%s on %.200s",
-                step_number(step), plan->task_count, plural(plan->task_count),
-                step->facts.node_list);
-    if (step->spawned || !client->policy.confirm) {
-        step_launch(step);
-        return;
+    step->nodes = xcalloc(plan->node_count, sizeof *step->nodes);
+    step->agents = xcalloc(plan->node_count, sizeof *step->agents);
+    step->nodes_left = plan->node_count;
+    for (size_t i = 0; i < plan->node_count; i++) {
+        step->agents[i] = (uint32_t)plan->nodes[i].node;
+        step->nodes[i] = (struct step_node){.step = step,
+                                            .agent = step->agents[i],
+                                            .layout = &plan->layouts[plan->nodes[i].layout]};
     }
-    struct buffer payload = {0};
-    pack_u64(&payload, step_number(step));
-    pack_u32(&payload, (uint32_t)plan->task_count);
-    pack_u32(&payload, (uint32_t)plan->node_count);
-    pack_text(&payload, step->facts.node_list);
-    client_send(client, TELL_PLACED, &payload);
+    qsort(step->agents, plan->node_count, sizeof *step->agents, compare_numbers);
+    fill_info(step);
 }
 
-/* One frame serves each run of nodes that are alike, and consecutive in both job and step. */
-static void send_layouts(struct step *step)
+uint64_t step_number(const struct step *step)
 {
-    const struct member *members = step->members;
+    return step->hub->steps->first_number + step->info.id - 1;
+}
+
+struct step *step_outer(const struct step *step)
+{
+    return (struct step *)step->ticket.claim.outer;
+}
+
+bool step_is_spawned(const struct step *step)
+{
+    return step->info.parent_step != 0;
+}
+
+struct step_node *step_node_of_rank(const struct step *step, uint32_t rank)
+{
+    assert(rank < step->plan->task_count);
+    return &step->nodes[step->plan->node_of_rank[rank]];
+}
+
+struct step_node *step_node_of_agent(const struct step *step, uint32_t agent)
+{
     const size_t count = step->plan->node_count;
-    for (size_t first = 0, last; first < count; first = last + 1) {
-        for (last = first; last + 1 < count && members[last + 1].layout == members[first].layout &&
-                           members[last + 1].agent == members[last].agent + 1;)
-            last++;
-        struct buffer payload = {0};
-        pack_u32(&payload, members[first].agent);
-        pack_u32(&payload, (uint32_t)first);
-        layout_pack(&payload, members[first].layout);
-        tree_send(step->hub->tree, &(struct frame){STEP_LAYOUT, step->id, members[first].agent,
-                                                   members[last].agent, bytes_of(&payload)});
-        buffer_free(&payload);
-    }
-}
-
-void step_launch(struct step *step)
-{
-    step->state = STEP_IS_RUNNING;
-    struct buffer payload = {0};
-    launch_pack(&payload, &step->submission.launch);
-    facts_pack(&payload, &step->facts);
-    step_send(step, AGENT_LAUNCH, bytes_of(&payload));
-    buffer_free(&payload);
-    send_layouts(step);
-    if (!step->spawned) {
-        client_send(step->client, TELL_STARTED, NULL);
-        outcome_start(step->client->outcome);
-    }
-}
-
-void step_send(struct step *step, enum message type, struct bytes payload)
-{
-    hub_multicast(step->hub, type, step->id, step->agents, step->plan->node_count, payload);
-}
-
-void step_signal(struct step *step, int number, bool fatal)
-{
-    if (step->state != STEP_IS_RUNNING)
-        return;
-    struct buffer payload = {0};
-    pack_u32(&payload, (uint32_t)number);
-    pack_u32(&payload, fatal);
-    step_send(step, STEP_SIGNAL, bytes_of(&payload));
-    buffer_free(&payload);
-}
-
-/* An inner pxrun dies with the step: its client was among the step's processes, and the hub is
- * about to hear that it is gone. What the step spawned lives on. */
-static void hand_down(struct step_list *steps, const struct step *ended)
-{
-    struct step *step;
-    TAILQ_FOREACH (step, steps, entry)
-        if (step->outer == ended)
-            step->outer = ended->outer;
-}
-
-static void withdraw(struct step *step)
-{
-    struct hub *hub = step->hub;
-    for (size_t i = 0; i < step->plan->node_count; i++) {
-        if (!step->members[i].done)
-            ledger_release(hub->ledger, &step->members[i]);
-        buffer_free(&step->members[i].introduced);
-    }
-    if (step->joined_mpi)
-        step_send(step, STEP_RELEASE, (struct bytes){0});
-    collectives_drop_step(hub->collectives, step->id);
-    names_drop_step(hub->names, step->id);
-    hand_down(&hub->running, step);
-    hand_down(&hub->waiting, step);
-}
-
-void step_finish(struct step *step)
-{
-    struct hub *hub = step->hub;
-    struct client *client = step->client;
-    spawn_answer(step, REPLY_FAILED);
-    TAILQ_REMOVE(step->plan ? &hub->running : &hub->waiting, step, entry);
-    if (step->plan)
-        withdraw(step);
-    /* A waiting step may have held others back, too. */
-    if (step->plan || step->waiting.times_passed > 0)
-        queue_reconsider(hub);
-    LIST_REMOVE(step, of_client);
-    if (client->own_step == step)
-        client->own_step = NULL;
-    submission_free(&step->submission);
-    free(step->waiting.reason);
-    plan_destroy(step->plan);
-    facts_free(&step->facts);
-    free(step->members);
-    free(step->agents);
-    hwloc_bitmap_free(step->ended_ranks);
-    free(step);
-    if (LIST_EMPTY(&client->steps))
-        client_finish(client);
-}
-
-void member_send(struct member *member, enum message type, struct bytes payload)
-{
-    hub_multicast(member->step->hub, type, member->step->id, &member->agent, 1, payload);
-}
-
-void member_finish(struct member *member)
-{
-    struct step *step = member->step;
-    member->done = true;
-    ledger_release(step->hub->ledger, member);
-    queue_reconsider(step->hub);
-    if (--step->members_left == 0 || step->state != STEP_IS_RUNNING) {
-        step_finish(step);
-        return;
-    }
-    flow_take_input_receipt(member);
-    collectives_drop_member(step->hub->collectives, member);
-}
-
-void member_lose(struct member *member, const struct error *cause)
-{
-    struct step *step = member->step;
-    const bool was_running = step->state == STEP_IS_RUNNING;
-    outcome_fault(step->client->outcome, cause); /* which finishes a step that is only placed */
-    if (was_running)
-        member_finish(member);
-}
-
-void member_introduce(struct member *member, const struct step *other)
-{
-    if (other == member->step)
-        return;
-    for (struct reader known = {.rest = bytes_of(&member->introduced)}; known.rest.length > 0;)
-        if (unpack_u32(&known) == other->id)
-            return;
-    pack_u32(&member->introduced, other->id);
-    struct buffer payload = {0};
-    facts_pack(&payload, &other->facts);
-    member_send(member, STEP_INTRODUCE, bytes_of(&payload));
-    buffer_free(&payload);
-}
-
-void steps_reply(struct hub *hub, uint32_t step, const uint32_t agents[], size_t count,
-                 uint64_t call, enum reply reply, struct bytes answer)
-{
-    struct buffer payload = {0};
-    pack_u64(&payload, call);
-    pack_u32(&payload, reply);
-    buffer_append(&payload, answer.data, answer.length);
-    hub_multicast(hub, STEP_REPLY, step, agents, count, bytes_of(&payload));
-    buffer_free(&payload);
-}
-
-static struct step *find_in(const struct step_list *steps, uint64_t id)
-{
-    struct step *step;
-    TAILQ_FOREACH (step, steps, entry)
-        if (step->id == id)
-            break;
-    return step;
-}
-
-struct step *steps_find(const struct hub *hub, uint32_t id)
-{
-    return find_in(&hub->running, id);
-}
-
-struct step *steps_find_number(const struct hub *hub, uint64_t number)
-{
-    if (hub->state != HUB_READY || number < hub->first_step_number)
+    const uint32_t *found = bsearch(&agent, step->agents, count, sizeof agent, compare_numbers);
+    if (!found)
         return NULL;
-    const uint64_t id = number - hub->first_step_number + 1;
-    struct step *step = find_in(&hub->running, id);
-    return step ? step : find_in(&hub->waiting, id);
+    /* Unless the network's topology orders them otherwise, the nodes ascend as the agents do. */
+    size_t index = (size_t)(found - step->agents);
+    while (step->nodes[index].agent != agent)
+        index = (index + 1) % count;
+    return &step->nodes[index];
 }
 
-bool steps_are_used_up(const struct hub *hub)
+const char *step_node_name(const struct step_node *node)
 {
-    /* The rest is for the inner steps that running ones may still need in order to end. */
-    return hub->last_step_id >= STEP_NUMBERS_PER_HUB / 10 * 9;
+    return node->step->hub->allocation->nodes[node->agent].name;
+}
+
+void step_send_to(struct step *step, const uint32_t agents[], size_t count,
+                  const struct message *message)
+{
+    if (step->state == STEP_IS_RUNNING)
+        step->backend->send(step, agents, count, message);
+}
+
+void step_send(struct step *step, const struct message *message)
+{
+    step_send_to(step, step->agents, step->plan->node_count, message);
+}
+
+void step_node_send(const struct step_node *node, const struct message *message)
+{
+    step_send_to(node->step, &node->agent, 1, message);
+}
+
+void step_node_reply(const struct step_node *node, uint64_t call, const struct reply *reply)
+{
+    step_node_send(node, &(struct message){STEP_REPLY, call, .reply = *reply});
+}
+
+void step_node_introduce(struct step_node *node, const struct step *other)
+{
+    if (other != node->step && step_ids_add(&node->introduced, other->info.id))
+        step_node_send(node, &(struct message){STEP_INTRODUCE, .info = other->info});
+}
+
+static uint32_t *find_id(const struct buffer *ids, uint32_t id)
+{
+    size_t count = ids->length / sizeof id;
+    return count > 0 ? lfind(&id, ids->data, &count, sizeof id, compare_numbers) : NULL;
+}
+
+bool step_ids_add(struct buffer *ids, uint32_t id)
+{
+    if (find_id(ids, id))
+        return false;
+    buffer_append(ids, &id, sizeof id);
+    return true;
+}
+
+void step_ids_remove(struct buffer *ids, uint32_t id)
+{
+    uint32_t *found = find_id(ids, id);
+    if (!found)
+        return;
+    ids->length -= sizeof id;
+    memmove(found, ids->data + ids->length, sizeof id);
 }

@@ -1,99 +1,101 @@
-/* A step in the hub, from its submission until its last node is done. */
+/* A step in the hub, from its submission until its last node is done; how to find one, and how to
+ * reach its nodes. lifecycle.h moves it from state to state. */
 #ifndef HUB_STEP_H
 #define HUB_STEP_H
 
-#include "launcher/hub/client.h"
-#include "pmix_server/proto/step_info.h"
+#include "launcher/hub/exit_policy.h"
+#include "launcher/hub/hub.h"
+#include "launcher/hub/sched/queue.h"
 
-enum { STEP_NUMBERS_PER_HUB = 1000000 };
-
-enum step_state { STEP_IS_WAITING, STEP_IS_PLACED, STEP_IS_RUNNING };
+enum step_state {
+    STEP_IS_NEW, /* not yet in the queue, because the agents are not ready for it */
+    STEP_IS_WAITING,
+    STEP_IS_PLACED, /* it has its claim, and the client has things to do */
+    STEP_IS_RUNNING,
+    STEP_IS_OVER, /* the next review frees it */
+};
 
 /* A step on one node. */
-struct member {
-    LIST_ENTRY(member) on_node; /* the ledger's, until it is done */
+struct step_node {
     struct step *step;
-    uint32_t agent;
+    uint32_t agent; /* which is also the node's number in the allocation */
     const struct layout *layout;
-    bool vacated, done, joined_mpi;
-    bool waits_for_inner; /* scratch for the queue */
-    uint32_t owed_credit;
-    bool owes_input_receipt;
+    bool done, joined_mpi;
     struct buffer introduced; /* the ids of the other steps that it knows */
 };
 
 struct step {
-    TAILQ_ENTRY(step) entry; /* in the hub's waiting or running steps */
-    LIST_ENTRY(step) of_client;
+    struct ticket ticket; /* first, so that a ticket or a claim leads to its step */
+    TAILQ_ENTRY(step) link;
+    LIST_ENTRY(step) of_command;
     struct hub *hub;
-    struct client *client;
-    uint32_t id;
+    struct command *command;
     enum step_state state;
-    double since;
-    struct submission submission;
+    double since; /* when it was submitted, or placed */
+    struct launch launch;
+    struct step_info info; /* only the id and the parent until it is placed */
+    struct exit_step exit;
+    const struct backend *backend;
+    uint32_t caller_agent; /* where the task that started it runs; NO_AGENT if none did */
+    bool has_inner_steps;
+    struct buffer peers; /* the ids of the steps that MPI has connected it to */
 
-    struct step *outer; /* whose task started it, by pxrun or by spawning */
-    bool spawned, spawn_failed;
-    struct spawn_call *spawn_call; /* until the spawning rank has its answer */
-
-    struct {
-        bool untried;
-        uint64_t shape; /* equal for steps that ask for the same */
-        unsigned times_passed;
-        char *reason;
-    } waiting;
-
+    /* From its placing on. */
     struct plan *plan;
-    struct step_facts facts;
-    struct member *members; /* as the plan's nodes */
-    uint32_t *agents;       /* theirs, in ascending order */
-    size_t members_left, members_started;
-
+    struct step_node *nodes; /* as the plan's */
+    uint32_t *agents;        /* theirs, in ascending order */
+    size_t nodes_left, nodes_started;
     hwloc_bitmap_t ended_ranks;
-    size_t tasks_left;
-    bool joined_mpi;
-    struct task_end deserter; /* a task that ended without finalizing, if has_deserter */
-    bool has_deserter;
 
-    size_t input_receipts_owed;
-    bool input_in_flight; /* a chunk has been sent, and the next not yet asked for */
-    bool input_wanted;
+    /* Each is its service's own. */
+    struct step_stdio *stdio;
+    struct spawn *spawn;
+    void *backend_state;
 };
 
-/* Takes over the submission. The step waits until the queue places it. */
-struct step *step_create(struct client *client, struct step *outer, struct submission *submission);
+#define NO_AGENT UINT32_MAX
+
+struct steps *steps_create(void);
+/* A hub's step numbers lie in a range that follows from the number of its agents' Slurm step. */
+void steps_set_range(struct steps *steps, uint64_t bootstrap_step);
+/* Whether this hub is near the end of that range. */
+bool steps_are_used_up(const struct steps *steps);
+/* Those that are placed or run. */
+size_t steps_count_placed(const struct steps *steps);
+/* The oldest, or NULL. TAILQ_NEXT gives the others. */
+struct step *steps_first(const struct steps *steps);
+/* These return NULL for none. The first finds only steps that are placed or run. */
+struct step *steps_find(const struct steps *steps, uint32_t id);
+struct step *steps_find_number(const struct steps *steps, uint64_t number);
+
+/* Takes over the launch and the array of requests, one for each program. `outer` may be NULL. */
+struct step *step_create(struct hub *hub, struct step *outer, struct launch *launch,
+                         struct request **requests);
+void step_destroy(struct step *step);
+void step_set_state(struct step *step, enum step_state state);
+/* Takes over a plan that the ledger has entered, and works out the nodes and the info. */
+void step_take_plan(struct step *step, struct plan *plan);
+
 uint64_t step_number(const struct step *step);
-const char *step_node_of(const struct step *step, uint32_t rank);
+/* Whose task started it, by pxrun or by spawning; NULL if none did, or that has ended. */
+struct step *step_outer(const struct step *step);
+bool step_is_spawned(const struct step *step);
+struct step_node *step_node_of_rank(const struct step *step, uint32_t rank);
+/* NULL if the step is not there. */
+struct step_node *step_node_of_agent(const struct step *step, uint32_t agent);
+const char *step_node_name(const struct step_node *node);
 
-/* Claims what the plan needs, which the step now owns, and launches unless the client must
- * confirm first. */
-void step_place(struct step *step, struct plan *plan);
-void step_launch(struct step *step);
-
-void step_send(struct step *step, enum message type, struct bytes payload);
-/* Does nothing unless the step runs. `fatal` makes the tasks' deaths pxrun's doing. */
-void step_signal(struct step *step, int number, bool fatal);
-/* Ends a step that has no tasks, or none any more. Its client may be freed too. */
-void step_finish(struct step *step);
-
-void member_send(struct member *member, enum message type, struct bytes payload);
-/* Its node or its step server is gone, which fails the step. */
-void member_lose(struct member *member, const struct error *cause);
+/* To all of its nodes, to some, or to one. */
+void step_send(struct step *step, const struct message *message);
+void step_send_to(struct step *step, const uint32_t agents[], size_t count,
+                  const struct message *message);
+void step_node_send(const struct step_node *node, const struct message *message);
+void step_node_reply(const struct step_node *node, uint64_t call, const struct reply *reply);
 /* Tells a step server about another step, once. */
-void member_introduce(struct member *member, const struct step *other);
+void step_node_introduce(struct step_node *node, const struct step *other);
 
-/* Answers a call of one step server, or of several that gave it the same number. */
-void steps_reply(struct hub *hub, uint32_t step, const uint32_t agents[], size_t count,
-                 uint64_t call, enum reply reply, struct bytes answer);
-
-/* Both may return NULL. The first looks only at steps that have been placed. */
-struct step *steps_find(const struct hub *hub, uint32_t id);
-struct step *steps_find_number(const struct hub *hub, uint64_t number);
-/* Whether this hub is near the end of its range of step numbers. */
-bool steps_are_used_up(const struct hub *hub);
-
-/* dispatch.c: takes what a step server sends. */
-void steps_receive(struct hub *hub, const struct frame *frame);
-void member_finish(struct member *member);
+/* Sets of step ids, such as `peers`. Adding returns whether the id is new. */
+bool step_ids_add(struct buffer *ids, uint32_t id);
+void step_ids_remove(struct buffer *ids, uint32_t id);
 
 #endif

@@ -39,7 +39,7 @@ apply_function apply_help, apply_usage, apply_version, apply_complete, apply_for
 /* How the step runs. */
 apply_function apply_open_mode, apply_pty, apply_propagate, apply_mpi, apply_bad_exit;
 apply_function apply_time_limit, apply_ignored_signals, apply_immediate, apply_verbose, apply_quiet;
-apply_function apply_bootstrap, apply_tree_width, apply_port_range;
+apply_function apply_bootstrap, apply_tree_width, apply_port_range, apply_debug_directory;
 
 /* What pxrun leaves to Slurm. */
 apply_function apply_new_job, apply_job_id, apply_note, apply_refusal, apply_fallback;

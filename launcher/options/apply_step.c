@@ -9,6 +9,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MAX_SECONDS = 366 * 24 * 60 * 60 };
 
@@ -76,9 +77,13 @@ bool apply_timeout(struct parser *parser, const struct choice *choice, struct er
 bool apply_open_mode(struct parser *parser, const struct choice *choice, struct error *error)
 {
     /* sbatch leaves only the first letter in SLURM_OPEN_MODE. */
-    parser->options->append = choice_says(choice, "append") || choice_says(choice, "a");
-    return parser->options->append || choice_says(choice, "truncate") || choice_says(choice, "t") ||
-           choice_expected(choice, "append or truncate", error);
+    if (choice_says(choice, "append") || choice_says(choice, "a"))
+        parser->options->open_mode = OPEN_APPEND;
+    else if (choice_says(choice, "truncate") || choice_says(choice, "t"))
+        parser->options->open_mode = OPEN_TRUNCATE;
+    else
+        return choice_expected(choice, "append or truncate", error);
+    return true;
 }
 
 bool apply_pty(struct parser *parser, const struct choice *choice, struct error *error)
@@ -175,6 +180,21 @@ bool apply_tree_width(struct parser *parser, const struct choice *choice, struct
     parser->options->hub.tree_width = MAX_NODES;
     return choice_says(choice, "off") ||
            read_number(choice, 1, MAX_NODES, &parser->options->hub.tree_width, error);
+}
+
+/* The daemons run in other folders, so the path must be whole. */
+bool apply_debug_directory(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    const char *path = choice->value;
+    if (!*path)
+        return choice_expected(choice, "a folder that all nodes can write to", error);
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    if (*path != '/' && !here)
+        return choice_expected(choice, "an absolute path, as there is no working directory", error);
+    free(parser->options->hub.debug_directory);
+    parser->options->hub.debug_directory = here ? xasprintf("%s/%s", here, path) : xstrdup(path);
+    free(here);
+    return true;
 }
 
 bool apply_port_range(struct parser *parser, const struct choice *choice, struct error *error)

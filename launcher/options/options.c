@@ -3,6 +3,7 @@
 #include "launcher/options/options.h"
 
 #include "common/memory.h"
+#include "common/number.h"
 #include "launcher/options/apply.h"
 #include "launcher/options/arguments.h"
 #include "launcher/options/conf.h"
@@ -14,11 +15,12 @@
 #include <string.h>
 
 static const struct options defaults = {
-    .hub = {.linger = DEFAULT_LINGER,
-            .tree_width = DEFAULT_TREE_WIDTH,
-            .start_timeout = DEFAULT_START_TIMEOUT,
-            .node_timeout = DEFAULT_NODE_TIMEOUT},
-    .kill_wait = 5,
+    .hub = {.linger = NOT_GIVEN,
+            .tree_width = NOT_GIVEN,
+            .start_timeout = NOT_GIVEN,
+            .node_timeout = NOT_GIVEN},
+    .kill_wait = NOT_GIVEN,
+    .wait = NOT_GIVEN,
 };
 
 static bool asks_for_forms(const struct choice *choice)
@@ -247,11 +249,22 @@ void options_destroy(struct options *options)
         free(options->parts[i].directory);
     }
     char *const texts[] = {
-        options->text,          options->salloc_line,     options->hub.hosts,
-        options->input,         options->output,          options->error,
-        options->job_name,      options->propagate,       options->prolog,
-        options->epilog,        options->task_prolog,     options->task_epilog,
-        options->topology_file, options->allocation_file, options->save_allocation_file,
+        options->text,
+        options->salloc_line,
+        options->hub.hosts,
+        options->input,
+        options->output,
+        options->error,
+        options->job_name,
+        options->hub.debug_directory,
+        options->propagate,
+        options->prolog,
+        options->epilog,
+        options->task_prolog,
+        options->task_epilog,
+        options->topology_file,
+        options->allocation_file,
+        options->save_allocation_file,
     };
     for (size_t i = 0; i < LENGTH_OF(texts); i++)
         free(texts[i]);

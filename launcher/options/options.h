@@ -4,6 +4,8 @@
 
 #include "common/strings.h"
 #include "placement/request/request.h"
+#include "pmix_server/proto/job.h"
+#include "pmix_server/proto/submission.h"
 
 #include <stdint.h>
 
@@ -18,9 +20,7 @@ enum action {
 };
 
 enum format { FORMAT_NONE, FORMAT_TABLE, FORMAT_MAP, FORMAT_JSON };
-enum bootstrap_method { BOOTSTRAP_AUTO, BOOTSTRAP_SRUN, BOOTSTRAP_SSH, BOOTSTRAP_LOCAL };
 enum mpi_offer { OFFER_ALL, OFFER_NONE }; /* pmix and pmi2 both mean all */
-enum bad_exit { BAD_EXIT_ENDS_MPI, BAD_EXIT_ENDS_STEP, BAD_EXIT_IGNORED }; /* default, -K1, -K0 */
 
 /* One program of `a : b`. Strings that were not given are NULL, here and below. */
 struct part {
@@ -28,25 +28,6 @@ struct part {
     struct strings argv;
     char *export; /* as typed */
     char *directory;
-};
-
-enum {
-    DEFAULT_LINGER = 30,
-    DEFAULT_TREE_WIDTH = 32,
-    DEFAULT_START_TIMEOUT = 60,
-    DEFAULT_NODE_TIMEOUT = 30,
-};
-
-/* What the first command of a job fixes for the hub that it starts. Times are in seconds. */
-struct hub_options {
-    enum bootstrap_method bootstrap;
-    char *hosts;         /* -w, perhaps with repeats: the allocation where there is no job */
-    unsigned linger;     /* 30 */
-    unsigned tree_width; /* 32 */
-    unsigned first_port; /* --port-range; 0 for any port */
-    unsigned last_port;
-    unsigned start_timeout; /* 60 */
-    unsigned node_timeout;  /* 30 */
 };
 
 struct options {
@@ -68,7 +49,8 @@ struct options {
     uint64_t step_to_cancel;
 
     char *input, *output, *error; /* as typed */
-    bool append, label, unbuffered, pty;
+    enum open_mode open_mode;
+    bool label, unbuffered, pty;
 
     char *job_name;
     char *propagate; /* as typed; "ALL" for a bare --propagate */
@@ -79,9 +61,9 @@ struct options {
     enum bad_exit bad_exit;
     bool interrupt_quits, interrupt_passes; /* --quit-on-interrupt, -X */
     uint64_t ignored_signals;               /* bit N-1 for signal N */
-    unsigned kill_wait;                     /* seconds from TERM to KILL: 5 */
+    unsigned kill_wait;                     /* seconds from TERM to KILL; may be NOT_GIVEN */
     unsigned time_limit;                    /* -t in seconds; 0 for none */
-    unsigned wait;                          /* -W in seconds; 0 for none */
+    unsigned wait;                          /* -W in seconds; 0 for none; may be NOT_GIVEN */
     bool immediate;
     unsigned immediate_wait; /* seconds that --immediate still waits */
 

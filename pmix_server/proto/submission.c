@@ -8,6 +8,7 @@ static const struct field policy_fields[] = {
     {FIELD(policy, immediate)},
     {FIELD(policy, immediate_wait)},
     {FIELD(policy, explain)},
+    {FIELD(policy, verbose)},
     {FIELD(policy, confirm)},
     {FIELD(policy, in_list)},
 };
@@ -35,6 +36,7 @@ static bool submission_is_valid(const void *decoded)
 static const struct field submission_fields[] = {
     {STRUCT(submission, policy, policy_schema)},
     {FIELD(submission, open_mode), .bound = OPEN_MODE_COUNT},
+    {FIELD(submission, label), .required = true},
     {FIELD(submission, prolog)},
     {FIELD(submission, epilog)},
     {FIELD(submission, outer_step)},

@@ -26,7 +26,7 @@ struct policy {
     uint32_t time_limit;
     bool immediate;
     uint32_t immediate_wait;
-    bool explain;
+    bool explain, verbose;
     bool confirm; /* the client has things to do between placement and launch */
     bool in_list; /* one of many from its connection: it waits quietly, and behind other commands */
 };
@@ -41,6 +41,7 @@ struct part_settings {
  * `append` and `kill_wait`. */
 struct submission {
     struct policy policy;
+    char *label; /* what messages call the step: its -J name, or else its program */
     enum open_mode open_mode;
     char *prolog, *epilog; /* the client runs them; NULL if not given, "" for none */
     uint64_t outer_step;   /* the number of the step whose task is the client; 0 for none */

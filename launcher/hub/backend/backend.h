@@ -1,0 +1,23 @@
+/* What carries out a plan. The hub starts, signals and ends steps only through this table, and
+ * hears of them through the NODE_ messages that a back end gives to dispatch.h. */
+#ifndef HUB_BACKEND_BACKEND_H
+#define HUB_BACKEND_BACKEND_H
+
+#include "launcher/hub/step.h"
+
+struct backend {
+    const char *name;
+    /* Every node of the step must come to NODE_DONE or be lost, whatever goes wrong. */
+    void (*launch)(struct step *step);
+    void (*signal)(struct step *step, const struct signal_order *order);
+    /* Any other STEP_ message, for some of its nodes. The agents are in ascending order. */
+    void (*send)(struct step *step, const uint32_t agents[], size_t count,
+                 const struct message *message);
+    /* The hub is about to forget a step that was launched. */
+    void (*end)(struct step *step);
+};
+
+/* pxrun's own: a step server on each node. */
+extern const struct backend agents_backend;
+
+#endif

@@ -1,0 +1,546 @@
+/* The status is the highest of the tasks', as under srun, unless something gives a verdict: a
+ * fault, an abort, or an MPI rank that ends early. The first verdict stands, with one exception.
+ * When a rank crashes, its peers notice at once, and may abort or exit before its own node has
+ * reported. So a verdict that came from a rank yields to a crash of another.
+ *
+ * Status 0 needs every task to have ended with 0 and all output to have arrived. Whatever else
+ * happens, a step that falls short of that fails. */
+#include "launcher/hub/exit_policy.h"
+
+#include "common/process.h"
+#include "launcher/hub/failures.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { NO_STATUS = -1 };
+
+/* For the others to end too, when a rank is gone without finalizing but has not failed. */
+static const double EARLY_EXIT_GRACE = 1.5;
+/* For news of a rank's death to arrive, after a peer has aborted because of it. */
+static const double ROOT_CAUSE_DELAY = 0.2;
+/* A node that has not obeyed SIGKILL by then is worth a word. */
+static const double SLOW_KILL_SECONDS = 10;
+/* Nodes hold a relayed signal back for up to this long. */
+static const double RELAY_ALLOWANCE = 3;
+
+enum deadline {
+    DEADLINE_IMMEDIATE,
+    DEADLINE_TIME_LIMIT,
+    DEADLINE_STRAGGLERS,
+    DEADLINE_EARLY_EXIT,
+    DEADLINE_PEER,
+    DEADLINE_KILL,
+    DEADLINE_SLOW_KILL,
+    DEADLINE_GIVE_UP,
+    DEADLINE_COUNT,
+};
+
+struct exit_policy {
+    struct policy policy;
+    uint32_t node_timeout;
+    enum exit_state state;
+    double deadlines[DEADLINE_COUNT];
+
+    size_t tasks_left; /* launched, and not known to have ended */
+    int highest_own;   /* status of the tasks that ended by themselves */
+    int highest_killed;
+    int ending_signal;
+    bool output_lost, gave_up_waiting;
+
+    int verdict;
+    struct {
+        bool exists;
+        uint32_t step, rank;
+    } verdict_rank; /* if the verdict is a rank's, and may yield to a crash */
+    enum step_result result;
+
+    struct exit_step missed; /* the latest step with a rank that others may wait for in vain */
+    char *failed_peer;
+    struct failures *failures;
+    char *consequence; /* why the other tasks were killed */
+    char *first_message;
+};
+
+/* One application of the policy. */
+struct turn {
+    struct exit_policy *exit;
+    const struct exit_event *event;
+    struct exit_actions actions;
+};
+
+static void clear_deadlines(struct exit_policy *exit)
+{
+    for (size_t i = 0; i < DEADLINE_COUNT; i++)
+        exit->deadlines[i] = INFINITY;
+}
+
+static bool is_set(const struct exit_policy *exit, enum deadline deadline)
+{
+    return isfinite(exit->deadlines[deadline]);
+}
+
+static void set_deadline(struct turn *turn, enum deadline deadline, double seconds)
+{
+    if (!is_set(turn->exit, deadline))
+        turn->exit->deadlines[deadline] = turn->event->now + seconds;
+}
+
+/* Deadlines belong to the state that set them. */
+static void advance(struct exit_policy *exit, enum exit_state state)
+{
+    assert(state > exit->state);
+    exit->state = state;
+    clear_deadlines(exit);
+}
+
+static void say(struct turn *turn, char *message)
+{
+    assert(!turn->actions.message);
+    turn->actions.message = message;
+    if (!turn->exit->first_message)
+        turn->exit->first_message = xstrdup(message);
+}
+
+static void decide(struct exit_policy *exit, int status)
+{
+    if (exit->verdict == NO_STATUS)
+        exit->verdict = status;
+}
+
+static void decide_for_rank(struct exit_policy *exit, int status, uint32_t step, uint32_t rank)
+{
+    if (exit->verdict != NO_STATUS)
+        return;
+    exit->verdict = status;
+    exit->verdict_rank.exists = true;
+    exit->verdict_rank.step = step;
+    exit->verdict_rank.rank = rank;
+}
+
+static void set_result(struct exit_policy *exit, enum step_result result)
+{
+    if (exit->result == RESULT_OK)
+        exit->result = result;
+}
+
+static void give_up(struct turn *turn)
+{
+    advance(turn->exit, EXIT_OVER);
+    turn->actions.gives_up = true;
+}
+
+static void end_tasks(struct turn *turn, int number, enum signal_origin origin)
+{
+    struct exit_policy *exit = turn->exit;
+    if (!exit->ending_signal)
+        exit->ending_signal = number;
+    if (exit->state == EXIT_WAITING) {
+        decide(exit, STATUS_SIGNALLED + number);
+        give_up(turn);
+        return;
+    }
+    turn->actions.sends_signal = true;
+    turn->actions.signal = (struct signal_order){number, true, origin};
+
+    if (number != SIGKILL) {
+        if (exit->state == EXIT_RUNNING)
+            advance(exit, EXIT_ENDING);
+        if (exit->state == EXIT_ENDING)
+            set_deadline(turn, DEADLINE_KILL, exit->policy.kill_wait);
+    } else if (exit->state < EXIT_KILLING) {
+        advance(exit, EXIT_KILLING);
+        const double allowance = origin == SIGNAL_ORDERED ? 0 : RELAY_ALLOWANCE;
+        set_deadline(turn, DEADLINE_GIVE_UP, exit->node_timeout + allowance);
+        if (exit->node_timeout > SLOW_KILL_SECONDS)
+            set_deadline(turn, DEADLINE_SLOW_KILL, SLOW_KILL_SECONDS);
+    }
+}
+
+static void kill_because(struct turn *turn, char *consequence)
+{
+    free(turn->exit->consequence);
+    turn->exit->consequence = consequence;
+    set_result(turn->exit, RESULT_FAILED);
+    end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
+}
+
+static void take_fault(struct turn *turn, char *message, int status, enum step_result result)
+{
+    struct exit_policy *exit = turn->exit;
+    /* Of many nodes with the same trouble, one tells the story. */
+    if (exit->verdict == NO_STATUS)
+        say(turn, message);
+    else
+        free(message);
+    decide(exit, MAX(exit->highest_own, status));
+    /* As the job ends, the nodes go one by one, while the tasks of others still save their work. */
+    if (exit->result == RESULT_INTERRUPTED)
+        return;
+    set_result(exit, result);
+    turn->actions.fails_peers = true;
+    end_tasks(turn, SIGKILL, result == RESULT_LOST ? SIGNAL_RELAYED : SIGNAL_ORDERED);
+}
+
+static void end_for_early_exit(struct turn *turn)
+{
+    struct exit_policy *exit = turn->exit;
+    const struct early_exit *end = &exit->missed.early_exit;
+    const int status = end->wait_status ? shell_status(end->wait_status) : STATUS_FAILED;
+    if (is_crash(end->wait_status))
+        decide(exit, status);
+    else
+        decide_for_rank(exit, status, exit->missed.id, end->rank);
+
+    const char *what =
+        "ended before MPI_Finalize, and they would wait for it in vain (-K0 lets them)";
+    if (end->under_wrapper)
+        what = "lost its MPI process before MPI_Finalize, while the task around that lived on "
+               "(-K0 lets them wait)";
+    else if (end->mpi == MPI_UNUSED)
+        what = "ended without MPI_Init, and they would wait for it in vain (with --mpi=none each "
+               "task is an MPI job of its own)";
+    turn->actions.fails_peers = true;
+    kill_because(turn, xasprintf("%srank %u on %s %s", exit->missed.parent_id ? "spawned " : "",
+                                 end->rank, end->node, what));
+}
+
+/* Ranks wait for each other once one has joined. Parents wait for their children from the start,
+ * unless those are not meant to use MPI. */
+static void check_early_exit(struct turn *turn, const struct exit_step *step)
+{
+    struct exit_policy *exit = turn->exit;
+    const bool is_missed = step->has_early_exit && (step->joined_mpi || step->parent_id);
+    if (!is_missed || exit->state != EXIT_RUNNING || exit->policy.bad_exit == BAD_EXIT_IGNORED)
+        return;
+    if (step->joined_mpi || !exit_policy_is_doomed(exit))
+        exit->missed = *step;
+    if (step->joined_mpi && step->early_exit.wait_status != 0)
+        end_for_early_exit(turn);
+    else
+        set_deadline(turn, DEADLINE_EARLY_EXIT, EARLY_EXIT_GRACE);
+}
+
+static void note_early_exit(struct exit_step *step, struct early_exit end)
+{
+    const struct early_exit *known = &step->early_exit;
+    const bool is_worse = end.wait_status != 0 && known->wait_status == 0;
+    if (!step->has_early_exit || is_worse)
+        step->early_exit = end;
+    step->has_early_exit = true;
+}
+
+/* Whether this end is what made the verdict's rank fail. What becomes of that rank itself is no
+ * news: MPI_Abort may return, and the rank crash. */
+static bool is_root_cause(const struct exit_policy *exit, const struct exit_event *event)
+{
+    const struct task_end *end = event->end;
+    if (!exit->verdict_rank.exists ||
+        (exit->verdict_rank.step == event->step->id && exit->verdict_rank.rank == end->rank))
+        return false;
+    const bool died_before_the_kill =
+        exit->state == EXIT_ABORTING && end->wait_status != 0 && end->mpi == MPI_JOINED;
+    return died_before_the_kill || is_crash(end->wait_status);
+}
+
+static void take_task_end(struct turn *turn)
+{
+    struct exit_policy *exit = turn->exit;
+    const struct task_end *end = turn->event->end;
+    struct exit_step *step = turn->event->step;
+    assert(exit->tasks_left > 0);
+    exit->tasks_left--;
+
+    int *highest = end->killed_by_pxrun ? &exit->highest_killed : &exit->highest_own;
+    *highest = MAX(*highest, shell_status(end->wait_status));
+    if (end->wait_status != 0)
+        failures_add(exit->failures, end, turn->event->node, step->parent_id != 0);
+    if (is_root_cause(exit, turn->event)) {
+        exit->verdict_rank.exists = false;
+        exit->verdict = shell_status(end->wait_status);
+        failures_blame_latest(exit->failures);
+    }
+    if (end->mpi != MPI_FINALIZED && !end->killed_by_pxrun)
+        note_early_exit(step, (struct early_exit){end->rank, turn->event->node, end->wait_status,
+                                                  end->mpi, false});
+    /* Whatever the reason, its peers in other steps will not hear from it again. */
+    turn->actions.fails_peers = end->mpi == MPI_JOINED && end->wait_status != 0;
+    check_early_exit(turn, step);
+
+    if (exit->state != EXIT_RUNNING)
+        return;
+    if (end->wait_status != 0 && exit->policy.bad_exit == BAD_EXIT_ENDS_STEP)
+        kill_because(turn, xstrdup("another task failed (--kill-on-bad-exit)"));
+    else if (exit->policy.wait && !step->parent_id && exit->tasks_left > 0)
+        set_deadline(turn, DEADLINE_STRAGGLERS, exit->policy.wait);
+}
+
+static void take_abort(struct turn *turn)
+{
+    struct exit_policy *exit = turn->exit;
+    const struct exit_event *event = turn->event;
+    const struct rank_abort *abort = event->abort;
+    if (exit->state != EXIT_RUNNING)
+        return;
+    say(turn, xasprintf("%srank %u on %s aborted the step with code %d%s%.500s",
+                        event->step->parent_id ? "spawned " : "", abort->rank, event->node,
+                        abort->code, *abort->message ? ": " : "", abort->message));
+
+    /* An exit status has 8 bits, and code 256 is no success. */
+    int status = abort->code & 0xff;
+    if (abort->code != 0 && status == 0)
+        status = STATUS_FAILED;
+    decide_for_rank(exit, status, event->step->id, abort->rank);
+    turn->actions.fails_peers = true;
+    if (abort->waits) {
+        advance(exit, EXIT_ABORTING);
+        set_deadline(turn, DEADLINE_KILL, ROOT_CAUSE_DELAY);
+    } else {
+        end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
+    }
+}
+
+static void take_peer_failure(struct turn *turn)
+{
+    struct exit_policy *exit = turn->exit;
+    if (exit->state != EXIT_RUNNING || exit->policy.bad_exit == BAD_EXIT_IGNORED ||
+        exit->failed_peer)
+        return;
+    exit->failed_peer = xstrdup(turn->event->text);
+    set_deadline(turn, DEADLINE_PEER, EARLY_EXIT_GRACE);
+}
+
+/* Slurm kills the tasks after the site's KillWait, and nothing here may cut that short. */
+static void take_job_ending(struct turn *turn)
+{
+    struct exit_policy *exit = turn->exit;
+    if (exit->result == RESULT_OK || exit->result == RESULT_CANCELLED)
+        exit->result = RESULT_INTERRUPTED;
+    if (!exit->ending_signal)
+        exit->ending_signal = SIGTERM;
+    if (exit->state == EXIT_RUNNING)
+        advance(exit, EXIT_ENDING);
+    else if (exit->state == EXIT_ENDING)
+        clear_deadlines(exit);
+}
+
+static void meet_deadline(struct turn *turn, enum deadline deadline)
+{
+    struct exit_policy *exit = turn->exit;
+    const struct exit_event *event = turn->event;
+    switch (deadline) {
+    case DEADLINE_IMMEDIATE:
+        exit->gave_up_waiting = true;
+        take_fault(turn, xasprintf("the step cannot start now (--immediate): %s", event->text),
+                   STATUS_FAILED, RESULT_FAILED);
+        break;
+    case DEADLINE_TIME_LIMIT:
+        say(turn, xasprintf("the step has reached its time limit of %u s (--time)",
+                            exit->policy.time_limit));
+        set_result(exit, RESULT_TIMEOUT);
+        end_tasks(turn, SIGTERM, SIGNAL_ORDERED);
+        break;
+    case DEADLINE_STRAGGLERS:
+        kill_because(turn, xasprintf("they still ran %u s after the first task's end (--wait)",
+                                     exit->policy.wait));
+        break;
+    case DEADLINE_EARLY_EXIT:
+        if (exit->tasks_left > 0 && (exit->missed.joined_mpi || event->parent_waits))
+            end_for_early_exit(turn);
+        break;
+    case DEADLINE_PEER:
+        if (exit->tasks_left == 0)
+            break;
+        decide(exit, STATUS_FAILED);
+        turn->actions.fails_peers = true;
+        kill_because(turn, xasprintf("MPI has connected them to %s, which has failed (-K0 lets "
+                                     "them wait)",
+                                     exit->failed_peer));
+        break;
+    case DEADLINE_KILL:
+        end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
+        break;
+    case DEADLINE_SLOW_KILL:
+        if (event->text)
+            turn->actions.message =
+                xasprintf("still waiting for the killed tasks to end on %s; pxrun leaves them "
+                          "after %u s (--node-timeout)",
+                          event->text, exit->node_timeout);
+        break;
+    case DEADLINE_GIVE_UP:
+        if (!event->text)
+            break; /* the tasks are gone, and only a slow reader keeps their output */
+        say(turn, xasprintf("the step has not ended on %s %u s after SIGKILL (--node-timeout), so "
+                            "pxrun leaves it; the node, its agent or a file system is stuck",
+                            event->text, exit->node_timeout));
+        exit->output_lost = true;
+        give_up(turn);
+        break;
+    case DEADLINE_COUNT:
+        assert(false);
+    }
+}
+
+static enum deadline next_deadline(const struct exit_policy *exit)
+{
+    enum deadline next = 0;
+    for (enum deadline other = 1; other < DEADLINE_COUNT; other++)
+        if (exit->deadlines[other] < exit->deadlines[next])
+            next = other;
+    return next;
+}
+
+struct exit_actions exit_policy_apply(struct exit_policy *exit, const struct exit_event *event)
+{
+    struct turn turn = {.exit = exit, .event = event};
+    if (exit->state == EXIT_OVER)
+        return turn.actions;
+
+    switch (event->kind) {
+    case EVENT_MUST_WAIT:
+        if (exit->state == EXIT_WAITING && exit->policy.immediate)
+            set_deadline(&turn, DEADLINE_IMMEDIATE, exit->policy.immediate_wait);
+        break;
+    case EVENT_LAUNCHED:
+        exit->tasks_left += event->count;
+        if (exit->state != EXIT_WAITING)
+            break;
+        advance(exit, EXIT_RUNNING);
+        if (exit->policy.time_limit)
+            set_deadline(&turn, DEADLINE_TIME_LIMIT, exit->policy.time_limit);
+        break;
+    case EVENT_JOINED:
+        event->step->joined_mpi = true;
+        check_early_exit(&turn, event->step);
+        break;
+    case EVENT_TASK_ENDED:
+        take_task_end(&turn);
+        break;
+    case EVENT_UNWANTED:
+        assert(exit->tasks_left >= event->count);
+        exit->tasks_left -= event->count;
+        break;
+    case EVENT_RANK_LOST:
+        note_early_exit(event->step,
+                        (struct early_exit){event->rank, event->node, 0, MPI_JOINED, true});
+        check_early_exit(&turn, event->step);
+        break;
+    case EVENT_ABORT:
+        take_abort(&turn);
+        break;
+    case EVENT_PEER_FAILED:
+        take_peer_failure(&turn);
+        break;
+    case EVENT_OUTPUT_LOST:
+        if (!exit->output_lost)
+            say(&turn, xstrdup(event->text));
+        exit->output_lost = true;
+        break;
+    case EVENT_FAULT:
+        take_fault(&turn, xstrdup(event->text), event->status, RESULT_FAILED);
+        break;
+    case EVENT_NODE_LOST:
+        take_fault(&turn, xstrdup(event->text), STATUS_FAILED, RESULT_LOST);
+        break;
+    case EVENT_END:
+        /* The job's end has told the tasks already. A second Ctrl-C still counts. */
+        if (exit->result == RESULT_INTERRUPTED && event->signal.origin != SIGNAL_ORDERED)
+            break;
+        set_result(exit, RESULT_CANCELLED);
+        end_tasks(&turn, event->signal.number, event->signal.origin);
+        break;
+    case EVENT_JOB_ENDING:
+        take_job_ending(&turn);
+        break;
+    case EVENT_DEADLINE: {
+        const enum deadline deadline = next_deadline(exit);
+        if (exit->deadlines[deadline] <= event->now) {
+            exit->deadlines[deadline] = INFINITY;
+            meet_deadline(&turn, deadline);
+        }
+        break;
+    }
+    }
+    return turn.actions;
+}
+
+struct exit_policy *exit_policy_create(const struct policy *policy, uint32_t node_timeout)
+{
+    struct exit_policy *exit = xcalloc(1, sizeof *exit);
+    *exit = (struct exit_policy){.policy = *policy,
+                                 .node_timeout = node_timeout,
+                                 .verdict = NO_STATUS,
+                                 .failures = failures_create()};
+    clear_deadlines(exit);
+    return exit;
+}
+
+void exit_policy_destroy(struct exit_policy *exit)
+{
+    if (!exit)
+        return;
+    failures_destroy(exit->failures);
+    free(exit->failed_peer);
+    free(exit->consequence);
+    free(exit->first_message);
+    free(exit);
+}
+
+double exit_policy_deadline(const struct exit_policy *exit)
+{
+    return exit->deadlines[next_deadline(exit)];
+}
+
+uint32_t exit_policy_awaited_parent(const struct exit_policy *exit)
+{
+    return exit->missed.joined_mpi ? 0 : exit->missed.parent_id;
+}
+
+enum exit_state exit_policy_state(const struct exit_policy *exit)
+{
+    return exit->state;
+}
+
+bool exit_policy_is_doomed(const struct exit_policy *exit)
+{
+    return exit->state > EXIT_RUNNING ||
+           (is_set(exit, DEADLINE_EARLY_EXIT) && exit->missed.joined_mpi);
+}
+
+bool exit_policy_has_bound(const struct exit_policy *exit)
+{
+    return exit_policy_is_doomed(exit) || is_set(exit, DEADLINE_IMMEDIATE) ||
+           is_set(exit, DEADLINE_TIME_LIMIT) || is_set(exit, DEADLINE_STRAGGLERS);
+}
+
+static int final_status(const struct exit_policy *exit)
+{
+    if (exit->verdict != NO_STATUS && (exit->verdict != 0 || !exit->output_lost))
+        return exit->verdict;
+    if (exit->highest_own != 0)
+        return exit->highest_own;
+    if (exit->highest_killed != 0)
+        return exit->highest_killed;
+    if (exit->tasks_left > 0 && exit->ending_signal)
+        return STATUS_SIGNALLED + exit->ending_signal;
+    if (exit->tasks_left > 0 || exit->output_lost)
+        return STATUS_FAILED;
+    return 0;
+}
+
+struct exit_summary exit_policy_summarize(const struct exit_policy *exit)
+{
+    struct exit_summary summary = {.status = final_status(exit),
+                                   .result = exit->result,
+                                   .gave_up_waiting = exit->gave_up_waiting,
+                                   .first_failure = exit->first_message};
+    if (summary.result == RESULT_OK && summary.status != 0)
+        summary.result = RESULT_FAILED;
+    failures_summarize(exit->failures, exit->consequence, &summary.lines);
+    if (exit->tasks_left > 0 && !exit->ending_signal)
+        strings_adopt(&summary.lines, xasprintf("%zu of its tasks never ran", exit->tasks_left));
+    if (!summary.first_failure && summary.lines.count > 0)
+        summary.first_failure = summary.lines.items[0];
+    return summary;
+}

@@ -1,0 +1,348 @@
+/* A command is "due" when something about it may have changed for good: it is new, it is being
+ * ended, or one of its steps is over. The review settles those, and then asks the queue for one
+ * decision, again and again. So a step that was cancelled is never placed. */
+#include "launcher/hub/lifecycle.h"
+
+#include "common/number.h"
+#include "launcher/hub/backend/backend.h"
+#include "launcher/hub/failures.h"
+#include "launcher/hub/nodes.h"
+#include "launcher/hub/services/deadlock.h"
+#include "launcher/hub/services/fence.h"
+#include "launcher/hub/services/fetch.h"
+#include "launcher/hub/services/publish.h"
+#include "launcher/hub/services/spawn.h"
+#include "launcher/hub/services/stdio.h"
+#include "placement/model/allocation_json.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Some of the options name ranks, and only a plan says how many there are. */
+static bool check_ranks(const struct launch *launch, size_t task_count, struct error *error)
+{
+    const struct route *const routes[] = {&launch->input, &launch->output[STREAM_OUTPUT],
+                                          &launch->output[STREAM_ERROR]};
+    static const char *const options[] = {"--input", "--output", "--error"};
+    for (size_t i = 0; i < LENGTH_OF(routes); i++)
+        if (routes[i]->kind == ROUTE_ONE_RANK && routes[i]->rank >= task_count)
+            return fail(error,
+                        "%s=%u names no task: the ranks are 0 to %zu; for a file, write ./%u",
+                        options[i], routes[i]->rank, task_count - 1, routes[i]->rank);
+
+    uint32_t offset;
+    for (uint32_t rank = 0; launch->rule_count > 0 && rank < task_count; rank++)
+        if (!launch_rule_for(launch, rank, &offset))
+            return fail(error, "%s has no line for rank %u of %zu; add one, or a last line for *",
+                        launch->programs[0].argv.items[0], rank, task_count);
+    return true;
+}
+
+static void report_plan(const struct step *step)
+{
+    const struct command *command = step->command;
+    const struct plan *plan = step->plan;
+    for (size_t i = 0; i < plan->explanation.count; i++)
+        command_note(command, NOTE_EXPLANATION, "%s", plan->explanation.items[i]);
+    if (!step_is_spawned(step)) {
+        for (size_t i = 0; i < plan->notes.count; i++)
+            command_note(command, NOTE_REMARK, "%s", plan->notes.items[i]);
+        nodes_warn_if_smaller(step);
+    }
+    if (command->submission.policy.verbose)
+        command_note(command, NOTE_STAGE, "step %" PRIu64 " is placed: %zu task%s on %.200s",
+                     step_number(step), plan->task_count, plural(plan->task_count),
+                     step->info.node_list);
+}
+
+void lifecycle_place(struct step *step, struct plan *plan)
+{
+    struct command *command = step->command;
+    const struct submission *submission = &command->submission;
+    struct error error;
+    if (!check_ranks(&step->launch, plan->task_count, &error)) {
+        command_fail(command, &error);
+        step_take_plan(step, plan);
+        return;
+    }
+    step_take_plan(step, plan);
+    report_plan(step);
+    if (step_is_spawned(step) || !submission->policy.confirm) {
+        lifecycle_launch(step);
+        return;
+    }
+    const struct placed_step placed = {.number = step_number(step),
+                                       .task_count = (uint32_t)plan->task_count,
+                                       .node_count = (uint32_t)plan->node_count,
+                                       .node_list = step->info.node_list,
+                                       .append = step->launch.append,
+                                       .prolog = submission->prolog,
+                                       .epilog = submission->epilog};
+    command_tell(command, &(struct message){TELL_PLACED, .placed = placed});
+}
+
+void lifecycle_launch(struct step *step)
+{
+    struct command *command = step->command;
+    step_set_state(step, STEP_IS_RUNNING);
+    stdio_start(step);
+    command_apply(command, (struct exit_event){.kind = EVENT_LAUNCHED,
+                                               .step = &step->exit,
+                                               .count = step->plan->task_count});
+    if (!step_is_spawned(step)) {
+        const struct started_step started = {step_number(step), step->launch.kill_wait,
+                                             agents_node_timeout(step->hub->agents)};
+        command_tell(command, &(struct message){TELL_STARTED, .started = started});
+    }
+    step->backend->launch(step);
+}
+
+void lifecycle_vacate_node(struct step_node *node)
+{
+    struct step *step = node->step;
+    ledger_release_node(step->hub->ledger, &step->ticket.claim, (size_t)(node - step->nodes));
+    queue_reconsider(step->hub->queue);
+    hub_review(step->hub);
+}
+
+void lifecycle_finish_node(struct step_node *node)
+{
+    struct step *step = node->step;
+    assert(step->state == STEP_IS_RUNNING && !node->done);
+    node->done = true;
+    lifecycle_vacate_node(node);
+    if (--step->nodes_left == 0) {
+        lifecycle_end(step);
+        return;
+    }
+    stdio_take_input_receipt(node);
+    fences_drop_node(step->hub->fences, node);
+}
+
+void lifecycle_lose_node(struct step_node *node, const char *why)
+{
+    command_apply(node->step->command, (struct exit_event){.kind = EVENT_NODE_LOST, .text = why});
+    if (node->step->state == STEP_IS_RUNNING)
+        lifecycle_finish_node(node);
+}
+
+/* An inner pxrun dies with the step: its client was among the step's processes, and the hub is
+ * about to hear that it is gone. What the step spawned lives on. */
+static void hand_down_inner_steps(const struct step *ended)
+{
+    struct queue *queue = ended->hub->queue;
+    for (struct step *step = steps_first(ended->hub->steps); step; step = TAILQ_NEXT(step, link)) {
+        if (step_outer(step) != ended)
+            continue;
+        const bool waits = step->state == STEP_IS_WAITING;
+        if (waits)
+            queue_remove(queue, &step->ticket);
+        step->ticket.claim.outer = ended->ticket.claim.outer;
+        step->caller_agent = NO_AGENT;
+        if (waits)
+            queue_add(queue, &step->ticket);
+    }
+}
+
+void lifecycle_end(struct step *step)
+{
+    struct hub *hub = step->hub;
+    spawn_end(step);
+    if (step->state == STEP_IS_WAITING)
+        queue_remove(hub->queue, &step->ticket);
+    if (step->state == STEP_IS_RUNNING) {
+        fences_drop_step(hub->fences, step);
+        fetches_drop_step(hub->fetches, step);
+        names_drop_step(hub->names, step);
+        step->backend->end(step);
+        stdio_end(step);
+    }
+    if (step->plan) {
+        ledger_release(hub->ledger, &step->ticket.claim);
+        queue_reconsider(hub->queue);
+    }
+    if (step->has_inner_steps)
+        hand_down_inner_steps(step);
+    step_set_state(step, STEP_IS_OVER);
+    command_set_due(step->command);
+}
+
+static void conclude(struct command *command)
+{
+    struct hub *hub = command->hub;
+    if (command->submission.policy.verbose) {
+        const struct traffic traffic = agents_traffic(hub->agents);
+        command_note(command, NOTE_STAGE,
+                     "the step has ended; the hub's links have carried %" PRIu64
+                     " messages and %" PRIu64 " bytes so far",
+                     traffic.frames, traffic.bytes);
+    }
+    struct exit_summary summary = exit_policy_summarize(command->exit);
+    for (size_t i = 0; i < summary.lines.count; i++)
+        command_complain(command, summary.lines.items[i]);
+
+    /* When the agents' srun dies, Slurm kills from the tasks upwards, so they fail first. */
+    const char *trouble = summary.status != 0 ? agents_trouble(hub->agents) : NULL;
+    if (trouble && summary.result != RESULT_INTERRUPTED)
+        command_note(command, NOTE_ERROR, "the likely cause is that %s", trouble);
+    const struct command_result result = {(uint32_t)summary.status, summary.gave_up_waiting};
+    command_tell(command, &(struct message){TELL_FINISHED, .result = result});
+    strings_free(&summary.lines);
+}
+
+static void tell_waiting(struct command *command, const struct ticket *goes_first)
+{
+    const struct policy *policy = &command->submission.policy;
+    command->own_step->ticket.was_told = true;
+    command_apply(command, (struct exit_event){.kind = EVENT_MUST_WAIT});
+    if (policy->in_list || (policy->immediate && policy->immediate_wait == 0))
+        return;
+
+    char *reason = describe_wait(command->own_step);
+    struct buffer text = {0};
+    buffer_printf(&text, "step %" PRIu64 " is %s", step_number(command->own_step), reason);
+    if (goes_first)
+        buffer_printf(&text, "; step %" PRIu64 " has waited longer, and goes first",
+                      step_number((const struct step *)goes_first));
+    else if (ticket_reason(&command->own_step->ticket) && !command->hub->needs_fresh_agents)
+        buffer_printf(&text, "; -c or --exact asks for less, and --overlap shares");
+    command_note(command, NOTE_WAITING, "%s", buffer_text(&text));
+    buffer_free(&text);
+    free(reason);
+}
+
+static void apply_site_defaults(struct command *command)
+{
+    struct submission *submission = &command->submission;
+    struct step *step = command->own_step;
+    submission->launch = step->launch;
+    agents_apply_site(command->hub->agents, submission);
+    step->launch = submission->launch;
+    submission->launch = (struct launch){0};
+
+    struct policy *policy = &submission->policy;
+    policy->kill_wait = given_or(policy->kill_wait, DEFAULT_KILL_WAIT);
+    policy->wait = given_or(policy->wait, 0);
+    if ((submission->prolog && *submission->prolog) || (submission->epilog && *submission->epilog))
+        policy->confirm = true;
+    step->launch.kill_wait = policy->kill_wait;
+    step->launch.append = submission->open_mode == OPEN_APPEND;
+}
+
+static void admit(struct command *command)
+{
+    struct hub *hub = command->hub;
+    struct step *step = command->own_step;
+    apply_site_defaults(command);
+    command->exit =
+        exit_policy_create(&command->submission.policy, agents_node_timeout(hub->agents));
+    step->backend = &agents_backend;
+
+    if (steps_are_used_up(hub->steps) && !step_outer(step)) {
+        tell_waiting(command, NULL); /* for the next hub */
+        return;
+    }
+    step_set_state(step, STEP_IS_WAITING);
+    queue_add(hub->queue, &step->ticket);
+    if (hub->clock.is_suspended)
+        tell_waiting(command, NULL);
+}
+
+static void answer_with_allocation(const struct command *command)
+{
+    json_t *json = allocation_to_json(command->hub->allocation);
+    char *text = must(json_dumps(json, JSON_COMPACT));
+    command_tell(command, &(struct message){TELL_JSON, .text = {text}});
+    command_tell(command, &(struct message){.type = TELL_FINISHED});
+    free(text);
+    json_decref(json);
+}
+
+/* A command that is being ended starts nothing more, and one that has given up waits for
+ * nothing. */
+static void end_needless_steps(struct command *command)
+{
+    const enum exit_state state = exit_policy_state(command->exit);
+    struct step *step;
+    LIST_FOREACH (step, &command->steps, of_command) {
+        if (step->state == STEP_IS_RUNNING && state == EXIT_OVER) {
+            nodes_set_aside_busy(step);
+            lifecycle_end(step);
+        } else if (step->state < STEP_IS_RUNNING &&
+                   (state > EXIT_RUNNING || spawn_has_failed(step))) {
+            lifecycle_end(step);
+        }
+    }
+}
+
+/* Its own step stays until the last, since it lends the command its number. */
+static void free_ended_steps(struct command *command)
+{
+    for (struct step *next, *step = LIST_FIRST(&command->steps); step; step = next) {
+        next = LIST_NEXT(step, of_command);
+        if (step->state == STEP_IS_OVER && step != command->own_step) {
+            LIST_REMOVE(step, of_command);
+            step_destroy(step);
+        }
+    }
+    struct step *own = command->own_step;
+    if (own->state != STEP_IS_OVER || LIST_FIRST(&command->steps) != own)
+        return;
+    conclude(command);
+    LIST_REMOVE(own, of_command);
+    step_destroy(own);
+    command_destroy(command);
+}
+
+static void settle(struct command *command)
+{
+    const bool is_ready = command->hub->state == HUB_READY;
+    if (!command->own_step) {
+        if (is_ready)
+            answer_with_allocation(command);
+        if (is_ready || !command->connection)
+            command_destroy(command);
+    } else if (command->exit) {
+        end_needless_steps(command);
+        free_ended_steps(command);
+    } else if (is_ready) {
+        admit(command);
+    }
+}
+
+static void carry_out(struct decision *decision)
+{
+    struct step *step = (struct step *)decision->ticket;
+    if (decision->status == PLAN_PLACED) {
+        lifecycle_place(step, decision->plan);
+    } else if (step_is_spawned(step)) {
+        if (decision->status == PLAN_REFUSED)
+            spawn_refuse(step, decision->reason.text);
+    } else if (decision->status == PLAN_REFUSED) {
+        command_fail(step->command, &decision->reason);
+    } else {
+        tell_waiting(step->command, decision->goes_first);
+        if (step_outer(step))
+            deadlocks_watch(step->hub->deadlocks);
+    }
+}
+
+void lifecycle_settle(struct hub *hub)
+{
+    for (struct command *command; (command = TAILQ_FIRST(&hub->due_commands));) {
+        TAILQ_REMOVE(&hub->due_commands, command, due_link);
+        command->is_due = false;
+        settle(command);
+    }
+}
+
+void lifecycle_advance(struct hub *hub)
+{
+    struct decision decision;
+    while (hub->state == HUB_READY && !hub->clock.is_suspended &&
+           queue_decide(hub->queue, &decision)) {
+        carry_out(&decision);
+        lifecycle_settle(hub);
+    }
+}

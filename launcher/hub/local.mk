@@ -1,0 +1,23 @@
+launcher_liblauncher_a_SOURCES += \
+	launcher/hub/command.c launcher/hub/command.h \
+	launcher/hub/connection.c launcher/hub/connection.h \
+	launcher/hub/dispatch.c launcher/hub/dispatch.h \
+	launcher/hub/exit_policy.c launcher/hub/exit_policy.h \
+	launcher/hub/failures.c launcher/hub/failures.h \
+	launcher/hub/hub.c launcher/hub/hub.h \
+	launcher/hub/job_clock.c launcher/hub/job_clock.h \
+	launcher/hub/lifecycle.c launcher/hub/lifecycle.h \
+	launcher/hub/listing.c launcher/hub/listing.h \
+	launcher/hub/nodes.c launcher/hub/nodes.h \
+	launcher/hub/requests.c launcher/hub/requests.h \
+	launcher/hub/step.c launcher/hub/step.h \
+	launcher/hub/sched/ledger.c launcher/hub/sched/ledger.h \
+	launcher/hub/sched/queue.c launcher/hub/sched/queue.h \
+	launcher/hub/backend/agents.c \
+	launcher/hub/backend/backend.h \
+	launcher/hub/services/deadlock.c launcher/hub/services/deadlock.h \
+	launcher/hub/services/fence.c launcher/hub/services/fence.h \
+	launcher/hub/services/fetch.c launcher/hub/services/fetch.h \
+	launcher/hub/services/publish.c launcher/hub/services/publish.h \
+	launcher/hub/services/spawn.c launcher/hub/services/spawn.h \
+	launcher/hub/services/stdio.c launcher/hub/services/stdio.h

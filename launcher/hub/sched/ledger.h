@@ -1,0 +1,54 @@
+/* Who holds which CPUs, GPUs and memory on each node. What is free is always worked out from the
+ * claims that stand, so nothing can be given out twice or stay claimed by mistake. */
+#ifndef HUB_SCHED_LEDGER_H
+#define HUB_SCHED_LEDGER_H
+
+#include "placement/plan.h"
+
+#include <sys/queue.h>
+
+/* What one step holds. A step that a task started may use what the steps around it hold, which
+ * their `outer` links lead to. The claim's owner sets the first two fields, and zeroes the rest. */
+struct claim {
+    struct claim *outer;
+    bool spawned; /* by MPI_Comm_spawn, so its parents keep the CPUs that they run on */
+
+    const struct plan *plan; /* NULL until it is entered */
+    struct ledger_entry *entries;
+};
+
+struct ledger *ledger_create(const struct allocation *allocation);
+void ledger_destroy(struct ledger *ledger);
+
+/* The plan must outlive the claim. */
+void ledger_claim(struct ledger *ledger, struct claim *claim, const struct plan *plan);
+/* Gives back what the claim holds on one of its plan's nodes, or on all. Twice does no harm. */
+void ledger_release_node(struct ledger *ledger, struct claim *claim, size_t plan_node);
+void ledger_release(struct ledger *ledger, struct claim *claim);
+bool claim_holds_node(const struct claim *claim, size_t plan_node);
+/* Whether a plan keeps any CPU or GPU from others. */
+bool plan_claims_anything(const struct plan *plan);
+
+/* A closed node has no agent: nothing on it is free. */
+void ledger_set_closed(struct ledger *ledger, size_t node, bool closed);
+bool ledger_is_closed(const struct ledger *ledger, size_t node);
+
+size_t ledger_core_count(const struct ledger *ledger);
+bool ledger_has_free_cpu(const struct ledger *ledger);
+
+struct ledger_query {
+    const struct claim *asker;          /* NULL is like a step with no outer one */
+    const struct plan *const *reserved; /* count as claimed */
+    size_t reserved_count;
+    /* For asking "what if": only the claims that this accepts count. NULL accepts all. */
+    bool (*counts)(const struct claim *claim, size_t node);
+};
+
+/* What the asker may have on each node. It is good until the ledger is next used. */
+const struct resources *ledger_offer(struct ledger *ledger, const struct ledger_query *query);
+
+/* Calls `visit` for each claim that keeps something on the node from others. */
+void ledger_visit_holders(const struct ledger *ledger, size_t node,
+                          void (*visit)(void *context, const struct claim *claim), void *context);
+
+#endif

@@ -1,0 +1,323 @@
+/* Tickets that ask for the same wait in one line, called a shape. If the first of a shape does
+ * not fit, neither do the others, so a pass plans once for each shape and once for each ticket
+ * that it places, however many wait.
+ *
+ * A pass takes the shapes in the order of their first tickets. A later ticket that fits may pass
+ * one that does not, but only so often. After that, the plan that the passed one would have in an
+ * idle job is reserved: later tickets get none of it, so it comes free bit by bit. */
+#include "launcher/hub/sched/queue.h"
+
+#include "common/buffer.h"
+#include "common/memory.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TIMES_PASSED = 8, MAX_RESERVATIONS = 16 };
+
+struct shape_queue {
+    TAILQ_ENTRY(shape_queue) link;
+    char *key;
+    const struct claim *outer;
+    TAILQ_HEAD(, ticket) tickets; /* oldest first; never empty */
+    struct ticket *first_untold;
+
+    bool is_stuck; /* its first ticket did not fit, and nothing has come free since */
+    char *reason;
+    unsigned times_passed;
+    bool has_idle_plan;
+    struct plan *idle_plan;
+};
+
+TAILQ_HEAD(shape_list, shape_queue);
+
+struct queue {
+    const struct allocation *allocation;
+    struct ledger *ledger;
+    struct shape_list shapes; /* see goes_before */
+    uint64_t last_order;
+};
+
+struct queue *queue_create(const struct allocation *allocation, struct ledger *ledger)
+{
+    struct queue *queue = xcalloc(1, sizeof *queue);
+    *queue = (struct queue){.allocation = allocation, .ledger = ledger};
+    TAILQ_INIT(&queue->shapes);
+    return queue;
+}
+
+void queue_destroy(struct queue *queue)
+{
+    assert(!queue || TAILQ_EMPTY(&queue->shapes));
+    free(queue);
+}
+
+/* Equal keys mean equal placement. */
+static char *key_of(const struct ticket *ticket)
+{
+    struct buffer key = {0};
+    buffer_printf(&key, "%d%d", ticket->yields, ticket->claim.spawned);
+    for (size_t part = 0; part < ticket->part_count; part++) {
+        buffer_printf(&key, ":");
+        for (size_t i = 0; i < request_setting_count(ticket->parts[part]); i++) {
+            const struct setting *setting = request_setting(ticket->parts[part], i);
+            buffer_printf(&key, " %d %d %zu %s", (int)setting->key, (int)setting->origin.source,
+                          strlen(setting->value), setting->value);
+        }
+    }
+    return buffer_take(&key);
+}
+
+static bool is_overdue(const struct shape_queue *shape)
+{
+    return shape->times_passed >= MAX_TIMES_PASSED;
+}
+
+/* Age decides, but a ticket that yields comes last until it is overdue. */
+static bool goes_before(const struct shape_queue *a, const struct shape_queue *b)
+{
+    const struct ticket *first_of_a = TAILQ_FIRST(&a->tickets);
+    const struct ticket *first_of_b = TAILQ_FIRST(&b->tickets);
+    const bool a_yields = first_of_a->yields && !is_overdue(a);
+    const bool b_yields = first_of_b->yields && !is_overdue(b);
+    if (a_yields != b_yields)
+        return b_yields;
+    return first_of_a->order < first_of_b->order;
+}
+
+static void insert_shape(struct queue *queue, struct shape_queue *shape)
+{
+    struct shape_queue *before = TAILQ_LAST(&queue->shapes, shape_list);
+    while (before && goes_before(shape, before))
+        before = TAILQ_PREV(before, shape_list, link);
+    if (before)
+        TAILQ_INSERT_AFTER(&queue->shapes, before, shape, link);
+    else
+        TAILQ_INSERT_HEAD(&queue->shapes, shape, link);
+}
+
+void queue_add(struct queue *queue, struct ticket *ticket)
+{
+    assert(!ticket->shape && !ticket->claim.plan);
+    ticket->order = ++queue->last_order;
+    char *key = key_of(ticket);
+    struct shape_queue *shape;
+    TAILQ_FOREACH (shape, &queue->shapes, link)
+        if (shape->outer == ticket->claim.outer && strcmp(shape->key, key) == 0)
+            break;
+
+    if (shape) {
+        free(key);
+        TAILQ_INSERT_TAIL(&shape->tickets, ticket, link);
+    } else {
+        shape = xcalloc(1, sizeof *shape);
+        *shape = (struct shape_queue){.key = key, .outer = ticket->claim.outer};
+        TAILQ_INIT(&shape->tickets);
+        TAILQ_INSERT_TAIL(&shape->tickets, ticket, link);
+        insert_shape(queue, shape);
+    }
+    ticket->shape = shape;
+    if (!shape->first_untold)
+        shape->first_untold = ticket;
+}
+
+void queue_remove(struct queue *queue, struct ticket *ticket)
+{
+    struct shape_queue *shape = ticket->shape;
+    if (!shape)
+        return;
+    const bool was_first = ticket == TAILQ_FIRST(&shape->tickets);
+    if (shape->first_untold == ticket)
+        shape->first_untold = TAILQ_NEXT(ticket, link);
+    TAILQ_REMOVE(&shape->tickets, ticket, link);
+    ticket->shape = NULL;
+    if (!was_first)
+        return;
+
+    if (is_overdue(shape))
+        queue_reconsider(queue); /* its reservation held others back */
+    TAILQ_REMOVE(&queue->shapes, shape, link);
+    if (TAILQ_EMPTY(&shape->tickets)) {
+        free(shape->key);
+        free(shape->reason);
+        plan_destroy(shape->idle_plan);
+        free(shape);
+    } else {
+        shape->times_passed = 0;
+        insert_shape(queue, shape);
+    }
+}
+
+void queue_reconsider(struct queue *queue)
+{
+    struct shape_queue *shape;
+    TAILQ_FOREACH (shape, &queue->shapes, link)
+        shape->is_stuck = false;
+}
+
+void queue_reconsider_nodes(struct queue *queue)
+{
+    struct shape_queue *shape;
+    TAILQ_FOREACH (shape, &queue->shapes, link) {
+        plan_destroy(shape->idle_plan);
+        shape->idle_plan = NULL;
+        shape->has_idle_plan = false;
+        free(shape->reason);
+        shape->reason = NULL;
+    }
+    queue_reconsider(queue);
+}
+
+const char *ticket_reason(const struct ticket *ticket)
+{
+    return ticket->shape ? ticket->shape->reason : NULL;
+}
+
+/* A plan that claims nothing takes no notice of what is free, but it too needs agents. */
+static bool has_agents(const struct queue *queue, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->node_count; i++)
+        if (ledger_is_closed(queue->ledger, plan->nodes[i].node))
+            return false;
+    return true;
+}
+
+static enum plan_status plan_on(const struct queue *queue, const struct ticket *ticket,
+                                const struct resources *offer, struct plan **plan,
+                                struct error *error)
+{
+    const struct placement_input input = {.part_count = ticket->part_count,
+                                          .parts = ticket->parts,
+                                          .allocation = queue->allocation,
+                                          .free = offer,
+                                          .explain = ticket->explain};
+    const enum plan_status status = plan_create(&input, plan, error);
+    if (status != PLAN_PLACED || has_agents(queue, *plan))
+        return status;
+    plan_destroy(*plan);
+    *plan = NULL;
+    fail(error, "waiting for a node that has no agent");
+    return PLAN_MUST_WAIT;
+}
+
+enum plan_status queue_try(struct queue *queue, const struct ticket *ticket,
+                           bool (*counts)(const struct claim *claim, size_t node),
+                           struct plan **plan, struct error *error)
+{
+    const struct ledger_query query = {.asker = &ticket->claim, .counts = counts};
+    return plan_on(queue, ticket, ledger_offer(queue->ledger, &query), plan, error);
+}
+
+const struct plan *queue_idle_plan(struct queue *queue, const struct ticket *ticket)
+{
+    struct shape_queue *shape = ticket->shape;
+    if (!shape->has_idle_plan &&
+        plan_on(queue, ticket, NULL, &shape->idle_plan, &(struct error){0}) != PLAN_PLACED)
+        shape->idle_plan = NULL;
+    shape->has_idle_plan = true;
+    return shape->idle_plan;
+}
+
+/* Not if the steps around it hold anything: they could not end and give that up. */
+static bool may_be_held_back(const struct ticket *ticket)
+{
+    for (const struct claim *outer = ticket->claim.outer; outer; outer = outer->outer)
+        if (outer->plan && plan_claims_anything(outer->plan))
+            return false;
+    return true;
+}
+
+/* Fills `reserved` for the overdue shapes ahead of `shape`, and names the first of them. */
+static size_t find_reservations(struct queue *queue, const struct shape_queue *shape,
+                                const struct plan *reserved[], const struct ticket **first)
+{
+    size_t count = 0;
+    for (const struct shape_queue *ahead = TAILQ_FIRST(&queue->shapes);
+         ahead != shape && count < MAX_RESERVATIONS; ahead = TAILQ_NEXT(ahead, link)) {
+        const struct ticket *ticket = TAILQ_FIRST(&ahead->tickets);
+        if (!is_overdue(ahead) || !(reserved[count] = queue_idle_plan(queue, ticket)))
+            continue;
+        if (count++ == 0)
+            *first = ticket;
+    }
+    return count;
+}
+
+/* A ticket that does not yield is overdue as soon as one that does has passed it. */
+static void count_passing(struct queue *queue, const struct ticket *placed)
+{
+    for (struct shape_queue *next, *shape = TAILQ_FIRST(&queue->shapes); shape; shape = next) {
+        next = TAILQ_NEXT(shape, link);
+        const struct ticket *first = TAILQ_FIRST(&shape->tickets);
+        const bool is_owed_its_turn = placed->yields && !first->yields;
+        if (is_overdue(shape) || (first->order > placed->order && !is_owed_its_turn))
+            continue;
+        shape->times_passed += is_owed_its_turn ? MAX_TIMES_PASSED : 1;
+        if (is_overdue(shape)) {
+            TAILQ_REMOVE(&queue->shapes, shape, link);
+            insert_shape(queue, shape);
+        }
+    }
+}
+
+/* Spares the planning where a full job has many shapes waiting. */
+static bool surely_waits(struct queue *queue, const struct ticket *ticket)
+{
+    if (!ticket->shape->reason || ticket->claim.outer || ledger_has_free_cpu(queue->ledger))
+        return false;
+    const struct plan *plan = queue_idle_plan(queue, ticket);
+    return plan && !hwloc_bitmap_iszero(plan->layouts[0].claim.cpus);
+}
+
+/* Returns whether the shape's first ticket has left the queue. */
+static bool try_first(struct queue *queue, struct shape_queue *shape, struct decision *decision)
+{
+    struct ticket *ticket = TAILQ_FIRST(&shape->tickets);
+    if (surely_waits(queue, ticket))
+        return false;
+
+    const struct plan *reserved[MAX_RESERVATIONS];
+    struct ledger_query query = {.asker = &ticket->claim, .reserved = reserved};
+    if (may_be_held_back(ticket))
+        query.reserved_count = find_reservations(queue, shape, reserved, &decision->goes_first);
+    decision->ticket = ticket;
+    decision->status = plan_on(queue, ticket, ledger_offer(queue->ledger, &query), &decision->plan,
+                               &decision->reason);
+    if (decision->status == PLAN_MUST_WAIT) {
+        free(shape->reason);
+        shape->reason = xstrdup(decision->reason.text);
+        return false;
+    }
+
+    queue_remove(queue, ticket);
+    if (decision->status == PLAN_PLACED) {
+        ledger_claim(queue->ledger, &ticket->claim, decision->plan);
+        if (plan_claims_anything(decision->plan))
+            count_passing(queue, ticket);
+    }
+    return true;
+}
+
+bool queue_decide(struct queue *queue, struct decision *decision)
+{
+    struct shape_queue *shape;
+    TAILQ_FOREACH (shape, &queue->shapes, link) {
+        decision->plan = NULL;
+        decision->goes_first = NULL;
+        if (!shape->is_stuck && try_first(queue, shape, decision))
+            return true;
+        shape->is_stuck = true;
+
+        struct ticket *ticket = shape->first_untold;
+        if (ticket) {
+            shape->first_untold = TAILQ_NEXT(ticket, link);
+            ticket->was_told = true;
+            decision->ticket = ticket;
+            decision->status = PLAN_MUST_WAIT;
+            fail(&decision->reason, "%s", shape->reason);
+            return true;
+        }
+    }
+    return false;
+}

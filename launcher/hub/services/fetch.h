@@ -1,0 +1,13 @@
+/* PMIx's direct modex: passes a request for a rank's data to the node that has the rank. */
+#ifndef HUB_SERVICES_FETCH_H
+#define HUB_SERVICES_FETCH_H
+
+#include "launcher/hub/step.h"
+
+struct fetches *fetches_create(struct hub *hub);
+/* Take CALL_FETCH and NODE_FETCHED. */
+void fetches_take_call(struct step_node *asker, struct message *message);
+void fetches_take_answer(struct step_node *owner, struct message *message);
+void fetches_drop_step(struct fetches *fetches, const struct step *step);
+
+#endif

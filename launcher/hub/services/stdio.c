@@ -1,0 +1,123 @@
+#include "launcher/hub/services/stdio.h"
+
+#include <stdlib.h>
+
+enum {
+    CREDIT_FOR_A_STEP = 4 << 20,
+    MIN_CREDIT = 16 << 10,
+    MAX_CREDIT = 512 << 10,
+    MAX_UNWRITTEN = 4 * WRITTEN_BATCH,
+};
+
+struct step_stdio {
+    size_t input_receipts_owed;
+    bool input_in_flight; /* a chunk has been sent, and the next not yet asked for */
+    bool input_wanted;
+    struct node_stdio {
+        uint32_t owed_credit;
+        bool owes_input_receipt;
+    } nodes[];
+};
+
+static struct node_stdio *stdio_of(const struct step_node *node)
+{
+    return &node->step->stdio->nodes[node - node->step->nodes];
+}
+
+void stdio_start(struct step *step)
+{
+    const size_t count = step->plan->node_count;
+    step->stdio = xcalloc(1, sizeof *step->stdio + count * sizeof step->stdio->nodes[0]);
+    step->info.output_credit =
+        (uint32_t)MIN(MAX(CREDIT_FOR_A_STEP / count, MIN_CREDIT), MAX_CREDIT);
+}
+
+void stdio_end(struct step *step)
+{
+    free(step->stdio);
+    step->stdio = NULL;
+}
+
+static void repay(const struct step_node *node)
+{
+    struct node_stdio *stdio = stdio_of(node);
+    if (stdio->owed_credit < node->step->info.output_credit / 2)
+        return;
+    step_node_send(node, &(struct message){STEP_CREDIT, .count = {stdio->owed_credit}});
+    stdio->owed_credit = 0;
+}
+
+void stdio_pass_output(struct step_node *node, struct message *message)
+{
+    struct command *command = node->step->command;
+    const size_t length = message->output.data.length;
+    command_tell(command, &(struct message){TELL_OUTPUT, .output = message->output});
+    if (command->connection)
+        command->unwritten += length;
+    stdio_of(node)->owed_credit += (uint32_t)length;
+    if (command->unwritten < MAX_UNWRITTEN)
+        repay(node);
+}
+
+void stdio_confirm_output(struct command *command, size_t bytes)
+{
+    const bool was_behind = command->unwritten >= MAX_UNWRITTEN;
+    command->unwritten -= MIN(bytes, command->unwritten);
+    if (!was_behind || command->unwritten >= MAX_UNWRITTEN)
+        return;
+    const struct step *step;
+    LIST_FOREACH (step, &command->steps, of_command)
+        for (size_t i = 0; step->state == STEP_IS_RUNNING && i < step->plan->node_count; i++)
+            repay(&step->nodes[i]);
+}
+
+static bool takes_input(const struct step_node *node)
+{
+    const struct route *route = &node->step->launch.input;
+    if (node->done)
+        return false;
+    return route->kind != ROUTE_ONE_RANK || node == step_node_of_rank(node->step, route->rank);
+}
+
+void stdio_send_input(struct step *step, const struct input_chunk *chunk)
+{
+    const struct message message = {STEP_INPUT, .input = *chunk};
+    const bool to_all = step->launch.input.kind == ROUTE_CLIENT;
+    if (to_all)
+        step_send(step, &message);
+    step->stdio->input_in_flight = true;
+    step->stdio->input_wanted = false;
+    for (size_t i = 0; i < step->plan->node_count; i++) {
+        const struct step_node *node = &step->nodes[i];
+        if (!takes_input(node))
+            continue;
+        stdio_of(node)->owes_input_receipt = true;
+        step->stdio->input_receipts_owed++;
+        if (!to_all)
+            step_node_send(node, &message);
+    }
+}
+
+static void ask_if_due(const struct step *step)
+{
+    struct step_stdio *stdio = step->stdio;
+    if (stdio->input_in_flight && stdio->input_wanted && stdio->input_receipts_owed == 0) {
+        stdio->input_in_flight = false;
+        command_tell(step->command, &(struct message){.type = TELL_WANT_INPUT});
+    }
+}
+
+void stdio_take_input_receipt(struct step_node *node)
+{
+    if (!stdio_of(node)->owes_input_receipt)
+        return;
+    stdio_of(node)->owes_input_receipt = false;
+    node->step->stdio->input_receipts_owed--;
+    ask_if_due(node->step);
+}
+
+void stdio_want_input(struct step *step)
+{
+    step->stdio->input_wanted = true;
+    ask_if_due(step);
+}
