@@ -3,7 +3,6 @@
 #include "common/memory.h"
 
 #include <pthread.h>
-#include <sodium.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +10,7 @@
 
 struct call {
     TAILQ_ENTRY(call) entry;
-    enum message type;
+    enum message_type type;
     uint64_t number;
     struct buffer payload;
     call_answered *answered;
@@ -28,11 +27,6 @@ struct calls {
     _Atomic uint64_t last_number;
 };
 
-static bool is_question(enum message type)
-{
-    return type >= CALL_COLLECTIVE;
-}
-
 void calls_flush(struct calls *calls)
 {
     pthread_mutex_lock(&calls->lock);
@@ -41,13 +35,16 @@ void calls_flush(struct calls *calls)
     pthread_mutex_unlock(&calls->lock);
     for (struct call *next, *call = first; call; call = next) {
         next = TAILQ_NEXT(call, entry);
-        server_send(calls->server, call->type, &call->payload);
-        if (is_question(call->type)) {
+        if (calls->server->agent)
+            channel_send(calls->server->agent,
+                         &(struct frame){.type = call->type, .payload = bytes_of(&call->payload)});
+        buffer_free(&call->payload);
+        if (message_route(call->type) == STEP_CALLS_HUB) {
             TAILQ_INSERT_TAIL(&calls->unanswered, call, entry);
             continue;
         }
         if (call->answered)
-            call->answered(call->context, REPLY_OK, &(struct reader){0});
+            call->answered(call->context, &(struct reply){.status = REPLY_OK});
         free(call);
     }
 }
@@ -71,73 +68,58 @@ struct calls *calls_create(struct server *server)
     return calls;
 }
 
-static void enqueue(struct calls *calls, enum message type, uint64_t number, struct buffer *payload,
-                    struct callback callback)
+static void enqueue(struct calls *calls, const struct message *message, struct callback callback)
 {
     struct call *call = xcalloc(1, sizeof *call + callback.context_size);
-    call->type = type;
-    call->number = number;
+    call->type = message->type;
+    call->number = message->call;
     call->answered = callback.answered;
     if (callback.answered)
         memcpy(call->context, callback.context, callback.context_size);
-    if (is_question(type))
-        pack_u64(&call->payload, number);
-    buffer_append(&call->payload, payload->data, payload->length);
-    buffer_free(payload);
+    message_encode(message, &call->payload);
     pthread_mutex_lock(&calls->lock);
     TAILQ_INSERT_TAIL(&calls->unsent, call, entry);
     pthread_mutex_unlock(&calls->lock);
     ev_async_send(calls->server->loop, &calls->wake);
 }
 
-void calls_post(struct calls *calls, enum message type, struct buffer *payload)
+void calls_post(struct calls *calls, const struct message *message)
 {
-    enqueue(calls, type, 0, payload, (struct callback){0});
+    enqueue(calls, message, (struct callback){0});
 }
 
-void calls_ask(struct calls *calls, enum message type, struct buffer *payload,
-               struct callback callback)
+void calls_ask(struct calls *calls, struct message *message, struct callback callback)
 {
-    enqueue(calls, type, atomic_fetch_add(&calls->last_number, 1) + 1, payload, callback);
+    message->call = atomic_fetch_add(&calls->last_number, 1) + 1;
+    enqueue(calls, message, callback);
 }
 
-/* A collective's number is a hash of what it is. So all nodes give it the same one, and a single
- * answer can go to them all. Equal collectives are answered in the order they were joined. */
-void calls_join(struct calls *calls, struct collective *collective, struct callback callback)
+/* All nodes give a collective the same number, so that a single answer can go to them all. Equal
+ * collectives are answered in the order they were joined. */
+void calls_join(struct calls *calls, const char *name, const struct collective_call *collective,
+                struct callback callback)
 {
-    struct buffer payload = {0};
-    pack_u32(&payload, collective->timeout);
-    pack_bytes(&payload, bytes_of(&collective->participants));
-    pack_bytes(&payload, collective->contribution);
-
-    struct buffer *identity = &collective->participants;
-    pack_text(identity, collective->name);
-    uint64_t hash[2];
-    crypto_generichash((unsigned char *)hash, sizeof hash, (const unsigned char *)identity->data,
-                       identity->length, NULL, 0);
-    buffer_free(identity);
-    enqueue(calls, CALL_COLLECTIVE, hash[0] | UINT64_C(1) << 63, &payload, callback);
+    const struct message message = {CALL_COLLECTIVE, .call = collective_number(collective, name),
+                                    .collective = *collective};
+    enqueue(calls, &message, callback);
 }
 
 void calls_join_all(struct calls *calls, const char *name, struct bytes contribution,
                     struct callback callback)
 {
-    struct collective collective = {.name = name, .contribution = contribution};
-    pack_u32(&collective.participants, calls->server->info.id);
-    pack_u32(&collective.participants, 0);
-    pack_u32(&collective.participants, ALL_RANKS);
-    calls_join(calls, &collective, callback);
+    struct rank_run all = {.step = calls->server->info.id, .count = ALL_RANKS};
+    const struct collective_call collective = {
+        .kind = COLLECTIVE_FENCE, .run_count = 1, .runs = &all, .contribution = contribution};
+    calls_join(calls, name, &collective, callback);
 }
 
-void calls_answer(struct calls *calls, struct reader *reader)
+void calls_answer(struct calls *calls, const struct message *message)
 {
-    const uint64_t number = unpack_u64(reader);
-    const enum reply reply = (enum reply)unpack_below(reader, REPLY_COUNT);
     struct call *call;
     TAILQ_FOREACH (call, &calls->unanswered, entry) {
-        if (call->number == number) {
+        if (call->number == message->call) {
             TAILQ_REMOVE(&calls->unanswered, call, entry);
-            call->answered(call->context, reply, reader);
+            call->answered(call->context, &message->reply);
             free(call);
             return;
         }

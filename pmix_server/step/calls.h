@@ -6,7 +6,7 @@
 #include "pmix_server/step/server.h"
 
 /* `context` points to a copy of what the caller gave. */
-typedef void call_answered(void *context, enum reply reply, struct reader *answer);
+typedef void call_answered(void *context, const struct reply *reply);
 
 struct callback {
     call_answered *answered;
@@ -16,23 +16,15 @@ struct callback {
 
 struct calls *calls_create(struct server *server);
 
-/* These three free the payload. The first expects no answer. If the second is given a message
- * that the hub does not answer, it calls back once that is sent. */
-void calls_post(struct calls *calls, enum message type, struct buffer *payload);
-void calls_ask(struct calls *calls, enum message type, struct buffer *payload,
-               struct callback callback);
+/* For a message that has no answer. */
+void calls_post(struct calls *calls, const struct message *message);
+/* Numbers the message. If it is one that the hub does not answer, calls back once it is sent. */
+void calls_ask(struct calls *calls, struct message *message, struct callback callback);
 
-struct collective {
-    const char *name;           /* with the participants, it tells one collective from another */
-    struct buffer participants; /* step, first rank and count of each run, in ascending order */
-    uint32_t timeout;           /* seconds; 0 for none */
-    struct bytes contribution;
-};
-
-/* Answered when every participating node has joined, with a number that is fresh in the job and
- * then all contributions. */
-void calls_join(struct calls *calls, struct collective *collective, struct callback callback);
-
+/* Answered when every participating node has joined. `name`, with the participants, tells one
+ * collective from another. */
+void calls_join(struct calls *calls, const char *name, const struct collective_call *collective,
+                struct callback callback);
 /* The same for a collective of all the step's nodes. */
 void calls_join_all(struct calls *calls, const char *name, struct bytes contribution,
                     struct callback callback);
@@ -40,6 +32,6 @@ void calls_join_all(struct calls *calls, const char *name, struct bytes contribu
 /* Sends what other threads have asked, so that it precedes what the loop sends next. */
 void calls_flush(struct calls *calls);
 /* Takes STEP_REPLY. */
-void calls_answer(struct calls *calls, struct reader *reader);
+void calls_answer(struct calls *calls, const struct message *message);
 
 #endif

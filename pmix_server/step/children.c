@@ -29,7 +29,7 @@ struct child {
     struct exec *exec;
     struct scripts *scripts; /* while a prolog or epilog runs */
     ev_io executed;          /* while it is TASK_STARTING */
-    char *prolog_failure;
+    char *start_failure;
 };
 
 struct children {
@@ -40,7 +40,7 @@ struct children {
     size_t unfinished; /* tasks that were started and are not TASK_ENDED */
     size_t started;    /* tasks that have reached their program */
     bool any_remain;
-    struct buffer unreported_ends;
+    struct task_ends unreported; /* with room for all */
     ev_timer report;
 };
 
@@ -48,8 +48,9 @@ static void report_ends(struct children *children)
 {
     ev_timer_stop(children->server->loop, &children->report);
     calls_flush(children->server->calls);
-    if (children->unreported_ends.length > 0)
-        server_send(children->server, NODE_ENDS, &children->unreported_ends);
+    if (children->unreported.count > 0)
+        server_send(children->server, &(struct message){NODE_ENDS, .ends = children->unreported});
+    children->unreported.count = 0;
 }
 
 static void on_report_due(struct ev_loop *loop, ev_timer *timer, int events)
@@ -73,7 +74,7 @@ static void count_start(struct child *child)
     struct children *children = child->children;
     hooks_task_started(child->task);
     if (++children->started == children->count && children->server->launch.report_start)
-        server_send(children->server, NODE_STARTED, NULL);
+        server_send(children->server, &(struct message){.type = NODE_STARTED});
 }
 
 static void take_exec(struct child *child)
@@ -115,7 +116,7 @@ static void follow_scripts(struct child *child, enum scripts_status status,
     if (child->task->state == TASK_IN_EPILOG) {
         finish(child);
     } else if (status == SCRIPTS_FAILED) {
-        child->prolog_failure = xstrdup(error->text);
+        child->start_failure = xstrdup(error->text);
         exec_cancel(child->exec);
     } else {
         task_set_state(child->task, TASK_STARTING);
@@ -176,6 +177,7 @@ bool children_start(struct children *children, struct error *error)
     }
     children->count = server->layout.task_count;
     children->list = xcalloc(children->count, sizeof *children->list);
+    children->unreported.ends = xcalloc(children->count, sizeof *children->unreported.ends);
     bool going = true;
     for (size_t i = 0; i < children->count; i++) {
         struct child *child = &children->list[i];
@@ -200,15 +202,16 @@ static void record_end(struct child *child, int wait_status, const struct rusage
         .rank = child->task->rank,
         .wait_status = wait_status,
         .killed_by_pxrun = server->ending != ENDING_NONE && !is_crash(wait_status),
-        .reason = "",
+        .start_failure = "",
+        .cause = "",
     };
     struct error error;
-    if (exec_failed(child->exec, &error))
-        end.reason = error.text;
-    else if (child->prolog_failure)
-        end.reason = child->prolog_failure;
+    if (!child->start_failure && exec_failed(child->exec, &error))
+        child->start_failure = xstrdup(error.text);
+    if (child->start_failure)
+        end.start_failure = child->start_failure;
     hooks_task_ended(child->task, usage, &end);
-    task_end_pack(&children->unreported_ends, &end);
+    children->unreported.ends[children->unreported.count++] = end;
     if (wait_status != 0 && !end.killed_by_pxrun) {
         report_ends(children);
     } else if (!ev_is_active(&children->report)) {

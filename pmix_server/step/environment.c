@@ -122,7 +122,7 @@ static void set_task_size(unsigned cpus, const struct program *program,
 
 static void describe_step(const struct server *server, size_t part, struct variables *environment)
 {
-    const struct step_facts *info = &server->info;
+    const struct step_info *info = &server->info;
     variable_set_number(environment, "SLURM_STEP_ID", info->number);
     variable_set_number(environment, "SLURM_STEPID", info->number);
     variable_set(environment, "SLURM_STEP_NODELIST", info->node_list);

@@ -70,12 +70,12 @@ void hooks_task_ended(struct task *task, const struct rusage *usage, struct task
             active[i]->task_ended(task, usage, end);
 }
 
-void hooks_take_message(struct server *server, const struct frame *frame)
+void hooks_take_message(struct server *server, const struct message *message)
 {
     for (size_t i = 0; plugins[i]; i++)
-        if (plugins[i]->take_message && plugins[i]->take_message(server, frame))
+        if (plugins[i]->take_message && plugins[i]->take_message(server, message))
             return;
-    log_debug("no plugin takes message %d", frame->type);
+    log_debug("no plugin takes %s", message_name(message->type));
 }
 
 void hooks_finish(struct server *server)

@@ -74,7 +74,7 @@ static void confirm_if_there_is_room(struct input *input)
         return;
     if (received(input) - slowest_offset(input) <= MAX_UNREAD) {
         input->owes_stored = false;
-        server_send(input->server, NODE_INPUT_STORED, NULL);
+        server_send(input->server, &(struct message){.type = NODE_INPUT_STORED});
     } else if (!input->noted_limit) {
         input->noted_limit = true;
         server_note(input->server,
@@ -133,7 +133,7 @@ static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
         if (input->ended)
             close_sink(sink);
         else if (input->may_want_more)
-            server_send(input->server, NODE_WANT_INPUT, NULL);
+            server_send(input->server, &(struct message){.type = NODE_WANT_INPUT});
         input->may_want_more = false;
     }
     confirm_if_there_is_room(input);

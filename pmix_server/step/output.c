@@ -80,9 +80,9 @@ static void append_labelled(struct buffer *outgoing, const struct outlet *outlet
     }
 }
 
-static void write_to_file(struct output *output, struct file *file)
+static void write_to_file(struct output *output, struct file *file, struct bytes text)
 {
-    if (file->fd < 0 || write_all(file->fd, output->outgoing.data, output->outgoing.length))
+    if (file->fd < 0 || write_all(file->fd, text.data, text.length))
         return;
     struct error error;
     fail_errno(&error, "cannot write to %s", file->path);
@@ -93,21 +93,18 @@ static void write_to_file(struct output *output, struct file *file)
 static void emit(struct outlet *outlet, struct bytes text)
 {
     struct output *output = outlet->output;
-    struct buffer *outgoing = &output->outgoing;
-    outgoing->length = 0;
-    if (!outlet->file)
-        pack_u32(outgoing, outlet->stream);
-    if (outlet->label_length > 0)
-        append_labelled(outgoing, outlet, text);
-    else
-        buffer_append(outgoing, text.data, text.length);
+    if (outlet->label_length > 0) {
+        output->outgoing.length = 0;
+        append_labelled(&output->outgoing, outlet, text);
+        text = bytes_of(&output->outgoing);
+    }
     if (outlet->file) {
-        write_to_file(output, outlet->file);
+        write_to_file(output, outlet->file, text);
     } else if (output->server->agent) {
-        output->credit -= (int64_t)outgoing->length;
-        output->sent += outgoing->length;
-        channel_send(output->server->agent,
-                     &(struct frame){.type = NODE_OUTPUT, .payload = bytes_of(outgoing)});
+        output->credit -= (int64_t)text.length;
+        output->sent += text.length;
+        server_send(output->server,
+                    &(struct message){NODE_OUTPUT, .output = {outlet->stream, text}});
     }
 }
 
@@ -275,17 +272,11 @@ static int open_terminal(int ends[2], bool raw)
     return 0;
 }
 
-static void resize(const struct output *output, uint32_t rows, uint32_t columns)
+void output_resize_terminal(const struct output *output, uint32_t rows, uint32_t columns)
 {
     const struct winsize size = {.ws_row = (unsigned short)rows, .ws_col = (unsigned short)columns};
     if (output->terminal >= 0)
         ioctl(output->terminal, TIOCSWINSZ, &size);
-}
-
-void output_resize_terminal(struct output *output, struct reader *size)
-{
-    const uint32_t rows = unpack_u32(size);
-    resize(output, rows, unpack_u32(size));
 }
 
 int output_terminal(const struct output *output)
@@ -316,7 +307,7 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
     set_nonblocking(ends[0]);
     if (launch->pty) {
         output->terminal = ends[0];
-        resize(output, launch->rows, launch->columns);
+        output_resize_terminal(output, launch->rows, launch->columns);
     }
 
     struct outlet *outlet = xcalloc(1, sizeof *outlet);

@@ -16,7 +16,7 @@ void output_say(const struct task *task, enum stream stream, const char *line);
 
 /* The master of the terminal that --pty gave a task here, or -1. */
 int output_terminal(const struct output *output);
-void output_resize_terminal(struct output *output, struct reader *size);
+void output_resize_terminal(const struct output *output, uint32_t rows, uint32_t columns);
 
 void output_add_credit(struct output *output, uint32_t bytes);
 

@@ -25,12 +25,13 @@ struct plugin {
     bool (*before_exec)(struct task *task, struct exec_plan *plan, struct error *error);
     /* The task's process runs its program, or is held at the start of it. */
     void (*task_started)(struct task *task);
-    /* Its process is reaped, and `end` is about to go to the hub. Comes for a failed exec too. */
+    /* Its process is reaped, and `end` is about to go to the hub; a text put there must last.
+     * Comes for a failed exec too. */
     void (*task_ended)(struct task *task, const struct rusage *usage, struct task_end *end);
 
     /* Offered each message that the server has no use for, in any state: there may be no tasks
      * yet. Returns whether it was the plugin's. */
-    bool (*take_message)(struct server *server, const struct frame *frame);
+    bool (*take_message)(struct server *server, const struct message *message);
 
     /* No process is left, and the hub is about to be told so. */
     void (*finish)(struct server *server);

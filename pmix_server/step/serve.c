@@ -56,14 +56,14 @@ static void drain(struct process *process)
     struct server *server = &process->server;
     if (!output_drain(server->output)) {
         if (!process->reported_vacant)
-            server_send(server, NODE_VACATED, NULL);
+            server_send(server, &(struct message){.type = NODE_VACATED});
         process->reported_vacant = true;
         return;
     }
     hooks_finish(server);
     folder_remove(server->folder);
     calls_flush(server->calls);
-    server_send(server, NODE_DONE, NULL);
+    server_send(server, &(struct message){.type = NODE_DONE});
     server_set_state(server, SERVER_DONE);
 }
 
@@ -102,25 +102,21 @@ static void on_turn_ended(struct ev_loop *loop, ev_check *watcher, int events)
     advance(watcher->data);
 }
 
-static void take_layout(struct process *process, struct reader *reader)
+/* Takes the layout out of the message. */
+static void take_layout(struct process *process, struct node_layout *given)
 {
     struct server *server = &process->server;
     if (server->state != SERVER_NEW)
         return;
-    const uint32_t first_agent = unpack_u32(reader);
-    const uint32_t node = unpack_u32(reader) + (server->agent_number - first_agent);
-    struct layout layout = {0};
-    layout_unpack(reader, server->launch.program_count, &layout);
-    uint32_t *counts = taskmap_counts(&server->info.map);
-    const bool fits = !reader->failed && node < server->info.map.node_count &&
-                      counts[node] == layout.task_count && layout.task_count > 0;
-    free(counts);
-    if (!fits) {
+    const uint32_t node = given->first_node + (server->agent_number - given->first_agent);
+    const struct layout layout = given->layout;
+    if (!layout_fits_step(&layout, &server->info, node)) {
         struct error error;
         fail(&error, "the layout does not fit the step");
         server_fault(server, &error);
         return;
     }
+    given->layout = (struct layout){0};
     server->node_number = node;
     server->layout = layout;
     uint32_t *ranks = xcalloc(layout.task_count, sizeof *ranks);
@@ -135,47 +131,58 @@ static void take_layout(struct process *process, struct reader *reader)
     advance(process);
 }
 
-static void take_signal(struct process *process, struct reader *reader)
+static void take_signal(struct process *process, const struct signal_order *order)
 {
     struct server *server = &process->server;
-    const int number = (int)unpack_below(reader, NSIG);
-    if (unpack_u32(reader) != 0)
+    if (order->ends_step)
         server_set_ending(server, ENDING_ASKED);
-    if (number == SIGKILL)
-        server_send(server, NODE_KILLING, NULL);
-    signals_send(process->signals, number);
+    if (order->number == SIGKILL)
+        server_send(server, &(struct message){.type = NODE_KILLING});
+    signals_send(process->signals, order->number);
+}
+
+static void take_message(struct process *process, struct message *message)
+{
+    struct server *server = &process->server;
+    switch (message->type) {
+    case STEP_LAYOUT:
+        take_layout(process, &message->layout);
+        break;
+    case STEP_SIGNAL:
+        take_signal(process, &message->signal);
+        break;
+    case STEP_SIGNALLED:
+        signals_send_unless_seen(process->signals, message->signal.number);
+        break;
+    case STEP_INPUT:
+        input_receive(process->input, message->input.data);
+        break;
+    case STEP_CREDIT:
+        output_add_credit(server->output, message->count.bytes);
+        break;
+    case STEP_RESIZE:
+        output_resize_terminal(server->output, message->size.rows, message->size.columns);
+        break;
+    case STEP_REPLY:
+        calls_answer(server->calls, message);
+        break;
+    default:
+        hooks_take_message(server, message);
+    }
 }
 
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct process *process = owner;
-    struct server *server = &process->server;
-    struct reader reader = {.rest = frame->payload};
-    switch (frame->type) {
-    case STEP_LAYOUT:
-        take_layout(process, &reader);
-        break;
-    case STEP_SIGNAL:
-        take_signal(process, &reader);
-        break;
-    case STEP_SIGNALLED:
-        signals_send_unless_seen(process->signals, (int)unpack_below(&reader, NSIG));
-        break;
-    case STEP_INPUT:
-        input_receive(process->input, frame->payload);
-        break;
-    case STEP_CREDIT:
-        output_add_credit(server->output, unpack_u32(&reader));
-        break;
-    case STEP_RESIZE:
-        output_resize_terminal(server->output, &reader);
-        break;
-    case STEP_REPLY:
-        calls_answer(server->calls, &reader);
-        break;
-    default:
-        hooks_take_message(server, frame);
+    struct message message;
+    if (!frame_decode(frame, &message)) {
+        struct error error;
+        fail(&error, "the hub's %s is malformed", message_name(frame->type));
+        server_fault(&process->server, &error);
+        return;
     }
+    take_message(process, &message);
+    message_free(&message);
 }
 
 static void on_agent_lost(void *owner, int cause)
@@ -204,21 +211,18 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
 
 static _Noreturn void give_up(int agent_fd, const struct error *error)
 {
-    struct buffer text = {0}, frame = {0};
-    pack_text(&text, error->text);
-    frame_pack(&frame, &(struct frame){.type = NODE_FAULT, .payload = bytes_of(&text)});
+    struct buffer frame = {0};
+    frame_append_message(&frame, &(struct frame){0},
+                         &(struct message){NODE_FAULT, .text = {error->text}});
     write_all(agent_fd, frame.data, frame.length);
     _exit(STATUS_FAILED);
 }
 
 static void leave_agent_behind(int agent_fd)
 {
-    char *log_folder = log_directory() ? xstrdup(log_directory()) : NULL;
-    close_once(&log_fd);
     close_other_descriptors(agent_fd);
-    if (log_folder)
-        log_open(log_folder, "step", true, &(struct error){0});
-    free(log_folder);
+    if (log_directory())
+        log_open(log_directory(), "step", true, &(struct error){0});
     log_crashes(NULL);
     /* A signal to the agent's process group must not look as if it had reached the tasks. */
     setpgid(0, 0);
@@ -236,20 +240,20 @@ _Noreturn void step_serve(struct host *host, uint32_t agent_number, const char *
     leave_agent_behind(agent_fd);
 
     struct error error;
-    struct reader reader = {.rest = launch};
-    launch_unpack(&reader, &server->launch);
-    facts_unpack(&reader, &server->info);
-    if (reader.failed) {
+    struct message message;
+    if (!message_decode(STEP_LAUNCH, launch, &message)) {
         fail(&error, "the launch message is malformed");
         give_up(agent_fd, &error);
     }
+    server->launch = message.launch.launch;
+    server->info = message.launch.info;
     server->loop = ev_loop_new(EVFLAG_NOENV);
     const int signal_fd = signals_open_all();
     if (!server->loop || signal_fd < 0) {
         fail_errno(&error, "cannot start a step server");
         give_up(agent_fd, &error);
     }
-    server->agent = channel_create(server->loop, agent_fd, &handlers, &process);
+    server->agent = channel_create(server->loop, agent_fd, "agent", &handlers, &process);
     server->calls = calls_create(server);
     server->output = output_create(server);
     process.input = input_create(server);

@@ -32,22 +32,10 @@ void server_set_ending(struct server *server, enum server_ending ending)
     server->ending = ending;
 }
 
-void server_send(struct server *server, enum message type, struct buffer *payload)
+void server_send(struct server *server, const struct message *message)
 {
-    struct frame frame = {.type = type};
-    if (payload)
-        frame.payload = bytes_of(payload);
     if (server->agent)
-        channel_send(server->agent, &frame);
-    if (payload)
-        buffer_free(payload);
-}
-
-static void send_text(struct server *server, enum message type, const char *text)
-{
-    struct buffer payload = {0};
-    pack_text(&payload, text);
-    server_send(server, type, &payload);
+        channel_send_message(server->agent, &(struct frame){.id = server->info.id}, message);
 }
 
 void server_note(struct server *server, const char *format, ...)
@@ -57,13 +45,13 @@ void server_note(struct server *server, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(note.text, sizeof note.text, format, arguments);
     va_end(arguments);
-    send_text(server, NODE_NOTE, note.text);
+    server_send(server, &(struct message){NODE_NOTE, .text = {note.text}});
 }
 
 void server_fault(struct server *server, const struct error *error)
 {
     log_debug("fault: %s", error->text);
-    send_text(server, NODE_FAULT, error->text);
+    server_send(server, &(struct message){NODE_FAULT, .text = {error->text}});
     server_set_ending(server, ENDING_FORCED);
 }
 

@@ -5,9 +5,7 @@
 
 #include "pmix_server/host.h"
 #include "pmix_server/step/variables.h"
-#include "pmix_server/wire/channel.h"
-#include "pmix_server/wire/facts.h"
-#include "pmix_server/wire/launch.h"
+#include "pmix_server/transport/channel.h"
 
 /* A server only moves forward. A step that is ended before its tasks start skips to CLEARING. */
 enum server_state {
@@ -58,7 +56,7 @@ struct server {
     enum server_ending ending;
 
     struct launch launch;
-    struct step_facts info;
+    struct step_info info;
     /* These three come with the layout. */
     uint32_t node_number; /* in the step */
     struct layout layout;
@@ -69,8 +67,8 @@ void server_set_state(struct server *server, enum server_state state);
 /* Does nothing if the ending has come that far already. */
 void server_set_ending(struct server *server, enum server_ending ending);
 
-/* Sends to the hub, and frees the payload, which may be NULL. */
-void server_send(struct server *server, enum message type, struct buffer *payload);
+/* Sends to the hub, if the agent is still there. */
+void server_send(struct server *server, const struct message *message);
 void server_note(struct server *server, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* The step cannot go on: tells the hub why, and has the tasks killed. */

@@ -27,17 +27,14 @@ void mpi_set_state(const struct task *task, enum mpi_state state)
     log_debug("rank %u has %s MPI", task->rank, state == MPI_JOINED ? "joined" : "finalized");
     mpi.states[task->local_rank] = state;
     if (!atomic_exchange(&mpi.joined, true))
-        calls_post(task->server->calls, NODE_JOINED, &(struct buffer){0});
+        calls_post(task->server->calls, &(struct message){.type = NODE_JOINED});
 }
 
 void mpi_abort(const struct task *task, int status, bool waits, const char *message)
 {
-    struct buffer payload = {0};
-    pack_u32(&payload, task->rank);
-    pack_u32(&payload, (uint32_t)status);
-    pack_u32(&payload, waits);
-    pack_text(&payload, message);
-    calls_post(task->server->calls, NODE_ABORT, &payload);
+    const struct rank_abort abort = {
+        .rank = task->rank, .code = status, .waits = waits, .message = message};
+    calls_post(task->server->calls, &(struct message){NODE_ABORT, .abort = abort});
 }
 
 static bool prepare(struct server *server, struct error *error)
@@ -63,10 +60,10 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
     end->mpi = mpi_state_of(task);
 }
 
-static bool take_message(struct server *server, const struct frame *frame)
+static bool take_message(struct server *server, const struct message *message)
 {
     (void)server;
-    if (frame->type != STEP_RELEASE)
+    if (message->type != STEP_RELEASE)
         return false;
     mpi.released = true;
     return true;

@@ -2,17 +2,9 @@
 
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/step/calls.h"
 
 #include <netinet/in.h>
-#include <stdlib.h>
-
-struct request {
-    struct server *server;
-    const char *purpose;
-    size_t count;
-    struct ports *ports;
-};
+#include <string.h>
 
 /* Appends " PORT" for each. All stay bound until the last is found, so that they differ. */
 static bool find_free_ports(size_t count, struct buffer *text)
@@ -30,40 +22,32 @@ static bool find_free_ports(size_t count, struct buffer *text)
     return found;
 }
 
-static void on_agreed(void *context, enum reply reply, struct reader *answer)
+bool ports_choose(const struct ports *ports, size_t count, struct server *server,
+                  struct error *error)
 {
-    const struct request *request = context;
-    struct ports *ports = request->ports;
-    unpack_u32(answer);
-    struct buffer text = {0};
-    buffer_append(&text, answer->rest.data, answer->rest.length);
-    strings_split(&ports->numbers, buffer_text(&text), " ");
-    buffer_free(&text);
-    if (reply == REPLY_OK && ports->numbers.count == 1 + request->count) {
-        ports->address = xstrdup(ports->numbers.items[0]);
-        strings_remove(&ports->numbers, 0);
-        ports->known = true;
-    } else if (request->server->ending == ENDING_NONE) {
-        struct error error;
-        fail(&error, "the nodes did not agree on a port for %s", request->purpose);
-        server_fault(request->server, &error);
-    }
+    if (!server_task(server, 0))
+        return true;
+    struct buffer choice = {0};
+    buffer_printf(&choice, "%s", server->host->address);
+    const bool found = find_free_ports(count, &choice);
+    if (found)
+        server_send(server, &(struct message){NODE_SHARE,
+                                              .shared = {ports->purpose, buffer_text(&choice)}});
+    else
+        fail_errno(error, "cannot find a free port for %s", ports->purpose);
+    buffer_free(&choice);
+    return found;
 }
 
-bool ports_request(struct server *server, const char *purpose, size_t count, struct ports *ports,
-                   struct error *error)
+bool ports_take_message(struct ports *ports, const struct message *message)
 {
-    struct buffer choice = {0};
-    if (server->node_number == 0) {
-        buffer_printf(&choice, "%s", server->host->address);
-        if (!find_free_ports(count, &choice)) {
-            buffer_free(&choice);
-            return fail_errno(error, "cannot find a free port for %s", purpose);
-        }
+    if (message->type != STEP_SHARED || strcmp(message->shared.key, ports->purpose) != 0)
+        return false;
+    strings_split(&ports->numbers, message->shared.value, " ");
+    ports->known = ports->numbers.count > 1;
+    if (ports->known) {
+        ports->address = xstrdup(ports->numbers.items[0]);
+        strings_remove(&ports->numbers, 0);
     }
-    const struct request request = {server, purpose, count, ports};
-    calls_join_all(server->calls, purpose, bytes_of(&choice),
-                   (struct callback){on_agreed, &request, sizeof request});
-    buffer_free(&choice);
     return true;
 }

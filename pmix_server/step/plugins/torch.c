@@ -2,7 +2,7 @@
 #include "pmix_server/step/plugin.h"
 #include "pmix_server/step/plugins/ports.h"
 
-static struct ports master;
+static struct ports master = {.purpose = "--torch"};
 
 static bool is_wanted(const struct server *server)
 {
@@ -11,7 +11,13 @@ static bool is_wanted(const struct server *server)
 
 static bool prepare(struct server *server, struct error *error)
 {
-    return ports_request(server, "--torch", 1, &master, error);
+    return ports_choose(&master, 1, server, error);
+}
+
+static bool take_message(struct server *server, const struct message *message)
+{
+    (void)server;
+    return ports_take_message(&master, message);
 }
 
 static bool is_ready(const struct server *server)
@@ -38,6 +44,7 @@ const struct plugin torch_plugin = {
     .name = "torch",
     .is_wanted = is_wanted,
     .prepare = prepare,
+    .take_message = take_message,
     .is_ready = is_ready,
     .step_environment = step_environment,
     .task_environment = task_environment,

@@ -41,7 +41,7 @@ static void serve_appnum(struct pmi_client *client)
 
 static void serve_kvsname(struct pmi_client *client)
 {
-    const struct step_facts *info = &client->task->server->info;
+    const struct step_info *info = &client->task->server->info;
     reply(client, "cmd=my_kvsname kvsname=pxrun_%" PRIx64 "_%u rc=0", info->hub_id, info->id);
 }
 

@@ -51,7 +51,7 @@ static void serve_fullinit(struct pmi_client *client)
 
 static void serve_job_id(struct pmi_client *client)
 {
-    const struct step_facts *info = &client->task->server->info;
+    const struct step_info *info = &client->task->server->info;
     struct strings fields = {0};
     strings_adopt(&fields, xasprintf("jobid=pxrun_%" PRIx64 "_%u", info->hub_id, info->id));
     reply(client, true, &fields);

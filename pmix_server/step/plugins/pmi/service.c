@@ -131,8 +131,7 @@ static const char *find(void *const *tree, const char *key)
 void pmi_put(struct pmi *pmi, const char *key, const char *value)
 {
     store(&pmi->values, key, value);
-    pack_text(&pmi->unshared, key);
-    pack_text(&pmi->unshared, value);
+    key_values_append(&pmi->unshared, key, value);
 }
 
 const char *pmi_get(struct pmi *pmi, const char *key)
@@ -155,18 +154,17 @@ static void stop_waiting(struct pmi_client *client, bool succeeded, const char *
     answer(client, succeeded, value);
 }
 
-static void on_barrier(void *context, enum reply reply, struct reader *answer)
+static void on_barrier(void *context, const struct reply *reply)
 {
     struct pmi *pmi = *(struct pmi **)context;
-    unpack_u32(answer);
-    while (answer->rest.length > 0 && !answer->failed) {
-        const char *key = unpack_text(answer);
-        store(&pmi->values, key, unpack_text(answer));
-    }
+    struct bytes pairs = reply->data;
+    const char *key, *value;
+    while (key_values_next(&pairs, &key, &value))
+        store(&pmi->values, key, value);
     pmi->in_barrier = 0;
     for (size_t i = 0; i < pmi->server->layout.task_count; i++)
         if (pmi->clients[i].in_barrier)
-            stop_waiting(&pmi->clients[i], reply == REPLY_OK, NULL);
+            stop_waiting(&pmi->clients[i], reply->status == REPLY_OK, NULL);
 }
 
 void pmi_barrier(struct pmi_client *client, pmi_answer *answer)
@@ -207,55 +205,48 @@ struct name_call {
     pmi_answer *answer;
 };
 
-static void on_name_answer(void *context, enum reply reply, struct reader *answer)
+static void on_name_answer(void *context, const struct reply *reply)
 {
     const struct name_call *call = context;
-    const bool found = reply == REPLY_OK && answer->rest.length > 0;
-    call->answer(call->client, reply == REPLY_OK,
-                 found ? published_unpack(answer).value.data : NULL);
+    const char *port = reply->name_count > 0 ? reply->names[0].value.data : NULL;
+    call->answer(call->client, reply->status == REPLY_OK, port);
 }
 
-static void ask_about_name(struct pmi_client *client, enum message type, struct buffer *payload,
-                           pmi_answer *answer)
+static void ask_about_name(struct pmi_client *client, struct message *message, pmi_answer *answer)
 {
     const struct name_call call = {client, answer};
-    calls_ask(client->pmi->server->calls, type, payload,
+    calls_ask(client->pmi->server->calls, message,
               (struct callback){on_name_answer, &call, sizeof call});
 }
 
 /* PMIx's values are in another form, so the two must not see each other's. */
-static void pack_key(struct buffer *payload, const char *name)
+static struct strings keys_for(const char *name)
 {
-    char *key = xasprintf("pmi.%s", name);
-    pack_text(payload, key);
-    free(key);
+    struct strings keys = {0};
+    strings_adopt(&keys, xasprintf("pmi.%s", name));
+    return keys;
 }
 
 void pmi_publish(struct pmi_client *client, const char *name, const char *port, pmi_answer *answer)
 {
-    struct buffer payload = {0};
-    pack_u32(&payload, client->task->rank);
-    pack_u32(&payload, 0);
-    pack_key(&payload, name);
-    pack_text(&payload, port);
-    ask_about_name(client, CALL_PUBLISH, &payload, answer);
+    struct strings keys = keys_for(name);
+    struct published_name published = {.key = keys.items[0], .value = {port, strlen(port) + 1}};
+    const struct publish_call call = {
+        .rank = client->task->rank, .name_count = 1, .names = &published};
+    ask_about_name(client, &(struct message){CALL_PUBLISH, .publish = call}, answer);
+    strings_free(&keys);
 }
 
 void pmi_unpublish(struct pmi_client *client, const char *name, pmi_answer *answer)
 {
-    struct buffer payload = {0};
-    pack_u32(&payload, client->task->rank);
-    pack_u32(&payload, 1);
-    pack_key(&payload, name);
-    ask_about_name(client, CALL_UNPUBLISH, &payload, answer);
+    struct unpublish_call call = {.rank = client->task->rank, .keys = keys_for(name)};
+    ask_about_name(client, &(struct message){CALL_UNPUBLISH, .unpublish = call}, answer);
+    strings_free(&call.keys);
 }
 
 void pmi_lookup(struct pmi_client *client, const char *name, pmi_answer *answer)
 {
-    struct buffer payload = {0};
-    pack_u32(&payload, 0);
-    pack_u32(&payload, 0);
-    pack_u32(&payload, 1);
-    pack_key(&payload, name);
-    ask_about_name(client, CALL_LOOKUP, &payload, answer);
+    struct lookup_call call = {.keys = keys_for(name)};
+    ask_about_name(client, &(struct message){CALL_LOOKUP, .lookup = call}, answer);
+    strings_free(&call.keys);
 }

@@ -3,7 +3,8 @@
 #ifndef PMI_SYNTAX_H
 #define PMI_SYNTAX_H
 
-#include "pmix_server/wire/pack.h"
+#include "common/buffer.h"
+#include "common/strings.h"
 
 enum { PMI_MAX_REQUEST = 64 << 10 };
 

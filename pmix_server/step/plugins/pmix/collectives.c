@@ -16,19 +16,18 @@ static int compare_participants(const void *left, const void *right)
                               : (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-static void pack_run(struct buffer *runs, uint32_t step, uint32_t first, uint32_t count)
+static void add_run(struct collective_call *call, uint32_t step, uint32_t first, uint32_t count)
 {
-    pack_u32(runs, step);
-    pack_u32(runs, first);
-    pack_u32(runs, count);
+    call->runs[call->run_count++] = (struct rank_run){step, first, count};
 }
 
 /* In runs, so that a group of all ranks costs as little as the wildcard. */
-static void pack_participants(struct buffer *runs, const pmix_proc_t procs[], size_t count)
+static void list_participants(struct collective_call *call, const pmix_proc_t procs[], size_t count)
 {
     struct participant *sorted = xcalloc(count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
         sorted[i] = (struct participant){namespace_step(hosted, procs[i].nspace), procs[i].rank};
+    call->runs = xcalloc(count, sizeof *call->runs);
     qsort(sorted, count, sizeof *sorted, compare_participants);
     for (size_t i = 0, end; i < count; i = end) {
         const struct participant first = sorted[i];
@@ -36,24 +35,25 @@ static void pack_participants(struct buffer *runs, const pmix_proc_t procs[], si
                           sorted[end].rank == sorted[end - 1].rank + 1;)
             end++;
         if (first.rank == PMIX_RANK_LOCAL_PEERS || first.rank == PMIX_RANK_LOCAL_NODE)
-            pack_run(runs, hosted->info.id, hosted->tasks[0].rank, 1);
+            add_run(call, hosted->info.id, hosted->tasks[0].rank, 1);
         else if (first.rank > PMIX_RANK_VALID)
-            pack_run(runs, first.step, 0, ALL_RANKS);
+            add_run(call, first.step, 0, ALL_RANKS);
         else
-            pack_run(runs, first.step, first.rank, (uint32_t)(end - i));
+            add_run(call, first.step, first.rank, (uint32_t)(end - i));
     }
     free(sorted);
 }
 
-static void join(const char *name, const pmix_proc_t procs[], size_t proc_count,
-                 const pmix_info_t info[], size_t info_count, struct bytes contribution,
-                 struct callback callback)
+static void join(enum collective_kind kind, const char *name, const pmix_proc_t procs[],
+                 size_t proc_count, const pmix_info_t info[], size_t info_count,
+                 struct bytes contribution, struct callback callback)
 {
-    struct collective collective = {.name = name,
-                                    .timeout = upcall_number(info, info_count, PMIX_TIMEOUT, 0),
-                                    .contribution = contribution};
-    pack_participants(&collective.participants, procs, proc_count);
-    calls_join(hosted->calls, &collective, callback);
+    struct collective_call call = {.kind = kind,
+                                   .timeout = upcall_number(info, info_count, PMIX_TIMEOUT, 0),
+                                   .contribution = contribution};
+    list_participants(&call, procs, proc_count);
+    calls_join(hosted->calls, name, &call, callback);
+    free(call.runs);
 }
 
 struct modex {
@@ -61,18 +61,12 @@ struct modex {
     void *data;
 };
 
-static void on_data(void *context, enum reply reply, struct reader *answer)
+static void on_data(void *context, const struct reply *reply)
 {
     const struct modex *modex = context;
     struct buffer copy = {0};
-    buffer_append(&copy, answer->rest.data, answer->rest.length);
-    modex->done(upcall_status(reply), copy.data, copy.length, modex->data, free, copy.data);
-}
-
-static void on_fenced(void *context, enum reply reply, struct reader *answer)
-{
-    unpack_u32(answer);
-    on_data(context, reply, answer);
+    buffer_append(&copy, reply->data.data, reply->data.length);
+    modex->done(upcall_status(reply->status), copy.data, copy.length, modex->data, free, copy.data);
 }
 
 static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
@@ -80,8 +74,8 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
                               pmix_modex_cbfunc_t done, void *data)
 {
     const struct modex modex = {done, data};
-    join("fence", procs, proc_count, info, info_count, (struct bytes){blob, blob ? size : 0},
-         (struct callback){on_fenced, &modex, sizeof modex});
+    join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count,
+         (struct bytes){blob, blob ? size : 0}, (struct callback){on_data, &modex, sizeof modex});
     free(blob);
     return PMIX_SUCCESS;
 }
@@ -89,12 +83,13 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
 static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t info[],
                                      size_t info_count, pmix_modex_cbfunc_t done, void *data)
 {
-    (void)info, (void)info_count;
     const struct modex modex = {done, data};
-    struct buffer payload = {0};
-    pack_u32(&payload, namespace_step(hosted, proc->nspace));
-    pack_u32(&payload, proc->rank > PMIX_RANK_VALID ? ALL_RANKS : proc->rank);
-    calls_ask(hosted->calls, CALL_FETCH, &payload,
+    const struct fetch_call call = {
+        .step = namespace_step(hosted, proc->nspace),
+        .rank = proc->rank > PMIX_RANK_VALID ? ALL_RANKS : proc->rank,
+        .timeout = upcall_number(info, info_count, PMIX_TIMEOUT, 0),
+    };
+    calls_ask(hosted->calls, &(struct message){CALL_FETCH, .fetch = call},
               (struct callback){on_data, &modex, sizeof modex});
     return PMIX_SUCCESS;
 }
@@ -105,7 +100,18 @@ static pmix_status_t on_connect(const pmix_proc_t procs[], size_t proc_count,
                                 void *data)
 {
     const struct operation operation = {done, data, PMIX_SUCCESS};
-    join("connection", procs, proc_count, info, info_count, (struct bytes){0},
+    join(COLLECTIVE_CONNECT, "connection", procs, proc_count, info, info_count, (struct bytes){0},
+         (struct callback){upcall_finish_operation, &operation, sizeof operation});
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_disconnect(const pmix_proc_t procs[], size_t proc_count,
+                                   const pmix_info_t info[], size_t info_count,
+                                   pmix_op_cbfunc_t done, void *data)
+{
+    const struct operation operation = {done, data, PMIX_SUCCESS};
+    join(COLLECTIVE_DISCONNECT, "disconnection", procs, proc_count, info, info_count,
+         (struct bytes){0},
          (struct callback){upcall_finish_operation, &operation, sizeof operation});
     return PMIX_SUCCESS;
 }
@@ -127,12 +133,12 @@ static void release_group(void *context)
     free(group);
 }
 
-static void on_grouped(void *context, enum reply reply, struct reader *answer)
+static void on_grouped(void *context, const struct reply *reply)
 {
     struct group *group = *(struct group **)context;
-    const size_t context_id = unpack_u32(answer);
+    const size_t context_id = reply->number;
     struct buffer copy = {0};
-    buffer_append(&copy, answer->rest.data, answer->rest.length);
+    buffer_append(&copy, reply->data.data, reply->data.length);
     const pmix_byte_object_t endpoints = {copy.data, copy.length};
     group->results[0] =
         (pmix_info_t){.key = PMIX_GROUP_CONTEXT_ID, .value = {PMIX_SIZE, {.size = context_id}}};
@@ -140,8 +146,11 @@ static void on_grouped(void *context, enum reply reply, struct reader *answer)
                                       .value = {PMIX_DATA_ARRAY, {.darray = &group->members}}};
     group->results[2] =
         (pmix_info_t){.key = PMIX_GROUP_ENDPT_DATA, .value = {PMIX_BYTE_OBJECT, {.bo = endpoints}}};
-    const size_t count = reply != REPLY_OK || !group->constructing ? 0 : endpoints.size ? 3 : 2;
-    group->done(upcall_status(reply), group->results, count, group->data, release_group, group);
+    const size_t count = reply->status != REPLY_OK || !group->constructing ? 0
+                         : endpoints.size                                  ? 3
+                                                                           : 2;
+    group->done(upcall_status(reply->status), group->results, count, group->data, release_group,
+                group);
 }
 
 static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
@@ -165,7 +174,7 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
                                        ? (struct bytes){own->data.bo.bytes, own->data.bo.size}
                                        : (struct bytes){0};
     char *identity = xasprintf("group %s", name);
-    join(identity, procs, proc_count, info, info_count, endpoints,
+    join(COLLECTIVE_FENCE, identity, procs, proc_count, info, info_count, endpoints,
          (struct callback){on_grouped, &group, sizeof(void *)});
     free(identity);
     return PMIX_SUCCESS;
@@ -175,6 +184,7 @@ void upcalls_offer_collectives(pmix_server_module_t *module)
 {
     module->fence_nb = on_fence;
     module->direct_modex = on_direct_modex;
-    module->connect = module->disconnect = on_connect;
+    module->connect = on_connect;
+    module->disconnect = on_disconnect;
     module->group = on_group;
 }

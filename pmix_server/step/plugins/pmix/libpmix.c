@@ -50,13 +50,14 @@ static void on_log(const pmix_proc_t *proc, const pmix_info_t entries[], size_t 
     (void)proc, (void)info, (void)info_count;
     const char *output = upcall_text(entries, count, PMIX_LOG_STDOUT);
     const char *text = output ? output : upcall_text(entries, count, PMIX_LOG_STDERR);
-    struct buffer payload = {0};
-    pack_u32(&payload, output ? STREAM_OUTPUT : STREAM_ERROR);
+    struct buffer line = {0};
     if (text && *text)
-        buffer_printf(&payload, "%s%s", text, text[strlen(text) - 1] == '\n' ? "" : "\n");
+        buffer_printf(&line, "%s%s", text, text[strlen(text) - 1] == '\n' ? "" : "\n");
+    const struct output_chunk chunk = {output ? STREAM_OUTPUT : STREAM_ERROR, bytes_of(&line)};
     const struct operation operation = {done, data, text ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED};
-    calls_ask(hosted->calls, NODE_OUTPUT, &payload,
+    calls_ask(hosted->calls, &(struct message){NODE_OUTPUT, .output = chunk},
               (struct callback){upcall_finish_operation, &operation, sizeof operation});
+    buffer_free(&line);
 }
 
 /* Without this any tool is let in, and refusing one crashes libpmix. So it is left waiting. */
@@ -132,41 +133,35 @@ bool libpmix_start(struct server *server, unsigned *port, struct error *error)
                 PMIx_Error_string(status));
 }
 
-void libpmix_introduce(struct server *server, struct reader *reader)
+void libpmix_introduce(struct server *server, const struct step_info *info)
 {
-    struct step_facts info = {0};
-    facts_unpack(reader, &info);
-    const pmix_status_t status =
-        hosted && !reader->failed ? namespace_register_other(server, &info) : PMIX_SUCCESS;
+    if (!hosted)
+        return;
+    const pmix_status_t status = namespace_register_other(server, info);
     if (status != PMIX_SUCCESS)
         server_note(server, "PMIx did not take the description of another step: %s",
                     PMIx_Error_string(status));
-    facts_free(&info);
 }
 
 static void on_fetched(pmix_status_t status, char *data, size_t size, void *context)
 {
-    struct buffer *payload = context;
-    pack_u32(payload, status == PMIX_SUCCESS ? REPLY_OK : REPLY_NOT_FOUND);
-    buffer_append(payload, data, size);
-    calls_post(hosted->calls, NODE_FETCHED, payload);
-    free(payload);
+    uint64_t *call = context;
+    const struct fetched_data fetched = {.found = status == PMIX_SUCCESS, .data = {data, size}};
+    calls_post(hosted->calls, &(struct message){NODE_FETCHED, .call = *call, .fetched = fetched});
+    free(call);
 }
 
-void libpmix_fetch(struct server *server, struct reader *reader)
+void libpmix_fetch(struct server *server, uint64_t call, uint32_t rank)
 {
-    struct buffer *payload = xcalloc(1, sizeof *payload);
-    pack_u32(payload, unpack_u32(reader));
-    pack_u32(payload, unpack_u32(reader));
-    pack_u64(payload, unpack_u64(reader));
-    const pmix_proc_t proc = namespace_proc(server, server->info.id, unpack_u32(reader));
+    uint64_t *context = xcalloc(1, sizeof *context);
+    *context = call;
+    const pmix_proc_t proc = namespace_proc(server, server->info.id, rank);
     /* The rank may not have called yet. libpmix holds the request until it commits its data. */
     unsigned port;
     struct error error;
     if (server->tasks && server->launch.offer_mpi && libpmix_start(server, &port, &error) &&
-        PMIx_server_dmodex_request(&proc, on_fetched, payload) == PMIX_SUCCESS)
+        PMIx_server_dmodex_request(&proc, on_fetched, context) == PMIX_SUCCESS)
         return;
-    pack_u32(payload, REPLY_NOT_FOUND);
-    server_send(server, NODE_FETCHED, payload);
-    free(payload);
+    server_send(server, &(struct message){NODE_FETCHED, .call = call, .fetched.found = false});
+    free(context);
 }

@@ -8,7 +8,7 @@
 bool libpmix_start(struct server *server, unsigned *port, struct error *error);
 
 /* These take STEP_INTRODUCE and STEP_FETCH. */
-void libpmix_introduce(struct server *server, struct reader *reader);
-void libpmix_fetch(struct server *server, struct reader *reader);
+void libpmix_introduce(struct server *server, const struct step_info *info);
+void libpmix_fetch(struct server *server, uint64_t call, uint32_t rank);
 
 #endif

@@ -5,16 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool pack_value(struct buffer *payload, const pmix_value_t *value)
+/* The caller frees the bytes, even on failure. */
+static bool encode_value(const pmix_value_t *value, struct bytes *bytes)
 {
     pmix_data_buffer_t packed = {0};
     const pmix_status_t status = PMIx_Data_pack(NULL, &packed, (void *)value, 1, PMIX_VALUE);
-    pack_bytes(payload, (struct bytes){packed.base_ptr, packed.bytes_used});
-    free(packed.base_ptr);
+    *bytes = (struct bytes){packed.base_ptr, packed.bytes_used};
     return status == PMIX_SUCCESS;
 }
 
-static void unpack_value(struct bytes bytes, pmix_value_t *value)
+static void decode_value(struct bytes bytes, pmix_value_t *value)
 {
     char *start = (char *)bytes.data;
     pmix_data_buffer_t packed = {start, start + bytes.length, start, bytes.length, bytes.length};
@@ -32,32 +32,34 @@ static uint32_t flags_of(const pmix_info_t info[], size_t count)
            (range == PMIX_RANGE_NAMESPACE ? NAME_PRIVATE_TO_STEP : 0U);
 }
 
-static pmix_status_t ask(enum message type, struct buffer *payload, pmix_op_cbfunc_t done,
-                         void *data)
+static void ask(struct message *message, pmix_op_cbfunc_t done, void *data)
 {
     const struct operation operation = {done, data, PMIX_SUCCESS};
-    calls_ask(hosted->calls, type, payload,
+    calls_ask(hosted->calls, message,
               (struct callback){upcall_finish_operation, &operation, sizeof operation});
-    return PMIX_SUCCESS;
 }
 
 static pmix_status_t on_publish(const pmix_proc_t *proc, const pmix_info_t info[], size_t count,
                                 pmix_op_cbfunc_t done, void *data)
 {
-    struct buffer payload = {0};
-    pack_u32(&payload, proc->rank);
-    pack_u32(&payload, flags_of(info, count));
-    for (size_t i = 0; i < count; i++) {
+    struct publish_call call = {.rank = proc->rank,
+                                .flags = flags_of(info, count),
+                                .names = xcalloc(count, sizeof *call.names)};
+    bool encoded = true;
+    for (size_t i = 0; i < count && encoded; i++) {
         /* Directives share the array with the data. */
         if (starts_with(info[i].key, "pmix."))
             continue;
-        pack_text(&payload, info[i].key);
-        if (!pack_value(&payload, &info[i].value)) {
-            buffer_free(&payload);
-            return PMIX_ERR_PACK_FAILURE;
-        }
+        struct published_name *name = &call.names[call.name_count++];
+        name->key = info[i].key;
+        encoded = encode_value(&info[i].value, &name->value);
     }
-    return ask(CALL_PUBLISH, &payload, done, data);
+    if (encoded)
+        ask(&(struct message){CALL_PUBLISH, .publish = call}, done, data);
+    for (size_t i = 0; i < call.name_count; i++)
+        free((char *)call.names[i].value.data);
+    free(call.names);
+    return encoded ? PMIX_SUCCESS : PMIX_ERR_PACK_FAILURE;
 }
 
 static struct strings borrow(char **keys)
@@ -72,11 +74,8 @@ static pmix_status_t on_unpublish(const pmix_proc_t *proc, char **keys, const pm
                                   size_t count, pmix_op_cbfunc_t done, void *data)
 {
     (void)info, (void)count;
-    const struct strings list = borrow(keys);
-    struct buffer payload = {0};
-    pack_u32(&payload, proc->rank);
-    pack_strings(&payload, &list);
-    return ask(CALL_UNPUBLISH, &payload, done, data);
+    ask(&(struct message){CALL_UNPUBLISH, .unpublish = {proc->rank, borrow(keys)}}, done, data);
+    return PMIX_SUCCESS;
 }
 
 struct lookup {
@@ -85,18 +84,18 @@ struct lookup {
     size_t key_count;
 };
 
-static void on_found(void *context, enum reply reply, struct reader *answer)
+static void on_found(void *context, const struct reply *reply)
 {
     const struct lookup *lookup = context;
     pmix_pdata_t *found = xcalloc(lookup->key_count, sizeof *found);
     size_t count = 0;
-    for (; count < lookup->key_count && answer->rest.length > 0; count++) {
-        const struct published name = published_unpack(answer);
+    for (; count < lookup->key_count && count < reply->name_count; count++) {
+        const struct published_name name = reply->names[count];
         found[count].proc = namespace_proc(hosted, name.step, name.rank);
         snprintf(found[count].key, sizeof found[count].key, "%s", name.key);
-        unpack_value(name.value, &found[count].value);
+        decode_value(name.value, &found[count].value);
     }
-    lookup->done(upcall_status(reply), count ? found : NULL, count, lookup->data);
+    lookup->done(upcall_status(reply->status), count ? found : NULL, count, lookup->data);
     for (size_t i = 0; i < count; i++)
         PMIX_VALUE_DESTRUCT(&found[i].value);
     free(found);
@@ -117,12 +116,13 @@ static pmix_status_t on_lookup(const pmix_proc_t *proc, char **keys, const pmix_
 {
     (void)proc;
     const struct strings list = borrow(keys);
-    struct buffer payload = {0};
-    pack_u32(&payload, keys_to_wait_for(info, count, (uint32_t)list.count));
-    pack_u32(&payload, upcall_number(info, count, PMIX_TIMEOUT, 0));
-    pack_strings(&payload, &list);
+    const struct lookup_call call = {
+        .keys = list,
+        .wanted = keys_to_wait_for(info, count, (uint32_t)list.count),
+        .timeout = upcall_number(info, count, PMIX_TIMEOUT, 0),
+    };
     const struct lookup lookup = {done, data, list.count};
-    calls_ask(hosted->calls, CALL_LOOKUP, &payload,
+    calls_ask(hosted->calls, &(struct message){CALL_LOOKUP, .lookup = call},
               (struct callback){on_found, &lookup, sizeof lookup});
     return PMIX_SUCCESS;
 }

@@ -73,7 +73,7 @@ static void add_map(void *list, const char *key, struct buffer *text,
 
 /* libpmix takes every rank on its own host for a client of its own. Another step's ranks have
  * another server, so to this one they are elsewhere. */
-static void add_node_map(void *list, const struct server *server, const struct step_facts *info)
+static void add_node_map(void *list, const struct server *server, const struct step_info *info)
 {
     struct strings names = {0};
     hostlist_expand(&names, info->node_list, MAX_NODES, &(struct error){0});
@@ -105,7 +105,7 @@ static void add_rank_map(void *list, const struct taskmap *map)
     add_map(list, PMIX_PROC_MAP, &text, PMIx_generate_ppn);
 }
 
-static void add_parts(void *list, const struct step_facts *info)
+static void add_parts(void *list, const struct step_info *info)
 {
     struct buffer sizes = {0}, leaders = {0};
     uint32_t leader = 0;
@@ -127,7 +127,7 @@ static void add_parts(void *list, const struct step_facts *info)
     buffer_free(&leaders);
 }
 
-static void *describe_step(const struct server *server, const struct step_facts *info)
+static void *describe_step(const struct server *server, const struct step_info *info)
 {
     void *list = PMIx_Info_list_start();
     add_u32(list, PMIX_JOB_SIZE, info->map.task_count);
@@ -213,7 +213,7 @@ pmix_status_t namespace_register_own(const struct server *server)
     return status;
 }
 
-pmix_status_t namespace_register_other(const struct server *server, const struct step_facts *info)
+pmix_status_t namespace_register_other(const struct server *server, const struct step_info *info)
 {
     return register_step(server, info->id, 0, describe_step(server, info));
 }

@@ -15,6 +15,6 @@ uint32_t namespace_step(const struct server *server, const char *nspace);
 /* Registers the server's own step and its tasks. */
 pmix_status_t namespace_register_own(const struct server *server);
 /* Registers another step, so that the tasks here can connect to it. */
-pmix_status_t namespace_register_other(const struct server *server, const struct step_facts *info);
+pmix_status_t namespace_register_other(const struct server *server, const struct step_info *info);
 
 #endif

@@ -75,13 +75,12 @@ static void task_environment(const struct task *task, struct variables *environm
     variable_set_number(environment, "PMIX_RANK", task->rank);
 }
 
-static bool take_message(struct server *server, const struct frame *frame)
+static bool take_message(struct server *server, const struct message *message)
 {
-    struct reader reader = {.rest = frame->payload};
-    if (frame->type == STEP_INTRODUCE)
-        libpmix_introduce(server, &reader);
-    else if (frame->type == STEP_FETCH)
-        libpmix_fetch(server, &reader);
+    if (message->type == STEP_INTRODUCE)
+        libpmix_introduce(server, &message->info);
+    else if (message->type == STEP_FETCH)
+        libpmix_fetch(server, message->call, message->rank.rank);
     else
         return false;
     return true;

@@ -11,11 +11,12 @@ struct spawn {
     void *data;
 };
 
-static void on_spawned(void *context, enum reply reply, struct reader *answer)
+static void on_spawned(void *context, const struct reply *reply)
 {
     const struct spawn *spawn = context;
-    pmix_proc_t child = namespace_proc(hosted, unpack_u32(answer), 0);
-    spawn->done(upcall_status(reply), reply == REPLY_OK ? child.nspace : NULL, spawn->data);
+    pmix_proc_t child = namespace_proc(hosted, reply->number, 0);
+    spawn->done(upcall_status(reply->status), reply->status == REPLY_OK ? child.nspace : NULL,
+                spawn->data);
 }
 
 static void apply_directives(struct strings *environment, const pmix_info_t info[], size_t count)
@@ -49,8 +50,8 @@ static char *directory_of(const struct program *parent, const pmix_app_t *app)
                              : xasprintf("%s/%s", parent->directory, directory);
 }
 
-static void pack_app(struct buffer *payload, const struct task *caller, const pmix_app_t *app,
-                     const pmix_info_t job_info[], size_t job_count)
+static struct spawned_program program_of(const struct task *caller, const pmix_app_t *app,
+                                         const pmix_info_t job_info[], size_t job_count)
 {
     const struct program *parent = task_program(caller);
     struct program program = {.directory = directory_of(parent, app)};
@@ -63,11 +64,13 @@ static void pack_app(struct buffer *payload, const struct task *caller, const pm
     apply_directives(&program.environment, app->info, app->ninfo);
 
     const char *hosts = upcall_text(app->info, app->ninfo, PMIX_HOST);
-    hosts = hosts ? hosts : upcall_text(job_info, job_count, PMIX_HOST);
-    pack_u32(payload, (uint32_t)app->maxprocs);
-    pack_text(payload, hosts && strcmp(hosts, "localhost") == 0 ? hosted->host->name : hosts);
-    program_pack(payload, &program);
-    program_free(&program);
+    if (!hosts)
+        hosts = upcall_text(job_info, job_count, PMIX_HOST);
+    if (hosts && strcmp(hosts, "localhost") == 0)
+        hosts = hosted->host->name;
+    return (struct spawned_program){.task_count = (uint32_t)app->maxprocs,
+                                    .hosts = xstrdup(hosts ? hosts : ""),
+                                    .program = program};
 }
 
 static pmix_status_t on_spawn(const pmix_proc_t *proc, const pmix_info_t job_info[],
@@ -80,14 +83,13 @@ static pmix_status_t on_spawn(const pmix_proc_t *proc, const pmix_info_t job_inf
     for (size_t i = 0; i < app_count; i++)
         if (!apps[i].cmd || apps[i].maxprocs < 1)
             return PMIX_ERR_BAD_PARAM;
-    struct buffer payload = {0};
-    pack_u32(&payload, caller->rank);
-    pack_u32(&payload, (uint32_t)app_count);
+    struct spawned_program *programs = xcalloc(app_count, sizeof *programs);
     for (size_t i = 0; i < app_count; i++)
-        pack_app(&payload, caller, &apps[i], job_info, job_count);
+        programs[i] = program_of(caller, &apps[i], job_info, job_count);
+    struct message message = {CALL_SPAWN, .spawn = {caller->rank, app_count, programs}};
     const struct spawn spawn = {done, data};
-    calls_ask(hosted->calls, CALL_SPAWN, &payload,
-              (struct callback){on_spawned, &spawn, sizeof spawn});
+    calls_ask(hosted->calls, &message, (struct callback){on_spawned, &spawn, sizeof spawn});
+    message_free(&message);
     return PMIX_SUCCESS;
 }
 

@@ -2,9 +2,9 @@
 
 struct server *hosted;
 
-pmix_status_t upcall_status(enum reply reply)
+pmix_status_t upcall_status(enum reply_status status)
 {
-    static const pmix_status_t statuses[REPLY_COUNT] = {
+    static const pmix_status_t statuses[REPLY_STATUS_COUNT] = {
         [REPLY_OK] = PMIX_SUCCESS,
         [REPLY_FAILED] = PMIX_ERROR,
         [REPLY_NOT_FOUND] = PMIX_ERR_NOT_FOUND,
@@ -13,7 +13,7 @@ pmix_status_t upcall_status(enum reply reply)
         [REPLY_UNREACHABLE] = PMIX_ERR_UNREACH,
         [REPLY_NO_ROOM] = PMIX_ERR_OUT_OF_RESOURCE,
     };
-    return statuses[reply];
+    return statuses[status];
 }
 
 const pmix_value_t *upcall_find(const pmix_info_t info[], size_t count, const char *key)
@@ -50,11 +50,11 @@ uint32_t upcall_number(const pmix_info_t info[], size_t count, const char *key, 
     }
 }
 
-void upcall_finish_operation(void *context, enum reply reply, struct reader *answer)
+void upcall_finish_operation(void *context, const struct reply *reply)
 {
-    (void)answer;
     const struct operation *operation = context;
     if (operation->done)
-        operation->done(reply == REPLY_OK ? operation->status : upcall_status(reply),
+        operation->done(reply->status == REPLY_OK ? operation->status
+                                                  : upcall_status(reply->status),
                         operation->data);
 }
