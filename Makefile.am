@@ -26,6 +26,11 @@ include launcher/hub/local.mk
 include launcher/slurm/local.mk
 include launcher/options/local.mk
 include launcher/preview/local.mk
+include launcher/each/local.mk
+include launcher/front/local.mk
+include launcher/records/local.mk
+include launcher/inspect/local.mk
+include packaging/local.mk
 include man/local.mk
 include tests/local.mk
 include tests/options/local.mk
@@ -34,4 +39,12 @@ include tests/compat/local.mk
 include tests/runtime/local.mk
 include tests/step/local.mk
 include tests/site/local.mk
+include tests/hub/local.mk
+include tests/net/local.mk
+include tests/mpi/local.mk
+include tests/front/local.mk
+include tests/client/local.mk
+include tests/each/local.mk
+include tests/backend/local.mk
+include tests/insight/local.mk
 include tests/bench/local.mk

@@ -233,6 +233,11 @@ static char *copy_or_null(const char *text)
     return text ? xstrdup(text) : NULL;
 }
 
+static char *script_or_null(const char *path)
+{
+    return path && *path ? xstrdup(path) : NULL;
+}
+
 static char *job_name_of(const struct options *options)
 {
     const char *name = options->job_name ? options->job_name : getenv("SLURM_JOB_NAME");
@@ -262,8 +267,8 @@ bool world_describe(const struct options *options, struct submission *submission
         .launch = {.program_count = options->part_count,
                    .programs = xcalloc(options->part_count, sizeof(struct program)),
                    .job_name = job_name_of(options),
-                   .task_prolog = copy_or_null(options->task_prolog),
-                   .task_epilog = copy_or_null(options->task_epilog),
+                   .task_prolog = script_or_null(options->task_prolog),
+                   .task_epilog = script_or_null(options->task_epilog),
                    .preserve_environment = options->preserve_env,
                    .torch = options->torch,
                    .offer_mpi = options->mpi == OFFER_ALL,

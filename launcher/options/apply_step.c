@@ -58,7 +58,7 @@ bool apply_script(struct parser *parser, const struct choice *choice, struct err
 {
     if (*choice->value && !choice_says(choice, "none"))
         return apply_text(parser, choice, error);
-    replace_text(field_of(parser, choice), NULL);
+    replace_text(field_of(parser, choice), ""); /* which also overrides the site's */
     return true;
 }
 

@@ -1,0 +1,1 @@
+# What comes before a step: the name srun, and getting a job.

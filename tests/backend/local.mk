@@ -1,0 +1,1 @@
+# Steps that srun carries out.

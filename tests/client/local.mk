@@ -1,0 +1,1 @@
+# The client under stalls and signals.

@@ -1,0 +1,1 @@
+# The name srun, login nodes and packages.

@@ -1,0 +1,1 @@
+# The hub's pure parts, the protocol and the debug log.

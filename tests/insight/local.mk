@@ -1,0 +1,1 @@
+# Records, ranks, stacks and debuggers.

@@ -1,0 +1,1 @@
+# The tree of agents, under outages and at scale.
