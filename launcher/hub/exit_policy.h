@@ -26,6 +26,8 @@ enum step_result {
     RESULT_LOST,        /* a node did */
 };
 
+const char *step_result_name(enum step_result result);
+
 /* What the policy keeps of each of a command's steps: its own, and any that ranks spawned. The
  * caller sets the first two. */
 struct exit_step {

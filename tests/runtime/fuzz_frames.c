@@ -11,73 +11,52 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static void decode_submission(struct reader *reader)
+/* What the receivers go on to do with the parts that index each other. */
+static void use_message(const struct message *message)
 {
-    struct submission submission = {0};
-    if (submission_unpack(reader, &submission, &(struct error){0})) {
-        uint32_t offset;
-        launch_rule_for(&submission.launch, 3, &offset);
+    if (message->type == CLIENT_RUN) {
+        for (size_t i = 0; i < message->submission.part_count; i++)
+            request_destroy(
+                part_settings_to_request(&message->submission.parts[i], &(struct error){0}));
+        launch_rule_for(&message->submission.launch, 3, &(uint32_t){0});
+    } else if (message->type == STEP_INTRODUCE && message->info.map.task_count < 1000) {
+        free(taskmap_counts(&message->info.map));
+        free(taskmap_expand(&message->info.map));
+        free(taskmap_for_pmi(&message->info.map));
     }
-    submission_free(&submission);
 }
 
-static void decode_facts(struct reader *reader)
+static void decode_text(struct bytes payload)
 {
-    struct step_facts facts = {0};
-    facts_unpack(reader, &facts);
-    if (!reader->failed && facts.map.task_count < 1000) {
-        free(taskmap_counts(&facts.map));
-        free(taskmap_for_pmi(&facts.map));
-    }
-    facts_free(&facts);
-}
-
-static void decode_layout(struct reader *reader)
-{
-    struct layout layout;
-    layout_unpack(reader, 2, &layout);
-    layout_free_unpacked(&layout);
-}
-
-static void decode_adoption(struct reader *reader)
-{
-    struct tree_settings settings = {0};
-    struct strings addresses = {0};
-    tree_unpack_adoption(reader, &settings, &addresses);
-    tree_settings_free(&settings);
-    strings_free(&addresses);
-}
-
-static void decode_job(struct reader *reader)
-{
-    struct job job = {0};
-    job_unpack(reader, &job);
-    job_free(&job);
-}
-
-static void decode_records(struct reader *reader)
-{
-    task_end_unpack(reader, 8);
-    published_unpack(reader);
-}
-
-static void decode_text(struct reader *reader)
-{
-    char *text = xstrndup(reader->rest.data, reader->rest.length);
+    char *text = xstrndup(payload.data, payload.length);
     briefing_parse(text, &(struct briefing){0}, &(struct error){0});
     filename_is_per_task(text);
     free(filename_expand(
         text, &(struct filename_values){&(struct strings){0}, "/", "job", 1, 2, 3, "n"}));
     free(text);
+    for (const char *key, *value; key_values_next(&payload, &key, &value);)
+        continue;
 }
 
+/* Whatever is accepted must be accepted again once it is encoded. */
 static void on_frame(void *closed, const struct frame *frame)
 {
     (void)closed;
-    static void (*const decoders[])(struct reader *) = {
-        decode_submission, decode_facts,   decode_layout, decode_adoption,
-        decode_job,        decode_records, decode_text};
-    decoders[frame->type % LENGTH_OF(decoders)](&(struct reader){.rest = frame->payload});
+    struct message message, again;
+    if (message_route(frame->type) == NO_SUCH_MESSAGE)
+        decode_text(frame->payload);
+    if (!frame_decode(frame, &message))
+        return;
+    use_message(&message);
+    struct buffer payload = {0}, summary = {0};
+    message_summarize(&message, &summary);
+    message_encode(&message, &payload);
+    if (!message_decode(message.type, bytes_of(&payload), &again))
+        abort();
+    message_free(&again);
+    message_free(&message);
+    buffer_free(&payload);
+    buffer_free(&summary);
 }
 
 static void on_closed(void *closed, int cause)
@@ -95,7 +74,7 @@ static void receive(const uint8_t *data, size_t size, bool encrypted)
         abort();
     close(ends[1]);
     bool closed = false;
-    struct channel *channel = channel_create(EV_DEFAULT, ends[0], &handlers, &closed);
+    struct channel *channel = channel_create(EV_DEFAULT, ends[0], "fuzzer", &handlers, &closed);
     if (encrypted)
         channel_encrypt(channel, &(struct secret){{0}}, ROLE_LISTENER);
     while (!closed)

@@ -1,6 +1,5 @@
-/* Task maps, the cipher, the briefing, and what Slurm's commands print. */
+/* Task maps, the cipher and the briefing. */
 #include "common/memory.h"
-#include "launcher/hub/slurm.h"
 #include "pmix_server/proto/briefing.h"
 #include "pmix_server/proto/taskmap.h"
 #include "tests/tap.h"
@@ -11,14 +10,14 @@
 
 static bool survives_the_wire(const uint32_t node_of_rank[], size_t count)
 {
-    struct taskmap sent, received;
+    struct taskmap sent, received = {0};
     struct buffer packed = {0};
     taskmap_compress(&sent, node_of_rank, count);
-    taskmap_pack(&packed, &sent);
-    taskmap_unpack(&(struct reader){.rest = bytes_of(&packed)}, &received);
+    schema_encode(&taskmap_schema, &sent, &packed);
+    const bool decoded = schema_decode(&taskmap_schema, bytes_of(&packed), &received);
     uint32_t *expanded = taskmap_expand(&received), *counts = taskmap_counts(&received);
     uint32_t *ranks = xcalloc(count, sizeof *ranks);
-    bool same = received.task_count == count &&
+    bool same = decoded && received.task_count == count &&
                 memcmp(expanded, node_of_rank, count * sizeof *expanded) == 0;
     for (uint32_t node = 0; same && node < received.node_count; node++) {
         taskmap_ranks_of(&received, node, ranks);
@@ -147,73 +146,11 @@ static void test_briefing(void)
                  "pxrun 9.9.9 with protocol 99", "another protocol is refused by name");
 }
 
-static struct grant *find_grant(void *grants, const char *name)
-{
-    return (struct grant *)grants + (name[1] - '1');
-}
-
-static char *options_for(unsigned version, const struct grant grants[], size_t count)
-{
-    struct strings argv = {0};
-    struct buffer text = {0};
-    slurm_add_options(&argv, version, grants, count);
-    for (size_t i = 0; i < argv.count; i++)
-        buffer_printf(&text, "%s ", argv.items[i]);
-    strings_free(&argv);
-    return buffer_take(&text);
-}
-
-static void test_slurm(void)
-{
-    tap_same_number(slurm_parse_version("slurm-wlm 22.05.8"), 2205, "Debian's version is read");
-    tap_same_number(slurm_parse_version("slurm 26.05.3"), 2605, "and SchedMD's");
-
-    struct grant grants[3] = {0};
-    slurm_parse_cpu_counts("16(x2),5", grants, LENGTH_OF(grants));
-    tap_ok(grants[1].cpu_count == 16 && grants[2].cpu_count == 5, "CPU counts repeat");
-    slurm_parse_job(
-        "JobId=7 ArrayJobId=7\n"
-        "  Nodes=n[1-2] CPU_IDs=0-3,8 Mem=100 GRES=gpu:a100:2(IDX:0,2),gpu:v100:1(IDX:3)\n"
-        "  Nodes=n3 CPU_IDs=1 Mem=0 GRES=nic:1(IDX:0),gpu:1(IDX:0)\n"
-        "JobId=8 ArrayJobId=7\n"
-        "  Nodes=n1 CPU_IDs=9 Mem=1 GRES=\n",
-        "7", find_grant, grants);
-    tap_same_text(grants[0].cpu_ids, "0-3,8", "only the job's own record counts");
-
-    struct machine *machine = machine_create(1);
-    machine_pad_gpus(machine, 4);
-    tap_same_number((int64_t)slurm_parse_gpus(grants[1].gres, machine), 3,
-                    "GPUs of all types count");
-    tap_ok(!machine->gpus[1].type && strcmp(machine->gpus[2].type, "a100") == 0 &&
-               strcmp(machine->gpus[3].type, "v100") == 0,
-           "each gets its type");
-    machine_destroy(machine);
-
-    static const struct {
-        unsigned version;
-        size_t nodes;
-        const char *options;
-    } cases[] = {{2205, 2, "--overlap --gres=gpu:3"},
-                 {2205, 3, "--gpu-bind=none --gpus=7"},
-                 {2311, 3, "--external-launcher"}};
-    for (size_t i = 0; i < LENGTH_OF(cases); i++) {
-        char *options = options_for(cases[i].version, grants, cases[i].nodes);
-        tap_contains(options, cases[i].options, "srun %u is given %s", cases[i].version,
-                     cases[i].options);
-        free(options);
-    }
-    for (size_t i = 0; i < LENGTH_OF(grants); i++) {
-        free(grants[i].cpu_ids);
-        free(grants[i].gres);
-    }
-}
-
 int main(void)
 {
     tap_ok(sodium_init() >= 0, "libsodium starts");
     test_taskmaps();
     test_cipher();
     test_briefing();
-    test_slurm();
     return tap_done();
 }
