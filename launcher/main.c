@@ -1,11 +1,12 @@
 /* pxrun: reads the options and does what they ask. */
 #include "common/log.h"
-#include "launcher/client/job.h"
 #include "launcher/client/queries.h"
 #include "launcher/client/run.h"
 #include "launcher/client/world.h"
 #include "launcher/hub/hub.h"
 #include "launcher/preview/preview.h"
+#include "launcher/slurm/command.h"
+#include "launcher/slurm/job.h"
 
 #include <fcntl.h>
 #include <sodium.h>
@@ -73,8 +74,8 @@ static int act(const struct options *options)
         fputs(options->text, stdout);
         return 0;
     case ACTION_FALLBACK:
-        execvp(options->srun.items[0], options->srun.items);
-        fail_errno(&error, "--fallback=srun: cannot run %s", options->srun.items[0]);
+        slurm_exec_srun(options->srun.items + 1, &error);
+        fail(&error, "--fallback=srun: %s", error.text);
         return report(&error);
     case ACTION_PREVIEW:
         return act_in_preview(options);
@@ -86,6 +87,8 @@ static int act(const struct options *options)
 int main(int argc, char *argv[])
 {
     struct error error = {STATUS_FAILED, "cannot start libsodium"};
+    if (slurm_answer_probe())
+        return 0;
     fill_closed_streams();
     signal(SIGCHLD, SIG_DFL);
     if (sodium_init() < 0)

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "common/process.h"
-#include "launcher/client/job.h"
+#include "launcher/slurm/hub_socket.h"
 #include "pmix_server/transport/rendezvous.h"
 
 #include <errno.h>
@@ -92,24 +92,6 @@ static void on_closed(void *owner, int cause)
                         "), or the agent that led to it; the tasks are being killed"});
 }
 
-static int find_hub(const struct job *job)
-{
-    char *agent = xasprintf("%s" AGENT_SOCKET_SUFFIX, job->socket_name);
-    /* A task that has started a job of its own is no longer in the outer step's. */
-    const char *outer = job_outer_agent();
-    int fd = outer && (!job->id || starts_with(outer, agent)) ? rendezvous_call(outer) : -1;
-    if (fd < 0)
-        fd = rendezvous_call(job->socket_name);
-    if (fd < 0)
-        fd = rendezvous_call(agent);
-    if (fd < 0)
-        fd = rendezvous_search(job->socket_name);
-    if (fd < 0)
-        fd = rendezvous_search(agent);
-    free(agent);
-    return fd;
-}
-
 /* Whoever binds the name starts the hub, which gets the socket as its standard input. */
 static bool start_hub(struct connection *connection, struct error *error)
 {
@@ -159,12 +141,12 @@ static void on_try(struct ev_loop *loop, ev_timer *timer, int events)
         connection->handlers->ended(connection->owner, &error);
         return;
     }
-    int fd = find_hub(connection->job);
+    int fd = hub_socket_call(connection->job, !may_start);
     if (fd < 0 && (!may_start || !start_hub(connection, &error))) {
         connection->handlers->ended(connection->owner, may_start ? &error : NULL);
         return;
     }
-    if (fd >= 0 || (fd = find_hub(connection->job)) >= 0)
+    if (fd >= 0 || (fd = hub_socket_call(connection->job, !may_start)) >= 0)
         send_request(connection, fd);
     else
         retry_soon(connection);

@@ -3,6 +3,7 @@
 #ifndef CLIENT_QUERIES_H
 #define CLIENT_QUERIES_H
 
+#include "launcher/options/options.h"
 #include "pmix_server/proto/submission.h"
 
 #include <ev.h>

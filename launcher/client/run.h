@@ -2,6 +2,7 @@
 #ifndef CLIENT_RUN_H
 #define CLIENT_RUN_H
 
+#include "launcher/options/options.h"
 #include "pmix_server/proto/submission.h"
 
 #include <ev.h>

@@ -4,10 +4,10 @@
 #include "common/filename.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "launcher/client/job.h"
 #include "launcher/client/multiprog.h"
 #include "launcher/client/terminal.h"
 #include "launcher/options/lines.h"
+#include "launcher/slurm/job.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -262,6 +262,7 @@ bool world_describe(const struct options *options, struct submission *submission
         .prolog = copy_or_null(options->prolog),
         .epilog = copy_or_null(options->epilog),
         .outer_step = job_outer_step(),
+        .client_node = job_outer_node() ? xstrdup(job_outer_node()) : NULL,
         .part_count = options->part_count,
         .parts = xcalloc(options->part_count, sizeof(struct part_settings)),
         .launch = {.program_count = options->part_count,

@@ -3,6 +3,7 @@
 #ifndef CLIENT_WORLD_H
 #define CLIENT_WORLD_H
 
+#include "launcher/options/options.h"
 #include "pmix_server/proto/submission.h"
 
 /* The files that the client itself reads or writes for the tasks. */

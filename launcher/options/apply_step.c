@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/options/values.h"
+#include "launcher/slurm/command.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -163,7 +164,7 @@ bool apply_bootstrap(struct parser *parser, const struct choice *choice, struct 
 {
     static const char *const names[] = {
         [BOOTSTRAP_AUTO] = "auto",
-        [BOOTSTRAP_SRUN] = "srun",
+        [BOOTSTRAP_SRUN] = SLURM_SRUN,
         [BOOTSTRAP_SSH] = "ssh",
         [BOOTSTRAP_LOCAL] = "local",
     };
@@ -239,6 +240,6 @@ bool apply_refusal(struct parser *parser, const struct choice *choice, struct er
 /* Only checks the value: it is looked up when another option has failed. */
 bool apply_fallback(struct parser *parser UNUSED, const struct choice *choice, struct error *error)
 {
-    return choice_says(choice, "srun") || choice_says(choice, "none") ||
+    return choice_says(choice, SLURM_SRUN) || choice_says(choice, "none") ||
            choice_expected(choice, "srun or none", error);
 }

@@ -10,6 +10,7 @@
 #include "launcher/options/lookup.h"
 #include "launcher/options/salloc.h"
 #include "launcher/options/variables.h"
+#include "launcher/slurm/command.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -163,7 +164,7 @@ static const struct choice *find_own_option(const struct choices *typed)
 static bool may_fall_back(const struct choices *choices)
 {
     const struct choice *fallback = choices_find(choices, "fallback");
-    return fallback && choice_says(fallback, "srun");
+    return fallback && choice_says(fallback, SLURM_SRUN);
 }
 
 /* Turns a failure that srun might not have into the command for srun. */
@@ -171,7 +172,7 @@ static bool fall_back(struct options *options, const struct arguments *arguments
                       const struct error *cause)
 {
     options->action = ACTION_FALLBACK;
-    strings_add(&options->srun, "srun");
+    strings_add(&options->srun, SLURM_SRUN);
     strings_add_all(&options->srun, arguments->for_srun.items);
     strings_free(&options->notes);
     strings_adopt(&options->notes, xasprintf("handing this line to srun (%s)", cause->text));

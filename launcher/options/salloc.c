@@ -4,6 +4,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "launcher/slurm/command.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -112,7 +113,7 @@ static void append_part(struct buffer *line, const struct choices *choices, size
 char *salloc_line(const struct choices *choices, const struct options *options)
 {
     struct buffer line = {0};
-    buffer_printf(&line, "salloc");
+    buffer_printf(&line, SLURM_SALLOC);
     append_job(&line, choices, options->part_count);
     for (size_t part = 0; part < options->part_count; part++) {
         buffer_printf(&line, part == 0 ? " pxrun" : " :");
