@@ -175,15 +175,15 @@ void close_other_descriptors(int kept)
     closedir(folder);
 }
 
-pid_t command_start(const struct command *command, struct error *error)
+pid_t subprocess_start(const struct subprocess *subprocess, struct error *error)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int fd = 0; fd < 3; fd++) {
-        if (command->fds[fd] < 0)
+        if (subprocess->fds[fd] < 0)
             posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
         else
-            posix_spawn_file_actions_adddup2(&actions, command->fds[fd], fd);
+            posix_spawn_file_actions_adddup2(&actions, subprocess->fds[fd], fd);
     }
     sigset_t none, all;
     sigemptyset(&none);
@@ -192,16 +192,17 @@ pid_t command_start(const struct command *command, struct error *error)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                                  (command->own_session ? POSIX_SPAWN_SETSID : 0)));
-    const char *path = command->path ? command->path : command->argv[0];
+    posix_spawnattr_setflags(&attributes,
+                             (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                     (subprocess->own_session ? POSIX_SPAWN_SETSID : 0)));
+    const char *path = subprocess->path ? subprocess->path : subprocess->argv[0];
     pid_t pid;
     const int cause =
-        posix_spawnp(&pid, path, &actions, &attributes, command->argv, command->environment);
+        posix_spawnp(&pid, path, &actions, &attributes, subprocess->argv, subprocess->environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (cause)
-        fail(error, "cannot start %s%s: %s", command->argv[0],
+        fail(error, "cannot start %s%s: %s", subprocess->argv[0],
              cause == EAGAIN ? " (see ulimit -u)" : "", strerror(cause));
     return cause ? -1 : pid;
 }
@@ -227,9 +228,9 @@ bool command_capture(char *const argv[], char *const environment[], double secon
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot start %s", argv[0]);
-    const struct command command = {
+    const struct subprocess command = {
         .argv = argv, .environment = environment, .fds = {-1, ends[1], ends[1]}};
-    const pid_t pid = command_start(&command, error);
+    const pid_t pid = subprocess_start(&command, error);
     close(ends[1]);
     const bool ended = pid > 0 && read_to_end(ends[0], seconds, output);
     close(ends[0]);

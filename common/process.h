@@ -48,7 +48,7 @@ bool is_crash(int wait_status);
 /* "exited with status 3" or "was killed by signal 9 (Killed)". The caller frees it. */
 char *describe_end(int wait_status);
 
-struct command {
+struct subprocess {
     const char *path; /* argv[0] if NULL; looked up in PATH */
     char *const *argv;
     char *const *environment;
@@ -57,7 +57,7 @@ struct command {
 };
 
 /* Starts a program with default signal handling. Returns -1 on failure. */
-pid_t command_start(const struct command *command, struct error *error);
+pid_t subprocess_start(const struct subprocess *subprocess, struct error *error);
 
 /* Appends what a program prints. Fails, quoting it, unless it succeeds within `seconds`. */
 bool command_capture(char *const argv[], char *const environment[], double seconds,

@@ -100,14 +100,14 @@ static bool start_hub(struct connection *connection, struct error *error)
     if (listener < 0)
         return errno == EADDRINUSE || fail_errno(error, "cannot make the hub's socket");
     printer_note(connection->printer, NOTE_STAGE, "starting the hub");
-    const struct command command = {.path = "/proc/self/exe",
-                                    .argv = (char *const[]){HUB_PROGRAM_NAME, NULL},
-                                    .environment = environ,
-                                    .fds = {listener, -1, -1},
-                                    .own_session = true};
+    const struct subprocess command = {.path = "/proc/self/exe",
+                                       .argv = (char *const[]){HUB_PROGRAM_NAME, NULL},
+                                       .environment = environ,
+                                       .fds = {listener, -1, -1},
+                                       .own_session = true};
     pid_t pid = -1;
     if (++connection->hubs_started <= MAX_HUBS_STARTED)
-        pid = command_start(&command, error);
+        pid = subprocess_start(&command, error);
     else
         fail(error, "cannot start " HUB_PROGRAM_NAME " (see ulimit -a): it exits at once");
     close(listener);

@@ -37,10 +37,10 @@ bool script_run(const char *option, const char *path, const struct strings *comm
     struct strings argv = {0};
     strings_add(&argv, path);
     strings_add_all(&argv, command->items);
-    const struct command script = {.argv = argv.items,
-                                   .environment = environment->items,
-                                   .fds = {-1, STDOUT_FILENO, STDERR_FILENO}};
-    const pid_t pid = command_start(&script, error);
+    const struct subprocess script = {.argv = argv.items,
+                                      .environment = environment->items,
+                                      .fds = {-1, STDOUT_FILENO, STDERR_FILENO}};
+    const pid_t pid = subprocess_start(&script, error);
     strings_free(&argv);
     if (pid < 0)
         return fail(error, "%s: %s", option, error->text);

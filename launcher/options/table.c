@@ -5,14 +5,14 @@
 #include "launcher/options/options.h"
 
 /* The offset of a field, which fails to compile unless the field has the given type. */
-#define FIELD(type, name)                                                                          \
+#define STORES(type, name)                                                                         \
     .field = _Generic(&((struct options *)0)->name, __typeof__(type) * : offsetof(struct options, name))
 
-#define FLAG(name) .apply = apply_flag, FIELD(bool, name)
-#define TEXT(name) .apply = apply_text, FIELD(char *, name)
-#define SCRIPT(name) .apply = apply_script, FIELD(char *, name)
-#define SECONDS(name) .apply = apply_seconds, FIELD(unsigned, name)
-#define TIMEOUT(name) .apply = apply_timeout, FIELD(unsigned, name)
+#define FLAG(name) .apply = apply_flag, STORES(bool, name)
+#define TEXT(name) .apply = apply_text, STORES(char *, name)
+#define SCRIPT(name) .apply = apply_script, STORES(char *, name)
+#define SECONDS(name) .apply = apply_seconds, STORES(unsigned, name)
+#define TIMEOUT(name) .apply = apply_timeout, STORES(unsigned, name)
 #define CALL(function) .apply = (function)
 #define PLACES_WITH(function, setting) .apply = (function), .key = (setting), .scope = ITS_PART
 #define PLACES(setting) PLACES_WITH(apply_setting, setting)

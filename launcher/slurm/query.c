@@ -156,10 +156,10 @@ struct query *query_command(struct ev_loop *loop, char *const argv[], char *cons
 {
     int writer;
     struct query *query = create(loop, argv[0], seconds, done, owner, &writer);
-    const struct command command = {
+    const struct subprocess command = {
         .argv = argv, .environment = environment, .fds = {-1, writer, writer}, .own_session = true};
     if (writer >= 0)
-        query->pid = command_start(&command, &query->error);
+        query->pid = subprocess_start(&command, &query->error);
     return watch(query, writer);
 }
 

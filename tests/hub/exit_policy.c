@@ -33,7 +33,6 @@ static const struct story {
     struct policy policy;
     struct exit_event events[MAX_EVENTS];
     const char *outcome;
-    bool only_output_waits; /* no node has a process left */
 } stories[] = {
     {"tasks that all succeed give 0",
      {0},
@@ -164,14 +163,14 @@ static const struct story {
     {"but a slow reader may take its time",
      {0},
      {LAUNCH(1), END(1, SIGKILL, SIGNAL_ORDERED), KILLED(2, 0, SIGKILL), UNTIL(99)},
-     "1:KILL cancelled 137",
-     .only_output_waits = true},
+     "1:KILL cancelled 137"},
 };
 
 struct telling {
     struct exit_policy *exit;
     struct exit_step step;
     struct buffer outcome;
+    size_t task_count, exit_count;
     bool has_failed_peers;
 };
 
@@ -179,6 +178,8 @@ static void apply(struct telling *telling, struct exit_event event)
 {
     event.step = &telling->step;
     event.node = "n1";
+    telling->task_count += event.count;
+    telling->exit_count += event.kind == EVENT_TASK_ENDED;
     const struct exit_actions actions = exit_policy_apply(telling->exit, &event);
     if (actions.sends_signal)
         buffer_printf(&telling->outcome, "%g:%s ", event.now,
@@ -190,6 +191,11 @@ static void apply(struct telling *telling, struct exit_event event)
     if (actions.gives_up)
         buffer_printf(&telling->outcome, "%g:over ", event.now);
     free(actions.message);
+}
+
+static bool is_busy(const struct telling *telling)
+{
+    return telling->task_count == 0 || telling->exit_count < telling->task_count;
 }
 
 static void tell(const struct story *story)
@@ -204,7 +210,7 @@ static void tell(const struct story *story)
         while (exit_policy_deadline(telling.exit) <= event->now)
             apply(&telling, (struct exit_event){.kind = EVENT_DEADLINE,
                                                 .now = exit_policy_deadline(telling.exit),
-                                                .text = story->only_output_waits ? NULL : "n1"});
+                                                .text = is_busy(&telling) ? "n1" : NULL});
         apply(&telling, *event);
     }
 

@@ -95,7 +95,7 @@ static void show_tasks(struct buffer *out, const struct options *options)
     SHOW_TEXT(options, input);
     SHOW_TEXT(options, output);
     SHOW_TEXT(options, error);
-    SHOW_FLAG(options, append);
+    buffer_printf(out, "%s", options->open_mode == OPEN_APPEND ? " append" : "");
     SHOW_FLAG(options, label);
     SHOW_FLAG(options, unbuffered);
     SHOW_FLAG(options, pty);

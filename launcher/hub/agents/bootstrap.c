@@ -165,7 +165,7 @@ bool bootstrap_run(struct bootstrap *bootstrap, const struct bootstrap_command *
                    struct briefing briefing, struct error *error)
 {
     log_command(command->argv);
-    struct command process = {
+    struct subprocess process = {
         .argv = command->argv, .environment = command->environment, .fds = {-1, -1, -1}};
     int ours[STANDARD_STREAMS] = {-1, -1, -1};
     pid_t pid = -1;
@@ -174,7 +174,7 @@ bool bootstrap_run(struct bootstrap *bootstrap, const struct bootstrap_command *
         char *line = briefing_format(&briefing);
         write_all(ours[STDIN_FILENO], line, strlen(line)); /* it fits in the pipe */
         free(line);
-        pid = command_start(&process, error);
+        pid = subprocess_start(&process, error);
     } else {
         fail_errno(error, "cannot start %s", command->argv[0]);
     }
