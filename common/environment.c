@@ -59,7 +59,7 @@ void environment_put(struct strings *environment, const char *entry)
 bool entry_matches(const char *entry, const char *const names[])
 {
     for (; *names; names++) {
-        if (*entry != **names)
+        if (*entry != **names && **names != '*')
             continue;
         const size_t length = strcspn(*names, "*");
         if (strncmp(entry, *names, length) == 0 && ((*names)[length] || entry[length] == '='))
