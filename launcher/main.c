@@ -2,7 +2,7 @@
 #include "common/log.h"
 #include "launcher/client/queries.h"
 #include "launcher/client/run.h"
-#include "launcher/client/world.h"
+#include "launcher/client/submission.h"
 #include "launcher/hub/hub.h"
 #include "launcher/preview/preview.h"
 #include "launcher/slurm/command.h"
@@ -45,7 +45,8 @@ static int act_in_preview(const struct options *options)
 {
     struct error error;
     struct launch launch = {0};
-    const bool counted = !options->multi_prog || world_read_multiprog(options, &launch, &error);
+    const bool counted =
+        !options->multi_prog || submission_read_multiprog(options, &launch, &error);
     launch_free(&launch);
     if (!counted)
         return report(&error);

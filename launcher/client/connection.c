@@ -1,20 +1,45 @@
+/* A connection is calling until it has a socket, and greeting until the hub's TELL_WELCOME. A hub
+ * that is leaving closes the socket before that, or says TELL_RETRY, and the calling starts over.
+ *
+ * A hub that is stopped or stuck keeps its socket open, so a watchdog asks it now and then. Its
+ * silence always earns a note. It ends the connection only where there is a limit, because the hub
+ * kills the tasks of a client that has left. */
 #include "launcher/client/connection.h"
 
+#include "common/log.h"
 #include "common/memory.h"
-#include "common/process.h"
+#include "common/number.h"
+#include "launcher/client/hub_process.h"
+#include "launcher/client/watchdog.h"
 #include "launcher/slurm/hub_socket.h"
 #include "pmix_server/transport/rendezvous.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     TRIES_BEFORE_SUFFIX = 20, /* a name that stays taken this long is another user's */
     MAX_TRIES = 200,
     MAX_HUBS_STARTED = 3,
+};
+
+/* Seconds of silence. */
+enum {
+    NOTE_IF_STOPPED = 2,
+    NOTE_IF_SLOW = 10,
+    SHORTEST_QUERY_LIMIT = 3,
+    LONGEST_QUERY_LIMIT = 10,
+    LIMIT_FOR_LEAVING = 120, /* a hub that is ending its agents answers nothing */
+};
+
+enum connection_state { CALLING, GREETING, WELCOMED, ENDED };
+
+struct silence_limit {
+    unsigned seconds;
+    const char *why;
 };
 
 struct connection {
@@ -24,75 +49,229 @@ struct connection {
     enum message_type request;
     struct buffer payload;
     const struct connection_handlers *handlers;
+    const struct command_handlers *command_handlers;
     void *owner;
 
-    struct channel *channel;
-    bool welcomed;
+    enum connection_state state;
     unsigned tries, hubs_started; /* since the last welcome */
     ev_timer retry;
+
+    /* These exist while it is greeting or welcomed. */
+    struct channel *channel;
+    int fd;
+    struct watchdog *watchdog;
+
+    struct silence_limit owners_limit;
+    bool has_noted_silence;
 };
+
+static bool may_start_hub(const struct connection *connection)
+{
+    return connection->request == CLIENT_RUN || connection->request == CLIENT_DESCRIBE;
+}
+
+static struct silence_limit limit_in_force(const struct connection *connection)
+{
+    const struct hub_options *options = &connection->job->options;
+    if (connection->request == CLIENT_STOP && connection->state == WELCOMED)
+        return (struct silence_limit){LIMIT_FOR_LEAVING, NULL};
+    if (!may_start_hub(connection)) {
+        const unsigned seconds = MIN(options->node_timeout, LONGEST_QUERY_LIMIT);
+        return (struct silence_limit){MAX(seconds, SHORTEST_QUERY_LIMIT), NULL};
+    }
+
+    const struct silence_limit owners = connection->owners_limit;
+    const unsigned start_timeout = given_or(options->start_timeout, DEFAULT_START_TIMEOUT);
+    if (connection->state == GREETING && (owners.seconds == 0 || start_timeout < owners.seconds))
+        return (struct silence_limit){start_timeout, "--start-timeout"};
+    return owners;
+}
+
+static void set_state(struct connection *connection, enum connection_state state)
+{
+    static const char *const names[] = {"calling", "greeting", "welcomed", "ended"};
+    log_debug("the connection to the hub is %s", names[state]);
+    connection->state = state;
+    if (state == GREETING || state == WELCOMED) {
+        watchdog_set_limit(connection->watchdog, limit_in_force(connection).seconds);
+        return;
+    }
+    channel_destroy(connection->channel);
+    connection->channel = NULL;
+    watchdog_destroy(connection->watchdog);
+    connection->watchdog = NULL;
+    connection->has_noted_silence = false;
+}
+
+/* The owner may close the connection. */
+static void end(struct connection *connection, const struct error *error)
+{
+    set_state(connection, ENDED);
+    connection->handlers->ended(connection->owner, error);
+}
+
+void connection_send_for(struct connection *connection, uint32_t id, const struct message *message)
+{
+    if (connection->channel)
+        channel_send_message(connection->channel, &(struct frame){.id = id}, message);
+}
 
 void connection_send(struct connection *connection, const struct message *message)
 {
+    connection_send_for(connection, 0, message);
+}
+
+void connection_flush(struct connection *connection)
+{
     if (connection->channel)
-        channel_send_message(connection->channel, &(struct frame){0}, message);
+        channel_flush(connection->channel, 1);
+}
+
+void connection_limit_silence(struct connection *connection, unsigned seconds, const char *why)
+{
+    connection->owners_limit = (struct silence_limit){seconds, why};
+    if (connection->watchdog)
+        watchdog_set_limit(connection->watchdog, limit_in_force(connection).seconds);
+}
+
+static void ask_hub(void *owner)
+{
+    struct connection *connection = owner;
+    if (connection->request != CLIENT_STOP) /* which may be talking to another version */
+        connection_send(connection, &(struct message){.type = CLIENT_PING});
+}
+
+static void describe_silence(struct hub_process hub, unsigned seconds, struct error *text)
+{
+    if (hub.is_stopped)
+        fail(text,
+             "the job's hub (" HUB_PROGRAM_NAME ") is stopped, and has not answered for %u s; "
+             "kill -CONT %d continues it, unless Slurm has suspended the job",
+             seconds, hub.pid);
+    else if (hub.pid)
+        fail(text,
+             "the job's hub (" HUB_PROGRAM_NAME ", process %d) has not answered for %u s; "
+             "pxrun --stop ends it, with all its steps",
+             hub.pid, seconds);
+    else
+        fail(text,
+             "the job's hub (" HUB_PROGRAM_NAME "), or the agent that leads to it, has not "
+             "answered for %u s",
+             seconds);
+}
+
+/* Returns true if that has dealt with the silence. A killed hub's agents end by themselves. */
+static bool force_stop(struct connection *connection, struct hub_process hub, bool is_past_limit)
+{
+    if (hub.pid && is_past_limit) {
+        printer_note(connection->printer, NOTE_ERROR,
+                     "the job's hub does not answer, so pxrun kills it (process %d)", hub.pid);
+        return kill(hub.pid, SIGKILL) == 0;
+    }
+    return hub.is_stopped && kill(hub.pid, SIGCONT) == 0;
+}
+
+static void give_up(struct connection *connection, struct error *error)
+{
+    const char *why = limit_in_force(connection).why;
+    if (why)
+        fail(error, "gave up waiting (%s): %s", why, error->text);
+    else if (connection->request == CLIENT_CANCEL || connection->request == CLIENT_STOP)
+        fail(error, "gave up waiting, but the request stands: %s", error->text);
+    else
+        fail(error, "gave up waiting: %s", error->text);
+    /* A hub that wakes reads this along with the request, and so starts nothing. */
+    if (connection->request == CLIENT_RUN) {
+        const struct client_signal kill_step = {.number = SIGKILL, .ends_step = true};
+        connection_send(connection, &(struct message){CLIENT_SIGNAL, .client_signal = kill_step});
+        channel_flush(connection->channel, 0);
+    }
+    end(connection, error);
+}
+
+static void on_unanswered(void *owner, unsigned seconds, bool is_past_limit)
+{
+    struct connection *connection = owner;
+    const struct hub_process hub = hub_process_behind(connection->fd);
+    if (connection->request == CLIENT_STOP && force_stop(connection, hub, is_past_limit))
+        return;
+
+    struct error error;
+    describe_silence(hub, seconds, &error);
+    const unsigned worth_a_note = hub.is_stopped ? NOTE_IF_STOPPED : NOTE_IF_SLOW;
+    if (is_past_limit) {
+        give_up(connection, &error);
+    } else if (seconds >= worth_a_note && !connection->has_noted_silence) {
+        connection->has_noted_silence = true;
+        if (connection->request == CLIENT_STOP && connection->state == WELCOMED)
+            fail(&error, "the job's hub is still ending the agents");
+        printer_note(connection->printer, NOTE_WAITING, "waiting: %s", error.text);
+    }
 }
 
 /* At a random time, so that two clients that got in each other's way do not again. */
 static void retry_soon(struct connection *connection)
 {
     enum { LONGEST_PAUSE_US = 10000 };
-    channel_destroy(connection->channel);
-    connection->channel = NULL;
-    connection->welcomed = false;
+    set_state(connection, CALLING);
     ev_timer_set(&connection->retry, randombytes_uniform(LONGEST_PAUSE_US) / 1e6, 0);
     ev_timer_start(connection->loop, &connection->retry);
+    if (connection->command_handlers)
+        connection->command_handlers->dropped(connection->owner);
+}
+
+static void take_message(struct connection *connection, uint32_t id, const struct message *message)
+{
+    if (message->type == TELL_WELCOME) {
+        connection->tries = connection->hubs_started = 0;
+        set_state(connection, WELCOMED);
+    } else if (message->type == TELL_RETRY) {
+        retry_soon(connection);
+    } else if (id != 0 && connection->command_handlers) {
+        connection->command_handlers->received(connection->owner, id, message);
+    } else if (message->type == TELL_NOTE) {
+        /* A hub of the first version remarks on the options that a stopping client leaves out. */
+        if (connection->request != CLIENT_STOP || message->note.kind == NOTE_ERROR)
+            printer_note(connection->printer, message->note.kind, "%s", message->note.text);
+    } else if (message->type != TELL_PONG) {
+        connection->handlers->received(connection->owner, message);
+    }
 }
 
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct connection *connection = owner;
+    watchdog_hear(connection->watchdog);
+    if (connection->has_noted_silence)
+        printer_note(connection->printer, NOTE_WAITING, "the job's hub answers again");
+    connection->has_noted_silence = false;
+
     struct message message;
-    if (!frame_decode(frame, &message)) {
-        struct error error;
-        fail(&error, "the job's hub sent a malformed %s; try pxrun --stop",
-             message_name(frame->type));
-        connection->handlers->ended(connection->owner, &error);
+    if (frame_decode(frame, &message)) {
+        take_message(connection, frame->id, &message);
+        message_free(&message);
         return;
     }
-    if (message.type == TELL_WELCOME) {
-        connection->welcomed = true;
-        connection->tries = connection->hubs_started = 0;
-    } else if (message.type == TELL_RETRY) {
-        retry_soon(connection);
-    } else if (message.type == TELL_NOTE) {
-        /* A hub of the first version remarks on the options that a stopping client leaves out. */
-        if (connection->request != CLIENT_STOP || message.note.kind == NOTE_ERROR)
-            printer_note(connection->printer, message.note.kind, "%s", message.note.text);
-    } else {
-        connection->handlers->received(connection->owner, &message);
-    }
-    message_free(&message);
+    struct error error;
+    fail(&error, "the job's hub sent a malformed %s; try pxrun --stop", message_name(frame->type));
+    end(connection, &error);
 }
 
 static void on_closed(void *owner, int cause)
 {
     (void)cause;
     struct connection *connection = owner;
-    if (!connection->welcomed) {
+    if (connection->state != WELCOMED) {
         retry_soon(connection);
         return;
     }
-    channel_destroy(connection->channel);
-    connection->channel = NULL;
-    connection->handlers->ended(
-        connection->owner,
-        &(struct error){STATUS_FAILED,
-                        "lost the job's hub (" HUB_PROGRAM_NAME
-                        "), or the agent that led to it; the tasks are being killed"});
+    struct error error;
+    fail(&error, "lost the job's hub (" HUB_PROGRAM_NAME "), or the agent that led to it%s",
+         may_start_hub(connection) ? "; the tasks are being killed" : "");
+    end(connection, connection->request == CLIENT_STOP ? NULL : &error);
 }
 
-/* Whoever binds the name starts the hub, which gets the socket as its standard input. */
+/* Whoever binds the name starts the hub. */
 static bool start_hub(struct connection *connection, struct error *error)
 {
     const int listener = rendezvous_listen_alone(connection->job->socket_name,
@@ -100,25 +279,24 @@ static bool start_hub(struct connection *connection, struct error *error)
     if (listener < 0)
         return errno == EADDRINUSE || fail_errno(error, "cannot make the hub's socket");
     printer_note(connection->printer, NOTE_STAGE, "starting the hub");
-    const struct subprocess command = {.path = "/proc/self/exe",
-                                       .argv = (char *const[]){HUB_PROGRAM_NAME, NULL},
-                                       .environment = environ,
-                                       .fds = {listener, -1, -1},
-                                       .own_session = true};
-    pid_t pid = -1;
+    bool started = false;
     if (++connection->hubs_started <= MAX_HUBS_STARTED)
-        pid = subprocess_start(&command, error);
+        started = hub_process_start(listener, error);
     else
         fail(error, "cannot start " HUB_PROGRAM_NAME " (see ulimit -a): it exits at once");
     close(listener);
-    /* It forks at once, and only its child stays. */
-    return pid > 0 && waitpid(pid, NULL, 0) == pid;
+    return started;
 }
 
 static void send_request(struct connection *connection, int fd)
 {
     static const struct channel_handlers handlers = {on_frame, on_closed};
+    static const struct watchdog_handlers watchdog_handlers = {ask_hub, on_unanswered};
+    connection->fd = fd;
     connection->channel = channel_create(connection->loop, fd, "hub", &handlers, connection);
+    connection->watchdog = watchdog_create(connection->loop, &watchdog_handlers, connection);
+    set_state(connection, GREETING);
+
     const bool stops = connection->request == CLIENT_STOP;
     const struct hello hello = {stops ? PROTOCOL_VERSION_FOR_STOP : PROTOCOL_VERSION,
                                 PACKAGE_VERSION};
@@ -133,20 +311,26 @@ static void on_try(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct connection *connection = timer->data;
-    const bool may_start =
-        connection->request == CLIENT_RUN || connection->request == CLIENT_DESCRIBE;
+    const bool may_start = may_start_hub(connection);
     struct error error;
     if (++connection->tries > MAX_TRIES) {
         fail(&error, "the job's hub does not answer; try pxrun --stop");
-        connection->handlers->ended(connection->owner, &error);
+        end(connection, &error);
         return;
     }
+
     int fd = hub_socket_call(connection->job, !may_start);
-    if (fd < 0 && (!may_start || !start_hub(connection, &error))) {
-        connection->handlers->ended(connection->owner, may_start ? &error : NULL);
+    if (fd < 0 && !may_start) {
+        end(connection, NULL);
         return;
     }
-    if (fd >= 0 || (fd = hub_socket_call(connection->job, !may_start)) >= 0)
+    if (fd < 0 && !start_hub(connection, &error)) {
+        end(connection, &error);
+        return;
+    }
+    if (fd < 0)
+        fd = hub_socket_call(connection->job, false);
+    if (fd >= 0)
         send_request(connection, fd);
     else
         retry_soon(connection);
@@ -170,12 +354,20 @@ struct connection *connection_open(struct ev_loop *loop, const struct job *job,
     return connection;
 }
 
+void connection_carry_commands(struct connection *connection,
+                               const struct command_handlers *handlers)
+{
+    connection->command_handlers = handlers;
+}
+
 void connection_close(struct connection *connection)
 {
     if (!connection)
         return;
+    if (connection->channel)
+        channel_flush(connection->channel, 0);
     ev_timer_stop(connection->loop, &connection->retry);
-    channel_destroy(connection->channel);
+    set_state(connection, ENDED);
     buffer_free(&connection->payload);
     free(connection);
 }

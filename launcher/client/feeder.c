@@ -2,8 +2,10 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "launcher/client/nonblocking.h"
 #include "launcher/client/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,9 +17,10 @@ struct feeder {
     struct ev_loop *loop;
     struct connection *connection;
     ev_io readable;
-    int reading_fd; /* another command may take what made the stream readable */
+    struct nonblocking stream; /* another command may take what made the stream readable */
     ev_timer pause;
-    bool ended;
+    bool is_terminal, ended;
+    int error;
 };
 
 static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
@@ -32,12 +35,15 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     }
     struct buffer chunk = {0};
     const ssize_t got =
-        read(feeder->reading_fd, buffer_reserve(&chunk, MAX_INPUT_CHUNK), MAX_INPUT_CHUNK);
+        nonblocking_read(&feeder->stream, buffer_reserve(&chunk, MAX_INPUT_CHUNK), MAX_INPUT_CHUNK);
     if (got < 0 && would_block()) {
         buffer_free(&chunk);
         ev_io_start(loop, watcher);
         return;
     }
+    /* nohup leaves a descriptor that cannot be read, and a terminal that hangs up gives EIO. */
+    if (got < 0 && errno != EBADF && !feeder->is_terminal)
+        feeder->error = errno;
     feeder->ended = got <= 0;
     chunk.length = (size_t)MAX(got, 0);
     connection_send(feeder->connection,
@@ -54,8 +60,10 @@ static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
 struct feeder *feeder_create(struct ev_loop *loop, struct connection *connection, int fd)
 {
     struct feeder *feeder = xcalloc(1, sizeof *feeder);
-    *feeder = (struct feeder){
-        .loop = loop, .connection = connection, .reading_fd = reopen_nonblocking(fd, O_RDONLY)};
+    *feeder = (struct feeder){.loop = loop,
+                              .connection = connection,
+                              .is_terminal = isatty(fd),
+                              .stream = nonblocking_open(fd, O_RDONLY)};
     ev_io_init(&feeder->readable, on_readable, fd, EV_READ);
     ev_init(&feeder->pause, on_pause_over);
     feeder->readable.data = feeder->pause.data = feeder;
@@ -75,4 +83,9 @@ void feeder_want(struct feeder *feeder)
 {
     if (!feeder->ended && !ev_is_active(&feeder->pause))
         ev_io_start(feeder->loop, &feeder->readable);
+}
+
+int feeder_error(const struct feeder *feeder)
+{
+    return feeder->error;
 }

@@ -11,5 +11,7 @@ void feeder_destroy(struct feeder *feeder);
 
 /* Sends the next chunk when there is one. */
 void feeder_want(struct feeder *feeder);
+/* The errno value of a read that failed, which the tasks took for the end of input; or 0. */
+int feeder_error(const struct feeder *feeder);
 
 #endif

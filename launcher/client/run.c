@@ -1,49 +1,67 @@
+/* The hub runs the step and decides how it ends. The client prepares what must happen on its own
+ * host, carries the streams and the signals, and adds what only it can know to the status: output
+ * that it could not write, and input that it could not read.
+ *
+ * Nothing here waits outside the loop, so a signal is heard in every state. */
 #include "launcher/client/run.h"
 
-#include "common/filename.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/process.h"
 #include "launcher/client/feeder.h"
 #include "launcher/client/scripts.h"
+#include "launcher/client/signals.h"
+#include "launcher/client/submission.h"
 #include "launcher/client/terminal.h"
-#include "launcher/client/world.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { NO_STATUS = -1, SECONDS_FOR_LAST_OUTPUT = 2 };
+/* Seconds that the hub may be silent before the step has started. */
+enum { SHORTEST_IMMEDIATE_SILENCE = 3, SILENCE_BEYOND_TIME_LIMIT = 10 };
 
-static const double SECOND_INTERRUPT_WINDOW = 1;
+/* A FIFO cannot be watched for its first reader. */
+static const double FIFO_RETRY_SECONDS = 0.02;
+enum { FIFO_TRIES_BEFORE_NOTE = 100 };
 
-enum phase { PHASE_WAITING, PHASE_RUNNING, PHASE_FINISHED };
+enum run_state {
+    RUN_WAITING,
+    RUN_OPENING_FILES, /* this and the next only after TELL_PLACED */
+    RUN_IN_PROLOG,
+    RUN_RUNNING,
+    RUN_ENDING,   /* the tasks have been told to end */
+    RUN_DRAINING, /* the step is over, and output may wait for its reader */
+    RUN_IN_EPILOG,
+    RUN_DONE,
+};
 
 struct run {
     struct ev_loop *loop;
     const struct options *options;
+    const struct job *job;
     struct submission submission;
-    struct client_files files;
+    struct client_files files; /* those that are yet to be opened */
     struct printer *printer;
+    struct signal_watch *signals;
     struct connection *connection;
+    struct scripts *scripts;
     struct feeder *feeder;
     int input;
 
-    enum phase phase;
-    uint64_t step;
-    char *epilog;
-    struct started_step started;
-    struct strings script_environment;
-    int status;
-    size_t unconfirmed; /* output that is written, and that the hub has not been told of */
+    enum run_state state;
+    struct started_step step;
+    bool appends;
+    unsigned fifo_tries;
+    ev_timer fifo_retry, time_limit;
+    size_t unconfirmed; /* output that is credited, and that the hub has not been told of */
 
-    ev_io signals;
-    double last_interrupt;
-    bool ending;
-    ev_timer impatience; /* with a reader that keeps an ended step's output waiting */
-    unsigned seconds_overdue;
+    int status;
+    int ending_signal;
+    bool reader_left;
 };
 
 static int status_from(const char *variable, int otherwise)
@@ -55,27 +73,27 @@ static int status_from(const char *variable, int otherwise)
 
 int status_of_error(const struct error *error)
 {
-    return error->status == STATUS_FAILED ? status_from("SLURM_EXIT_ERROR", STATUS_FAILED)
-                                          : (int)error->status;
+    if (error->status == STATUS_FAILED)
+        return status_from("SLURM_EXIT_ERROR", STATUS_FAILED);
+    return (int)error->status;
 }
 
-static void finish(struct run *run, int status)
+static int status_of_failure(void)
 {
-    if (run->status == NO_STATUS)
-        run->status = status;
-    run->phase = PHASE_FINISHED;
-    feeder_destroy(run->feeder);
-    run->feeder = NULL;
-    connection_close(run->connection);
-    run->connection = NULL;
-    printer_finish(run->printer);
+    return status_of_error(&(struct error){.status = STATUS_FAILED});
 }
 
-static void on_error(void *owner, const struct error *error)
+static void set_state(struct run *run, enum run_state state)
 {
-    struct run *run = owner;
-    printer_note(run->printer, NOTE_ERROR, "%s", error->text);
-    finish(run, status_of_error(error));
+    static const char *const names[] = {"waiting", "opening files", "in the prolog", "running",
+                                        "ending",  "draining",      "in the epilog", "done"};
+    log_debug("the command is %s", names[state]);
+    run->state = state;
+}
+
+static bool has_tasks(const struct run *run)
+{
+    return run->state == RUN_RUNNING || run->state == RUN_ENDING;
 }
 
 static void send_message(struct run *run, const struct message *message)
@@ -84,12 +102,44 @@ static void send_message(struct run *run, const struct message *message)
         connection_send(run->connection, message);
 }
 
-static void send_signal(struct run *run, int number, bool ends_step)
+static void send_signal(struct run *run, const struct client_signal *signal)
 {
-    send_message(run, &(struct message){CLIENT_SIGNAL, .client_signal = {number, ends_step}});
+    send_message(run, &(struct message){CLIENT_SIGNAL, .client_signal = *signal});
 }
 
-static void on_written(void *owner, size_t bytes)
+static void finish(struct run *run, int status)
+{
+    run->status = status;
+    const int input_error = run->feeder ? feeder_error(run->feeder) : 0;
+    if (input_error) {
+        printer_note(run->printer, NOTE_ERROR,
+                     "cannot read the input, so the tasks got only a part of it: %s",
+                     strerror(input_error));
+        run->status = MAX(status, STATUS_FAILED);
+    }
+    set_state(run, RUN_DRAINING);
+    ev_timer_stop(run->loop, &run->fifo_retry);
+    ev_timer_stop(run->loop, &run->time_limit);
+    feeder_destroy(run->feeder);
+    run->feeder = NULL;
+    connection_close(run->connection);
+    run->connection = NULL;
+    ev_break(run->loop, EVBREAK_ALL);
+}
+
+static void on_error(void *owner, const struct error *error)
+{
+    struct run *run = owner;
+    printer_note(run->printer, NOTE_ERROR, "%s", error->text);
+    if (run->ending_signal)
+        finish(run, STATUS_SIGNALLED + run->ending_signal);
+    else if (run->state == RUN_WAITING && run->options->immediate)
+        finish(run, status_from("SLURM_EXIT_IMMEDIATE", status_of_error(error)));
+    else
+        finish(run, status_of_error(error));
+}
+
+static void on_credited(void *owner, size_t bytes)
 {
     struct run *run = owner;
     run->unconfirmed += bytes;
@@ -99,86 +149,111 @@ static void on_written(void *owner, size_t bytes)
     }
 }
 
-/* A reader that has had enough, as in `pxrun yes | head`, is no error to speak of. */
-static void on_write_failed(void *owner, const char *target, int cause)
+/* As for any program in a pipeline, that is the end, and no error to speak of. */
+static void on_reader_left(void *owner)
 {
     struct run *run = owner;
-    run->status = cause == EPIPE ? STATUS_SIGNALLED + SIGPIPE : STATUS_FAILED;
-    if (cause != EPIPE)
-        printer_note(run->printer, NOTE_ERROR, "cannot write to %s: %s", target, strerror(cause));
-    send_signal(run, SIGKILL, true);
+    run->reader_left = true;
+    /* A signal to the whole pipeline ends the reader first, while the tasks save their work. */
+    if (run->state == RUN_RUNNING)
+        send_signal(run, &(struct client_signal){.number = SIGKILL, .ends_step = true});
 }
 
-static bool run_script(const struct run *run, const char *option, const char *path,
-                       struct error *error)
+static void follow_prolog(struct run *run, enum script_state prolog)
 {
-    return script_run(option, path, &run->options->parts[0].argv, &run->script_environment, error);
+    if (prolog == SCRIPT_RUNNING) {
+        if (run->state != RUN_IN_PROLOG)
+            set_state(run, RUN_IN_PROLOG);
+    } else if (prolog == SCRIPT_FAILED) {
+        finish(run, status_of_failure());
+    } else {
+        set_state(run, RUN_WAITING);
+        send_message(run, &(struct message){.type = CLIENT_PROCEED});
+    }
 }
 
-/* As under srun, -D does not move the files that pxrun itself opens. */
-static char *path_of(const struct run *run, const char *pattern)
+static bool open_input(struct run *run, struct error *error)
 {
-    const struct launch *launch = &run->submission.launch;
-    const struct filename_values values = {.environment = &launch->programs[0].environment,
-                                           .job_name = launch->job_name,
-                                           .step = run->step};
-    return filename_expand(pattern, &values);
+    char *path = client_file_path(run->files.input, &run->submission.launch, run->step.number);
+    run->input = client_file_open_input(path, error);
+    free(path);
+    run->files.input = NULL;
+    return run->input >= 0;
+}
+
+/* Returns false with no error if it will try again. */
+static bool open_output(struct run *run, enum stream stream, struct error *error)
+{
+    char *path =
+        client_file_path(run->files.output[stream], &run->submission.launch, run->step.number);
+    const int fd = client_file_open_output(path, run->appends, error);
+    if (fd >= 0) {
+        printer_redirect(run->printer, stream, fd, path);
+        run->files.output[stream] = NULL;
+    } else if (errno == ENXIO) {
+        if (++run->fifo_tries == FIFO_TRIES_BEFORE_NOTE)
+            printer_note(run->printer, NOTE_WAITING, "waiting for a reader to open the FIFO %s",
+                         path);
+        ev_timer_set(&run->fifo_retry, FIFO_RETRY_SECONDS, 0);
+        ev_timer_start(run->loop, &run->fifo_retry);
+    }
+    free(path);
+    return fd >= 0;
 }
 
 /* Their names may hold the step's number, so this waits until the step is placed. */
-static bool open_files(struct run *run, bool append, struct error *error)
+static void open_files(struct run *run)
 {
-    bool opened = true;
-    if (run->files.input) {
-        char *path = path_of(run, run->files.input);
-        run->input = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-        opened = run->input >= 0 || fail_errno(error, "cannot open %s", path);
-        free(path);
-    }
-    for (enum stream stream = 0; opened && stream < STREAM_COUNT; stream++) {
-        if (!run->files.output[stream])
-            continue;
-        char *path = path_of(run, run->files.output[stream]);
-        opened = printer_redirect(run->printer, stream, path, append, error);
-        free(path);
-    }
-    return opened;
+    struct error error;
+    bool opened = !run->files.input || open_input(run, &error);
+    for (enum stream stream = 0; opened && stream < STREAM_COUNT; stream++)
+        opened = !run->files.output[stream] || open_output(run, stream, &error);
+    if (opened)
+        follow_prolog(run, scripts_start(run->scripts, SCRIPT_PROLOG));
+    else if (!ev_is_active(&run->fifo_retry))
+        on_error(run, &error);
 }
 
-static bool is_ignored(const struct run *run, int number)
+static void on_fifo_retry(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    return run->options->ignored_signals >> (number - 1) & 1;
+    (void)loop, (void)events;
+    open_files(timer->data);
 }
 
 static void take_placed(struct run *run, const struct placed_step *placed)
 {
-    struct error error;
-    run->step = placed->number;
-    free(run->epilog);
-    run->epilog = xstrdup(placed->epilog);
-    scripts_describe_step(&run->script_environment, placed);
+    set_state(run, RUN_OPENING_FILES);
+    run->step.number = placed->number;
+    run->appends = placed->append;
+    scripts_destroy(run->scripts);
+    run->scripts = scripts_create(placed, run->options, &run->options->parts[0].argv, run->printer);
     printer_end_progress(run->printer);
-    /* Opening may block, as on a FIFO. No task runs yet, so a signal may simply end pxrun. */
-    sigset_t endings, before;
-    sigemptyset(&endings);
-    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; *number; number++)
-        if (!is_ignored(run, *number))
-            sigaddset(&endings, *number);
-    sigprocmask(SIG_UNBLOCK, &endings, &before);
-    const bool opened = open_files(run, placed->append, &error);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    if (opened && run_script(run, "--prolog", placed->prolog, &error))
-        send_message(run, &(struct message){.type = CLIENT_PROCEED});
-    else
-        on_error(run, &error);
+    open_files(run);
+}
+
+/* The hub keeps the time limit, on the job's clock. This is only for a hub that cannot. */
+static void on_time_limit(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct run *run = timer->data;
+    const struct client_signal hubs_own = {.number = SIGTERM};
+    if (run->state == RUN_RUNNING)
+        connection_limit_silence(run->connection, signal_silence_limit(&hubs_own, &run->step),
+                                 "--time, then --kill-wait and --node-timeout");
 }
 
 static void take_started(struct run *run, const struct started_step *started)
 {
-    run->started = *started;
     const struct launch *launch = &run->submission.launch;
-    run->phase = PHASE_RUNNING;
+    run->step = *started;
+    set_state(run, RUN_RUNNING);
     printer_end_progress(run->printer);
+    connection_limit_silence(run->connection, 0, NULL);
+    if (run->options->time_limit) {
+        ev_timer_set(&run->time_limit, run->options->time_limit, 0);
+        ev_timer_start(run->loop, &run->time_limit);
+    }
+
     if (launch->pty) {
         terminal_make_raw();
         printer_set_raw(run->printer, true);
@@ -194,8 +269,16 @@ static void take_finished(struct run *run, const struct command_result *result)
     int status = (int)result->status;
     if (result->gave_up_waiting)
         status = status_from("SLURM_EXIT_IMMEDIATE", status);
-    else if (run->phase == PHASE_WAITING && status == STATUS_FAILED)
-        status = status_of_error(&(struct error){.status = STATUS_FAILED});
+    else if (!has_tasks(run) && status == STATUS_FAILED)
+        status = status_of_failure();
+    if (run->ending_signal == SIGINT) {
+        char *label = xstrdup(run->submission.label);
+        make_printable(label);
+        printer_note(run->printer, NOTE_ERROR,
+                     "step %" PRIu64 " (%.80s) was interrupted, and has ended with status %d",
+                     run->step.number, label, status);
+        free(label);
+    }
     finish(run, status);
 }
 
@@ -214,148 +297,156 @@ static void on_message(void *owner, const struct message *message)
         take_finished(run, &message->result);
 }
 
-static void on_impatience(struct ev_loop *loop, ev_timer *timer, int events)
+static void end_command(struct run *run, const struct client_signal *signal)
 {
-    (void)events;
-    struct run *run = timer->data;
-    printer_discard(run->printer);
-    if (run->phase != PHASE_FINISHED && ++run->seconds_overdue > run->started.node_timeout) {
-        struct error error;
-        fail(&error,
-             "the step has not ended %u s after SIGKILL (--node-timeout), so pxrun leaves it; "
-             "a node or a file system may be stuck",
-             run->started.node_timeout);
-        on_error(run, &error);
+    if (!run->ending_signal)
+        run->ending_signal = signal->number;
+    printer_limit_stalls(run->printer, signal_stall_limit(signal, run->step.kill_wait));
+    /* At the job's end, Slurm signals the scripts itself. */
+    if (!signal->from_slurm)
+        scripts_signal(run->scripts, signal->number);
+    send_signal(run, signal);
+
+    if (run->state < RUN_RUNNING) {
+        finish(run, STATUS_SIGNALLED + signal->number);
+    } else if (run->state == RUN_RUNNING || (has_tasks(run) && signal->number == SIGKILL)) {
+        set_state(run, RUN_ENDING);
+        connection_limit_silence(run->connection, signal_silence_limit(signal, &run->step),
+                                 "the tasks are killed as soon as the hub goes on");
     }
-    if (run->phase == PHASE_FINISHED)
-        ev_break(loop, EVBREAK_ALL);
 }
 
-static void end_step(struct run *run, int number)
+static void on_resized(void *owner)
 {
-    if (run->phase != PHASE_RUNNING) {
-        run->status = STATUS_SIGNALLED + number;
-        ev_break(run->loop, EVBREAK_ALL);
+    struct run *run = owner;
+    struct message resize = {.type = CLIENT_RESIZE};
+    terminal_size(&resize.size.rows, &resize.size.columns);
+    if (run->submission.launch.pty)
+        send_message(run, &resize);
+}
+
+static void on_signal(void *owner, const struct client_signal *signal)
+{
+    struct run *run = owner;
+    if (signal->ends_step) {
+        end_command(run, signal);
         return;
     }
-    send_signal(run, number, true);
-    if (!run->ending) {
-        ev_timer_set(&run->impatience, run->started.kill_wait + SECONDS_FOR_LAST_OUTPUT, 1);
-        ev_timer_start(run->loop, &run->impatience);
+    /* With -X, Ctrl-C is the tasks' to deal with, if there are any. */
+    if (signal->number == SIGINT && !has_tasks(run)) {
+        end_command(run, &(struct client_signal){SIGINT, true, signal->from_slurm});
+        return;
     }
-    run->ending = true;
-}
 
-static void take_interrupt(struct run *run)
-{
-    const double now = monotonic_seconds();
-    const bool again = now - run->last_interrupt < SECOND_INTERRUPT_WINDOW;
-    run->last_interrupt = now;
-    if (run->phase != PHASE_RUNNING || run->options->interrupt_quits || again || run->ending) {
-        end_step(run, run->ending && run->phase == PHASE_RUNNING ? SIGKILL : SIGINT);
-    } else if (run->options->interrupt_passes) {
-        send_signal(run, SIGINT, false);
-    } else {
-        printer_note(run->printer, NOTE_ERROR, "interrupt: one more within 1 s ends the step");
-        send_message(run, &(struct message){.type = CLIENT_ASK_STATES});
+    send_signal(run, signal);
+    if (signal->number == SIGSTOP) {
+        terminal_restore();
+        if (run->connection)
+            connection_flush(run->connection);
+    } else if (signal->number == SIGCONT && has_tasks(run) && run->submission.launch.pty) {
+        terminal_make_raw();
+        on_resized(run);
     }
 }
 
-static void take_signal(struct run *run, int number)
+static bool on_first_interrupt(void *owner)
 {
-    struct message resize = {.type = CLIENT_RESIZE};
-    switch (number) {
-    case SIGINT:
-        take_interrupt(run);
-        break;
-    case SIGTERM:
-    case SIGHUP:
-    case SIGQUIT:
-        end_step(run, number);
-        break;
-    case SIGUSR1:
-    case SIGUSR2:
-    case SIGALRM:
-        send_signal(run, number, false);
-        break;
-    case SIGWINCH:
-        terminal_size(&resize.size.rows, &resize.size.columns);
-        if (run->submission.launch.pty)
-            send_message(run, &resize);
-        break;
-    default:
-        break;
-    }
-}
-
-static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
-{
-    (void)loop, (void)events;
-    struct run *run = watcher->data;
-    for (int number; (number = signals_next(watcher->fd));)
-        if (!is_ignored(run, number))
-            take_signal(run, number);
-}
-
-static bool watch_signals(struct run *run, struct error *error)
-{
-    /* The last four are only kept from stopping or killing pxrun: the call fails instead. */
-    static const int watched[] = {SIGINT,   SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
-                                  SIGWINCH, SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < LENGTH_OF(watched); i++)
-        sigaddset(&set, watched[i]);
-    for (int number = 1; number < NSIG; number++)
-        if (is_ignored(run, number))
-            sigaddset(&set, number);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) < 0 || hangup.sa_handler != SIG_IGN) /* as by nohup */
-        sigaddset(&set, SIGHUP);
-    const int fd = signals_open(&set);
-    if (fd < 0)
-        return fail_errno(error, "cannot watch for signals");
-    ev_io_init(&run->signals, on_signal, fd, EV_READ);
-    ev_init(&run->impatience, on_impatience);
-    run->signals.data = run->impatience.data = run;
-    ev_io_start(run->loop, &run->signals);
+    struct run *run = owner;
+    if (!has_tasks(run))
+        return false;
+    printer_note(run->printer, NOTE_ERROR, "interrupt: one more within 1 s ends the step");
+    send_message(run, &(struct message){.type = CLIENT_ASK_STATES});
     return true;
 }
 
-static bool submit(struct run *run, const struct job *job, struct error *error)
+static void on_child_ended(void *owner)
 {
+    struct run *run = owner;
+    if (run->state == RUN_IN_PROLOG) {
+        follow_prolog(run, scripts_poll(run->scripts));
+    } else if (run->state == RUN_IN_EPILOG && scripts_poll(run->scripts) != SCRIPT_RUNNING) {
+        set_state(run, RUN_DONE);
+        ev_break(run->loop, EVBREAK_ALL);
+    }
+}
+
+/* Nothing runs yet, so a command that has a bound of its own loses nothing by leaving. */
+static void limit_silence_before_start(struct run *run)
+{
+    const struct options *options = run->options;
+    if (options->immediate) {
+        const unsigned seconds = MAX(options->immediate_wait, SHORTEST_IMMEDIATE_SILENCE);
+        connection_limit_silence(run->connection, seconds, "--immediate");
+    } else if (options->time_limit) {
+        const unsigned beyond = MIN(run->job->options.node_timeout, SILENCE_BEYOND_TIME_LIMIT);
+        connection_limit_silence(run->connection, options->time_limit + beyond, "--time");
+    }
+}
+
+static bool submit(struct run *run, struct error *error)
+{
+    static const struct signal_handlers signal_handlers = {on_signal, on_first_interrupt,
+                                                           on_resized, on_child_ended};
     static const struct connection_handlers handlers = {on_message, on_error};
-    if (!world_describe(run->options, &run->submission, &run->files, error) ||
-        !watch_signals(run, error))
+    if (!submission_build(run->options, &run->submission, &run->files, error))
+        return false;
+    run->signals = signal_watch_create(run->loop, run->options, &signal_handlers, run, error);
+    if (!run->signals)
         return false;
     if (run->options->pty && !run->submission.launch.pty)
         printer_note(run->printer, NOTE_REMARK,
                      "--pty has no effect, because standard input is no terminal");
+
     const struct message request = {CLIENT_RUN, .submission = run->submission};
-    run->connection = connection_open(run->loop, job, run->printer, &request, &handlers, run);
+    run->connection = connection_open(run->loop, run->job, run->printer, &request, &handlers, run);
+    limit_silence_before_start(run);
     return true;
+}
+
+static void run_epilog(struct run *run)
+{
+    if (scripts_start(run->scripts, SCRIPT_EPILOG) != SCRIPT_RUNNING)
+        return;
+    set_state(run, RUN_IN_EPILOG);
+    while (run->state == RUN_IN_EPILOG)
+        ev_run(run->loop, 0);
+}
+
+static int final_status(const struct run *run)
+{
+    if (run->reader_left && !run->ending_signal)
+        return STATUS_SIGNALLED + SIGPIPE;
+    if (run->status != 0 || printer_lost_bytes(run->printer) == 0)
+        return run->status;
+    return run->ending_signal ? STATUS_SIGNALLED + run->ending_signal : STATUS_FAILED;
 }
 
 int run_step(struct ev_loop *loop, const struct options *options, const struct job *job)
 {
-    static const struct printer_handlers handlers = {on_written, on_write_failed};
-    struct run run = {.loop = loop, .options = options, .input = STDIN_FILENO, .status = NO_STATUS};
+    static const struct printer_handlers handlers = {on_credited, on_reader_left};
+    struct run run = {.loop = loop, .options = options, .job = job, .input = STDIN_FILENO};
     run.printer = printer_create(loop, options, &handlers, &run);
+    ev_init(&run.fifo_retry, on_fifo_retry);
+    ev_init(&run.time_limit, on_time_limit);
+    run.fifo_retry.data = run.time_limit.data = &run;
+
     struct error error;
-    if (submit(&run, job, &error))
+    if (!submit(&run, &error)) {
+        printer_note(run.printer, NOTE_ERROR, "%s", error.text);
+        finish(&run, status_of_error(&error));
+    }
+    while (run.state < RUN_DRAINING)
         ev_run(loop, 0);
-    else
-        on_error(&run, &error);
-    finish(&run, STATUS_FAILED);
+    printer_drain(run.printer);
     terminal_restore();
     printer_set_raw(run.printer, false);
-    if (run.step && !run_script(&run, "--epilog", run.epilog, &error))
-        printer_note(run.printer, NOTE_ERROR, "%s", error.text);
+    run_epilog(&run);
+    printer_drain(run.printer);
+
+    const int status = final_status(&run);
+    scripts_destroy(run.scripts);
+    signal_watch_destroy(run.signals);
     printer_destroy(run.printer);
-    ev_io_stop(loop, &run.signals);
-    ev_timer_stop(loop, &run.impatience);
-    free(run.epilog);
     submission_free(&run.submission);
-    strings_free(&run.script_environment);
-    return run.status;
+    return status;
 }

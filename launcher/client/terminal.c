@@ -1,29 +1,11 @@
 #include "launcher/client/terminal.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
 static struct termios original;
 static bool is_raw;
-
-int reopen_nonblocking(int fd, int access_mode)
-{
-    struct stat status;
-    unsigned pty_number;
-    /* Opening the master side again would make a new terminal. */
-    const bool is_terminal = isatty(fd) && ioctl(fd, TIOCGPTN, &pty_number) < 0;
-    if (!is_terminal && (fstat(fd, &status) < 0 || !S_ISFIFO(status.st_mode)))
-        return fd;
-    char path[sizeof "/proc/self/fd/-2147483648"];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    const int reopened = open(path, access_mode | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    return reopened < 0 ? fd : reopened;
-}
 
 bool terminal_is_anothers(int fd)
 {
@@ -53,4 +35,13 @@ void terminal_restore(void)
     if (is_raw)
         tcsetattr(STDIN_FILENO, TCSANOW, &original);
     is_raw = false;
+}
+
+unsigned terminal_error_width(void)
+{
+    enum { USUAL_WIDTH = 80 };
+    struct winsize size;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) < 0)
+        return 0;
+    return size.ws_col ? size.ws_col : USUAL_WIDTH;
 }

@@ -77,8 +77,27 @@ body() {
         t.type("\x03")
         t.expect("running")
         t.type("\x03")
+        t.expect(r"step \d+ \(sh\) was interrupted")
         t.expect("login> ")
         assert int(t.run("echo status $?", r"status (\d+)")[1]) > 128
+KEYS
+}
+check
+
+claim "Ctrl-Z stops the tasks too, and bg or fg continues them"
+body() {
+    at_terminal <<'KEYS'
+        t.run("pxrun -N1 -n1 sh -c 'echo $$ >pid; echo $((6 * 7)); sed -u s/ping/pong/'", r"42\r")
+        for by_way_of_bg in True, False:
+            t.type("\x1a")
+            t.expect("Stopped")
+            t.run("until [ $(ps -o state= $(<pid)) = T ]; do :; done; echo $((7 * 7))", r"49\r")
+            if by_way_of_bg:
+                t.run("bg; until [ $(ps -o state= $(<pid)) = S ]; do :; done; echo $((8 * 8))", r"64\r")
+            t.run("fg", r"s/ping/pong/'\r")
+            t.run("ping", r"\npong")
+        t.type("\x04")
+        t.expect("login> ")
 KEYS
 }
 check

@@ -1,4 +1,4 @@
-#include "launcher/client/world.h"
+#include "launcher/client/submission.h"
 
 #include "common/environment.h"
 #include "common/filename.h"
@@ -204,7 +204,8 @@ static bool describe_streams(const struct options *options, struct launch *launc
     return true;
 }
 
-bool world_read_multiprog(const struct options *options, struct launch *launch, struct error *error)
+bool submission_read_multiprog(const struct options *options, struct launch *launch,
+                               struct error *error)
 {
     const struct part *part = &options->parts[0];
     const char *path = part->argv.items[0];
@@ -244,8 +245,8 @@ static char *job_name_of(const struct options *options)
     return xstrdup(name ? name : basename(options->parts[0].argv.items[0]));
 }
 
-bool world_describe(const struct options *options, struct submission *submission,
-                    struct client_files *files, struct error *error)
+bool submission_build(const struct options *options, struct submission *submission,
+                      struct client_files *files, struct error *error)
 {
     *submission = (struct submission){
         .policy = {.bad_exit = options->bad_exit,
@@ -283,7 +284,7 @@ bool world_describe(const struct options *options, struct submission *submission
         return false;
     submission->policy.confirm =
         files->input || files->output[STREAM_OUTPUT] || files->output[STREAM_ERROR];
-    if (options->multi_prog && !world_read_multiprog(options, launch, error))
+    if (options->multi_prog && !submission_read_multiprog(options, launch, error))
         return false;
     for (size_t i = 0; i < options->part_count; i++)
         submission->parts[i] = part_settings_of(options->parts[i].request);

@@ -1,0 +1,48 @@
+#include "launcher/client/hub_process.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "pmix_server/proto/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+bool hub_process_start(int listener, struct error *error)
+{
+    const struct subprocess command = {.path = "/proc/self/exe",
+                                       .argv = (char *const[]){HUB_PROGRAM_NAME, NULL},
+                                       .environment = environ,
+                                       .fds = {listener, -1, -1},
+                                       .own_session = true};
+    const pid_t pid = subprocess_start(&command, error);
+    if (pid < 0)
+        return false;
+    waitpid(pid, NULL, 0); /* it forks at once, and only its child stays */
+    return true;
+}
+
+struct hub_process hub_process_behind(int fd)
+{
+    enum { MAX_STAT_LINE = 4096 };
+    static const char name[] = " (" HUB_PROGRAM_NAME ") ";
+    struct hub_process hub = {0};
+    struct ucred peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
+        return hub;
+
+    char *path = xasprintf("/proc/%d/stat", peer.pid);
+    struct buffer line = {0};
+    const char *found = NULL;
+    if (buffer_read_file(&line, path, MAX_STAT_LINE, &(struct error){0}))
+        found = strstr(buffer_text(&line), name);
+    if (found) {
+        const char state = found[strlen(name)];
+        hub = (struct hub_process){peer.pid, state == 'T' || state == 't'};
+    }
+    buffer_free(&line);
+    free(path);
+    return hub;
+}

@@ -1,0 +1,185 @@
+#include "launcher/client/writer.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "launcher/client/nonblocking.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <sys/stat.h>
+
+struct piece {
+    STAILQ_ENTRY(piece) link;
+    bool is_task_output;
+    size_t length, done;
+    char bytes[];
+};
+
+struct writer {
+    struct ev_loop *loop;
+    const struct writer_handlers *handlers;
+    void *owner;
+    struct nonblocking stream;
+    STAILQ_HEAD(, piece) queue;
+    size_t backlog;
+    double last_progress;
+    ev_io writable; /* active while there is a queue */
+    bool is_abandoned, is_widened;
+};
+
+/* How a write went. Unless there is an error, the rest must wait for the reader. */
+struct attempt {
+    size_t written;
+    int error;
+};
+
+/* For a step with much output: a wider pipe wakes its reader less often, and a heap that is not
+ * trimmed takes no page faults for the queue. Each saves about a tenth of the time. */
+static void widen(struct writer *writer)
+{
+    enum { PIPE_SIZE = 1 << 20, KEPT_HEAP = 16 << 20 };
+    if (writer->is_widened)
+        return;
+    writer->is_widened = true;
+    fcntl(writer->stream.fd, F_SETPIPE_SZ, PIPE_SIZE);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
+}
+
+static struct attempt try_to_write(const struct writer *writer, struct bytes bytes)
+{
+    struct attempt attempt = {0};
+    while (attempt.written < bytes.length) {
+        const struct bytes rest = {bytes.data + attempt.written, bytes.length - attempt.written};
+        const ssize_t written = nonblocking_write(&writer->stream, rest);
+        if (written >= 0) {
+            attempt.written += (size_t)written;
+            continue;
+        }
+        if (!would_block())
+            attempt.error = errno;
+        else if (writer->is_abandoned)
+            attempt.error = ETIMEDOUT;
+        break;
+    }
+    return attempt;
+}
+
+static void account_for(const struct writer *writer, size_t length, struct attempt attempt)
+{
+    if (attempt.error)
+        writer->handlers->lost(writer->owner, length - attempt.written, attempt.error);
+    writer->handlers->passed(writer->owner, attempt.error ? length : attempt.written);
+}
+
+static void write_queue(struct writer *writer)
+{
+    for (struct piece *piece; (piece = STAILQ_FIRST(&writer->queue));) {
+        const struct bytes rest = {piece->bytes + piece->done, piece->length - piece->done};
+        const struct attempt attempt = try_to_write(writer, rest);
+        const bool is_task_output = piece->is_task_output;
+        const bool is_over = attempt.error || attempt.written == rest.length;
+        if (attempt.written > 0)
+            writer->last_progress = monotonic_seconds();
+        if (is_over) {
+            writer->backlog -= rest.length;
+            STAILQ_REMOVE_HEAD(&writer->queue, link);
+            free(piece);
+        } else {
+            writer->backlog -= attempt.written;
+            piece->done += attempt.written;
+        }
+        if (is_task_output)
+            account_for(writer, rest.length, attempt);
+        if (!is_over)
+            return;
+    }
+    ev_io_stop(writer->loop, &writer->writable);
+    writer->handlers->emptied(writer->owner);
+}
+
+static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)loop, (void)events;
+    write_queue(watcher->data);
+}
+
+static void enqueue(struct writer *writer, struct bytes bytes, bool is_task_output)
+{
+    if (STAILQ_EMPTY(&writer->queue)) {
+        writer->last_progress = monotonic_seconds();
+        widen(writer);
+        ev_io_start(writer->loop, &writer->writable);
+    }
+    struct piece *piece = must(malloc(sizeof *piece + bytes.length));
+    *piece = (struct piece){.is_task_output = is_task_output, .length = bytes.length};
+    memcpy(piece->bytes, bytes.data, bytes.length);
+    STAILQ_INSERT_TAIL(&writer->queue, piece, link);
+    writer->backlog += bytes.length;
+}
+
+void writer_write(struct writer *writer, struct bytes bytes, bool is_task_output)
+{
+    struct attempt attempt = {0};
+    if (STAILQ_EMPTY(&writer->queue))
+        attempt = try_to_write(writer, bytes);
+    if (!attempt.error && attempt.written < bytes.length)
+        enqueue(writer,
+                (struct bytes){bytes.data + attempt.written, bytes.length - attempt.written},
+                is_task_output);
+    if (is_task_output)
+        account_for(writer, bytes.length, attempt);
+}
+
+void writer_abandon(struct writer *writer)
+{
+    writer->is_abandoned = true;
+    write_queue(writer);
+}
+
+bool writer_serves(const struct writer *writer, int fd)
+{
+    struct stat own, other;
+    return fstat(writer->stream.fd, &own) == 0 && fstat(fd, &other) == 0 && !S_ISREG(own.st_mode) &&
+           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+}
+
+size_t writer_backlog(const struct writer *writer)
+{
+    return writer->backlog;
+}
+
+double writer_last_progress(const struct writer *writer)
+{
+    return writer->last_progress;
+}
+
+struct writer *writer_create(struct ev_loop *loop, int fd, const struct writer_handlers *handlers,
+                             void *owner)
+{
+    struct writer *writer = xcalloc(1, sizeof *writer);
+    *writer = (struct writer){.loop = loop,
+                              .handlers = handlers,
+                              .owner = owner,
+                              .stream = nonblocking_open(fd, O_WRONLY)};
+    STAILQ_INIT(&writer->queue);
+    ev_io_init(&writer->writable, on_writable, writer->stream.fd, EV_WRITE);
+    writer->writable.data = writer;
+    return writer;
+}
+
+void writer_destroy(struct writer *writer)
+{
+    if (!writer)
+        return;
+    ev_io_stop(writer->loop, &writer->writable);
+    for (struct piece *piece; (piece = STAILQ_FIRST(&writer->queue));) {
+        STAILQ_REMOVE_HEAD(&writer->queue, link);
+        free(piece);
+    }
+    free(writer);
+}
