@@ -23,12 +23,6 @@ enum {
     DEEPEST_SLINGSHOT = 1024,
 };
 
-/* The nodes of one component that the job still has. */
-struct node_range {
-    struct job_node *const *items;
-    size_t count;
-};
-
 struct spread {
     uint64_t least, most, total;
 };
@@ -38,6 +32,7 @@ bool agents_step_is_external(unsigned version)
     return version >= FIRST_WITH_EXTERNAL_LAUNCHER;
 }
 
+/* Those of one component that the job still has. */
 static struct node_range nodes_of(const struct job_nodes *nodes, unsigned component)
 {
     struct node_range range = {0};
@@ -62,8 +57,7 @@ static struct spread spread_of(struct node_range nodes, const char *name)
     return spread;
 }
 
-/* A step that names one kind of device gets no other, so this names all that every node has. */
-static void ask_for_devices(struct node_range nodes, bool with_gpus, struct strings *argv)
+void srun_ask_for_devices(struct node_range nodes, bool with_gpus, struct strings *argv)
 {
     struct strings names = {0};
     for (size_t i = 0; i < nodes.count; i++)
@@ -100,7 +94,7 @@ static bool ask_for_whole_job(const struct slurm_facts *facts, struct node_range
         strings_adopt(argv, xasprintf("--gpus=%" PRIu64, gpus.total));
     }
     if (gpus.total > 0)
-        ask_for_devices(nodes, is_even, argv);
+        srun_ask_for_devices(nodes, is_even, argv);
     return is_even;
 }
 

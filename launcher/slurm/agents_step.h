@@ -15,6 +15,15 @@ bool agents_step_command(const struct slurm_facts *facts, unsigned component,
 /* Turns that environment into what srun passes on. */
 void agents_step_environment(struct strings *environment);
 
+struct node_range {
+    struct job_node *const *items;
+    size_t count;
+};
+
+/* Appends --gres with all the devices that every one of the nodes has, since a step that names one
+ * kind gets no other. */
+void srun_ask_for_devices(struct node_range nodes, bool with_gpus, struct strings *argv);
+
 enum srun_news {
     SRUN_SAYS_NOTHING, /* that a user should hear */
     SRUN_QUEUED,       /* Slurm makes no step for now, and srun keeps asking */

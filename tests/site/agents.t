@@ -1,0 +1,167 @@
+#!/bin/bash
+# The agents start wherever srun's tasks would, and Slurm's words reach the user.
+. "$(dirname "$0")/lib.sh"
+
+prolog() {
+    while [[ -e $1/hold-prolog ]]; do /bin/sleep 0.05; done
+}
+write_script prolog prolog "$scratch"
+in_cluster -N 3 --cpus 2 --conf "Prolog=$scratch/prolog" --conf JobFileAppend=1 \
+    --conf SelectTypeParameters=CR_Core_Memory --conf DefMemPerCPU=500 \
+    --conf JobAcctGatherType=jobacct_gather/linux --conf JobAcctGatherFrequency=1 \
+    --conf JobAcctGatherParams=OverMemoryKill
+
+# new_job OPTION...: the rest of the claim has nothing of the job but its number.
+new_job() {
+    SLURM_JOB_ID=$(salloc --no-shell "$@" 2>&1 | grep -Po 'Granted job allocation \K\d+')
+    export SLURM_JOB_ID
+    trap 'scancel "$SLURM_JOB_ID"' EXIT
+}
+
+claim "a job's number is all that it takes"
+body() {
+    new_job -w 'n[2-3]'
+    pxrun hostname | sort | is n2 n3
+    SLURM_CLUSTER_NAME=rig pxrun -N1 -n1 printenv SLURM_STEP_ID | is 1000001
+}
+check
+
+claim "pxrun under the name srun is passed over, as a link, a copy or a script"
+body() {
+    new_job -N2
+    mkdir link copy
+    ln -s "$(command -v pxrun)" link/srun
+    cp "$(command -v pxrun)" copy/srun
+    as_pxrun() {
+        pxrun --fallback=srun "$@"
+    }
+    write_script script/srun as_pxrun
+    PATH=$PWD/link:$PWD/copy:$PWD/script:$PATH
+    pxrun hostname | sort | is n1 n2
+    pxrun --fallback=srun --overlap -N1 -n1 --no-such-option true 2>&1 | has 'srun: unrecognized' || true
+    exits 1 env PATH="$PWD/link:$PWD/copy" "$(command -v pxrun)" --fallback=srun --no-such-option true
+    has "Slurm's srun is not on PATH" stderr
+}
+check
+
+claim "an scontrol that hangs keeps neither a step, the configuration nor --steps waiting"
+body() {
+    hang() {
+        touch "$1"
+        exec sleep 600
+    }
+    write_script bin/scontrol hang "$PWD/asked"
+    echo earlier >log
+    use_it() {
+        PATH=$PWD/bin:$PATH pxrun -N1 -n1 -o log echo later &
+        until [[ -e asked ]]; do sleep 0.01; done
+        pxrun --steps
+        wait $!
+    }
+    export -f use_it
+    salloc -Q -N2 bash -ec use_it
+    is earlier later <log
+}
+check
+
+claim "scontrol gives the configuration where there is no file, and a note says if it cannot"
+body() {
+    # These find slurm.conf by themselves, as they do where the controller hands it out.
+    with_conf() {
+        SLURM_CONF=$RIG/slurm.conf exec "$@"
+    }
+    die() {
+        kill -SEGV $$
+    }
+    write_script bin/srun with_conf "$(command -v srun)"
+    write_script bin/scontrol with_conf "$(command -v scontrol)"
+    write_script broken/scontrol die
+    echo earlier >log
+    salloc -Q -N1 env SLURM_CONF=/nowhere PATH="$PWD/bin:$PATH" pxrun -n1 -o log echo later
+    is earlier later <log
+    exits 0 salloc -Q -N1 env SLURM_CONF=/nowhere PATH="$PWD/broken:$PWD/bin:$PATH" pxrun -n1 true
+    has "without Slurm's configuration.*scontrol was killed by signal 11" stderr
+}
+check
+
+claim "a slow Prolog is waited for, with a note"
+body() {
+    touch "$scratch/hold-prolog"
+    trap 'rm -f "$scratch/hold-prolog"' EXIT
+    salloc -Q -w n1 pxrun hostname >out 2>note &
+    eventually has 'waiting for the agents on n1.*Prolog' note
+    rm "$scratch/hold-prolog"
+    ends 0 $!
+    is n1 <out
+}
+check
+
+claim "a step waits for a suspended job"
+body() {
+    new_job -w n1
+    scontrol suspend "$SLURM_JOB_ID"
+    pxrun hostname >out 2>note &
+    eventually has 'waiting for the job to be resumed' note
+    scontrol resume "$SLURM_JOB_ID"
+    ends 0 $!
+    is n1 <out
+}
+check
+
+claim "the first command's libraries and PMIx settings do not reach the agents"
+body() {
+    new_job -N2
+    build_pmix_cases
+    mkdir old
+    echo 'int nothing;' | cc -shared -fPIC -Wl,-soname,libpmix.so.2 -x c -o old/libpmix.so.2 -
+    LD_LIBRARY_PATH=$PWD/old PMIX_MCA_gds=none pxrun true
+    pxrun ../pmix describe
+    tr '\0' '\n' <"/proc/$(agent_pid n1)/environ" | lacks "$PWD/old|PMIX_MCA"
+}
+check
+
+claim "options of the job's SPANK plugins do not reach the agents"
+body() {
+    new_job -w n1
+    _SLURM_SPANK_OPTION_box_image=x SLURM_SPANK__SLURM_SPANK_OPTION_box_image=x \
+        PYXIS_CONTAINER_IMAGE=x pxrun --dry-run true
+    tr '\0' '\n' <"/proc/$(agent_pid n1)/environ" | lacks 'SPANK|PYXIS'
+}
+check
+
+claim "a step that Slurm cancels is no dead node"
+body() {
+    new_job -N2
+    pxrun sh -c "$hold" go >out 2>stderr &
+    eventually has_lines 2 out
+    scancel "$SLURM_JOB_ID.0"
+    ends 137 $!
+    has 'STEP .* CANCELLED' stderr
+    lacks 'lost the agent|died' stderr
+    pxrun hostname | sort | is n1 n2
+}
+check
+
+claim "Slurm's own word on memory reaches the user"
+body() {
+    new_job -N1 --mem=50
+    exits 137 pxrun -n1 perl -e '$x = "x" x 1e8; sleep 30'
+    has 'exceeded memory limit' stderr
+}
+check
+
+claim "a --no-kill job goes on without a node that it has lost"
+body() {
+    lose_node() {
+        scontrol update node=n3 state=down reason=test
+        pxrun -N2 -n2 hostname | sort >out
+        ! pxrun -N3 true 2>refusal
+    }
+    export -f lose_node
+    salloc -Q -N3 --no-kill bash -ec lose_node
+    is n1 n2 <out
+    has n3 refusal
+}
+check
+
+finish
