@@ -78,5 +78,21 @@ AS_CASE([$libevent],
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing
 Install them, or name your own with --with-pmix, --with-hwloc or PKG_CONFIG_PATH.])])
 
+dnl A user's modules must not change the libraries under pxrun, and the agents run without the
+dnl user's LD_LIBRARY_PATH. So the programs name the folders of all libraries that are not the
+dnl system's, in an RPATH, which is searched first. That flag comes last, to outrank pmix.pc's.
+AC_MSG_CHECKING([which library folders to record])
+saved_LIBS=$LIBS
+LIBS="$SITE_LDFLAGS -Wl,--no-as-needed $PMIX_LIBS $HWLOC_LIBS $JANSSON_LIBS $SODIUM_LIBS $EV_LIBS $LIBS"
+library_folders=
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])], [
+    library_folders=`ldd ./conftest$EXEEXT | $AWK '$3 ~ /^\// && $3 !~ /^(\/usr)?\/lib/ {
+        sub(/\/[[^\/]]*$/, "", $3); if (!seen[[$3]]++) print $3 }'`])
+AC_MSG_RESULT([${library_folders:-none}])
+LIBS="$saved_LIBS -Wl,--disable-new-dtags"
+for dir in $library_folders; do
+    SITE_LDFLAGS="$SITE_LDFLAGS -Wl,-rpath,$dir"
+done
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

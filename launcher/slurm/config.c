@@ -42,6 +42,7 @@ static const struct parameter parameters[] = {
     TEXT("SelectTypeParameters", select_type_parameters),
     NUMBER("SlurmdTimeout", slurmd_timeout, 300),
     TEXT("SrunEpilog", srun_epilog),
+    TEXT("SrunPortRange", srun_port_range),
     TEXT("SrunProlog", srun_prolog),
     TEXT("SwitchType", switch_type),
     TEXT("TaskEpilog", task_epilog),

@@ -18,7 +18,7 @@ struct slurm_config {
     char *propagate_resource_limits, *propagate_resource_limits_except;
     char *select_type_parameters, *task_plugin, *task_plugin_param;
     char *mpi_default, *mpi_params, *launch_parameters;
-    char *switch_type, *topology_plugin;
+    char *srun_port_range, *switch_type, *topology_plugin;
     /* CpuBind, as an environment whose names are host lists, or partitions. Only the files say. */
     struct strings node_cpu_binds, partition_cpu_binds;
 };

@@ -156,6 +156,14 @@ void job_leave_outer_step(void)
     undo_changes(false);
 }
 
+void job_forget_outer_step(void)
+{
+    free(outer.agent);
+    free(outer.node);
+    outer.agent = outer.node = NULL;
+    outer.step = 0;
+}
+
 uint64_t job_outer_step(void)
 {
     return outer.step;

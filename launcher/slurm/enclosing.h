@@ -9,6 +9,8 @@
  * command's defaults are the job's. In a job that such a task submitted, removes what the old job
  * left. Call it before anything reads a variable. */
 void job_leave_outer_step(void);
+/* For a command that runs in another job than its task's. */
+void job_forget_outer_step(void);
 /* That step's number, its agent's socket and its node; 0 and NULL where they are not known. */
 uint64_t job_outer_step(void);
 const char *job_outer_agent(void);

@@ -25,6 +25,9 @@
 #include <unistd.h>
 
 enum { SCONTROL_SECONDS = 10 };
+enum piece { PIECE_PROGRAM, PIECE_USER, PIECE_CLUSTER, PIECE_JOB };
+
+static int offered = -1;
 
 /* Not every process of a job has it in a variable: none does under an old `srun --jobid`. */
 static char *find_cluster_name(void)
@@ -85,15 +88,29 @@ char *hub_socket_of_hosts(const struct hub_options *options)
     return xasprintf("pxrun/%u/%s", geteuid(), sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
 }
 
+/* The name from that piece on, or NULL if it has too few. */
+static const char *find_piece(const char *name, enum piece piece)
+{
+    for (unsigned i = 0; name && i < piece; i++) {
+        name = strchr(name, '/');
+        if (name)
+            name++;
+    }
+    return name;
+}
+
+char *hub_socket_cluster(const char *name)
+{
+    const char *cluster = find_piece(name, PIECE_CLUSTER);
+    if (!cluster || *cluster == '/')
+        return NULL;
+    return xstrndup(cluster, strcspn(cluster, "/"));
+}
+
 bool hub_socket_is_of_job(const char *name, const char *job_id)
 {
-    enum { PIECES_BEFORE_JOB = 3 };
-    for (int i = 0; i < PIECES_BEFORE_JOB; i++) {
-        if (!(name = strchr(name, '/')))
-            return false;
-        name++;
-    }
-    return starts_with(name, job_id) && strchr("./+", name[strlen(job_id)]);
+    const char *job = find_piece(name, PIECE_JOB);
+    return job && starts_with(job, job_id) && strchr("./+", job[strlen(job_id)]);
 }
 
 static int call_hub_or_agent(const char *name)
@@ -128,9 +145,17 @@ static int call_any_step_hub(const char *name_of_job)
     return fd;
 }
 
+void hub_socket_offer(int fd)
+{
+    offered = fd;
+}
+
 int hub_socket_call(const struct job *job, bool only_asks)
 {
-    int fd = job_outer_agent() ? rendezvous_call(job_outer_agent()) : -1;
+    int fd = offered;
+    offered = -1;
+    if (fd < 0 && job_outer_agent())
+        fd = rendezvous_call(job_outer_agent());
     if (fd < 0)
         fd = call_hub_or_agent(job->socket_name);
     if (fd >= 0 || !job->id)

@@ -8,11 +8,15 @@
 char *hub_socket_of_job(const char *job_id);
 /* The same where there is no job. */
 char *hub_socket_of_hosts(const struct hub_options *options);
+/* The cluster in the name of a job's hub, which the caller frees; or NULL. */
+char *hub_socket_cluster(const char *name);
 /* Whether that is the name of a hub or an agent of that job. */
 bool hub_socket_is_of_job(const char *name, const char *job_id);
 
 /* Connects to the hub, or to an agent that leads to it. Returns -1 if there is neither. A command
  * that `only_asks` also gets a hub that serves just one step of Slurm's. */
 int hub_socket_call(const struct job *job, bool only_asks);
+/* Has the next call return this connection, which leads to the hub from elsewhere. */
+void hub_socket_offer(int fd);
 
 #endif

@@ -49,18 +49,27 @@ static bool find_slurm_job(const char *id, struct job *job, struct error *error)
     return true;
 }
 
+bool job_needs_allocation(const struct options *options)
+{
+    const enum bootstrap_method method = options->hub.bootstrap;
+    if (slurm_job_id() || job_outer_agent())
+        return false;
+    return method == BOOTSTRAP_SRUN ||
+           (method == BOOTSTRAP_AUTO && (options->wants_new_job || slurm_is_configured()));
+}
+
 static bool find_hosts(const struct options *options, struct job *job, struct error *error)
 {
     const char *hosts = options->hub.hosts;
     enum bootstrap_method *method = &job->options.bootstrap;
     const bool starts_agents = options->action == ACTION_RUN || options->action == ACTION_PREVIEW;
-    if (starts_agents && !job_outer_agent() &&
-        (*method == BOOTSTRAP_SRUN ||
-         (*method == BOOTSTRAP_AUTO && (options->wants_new_job || slurm_is_configured()))))
+    if (starts_agents && job_needs_allocation(options))
         return fail(error,
                     "there is no job, and this looks like a login node. To get one, run\n    %s\n"
-                    "or, to use this very machine, add --bootstrap=local",
-                    options->salloc_line);
+                    "or, to use this very machine, add --bootstrap=local%s",
+                    options->salloc_line,
+                    options->action == ACTION_PREVIEW ? ". A plan needs no job with --topology=FILE"
+                                                      : "");
     if (*method == BOOTSTRAP_SSH && !hosts && starts_agents && !job_outer_agent())
         return fail_usage(error, "--bootstrap=ssh needs the hosts: add -w HOSTS");
     const bool here = !hosts || names_only_this_host(hosts);

@@ -6,6 +6,9 @@
 #include "launcher/slurm/enclosing.h"
 #include "pmix_server/proto/job.h"
 
+/* Whether there is no job, and this looks like a login node. */
+bool job_needs_allocation(const struct options *options);
+
 /* Refuses to run or plan a step on what looks like a login node. */
 bool job_find(const struct options *options, struct job *job, struct error *error);
 

@@ -22,6 +22,7 @@
 #include "launcher/hub/agents/links.h"
 #include "launcher/hub/agents/starter.h"
 #include "launcher/slurm/agents_step.h"
+#include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/site.h"
 
 #include <assert.h>
@@ -55,6 +56,7 @@ struct agents {
     enum stage stage;
 
     struct survey *survey; /* NULL where Slurm has no say */
+    char *cluster;
     struct slurm_facts own_facts;
     const struct slurm_facts *facts;
     struct starter *starter;
@@ -490,6 +492,8 @@ void agents_start(struct agents *agents)
     static const struct survey_handlers handlers = {start_agents, give_up};
     assert(agents->stage == NEW);
     const struct job *job = agents->job;
+    if (job->id)
+        agents->cluster = hub_socket_cluster(job->socket_name);
     ev_now_update(agents->loop);
     ev_timer_start(agents->loop, &agents->clock);
     struct error error;
@@ -520,6 +524,11 @@ void agents_flush(struct agents *agents)
 const struct slurm_facts *agents_facts(const struct agents *agents)
 {
     return agents->facts;
+}
+
+const char *agents_cluster(const struct agents *agents)
+{
+    return agents->cluster;
 }
 
 void agents_reap(struct agents *agents)

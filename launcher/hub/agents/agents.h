@@ -45,6 +45,8 @@ bool agents_have_links(const struct agents *agents);
 struct traffic agents_traffic(const struct agents *agents);
 /* Its nodes are the allocation's, in the same order, once the agents are ready. */
 const struct slurm_facts *agents_facts(const struct agents *agents);
+/* The cluster's name in lower case, or NULL. It is the same for all of a job's hubs. */
+const char *agents_cluster(const struct agents *agents);
 /* --node-timeout, or its default here. It is final once the agents are ready. */
 uint32_t agents_node_timeout(const struct agents *agents);
 
