@@ -120,18 +120,13 @@ bool agents_step_command(const struct slurm_facts *facts, unsigned component,
 {
     const struct node_range nodes = nodes_of(&facts->nodes, component);
     strings_add(argv, facts->srun);
-    strings_split(argv, "--job-name=pxrund --cpu-bind=none --mpi=none", " ");
+    strings_split(argv, "--job-name=pxrund --export=ALL --cpu-bind=none --mpi=none", " ");
     /* Each step of pxrun's runs the site's SrunProlog and SrunEpilog itself. */
     strings_split(argv, "--prolog=none --epilog=none", " ");
     /* No default of the site may let one agent or one task take the others with it. */
     strings_split(argv, "--no-kill --kill-on-bad-exit=0 --wait=0", " ");
     if (facts->version >= FIRST_WITH_OOM_KILL_STEP)
         strings_add(argv, "--oom-kill-step=0");
-    /* A module's libpmix would take the place of the one that the agents were built with. */
-    if (environment_get(environment, "LD_LIBRARY_PATH"))
-        strings_add(argv, "--export=ALL,LD_LIBRARY_PATH=");
-    else
-        strings_add(argv, "--export=ALL");
     if (job_nodes_component_count(&facts->nodes) > 1)
         strings_adopt(argv, xasprintf("--het-group=%u", component));
     if (facts->config.switch_type && strstr(facts->config.switch_type, "slingshot"))
@@ -139,10 +134,14 @@ bool agents_step_command(const struct slurm_facts *facts, unsigned component,
     return ask_for_whole_job(facts, nodes, argv);
 }
 
-void agents_step_environment(struct strings *environment)
+/* srun may need the caller's LD_LIBRARY_PATH, and no --export takes a variable out of ALL. But a
+ * module's libraries must not replace the agents' own. env would take a path with '=' for a value.
+ */
+void agents_step_add_program(const char *path, struct strings *argv)
 {
-    if (environment_get(environment, "LD_LIBRARY_PATH"))
-        environment_set(environment, "LD_LIBRARY_PATH", "");
+    if (!strchr(path, '='))
+        strings_split(argv, "/usr/bin/env -u LD_LIBRARY_PATH", " ");
+    strings_add(argv, path);
 }
 
 enum srun_news agents_step_read(const char *line)

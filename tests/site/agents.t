@@ -38,7 +38,8 @@ body() {
     write_script script/srun as_pxrun
     PATH=$PWD/link:$PWD/copy:$PWD/script:$PATH
     pxrun hostname | sort | is n1 n2
-    pxrun --fallback=srun --overlap -N1 -n1 --no-such-option true 2>&1 | has 'srun: unrecognized' || true
+    exits 255 script/srun --no-such-option true
+    has '^srun: unrecognized' stderr
     exits 1 env PATH="$PWD/link:$PWD/copy" "$(command -v pxrun)" --fallback=srun --no-such-option true
     has "Slurm's srun is not on PATH" stderr
 }
@@ -154,13 +155,13 @@ claim "a --no-kill job goes on without a node that it has lost"
 body() {
     lose_node() {
         scontrol update node=n3 state=down reason=test
-        pxrun -N2 -n2 hostname | sort >out
-        ! pxrun -N3 true 2>refusal
+        pxrun -N2 -n2 hostname 2>note | sort >out
+        not pxrun -N3 true
     }
-    export -f lose_node
+    export -f lose_node not
     salloc -Q -N3 --no-kill bash -ec lose_node
     is n1 n2 <out
-    has n3 refusal
+    has n3 note
 }
 check
 

@@ -75,7 +75,7 @@ static bool run_sruns(struct starter *starter, const char *agent_option, struct 
         struct strings argv = {0};
         if (!agents_step_command(starter->facts, component, &starter->environment, &argv))
             starter->blocks_slurm = true;
-        strings_add(&argv, starter->agent);
+        agents_step_add_program(starter->agent, &argv);
         if (agent_option)
             strings_add(&argv, agent_option);
         started = run(starter, "the agents' srun", argv.items, component, NULL, error);
@@ -174,10 +174,8 @@ const struct secret *starter_secret(const struct starter *starter)
 void starter_describe_origin(const struct starter *starter, struct tree_settings *settings)
 {
     memcpy(settings->limits, lift_limits(), sizeof settings->limits);
-    if (starter->method != BOOTSTRAP_SRUN)
-        return;
-    strings_add_all(&settings->environment, starter->environment.items);
-    agents_step_environment(&settings->environment);
+    if (starter->method == BOOTSTRAP_SRUN)
+        strings_add_all(&settings->environment, starter->environment.items);
 }
 
 bool starter_blocks_slurm(const struct starter *starter)
