@@ -81,6 +81,7 @@ static void print_step(const json_t *step)
 static void print_steps(json_t *answer, enum format format)
 {
     if (format == FORMAT_JSON) {
+        json_object_del(answer, "recent");
         if (answer)
             json_dumpf(answer, stdout, JSON_INDENT(2));
         puts(answer ? "" : "{\"steps\": []}");

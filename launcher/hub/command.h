@@ -21,8 +21,9 @@ struct command {
     struct step *own_step;
     struct exit_policy *exit; /* NULL until the site's defaults are known */
     ev_timer deadline;
-    size_t unwritten;     /* output that the client has been sent and has not confirmed */
-    struct strings notes; /* from nodes, already passed on */
+    size_t unwritten;            /* output that the client has been sent and has not confirmed */
+    struct command_usage *usage; /* for its records */
+    struct strings notes;        /* from nodes, already passed on */
 };
 
 struct command *command_create(struct hub *hub, struct connection *connection, uint32_t id);

@@ -47,6 +47,7 @@ static void on_closed(void *owner, int cause)
     channel_destroy(connection->channel);
     LIST_REMOVE(connection, link);
     free(connection->refusal);
+    free(connection->progress);
     free(connection);
 }
 

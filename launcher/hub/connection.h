@@ -25,6 +25,7 @@ struct connection {
     enum connection_state state;
     char *refusal;          /* for CONNECTION_ALIEN */
     bool wants_other_nodes; /* it and the hub differ over --bootstrap=local */
+    char *progress;         /* of its list, as JSON */
     LIST_HEAD(, command) commands;
 };
 

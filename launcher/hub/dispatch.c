@@ -1,11 +1,14 @@
 #include "launcher/hub/dispatch.h"
 
 #include "common/log.h"
+#include "launcher/hub/backend/backend.h"
 #include "launcher/hub/lifecycle.h"
 #include "launcher/hub/nodes.h"
+#include "launcher/hub/records.h"
 #include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
+#include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
@@ -60,6 +63,8 @@ static void take_joined(struct step_node *node, struct message *message)
 {
     (void)message;
     node->joined_mpi = true;
+    if (!node->step->exit.joined_mpi)
+        inquiries_watch_mpi_init(node->step);
     apply_event(node, (struct exit_event){.kind = EVENT_JOINED});
 }
 
@@ -71,6 +76,7 @@ static void take_ends(struct step_node *node, struct message *message)
         if (!has_rank(node, end->rank) || hwloc_bitmap_isset(step->ended_ranks, end->rank))
             continue;
         hwloc_bitmap_set(step->ended_ranks, end->rank);
+        records_take_task_end(step, end);
         if (!spawn_take_end(step, end))
             apply_event(step_node_of_rank(step, end->rank),
                         (struct exit_event){.kind = EVENT_TASK_ENDED, .end = end});
@@ -82,9 +88,11 @@ static void take_abort(struct step_node *node, struct message *message)
     apply_event(node, (struct exit_event){.kind = EVENT_ABORT, .abort = &message->abort});
 }
 
-static void take_rank_lost(struct step_node *node, struct message *message)
+static void take_missing_rank(struct step_node *node, struct message *message)
 {
-    apply_event(node, (struct exit_event){.kind = EVENT_RANK_LOST, .rank = message->rank.rank});
+    const bool is_lost = message->type == NODE_RANK_LOST;
+    apply_event(node, (struct exit_event){.kind = is_lost ? EVENT_RANK_LOST : EVENT_RANK_ABSENT,
+                                          .rank = message->rank.rank});
 }
 
 static void take_trouble(struct step_node *node, struct message *message)
@@ -115,9 +123,9 @@ static void take_done(struct step_node *node, struct message *message)
 
 static void take_lost(struct step_node *node, struct message *message)
 {
-    char *text = xasprintf("lost the step on %s: %s", step_node_name(node), message->text.text);
-    lifecycle_lose_node(node, text);
-    free(text);
+    struct error why;
+    fail(&why, "lost the step on %s: %s", step_node_name(node), message->text.text);
+    lifecycle_lose_node(node, &why);
 }
 
 static void take_spawn(struct step_node *node, struct message *message)
@@ -139,13 +147,15 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_JOINED] = take_joined,
     [NODE_ENDS] = take_ends,
     [NODE_ABORT] = take_abort,
-    [NODE_RANK_LOST] = take_rank_lost,
+    [NODE_RANK_LOST] = take_missing_rank,
+    [NODE_RANK_ABSENT] = take_missing_rank,
     [NODE_FAULT] = take_trouble,
     [NODE_JOB_ENDING] = take_job_ending,
     [NODE_VACATED] = take_vacated,
     [NODE_DONE] = take_done,
     [NODE_LOST] = take_lost,
     [NODE_FETCHED] = fetches_take_answer,
+    [NODE_INSPECTED] = inquiries_take_answer,
     [NODE_BLOCKED] = deadlocks_take_answer,
     [CALL_COLLECTIVE] = fences_join,
     [CALL_FETCH] = fetches_take_call,
@@ -157,9 +167,13 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
 
 void dispatch_message(struct step_node *node, struct message *message)
 {
+    const struct step *step = node->step;
     /* A step server still answers for its ranks' data when it is done. */
-    const bool is_expected = !node->done || message->type == NODE_FETCHED;
-    if (node->step->state == STEP_IS_RUNNING && is_expected && handlers[message->type])
+    if (step->state != STEP_IS_RUNNING || (node->done && message->type != NODE_FETCHED))
+        return;
+    if (step->backend->intercept && step->backend->intercept(node, message))
+        return;
+    if (handlers[message->type])
         handlers[message->type](node, message);
 }
 
@@ -205,7 +219,7 @@ static void lose_agents(struct hub *hub, const struct frame *frame)
             struct step_node *node = &step->nodes[i];
             if (step->state != STEP_IS_OVER && !node->done && frame->first <= node->agent &&
                 node->agent <= frame->last)
-                lifecycle_lose_node(node, why.text);
+                lifecycle_lose_node(node, &why);
         }
     }
     connections_lose_agents(hub->connections, frame->first, frame->last);

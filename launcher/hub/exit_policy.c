@@ -426,6 +426,11 @@ struct exit_actions exit_policy_apply(struct exit_policy *exit, const struct exi
                         (struct early_exit){event->rank, event->node, 0, MPI_JOINED, true});
         check_early_exit(&turn, event->step);
         break;
+    case EVENT_RANK_ABSENT:
+        note_early_exit(event->step,
+                        (struct early_exit){event->rank, event->node, 0, MPI_UNUSED, false});
+        check_early_exit(&turn, event->step);
+        break;
     case EVENT_ABORT:
         take_abort(&turn);
         break;
@@ -441,7 +446,7 @@ struct exit_actions exit_policy_apply(struct exit_policy *exit, const struct exi
         take_fault(&turn, xstrdup(event->text), event->status, RESULT_FAILED);
         break;
     case EVENT_NODE_LOST:
-        take_fault(&turn, xstrdup(event->text), STATUS_FAILED, RESULT_LOST);
+        take_fault(&turn, xstrdup(event->text), event->status, RESULT_LOST);
         break;
     case EVENT_END:
         /* The job's end has told the tasks already. A second Ctrl-C still counts. */

@@ -51,6 +51,7 @@ enum exit_event_kind {
     EVENT_TASK_ENDED,  /* `end`, of `step` on `node` */
     EVENT_UNWANTED,    /* `count` tasks of a failed spawn have ended */
     EVENT_RANK_LOST,   /* `rank` of `step` on `node` has died under a wrapper */
+    EVENT_RANK_ABSENT, /* or has ended, and now misses a further MPI program */
     EVENT_ABORT,       /* `abort`, of `step` on `node` */
     EVENT_PEER_FAILED, /* the step that `text` names, to which MPI had connected this one */
     EVENT_OUTPUT_LOST, /* `text` says where and why */

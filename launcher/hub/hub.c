@@ -7,10 +7,12 @@
 #include "common/process.h"
 #include "launcher/hub/dispatch.h"
 #include "launcher/hub/lifecycle.h"
+#include "launcher/hub/records.h"
 #include "launcher/hub/requests.h"
 #include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
+#include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
 #include "pmix_server/transport/rendezvous.h"
 
@@ -109,6 +111,8 @@ static void leave(struct hub *hub)
     set_state(hub, HUB_LEAVING);
     ev_io_stop(hub->loop, &listener);
     close_once(&listener.fd);
+    records_take_leaving(hub->records, hub->was_stopped ? RESULT_CANCELLED : RESULT_LOST,
+                         hub->reason_to_leave.text);
     dismiss_clients(hub, reason);
     ev_break(hub->loop, EVBREAK_ALL);
 }
@@ -215,6 +219,8 @@ static void create_parts(struct hub *hub)
     hub->fetches = fetches_create(hub);
     hub->names = names_create(hub);
     hub->deadlocks = deadlocks_create(hub);
+    hub->inquiries = inquiries_create(hub);
+    hub->records = records_create(hub);
 }
 
 int hub_main(void)

@@ -39,9 +39,12 @@ struct hub {
     struct fetches *fetches;
     struct names *names;
     struct deadlocks *deadlocks;
+    struct inquiries *inquiries;
+    struct records *records;
 
     /* The next review makes the hub leave, and fails every command if there is a reason. */
     bool must_leave;
+    bool was_stopped; /* by pxrun --stop */
     struct error reason_to_leave;
 };
 

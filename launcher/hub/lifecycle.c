@@ -7,9 +7,11 @@
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/failures.h"
 #include "launcher/hub/nodes.h"
+#include "launcher/hub/records.h"
 #include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
+#include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
@@ -94,6 +96,7 @@ void lifecycle_launch(struct step *step)
         const struct started_step started = {step_number(step), step->launch.kill_wait,
                                              agents_node_timeout(step->hub->agents)};
         command_tell(command, &(struct message){TELL_STARTED, .started = started});
+        records_take_start(command);
     }
     step->backend->launch(step);
 }
@@ -112,17 +115,21 @@ void lifecycle_finish_node(struct step_node *node)
     assert(step->state == STEP_IS_RUNNING && !node->done);
     node->done = true;
     lifecycle_vacate_node(node);
+    inquiries_drop_node(step->hub->inquiries, node);
     if (--step->nodes_left == 0) {
         lifecycle_end(step);
         return;
     }
     stdio_take_input_receipt(node);
     fences_drop_node(step->hub->fences, node);
+    fetches_drop_node(step->hub->fetches, node);
 }
 
-void lifecycle_lose_node(struct step_node *node, const char *why)
+void lifecycle_lose_node(struct step_node *node, const struct error *why)
 {
-    command_apply(node->step->command, (struct exit_event){.kind = EVENT_NODE_LOST, .text = why});
+    command_apply(node->step->command, (struct exit_event){.kind = EVENT_NODE_LOST,
+                                                           .text = why->text,
+                                                           .status = (int)why->status});
     if (node->step->state == STEP_IS_RUNNING)
         lifecycle_finish_node(node);
 }
@@ -155,6 +162,7 @@ void lifecycle_end(struct step *step)
         fences_drop_step(hub->fences, step);
         fetches_drop_step(hub->fetches, step);
         names_drop_step(hub->names, step);
+        inquiries_drop_step(hub->inquiries, step);
         step->backend->end(step);
         stdio_end(step);
     }
@@ -186,6 +194,7 @@ static void conclude(struct command *command)
     const char *trouble = summary.status != 0 ? agents_trouble(hub->agents) : NULL;
     if (trouble && summary.result != RESULT_INTERRUPTED)
         command_note(command, NOTE_ERROR, "the likely cause is that %s", trouble);
+    records_take_end(command, &summary);
     const struct command_result result = {(uint32_t)summary.status, summary.gave_up_waiting};
     command_tell(command, &(struct message){TELL_FINISHED, .result = result});
     strings_free(&summary.lines);
@@ -237,7 +246,11 @@ static void admit(struct command *command)
     apply_site_defaults(command);
     command->exit =
         exit_policy_create(&command->submission.policy, agents_node_timeout(hub->agents));
-    step->backend = &agents_backend;
+    struct error error;
+    if (!backend_choose(step, &error)) {
+        command_fail(command, &error);
+        return;
+    }
 
     if (steps_are_used_up(hub->steps) && !step_outer(step)) {
         tell_waiting(command, NULL); /* for the next hub */
@@ -311,6 +324,16 @@ static void settle(struct command *command)
     }
 }
 
+static void refuse(struct command *command, const struct error *reason)
+{
+    if (command->submission.policy.returns_refusal) {
+        command_tell(command, &(struct message){.type = TELL_REFUSED});
+        command_apply(command, (struct exit_event){.kind = EVENT_END, .signal.number = SIGKILL});
+    } else {
+        command_fail(command, reason);
+    }
+}
+
 static void carry_out(struct decision *decision)
 {
     struct step *step = (struct step *)decision->ticket;
@@ -320,7 +343,7 @@ static void carry_out(struct decision *decision)
         if (decision->status == PLAN_REFUSED)
             spawn_refuse(step, decision->reason.text);
     } else if (decision->status == PLAN_REFUSED) {
-        command_fail(step->command, &decision->reason);
+        refuse(step->command, &decision->reason);
     } else {
         tell_waiting(step->command, decision->goes_first);
         if (step_outer(step))

@@ -17,7 +17,7 @@ void lifecycle_launch(struct step *step);
 void lifecycle_vacate_node(struct step_node *node);
 void lifecycle_finish_node(struct step_node *node);
 /* The node or its step server is gone, which fails the step. */
-void lifecycle_lose_node(struct step_node *node, const char *why);
+void lifecycle_lose_node(struct step_node *node, const struct error *why);
 /* Ends a step that has no tasks, or none any more. */
 void lifecycle_end(struct step *step);
 

@@ -3,24 +3,11 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/hub/failures.h"
+#include "launcher/records/file.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Arguments are bytes, but JSON holds only UTF-8. Frees the text. */
-static json_t *json_from_bytes(char *text)
-{
-    json_t *json = json_string(text);
-    if (!json) {
-        for (char *next = text; *next; next++)
-            *next = isascii(*next) ? *next : '?';
-        json = json_string(text);
-    }
-    free(text);
-    return json;
-}
 
 static json_t *describe_command_line(const struct launch *launch)
 {
@@ -29,7 +16,7 @@ static json_t *describe_command_line(const struct launch *launch)
         if (part > 0)
             json_array_append_new(words, json_string(":"));
         for (char **word = launch->programs[part].argv.items; *word; word++)
-            json_array_append_new(words, json_from_bytes(xstrdup(*word)));
+            json_array_append_new(words, json_from_bytes(*word));
     }
     return words;
 }
@@ -41,13 +28,13 @@ static json_t *number_of(const struct step *step)
     return json_integer((json_int_t)step_number(step));
 }
 
-static json_t *describe_step(const struct step *step)
+void describe_step(const struct step *step, json_t *json)
 {
     const char *name = step->launch.job_name ? step->launch.job_name : "";
-    json_t *json = json_object();
+    char *reason = step->state <= STEP_IS_WAITING ? describe_wait(step) : NULL;
     json_object_set_new(json, "step", number_of(step));
     json_object_set_new(json, "state", json_string(step->plan ? "running" : "waiting"));
-    json_object_set_new(json, "name", json_from_bytes(xstrdup(name)));
+    json_object_set_new(json, "name", json_from_bytes(name));
     json_object_set_new(
         json, "tasks", step->plan ? json_integer((json_int_t)step->plan->task_count) : json_null());
     json_object_set_new(json, "nodes",
@@ -55,21 +42,43 @@ static json_t *describe_step(const struct step *step)
     json_object_set_new(json, "seconds",
                         json_integer((json_int_t)(monotonic_seconds() - step->since)));
     json_object_set_new(json, "inside", number_of(step_outer(step)));
-    json_object_set_new(json, "waits_for",
-                        step->plan ? json_null() : json_from_bytes(describe_wait(step)));
+    json_object_set_new(json, "waits_for", reason ? json_from_bytes(reason) : json_null());
     json_object_set_new(json, "command", describe_command_line(&step->launch));
-    return json;
+    free(reason);
+}
+
+/* One row stands for all the lines of a list. It has the keys of a step, and "list". */
+static json_t *describe_list(const struct connection *connection)
+{
+    json_t *progress = json_loads(connection->progress, 0, NULL);
+    json_t *name = json_object_get(progress, "list");
+    return json_pack("{s:n, s:s, s:O?, s:O?, s:n, s:O?, s:n, s:n, s:[s, O?], s:o?}", "step",
+                     "state", "running", "name", name, "tasks",
+                     json_object_get(progress, "running"), "nodes", "seconds",
+                     json_object_get(progress, "seconds"), "inside", "waits_for", "command",
+                     "--each", name, "list", progress);
 }
 
 json_t *list_steps(const struct hub *hub)
 {
     json_t *running = json_array(), *waiting = json_array();
-    for (const struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link))
-        if (step->state != STEP_IS_OVER)
-            json_array_append_new(step->plan ? running : waiting, describe_step(step));
+    for (const struct connection *connection = connections_first(hub->connections); connection;
+         connection = LIST_NEXT(connection, link))
+        if (connection->progress)
+            json_array_append_new(running, describe_list(connection));
+
+    for (const struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link)) {
+        const struct command *command = step->command;
+        if (step->state == STEP_IS_OVER ||
+            (command->submission.policy.in_list && command->connection))
+            continue;
+        json_t *json = json_object();
+        describe_step(step, json);
+        json_array_append_new(step->plan ? running : waiting, json);
+    }
     json_array_extend(running, waiting);
     json_decref(waiting);
-    return json_pack("{s:o}", "steps", running);
+    return running;
 }
 
 static void note_ranks(const struct step *step, hwloc_const_bitmap_t ranks, const char *state)

@@ -6,6 +6,9 @@
 
 #include <jansson.h>
 
+/* Sets the keys of --steps=json. */
+void describe_step(const struct step *step, json_t *json);
+/* An array of those. */
 json_t *list_steps(const struct hub *hub);
 /* Sends notes on which of the command's tasks run and which have ended. */
 void list_task_states(const struct command *command);

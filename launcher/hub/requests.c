@@ -6,6 +6,8 @@
 #include "common/number.h"
 #include "launcher/hub/lifecycle.h"
 #include "launcher/hub/listing.h"
+#include "launcher/hub/records.h"
+#include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/stdio.h"
 
 #include <inttypes.h>
@@ -188,7 +190,8 @@ static void take_describe(const struct client_request *request)
 
 static void take_list(const struct client_request *request)
 {
-    json_t *json = list_steps(request->hub);
+    json_t *json = json_pack("{s:o, s:o}", "steps", list_steps(request->hub), "recent",
+                             records_list_recent(request->hub->records));
     char *text = must(json_dumps(json, JSON_COMPACT));
     reply(request, &(struct message){TELL_JSON, .text = {text}});
     reply(request, &(struct message){.type = TELL_FINISHED});
@@ -250,8 +253,21 @@ static void take_stop(const struct client_request *request)
         free(label);
     }
     request->connection->state = CONNECTION_DISMISSED;
-    hub_leave(request->hub,
-              &(struct error){STATUS_FAILED, "the agents were ended by pxrun --stop"});
+    request->hub->was_stopped = true;
+    hub_leave(request->hub, &(struct error){.status = STATUS_FAILED,
+                                            .text = "the agents were ended by pxrun --stop"});
+}
+
+static void take_inspect(const struct client_request *request)
+{
+    inquiries_take_request(request->hub->inquiries, request->connection, request->id,
+                           &request->message->inspection);
+}
+
+static void take_progress(const struct client_request *request)
+{
+    free(request->connection->progress);
+    request->connection->progress = xstrdup(request->message->text.text);
 }
 
 static void take_ping(const struct client_request *request)
@@ -302,8 +318,10 @@ static void take_resize(struct command *command, const struct message *message)
 }
 
 static void (*const requests[MESSAGE_TYPE_LIMIT])(const struct client_request *request) = {
-    [CLIENT_RUN] = take_run,       [CLIENT_DESCRIBE] = take_describe, [CLIENT_LIST] = take_list,
-    [CLIENT_CANCEL] = take_cancel, [CLIENT_PING] = take_ping,
+    [CLIENT_RUN] = take_run,           [CLIENT_DESCRIBE] = take_describe,
+    [CLIENT_LIST] = take_list,         [CLIENT_CANCEL] = take_cancel,
+    [CLIENT_PING] = take_ping,         [CLIENT_INSPECT] = take_inspect,
+    [CLIENT_PROGRESS] = take_progress,
 };
 
 static void (*const orders[MESSAGE_TYPE_LIMIT])(struct command *, const struct message *) = {
@@ -357,8 +375,10 @@ static void on_frame(void *hub, struct connection *connection, const struct fram
     }
 }
 
-static void on_closed(void *hub, struct connection *connection)
+static void on_closed(void *owner, struct connection *connection)
 {
+    struct hub *hub = owner;
+    inquiries_drop_connection(hub->inquiries, connection);
     for (struct command *command; (command = LIST_FIRST(&connection->commands));) {
         command_detach(command);
         command_set_due(command);

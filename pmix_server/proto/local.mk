@@ -5,6 +5,7 @@ pmix_server_proto_libproto_a_SOURCES = \
 	pmix_server/proto/call_messages.c pmix_server/proto/call_messages.h \
 	pmix_server/proto/client_messages.c pmix_server/proto/client_messages.h \
 	pmix_server/proto/frame.c pmix_server/proto/frame.h \
+	pmix_server/proto/inspect_messages.c pmix_server/proto/inspect_messages.h \
 	pmix_server/proto/job.c pmix_server/proto/job.h \
 	pmix_server/proto/launch.c pmix_server/proto/launch.h \
 	pmix_server/proto/message.c pmix_server/proto/message.h \

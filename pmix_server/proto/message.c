@@ -22,6 +22,8 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(CLIENT_INPUT, CLIENT_TO_HUB, &input_chunk_schema),
     ROW(CLIENT_WRITTEN, CLIENT_TO_HUB, &byte_count_schema),
     ROW(CLIENT_RESIZE, CLIENT_TO_HUB, &terminal_size_schema),
+    ROW(CLIENT_INSPECT, CLIENT_TO_HUB, &inspection_schema),
+    ROW(CLIENT_PROGRESS, CLIENT_TO_HUB, &text_message_schema),
     ROW(CLIENT_PING, CLIENT_TO_HUB),
 
     ROW(TELL_WELCOME, HUB_TO_CLIENT),
@@ -34,6 +36,9 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(TELL_WANT_INPUT, HUB_TO_CLIENT),
     ROW(TELL_JSON, HUB_TO_CLIENT, &text_message_schema),
     ROW(TELL_PONG, HUB_TO_CLIENT),
+    ROW(TELL_RECORD, HUB_TO_CLIENT, &text_message_schema),
+    ROW(TELL_INSPECTED, HUB_TO_CLIENT, &node_inspection_schema),
+    ROW(TELL_REFUSED, HUB_TO_CLIENT),
 
     ROW(AGENT_ADOPT, HUB_TO_AGENT, &adoption_schema),
     ROW(AGENT_RETIRE, HUB_TO_AGENT),
@@ -42,6 +47,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(AGENT_LOST, AGENT_TO_HUB, &agent_loss_schema),
     ROW(AGENT_SUSPENDED, AGENT_TO_HUB),
     ROW(AGENT_RESUMED, AGENT_TO_HUB),
+    ROW(AGENT_EXIT_WITH, HUB_TO_AGENT, &command_result_schema),
 
     ROW(TUNNEL_UP, AGENT_TO_HUB, &tunnelled_frame_schema),
     ROW(TUNNEL_DOWN, HUB_TO_AGENT, &tunnelled_frame_schema),
@@ -59,6 +65,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(STEP_FETCH, HUB_TO_STEP, &rank_number_schema, .has_call = true),
     ROW(STEP_REPLY, HUB_TO_STEP, &reply_schema, .has_call = true),
     ROW(STEP_RELEASE, HUB_TO_STEP),
+    ROW(STEP_INSPECT, HUB_TO_STEP, &inspection_schema, .has_call = true),
     ROW(STEP_ASK_BLOCKED, HUB_TO_STEP),
 
     ROW(NODE_SHARE, STEP_TO_HUB, &shared_value_schema),
@@ -72,6 +79,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_ENDS, STEP_TO_HUB, &task_ends_schema),
     ROW(NODE_ABORT, STEP_TO_HUB, &rank_abort_schema),
     ROW(NODE_RANK_LOST, STEP_TO_HUB, &rank_number_schema),
+    ROW(NODE_RANK_ABSENT, STEP_TO_HUB, &rank_number_schema),
     ROW(NODE_FAULT, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_JOB_ENDING, STEP_TO_HUB),
     ROW(NODE_VACATED, STEP_TO_HUB),
@@ -79,6 +87,9 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_LOST, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_KILLING, STEP_TO_AGENT),
     ROW(NODE_FETCHED, STEP_TO_HUB, &fetched_data_schema, .has_call = true),
+    ROW(NODE_INSPECTED, STEP_TO_HUB, &node_inspection_schema, .has_call = true),
+    ROW(NODE_LISTENING, STEP_TO_HUB),
+    ROW(NODE_CALLED, STEP_TO_HUB),
     ROW(NODE_BLOCKED, STEP_TO_HUB, &blocked_state_schema),
 
     ROW(CALL_COLLECTIVE, STEP_CALLS_HUB, &collective_call_schema, .has_call = true),

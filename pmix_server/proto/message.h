@@ -6,6 +6,7 @@
 #include "pmix_server/proto/agent_messages.h"
 #include "pmix_server/proto/call_messages.h"
 #include "pmix_server/proto/client_messages.h"
+#include "pmix_server/proto/inspect_messages.h"
 #include "pmix_server/proto/job.h"
 #include "pmix_server/proto/node_messages.h"
 #include "pmix_server/proto/submission.h"
@@ -32,6 +33,8 @@ enum message_type {
     CLIENT_INPUT,      /* input */
     CLIENT_WRITTEN,    /* count: of output that has left the client */
     CLIENT_RESIZE,     /* size */
+    CLIENT_INSPECT,    /* inspection */
+    CLIENT_PROGRESS,   /* text: JSON, which --steps shows for all the lines of a list */
     CLIENT_PING,       /* asks whether the hub is awake */
 
     /* From the hub to a client, with the id of what they answer. */
@@ -45,6 +48,9 @@ enum message_type {
     TELL_WANT_INPUT,
     TELL_JSON, /* text: answers CLIENT_DESCRIBE or CLIENT_LIST */
     TELL_PONG,
+    TELL_RECORD,    /* text: a line for the log, if the policy wants those */
+    TELL_INSPECTED, /* inspected: one for each node */
+    TELL_REFUSED,   /* in place of the reason, if the policy wants that */
 
     /* Between an agent and its parent, or the hub. */
     AGENT_ADOPT = 64, /* adoption */
@@ -54,6 +60,7 @@ enum message_type {
     AGENT_LOST,       /* loss: of the frame's agents; from the parent of the first */
     AGENT_SUSPENDED,  /* Slurm is suspending the job */
     AGENT_RESUMED,
+    AGENT_EXIT_WITH, /* result: the worst so far, which Slurm then takes for the step's */
 
     /* For clients on a node. The frame's id is their connection to the agent. */
     TUNNEL_UP = 88, /* tunnelled */
@@ -73,6 +80,7 @@ enum message_type {
     STEP_FETCH,       /* rank: a call of the hub's, for that rank's PMIx data */
     STEP_REPLY,       /* reply */
     STEP_RELEASE,     /* no node will ask for this one's PMIx data any more */
+    STEP_INSPECT,     /* inspection */
     STEP_ASK_BLOCKED, /* an inner step of it seems to be in a deadlock */
 
     /* From a step server to the hub. */
@@ -82,19 +90,23 @@ enum message_type {
     NODE_OUTPUT_LOST,  /* text: the step fails, but runs on */
     NODE_INPUT_STORED, /* the receipt for STEP_INPUT */
     NODE_WANT_INPUT,
-    NODE_NOTE,       /* text */
-    NODE_JOINED,     /* a task has initialised PMIx or PMI */
-    NODE_ENDS,       /* ends */
-    NODE_ABORT,      /* abort */
-    NODE_RANK_LOST,  /* rank: its MPI process is gone without finalizing, but its task is not */
-    NODE_FAULT,      /* text: the step cannot go on */
-    NODE_JOB_ENDING, /* Slurm has told the tasks to end, and will kill them after KillWait */
-    NODE_VACATED,    /* no process is left, but output waits for credit */
-    NODE_DONE,       /* no process or file is left */
-    NODE_LOST,       /* text: from the agent, in place of NODE_DONE */
-    NODE_KILLING,    /* to the agent only: a receipt for SIGKILL */
-    NODE_FETCHED,    /* fetched: answers STEP_FETCH */
-    NODE_BLOCKED,    /* blocked: answers STEP_ASK_BLOCKED */
+    NODE_NOTE,        /* text */
+    NODE_JOINED,      /* a task has initialised PMIx or PMI */
+    NODE_ENDS,        /* ends */
+    NODE_ABORT,       /* abort */
+    NODE_RANK_LOST,   /* rank: its MPI process is gone without finalizing, but its task is not */
+    NODE_RANK_ABSENT, /* rank: its task has ended, and others have begun a further MPI program */
+    NODE_FAULT,       /* text: the step cannot go on */
+    NODE_JOB_ENDING,  /* Slurm has told the tasks to end, and will kill them after KillWait */
+    NODE_VACATED,     /* no process is left, but output waits for credit */
+    NODE_DONE,        /* no process or file is left */
+    NODE_LOST,        /* text: from the agent, in place of NODE_DONE */
+    NODE_KILLING,     /* to the agent only: a receipt for SIGKILL */
+    NODE_FETCHED,     /* fetched: answers STEP_FETCH */
+    NODE_INSPECTED,   /* inspected: answers STEP_INSPECT */
+    NODE_LISTENING,   /* it waits for the tasks of a step of Slurm's to call */
+    NODE_CALLED,      /* all of them have */
+    NODE_BLOCKED,     /* blocked: answers STEP_ASK_BLOCKED */
 
     /* Likewise, but STEP_REPLY answers. */
     CALL_COLLECTIVE = 160, /* collective */
@@ -155,6 +167,8 @@ struct message {
         struct rank_number rank;
         struct rank_abort abort;
         struct blocked_state blocked;
+        struct inspection inspection;
+        struct node_inspection inspected;
 
         struct collective_call collective;
         struct fetch_call fetch;

@@ -43,6 +43,8 @@ static const struct field task_end_fields[] = {
     {FIELD(task_end, killed_by_pxrun)},
     {FIELD(task_end, start_failure)},
     {FIELD(task_end, cause)},
+    {FIELD(task_end, cpu_microseconds)},
+    {FIELD(task_end, max_rss_kib)},
 };
 const struct schema task_end_schema = {SCHEMA(task_end)};
 

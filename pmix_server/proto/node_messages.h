@@ -41,6 +41,16 @@ struct shared_value {
 
 enum mpi_state { MPI_UNUSED, MPI_JOINED, MPI_FINALIZED, MPI_STATE_COUNT };
 
+/* How far a task has come with MPI, as far as its node can see. */
+enum mpi_phase {
+    PHASE_BEFORE_INIT, /* also where it uses no MPI */
+    PHASE_RUNNING,
+    PHASE_IN_FENCE, /* it waits for an answer of PMIx's or PMI's, as it does in MPI_Init */
+    PHASE_FINALIZED,
+    PHASE_LOST, /* its MPI process is gone without finalizing, but the task lives */
+    MPI_PHASE_COUNT,
+};
+
 struct task_end {
     uint32_t rank;
     int wait_status;
@@ -48,6 +58,8 @@ struct task_end {
     bool killed_by_pxrun;
     const char *start_failure; /* why it never started, or "" */
     const char *cause;         /* why it was killed, if the node knows: "out of memory ..." */
+    uint64_t cpu_microseconds; /* with the children that it waited for */
+    uint64_t max_rss_kib;      /* of the largest of those processes */
 };
 
 struct task_ends {

@@ -10,6 +10,8 @@ static const struct field policy_fields[] = {
     {FIELD(policy, explain)},
     {FIELD(policy, verbose)},
     {FIELD(policy, confirm)},
+    {FIELD(policy, wants_records)},
+    {FIELD(policy, returns_refusal)},
     {FIELD(policy, in_list)},
 };
 static const struct schema policy_schema = {SCHEMA(policy)};
@@ -37,6 +39,7 @@ static const struct field submission_fields[] = {
     {STRUCT(submission, policy, policy_schema)},
     {FIELD(submission, open_mode), .bound = OPEN_MODE_COUNT},
     {FIELD(submission, label), .required = true},
+    {FIELD(submission, state_folder)},
     {FIELD(submission, prolog)},
     {FIELD(submission, epilog)},
     {FIELD(submission, outer_step)},

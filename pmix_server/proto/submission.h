@@ -27,7 +27,9 @@ struct policy {
     bool immediate;
     uint32_t immediate_wait;
     bool explain, verbose;
-    bool confirm; /* the client has things to do between placement and launch */
+    bool confirm;         /* the client has things to do between placement and launch */
+    bool wants_records;   /* the client keeps a log */
+    bool returns_refusal; /* it has another way to run a step that does not fit the job */
     bool in_list; /* one of many from its connection: it waits quietly, and behind other commands */
 };
 
@@ -41,7 +43,8 @@ struct part_settings {
  * `append` and `kill_wait`. */
 struct submission {
     struct policy policy;
-    char *label; /* what messages call the step: its -J name, or else its program */
+    char *label;        /* what messages call the step: its -J name, or else its program */
+    char *state_folder; /* where the hub keeps the job's records; NULL to keep none of this step */
     enum open_mode open_mode;
     char *prolog, *epilog; /* the client runs them; NULL if not given, "" for none */
     uint64_t outer_step;   /* the number of the step whose task is the client; 0 for none */

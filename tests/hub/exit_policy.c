@@ -20,9 +20,10 @@ enum { KILL_WAIT = 30, NODE_TIMEOUT = 60, MAX_EVENTS = 8 };
 #define JOIN AT(0, EVENT_JOINED)
 #define ENDS(seconds, ...)                                                                         \
     AT(seconds, EVENT_TASK_ENDED, .end = &(const struct task_end){__VA_ARGS__})
-#define OWN(seconds, rank, wait_status, mpi) ENDS(seconds, rank, wait_status, mpi, false, "", "")
+#define OWN(seconds, rank, wait_status, mpi)                                                       \
+    ENDS(seconds, rank, wait_status, mpi, false, "", "", 0, 0)
 #define KILLED(seconds, rank, wait_status)                                                         \
-    ENDS(seconds, rank, wait_status, MPI_JOINED, true, "", "")
+    ENDS(seconds, rank, wait_status, MPI_JOINED, true, "", "", 0, 0)
 #define ABORTS(seconds, rank, code, waits)                                                         \
     AT(seconds, EVENT_ABORT, .abort = &(const struct rank_abort){rank, code, waits, ""})
 #define END(seconds, number, origin) AT(seconds, EVENT_END, .signal = {number, true, origin})
@@ -144,13 +145,13 @@ static const struct story {
      "ok 0"},
     {"a lost node ends the step",
      {0},
-     {LAUNCH(2), AT(1, EVENT_NODE_LOST, .text = "n2"), KILLED(2, 0, SIGKILL)},
+     {LAUNCH(2), AT(1, EVENT_NODE_LOST, .status = 1, .text = "n2"), KILLED(2, 0, SIGKILL)},
      "1:KILL lost 1"},
     {"at the job's end nothing cuts a checkpoint short",
      {.bad_exit = BAD_EXIT_ENDS_STEP, .time_limit = 10},
      {LAUNCH(3), JOIN, AT(1, EVENT_JOB_ENDING), END(1, SIGTERM, SIGNAL_RELAYED_FROM_SLURM),
       END(2, SIGKILL, SIGNAL_RELAYED), OWN(3, 0, EXITED(2), MPI_UNUSED),
-      AT(4, EVENT_NODE_LOST, .text = "n1"), OWN(200, 1, 0, MPI_FINALIZED)},
+      AT(4, EVENT_NODE_LOST, .status = 1, .text = "n1"), OWN(200, 1, 0, MPI_FINALIZED)},
      "interrupted 2"},
     {"nor does a --kill-wait that the client's signal began",
      {0},

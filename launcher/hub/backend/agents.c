@@ -64,4 +64,5 @@ static void end(struct step *step)
         step_send(step, &(struct message){.type = STEP_RELEASE});
 }
 
-const struct backend agents_backend = {"agents", launch, send_signal, send_to_agents, end};
+const struct backend agents_backend = {
+    .name = "agents", .launch = launch, .signal = send_signal, .send = send_to_agents, .end = end};

@@ -13,11 +13,16 @@ struct backend {
     /* Any other STEP_ message, for some of its nodes. The agents are in ascending order. */
     void (*send)(struct step *step, const uint32_t agents[], size_t count,
                  const struct message *message);
+    /* May be NULL. Sees a node's message first, and returns whether to keep it from the hub. */
+    bool (*intercept)(struct step_node *node, const struct message *message);
     /* The hub is about to forget a step that was launched. */
     void (*end)(struct step *step);
 };
 
 /* pxrun's own: a step server on each node. */
 extern const struct backend agents_backend;
+
+/* Sets the back end of a command's own step, or says why none can run it. */
+bool backend_choose(struct step *step, struct error *error);
 
 #endif

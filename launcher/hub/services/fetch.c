@@ -81,6 +81,16 @@ void fetches_take_answer(struct step_node *owner, struct message *message)
         close_fetch(fetch, &(struct reply){.status = status, .data = message->fetched.data});
 }
 
+/* A step server whose ranks never used MPI does not stay to answer. */
+void fetches_drop_node(struct fetches *fetches, const struct step_node *node)
+{
+    for (struct fetch *next, *fetch = TAILQ_FIRST(&fetches->open); fetch; fetch = next) {
+        next = TAILQ_NEXT(fetch, link);
+        if (fetch->owner == node && !node->joined_mpi)
+            close_fetch(fetch, &(struct reply){.status = REPLY_NOT_FOUND});
+    }
+}
+
 void fetches_drop_step(struct fetches *fetches, const struct step *step)
 {
     for (struct fetch *next, *fetch = TAILQ_FIRST(&fetches->open); fetch; fetch = next) {

@@ -8,6 +8,7 @@ struct fetches *fetches_create(struct hub *hub);
 /* Take CALL_FETCH and NODE_FETCHED. */
 void fetches_take_call(struct step_node *asker, struct message *message);
 void fetches_take_answer(struct step_node *owner, struct message *message);
+void fetches_drop_node(struct fetches *fetches, const struct step_node *node);
 void fetches_drop_step(struct fetches *fetches, const struct step *step);
 
 #endif
