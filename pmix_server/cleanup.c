@@ -1,11 +1,9 @@
 #include "pmix_server/cleanup.h"
 
-#include "common/buffer.h"
 #include "common/memory.h"
-#include "common/number.h"
 #include "common/process.h"
+#include "pmix_server/proctree.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -14,68 +12,34 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#define FOLDER_PREFIX "/dev/shm/pxrun-"
+#define FOLDER_NAME "/pxrun-"
 
-static pid_t parent_of(pid_t pid)
-{
-    char text[256];
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    const int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    const ssize_t length = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    /* "PID (NAME) STATE PARENT", where the name may hold anything. */
-    const char *name_end = strrchr(text, ')');
-    return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
-}
-
-struct process {
-    pid_t pid, parent;
+struct spared {
+    bool (*is_spared)(const void *context, pid_t pid);
+    const void *context;
 };
 
-static struct process *list_processes(size_t *count)
+static bool is_doomed_child(const void *context, const struct process_entry *entry)
 {
-    struct buffer list = {0};
-    DIR *folder = opendir("/proc");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        uint64_t pid;
-        if (number_parse(entry->d_name, INT32_MAX, &pid))
-            buffer_append(&list, &(struct process){(pid_t)pid, parent_of((pid_t)pid)},
-                          sizeof(struct process));
-    }
-    if (folder)
-        closedir(folder);
-    *count = list.length / sizeof(struct process);
-    return (struct process *)(void *)list.data;
+    const struct spared *spared = context;
+    return entry->parent == getpid() &&
+           !(spared->is_spared && spared->is_spared(spared->context, entry->pid));
 }
 
 bool kill_descendants(bool (*spare)(const void *context, pid_t pid), const void *context)
 {
-    size_t count, doomed = 0;
-    struct process *processes = list_processes(&count);
-    /* The doomed move to the front, a generation at a time. */
-    for (size_t searched = 0; searched <= doomed; searched++) {
-        const pid_t parent = searched ? processes[searched - 1].pid : getpid();
-        for (size_t i = doomed; i < count; i++) {
-            const struct process process = processes[i];
-            if (process.parent == parent && !(spare && spare(context, process.pid))) {
-                processes[i] = processes[doomed];
-                processes[doomed++] = process;
-            }
-        }
-    }
+    struct proctree tree;
+    proctree_read(&tree);
+    size_t doomed = proctree_select(&tree, is_doomed_child, &(struct spared){spare, context});
     /* Children first. Slurm may be about to kill this process too, and without cgroups it
      * overlooks the children of a dying parent. */
     bool found = false;
     while (doomed > 0)
-        found |= kill(processes[--doomed].pid, SIGKILL) == 0;
-    free(processes);
+        found |= kill(tree.entries[--doomed].pid, SIGKILL) == 0;
+    proctree_free(&tree);
     return found;
 }
 
@@ -93,9 +57,21 @@ void folder_remove(const char *path)
         nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
+/* Memory is best, since ranks share theirs through files there. */
+static const char *parent_of_folders(void)
+{
+    static const char *const choices[] = {"/dev/shm", "/tmp", "/var/tmp"};
+    for (size_t i = 0; i < LENGTH_OF(choices); i++)
+        if (access(choices[i], W_OK | X_OK) == 0)
+            return choices[i];
+    return choices[0];
+}
+
 char *folder_choose(void)
 {
-    return xasprintf(FOLDER_PREFIX "%08x%08x", randombytes_random(), randombytes_random());
+    uint32_t random[2];
+    randombytes_buf(random, sizeof random);
+    return xasprintf("%s" FOLDER_NAME "%08x%08x", parent_of_folders(), random[0], random[1]);
 }
 
 static int open_folder(const char *path)
@@ -120,7 +96,10 @@ bool folder_make(const char *path)
 void folders_sweep(void)
 {
     glob_t found;
-    if (glob(FOLDER_PREFIX "????????????????", GLOB_NOSORT, NULL, &found) != 0)
+    char *pattern = xasprintf("%s" FOLDER_NAME "????????????????", parent_of_folders());
+    const int status = glob(pattern, GLOB_NOSORT, NULL, &found);
+    free(pattern);
+    if (status != 0)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         struct stat status;

@@ -20,8 +20,6 @@ static const char *const visibility_variables[] = {
     [GPU_INTEL] = "ZE_AFFINITY_MASK",
 };
 
-enum { NODE_RANK_COUNT = UINT16_MAX };
-
 const char *gpu_visibility_variable(enum gpu_vendor vendor)
 {
     return visibility_variables[vendor];
@@ -122,15 +120,15 @@ bool host_survey(struct host *host, struct error *error)
 {
     /* PCI devices tell all that is needed, and the plugins take longer than the whole launch. */
     setenv("HWLOC_PLUGINS_PATH", "/nonexistent", false);
-    const bool under_slurm = getenv("SLURM_STEP_ID") != NULL;
+    host->in_slurm_step = getenv("SLURM_STEP_ID") != NULL;
     const char *slurm_gpus = getenv("SLURM_STEP_GPUS");
-    if (!load_topology(host, !under_slurm || slurm_gpus, error) ||
+    if (!load_topology(host, !host->in_slurm_step || slurm_gpus, error) ||
         !(host->machine = machine_from_topology(host->topology, error)))
         return false;
 
-    host->node_ranks = mmap(NULL, NODE_RANK_COUNT * sizeof *host->node_ranks,
-                            PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (host->node_ranks == MAP_FAILED)
+    host->shared =
+        mmap(NULL, sizeof *host->shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (host->shared == MAP_FAILED)
         return fail_errno(error, "cannot map memory");
     host->cpus = must(hwloc_bitmap_alloc());
     host->gpus = must(hwloc_bitmap_alloc());
@@ -139,7 +137,7 @@ bool host_survey(struct host *host, struct error *error)
     hwloc_bitmap_and(host->cpus, host->cpus, hwloc_topology_get_allowed_cpuset(host->topology));
     if (slurm_gpus)
         take_slurm_gpus(host, slurm_gpus);
-    else if (!under_slurm)
+    else if (!host->in_slurm_step)
         take_visible_gpus(host);
     return true;
 }
@@ -166,14 +164,14 @@ uint16_t host_claim_node_rank(const struct host *host)
 {
     const pid_t self = getpid();
     pid_t known_alive = self;
-    for (unsigned rank = 0; rank < NODE_RANK_COUNT; rank++) {
-        pid_t holder = host->node_ranks[rank];
+    for (unsigned rank = 0; rank < LENGTH_OF(host->shared->node_ranks); rank++) {
+        pid_t holder = host->shared->node_ranks[rank];
         if (holder == self || holder == known_alive)
             continue;
         if (holder != 0 && kill(holder, 0) == 0)
             known_alive = holder;
-        else if (atomic_compare_exchange_strong(&host->node_ranks[rank], &holder, self))
+        else if (atomic_compare_exchange_strong(&host->shared->node_ranks[rank], &holder, self))
             return (uint16_t)rank;
     }
-    return NODE_RANK_COUNT;
+    return UINT16_MAX;
 }

@@ -8,10 +8,17 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+/* Memory that all step servers of a node see and write. */
+struct node_shared {
+    _Atomic uint64_t last_oom_kill_claimed;
+    _Atomic pid_t node_ranks[UINT16_MAX]; /* which server has each */
+};
+
 struct host {
     char *name;    /* as the job spells it */
     char *address; /* where other nodes reach it */
     const char *socket_name;
+    bool in_slurm_step;
 
     hwloc_topology_t topology;
     bool topology_has_devices;
@@ -23,7 +30,7 @@ struct host {
     uint64_t limits[RLIM_NLIMITS];      /* the soft ones that the agent started with */
     bool site_sets_limit[RLIM_NLIMITS]; /* Slurm does not let the caller's through */
 
-    _Atomic pid_t *node_ranks; /* which step server has each; shared among them */
+    struct node_shared *shared;
 };
 
 /* Loads the topology and finds what the job holds. */

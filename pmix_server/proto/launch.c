@@ -1,8 +1,11 @@
 #include "pmix_server/proto/launch.h"
 
 static const struct field program_fields[] = {
-    {FIELD(program, argv), .required = true}, {FIELD(program, environment)},
-    {FIELD(program, option_variables)},       {FIELD(program, directory), .required = true},
+    {FIELD(program, argv), .required = true},
+    {FIELD(program, environment)},
+    {FIELD(program, option_variables)},
+    {FIELD(program, exported)},
+    {FIELD(program, directory), .required = true},
     {FIELD(program, directory_was_asked)},
 };
 const struct schema program_schema = {SCHEMA(program)};
@@ -38,6 +41,14 @@ static const struct field resource_limit_fields[] = {
 };
 static const struct schema resource_limit_schema = {SCHEMA(resource_limit)};
 
+static const struct field site_rules_fields[] = {
+    {FIELD(site_rules, task_prolog)},
+    {FIELD(site_rules, task_epilog)},
+    {FIELD(site_rules, kill_wait)},
+    {FIELD(site_rules, propagate_nice)},
+};
+static const struct schema site_rules_schema = {SCHEMA(site_rules)};
+
 static const struct field launch_fields[] = {
     {STRUCT_LIST(launch, programs, program_count, program_schema), .required = true},
     {STRUCT_LIST(launch, rules, rule_count, rule_schema)},
@@ -47,7 +58,10 @@ static const struct field launch_fields[] = {
     {FIELD(launch, task_prolog)},
     {FIELD(launch, task_epilog)},
     {FIELD(launch, umask)},
+    {STRUCT(launch, site, site_rules_schema)},
+    {FIELD(launch, nice)},
     {FIELD(launch, kill_wait)},
+    {FIELD(launch, kill_wait_was_asked)},
     {STRUCT_ARRAY(launch, limits, resource_limit_schema)},
     {FIELD(launch, limits_were_asked)},
     {FIELD(launch, rows)},
@@ -59,6 +73,9 @@ static const struct field launch_fields[] = {
     {FIELD(launch, preserve_environment)},
     {FIELD(launch, torch)},
     {FIELD(launch, offer_mpi)},
+    {FIELD(launch, pmi_fd)},
+    {FIELD(launch, pals)},
+    {FIELD(launch, bind_nics)},
     {FIELD(launch, report_start)},
 };
 const struct schema launch_schema = {SCHEMA(launch)};

@@ -18,6 +18,7 @@ struct program {
     struct strings argv;
     struct strings environment;
     struct strings option_variables; /* what srun would tell tasks of its own options */
+    struct strings exported;         /* the names that --export gave a value or asked for */
     char *directory;
     bool directory_was_asked; /* with -D, so that no other will do */
 };
@@ -52,6 +53,13 @@ struct resource_limit {
     uint64_t soft;
 };
 
+/* What the site's Slurm does for every task. All zero where there is no Slurm. */
+struct site_rules {
+    char *task_prolog, *task_epilog;
+    uint32_t kill_wait;  /* that tasks have at the end of the job, whatever --kill-wait says */
+    bool propagate_nice; /* PropagatePrioProcess is not 0 */
+};
+
 struct launch {
     size_t program_count;
     struct program *programs;
@@ -61,12 +69,18 @@ struct launch {
     char *job_name;
     char *task_prolog, *task_epilog;
     uint32_t umask;
-    uint32_t kill_wait; /* also for what the tasks leave running with their output */
+    struct site_rules site;
+    int nice; /* the caller's */
+    uint32_t kill_wait;
+    bool kill_wait_was_asked; /* and so holds for what the tasks leave running with their output */
     struct resource_limit limits[RLIM_NLIMITS];
     bool limits_were_asked; /* with --propagate, so that one out of reach earns a note */
     uint32_t rows, columns; /* of the terminal, under `pty` */
     bool append, label, unbuffered, pty;
     bool preserve_environment, torch, offer_mpi;
+    bool pmi_fd;       /* --mpi=pmi2: PMI on an inherited socket, as under srun */
+    bool pals;         /* Cray's PMI */
+    bool bind_nics;    /* --accel-bind=n */
     bool report_start; /* someone waits for NODE_STARTED */
 };
 

@@ -21,6 +21,9 @@
 
 /* Clean ends are reported together, so that a node of many tasks sends few messages. */
 static const double REPORT_DELAY = 0.05;
+/* A task may die of Slurm's SIGTERM a moment before this process knows that the job is ending. The
+ * hub must hear of that first, or it would kill the ranks that are still saving their work. */
+static const double SIGTERM_REPORT_DELAY = 0.3;
 
 struct child {
     struct children *children;
@@ -35,6 +38,7 @@ struct child {
 struct children {
     struct server *server;
     struct input *input;
+    struct strays *strays;
     struct child *list; /* by local rank */
     size_t count;
     size_t unfinished; /* tasks that were started and are not TASK_ENDED */
@@ -42,6 +46,7 @@ struct children {
     bool any_remain;
     struct task_ends unreported; /* with room for all */
     ev_timer report;
+    bool awaits_job_end; /* the report does; see SIGTERM_REPORT_DELAY */
 };
 
 static void report_ends(struct children *children)
@@ -51,6 +56,7 @@ static void report_ends(struct children *children)
     if (children->unreported.count > 0)
         server_send(children->server, &(struct message){NODE_ENDS, .ends = children->unreported});
     children->unreported.count = 0;
+    children->awaits_job_end = false;
 }
 
 static void on_report_due(struct ev_loop *loop, ev_timer *timer, int events)
@@ -59,11 +65,12 @@ static void on_report_due(struct ev_loop *loop, ev_timer *timer, int events)
     report_ends(timer->data);
 }
 
-struct children *children_create(struct server *server, struct input *input)
+struct children *children_create(struct server *server, struct input *input, struct strays *strays)
 {
     struct children *children = xcalloc(1, sizeof *children);
     children->server = server;
     children->input = input;
+    children->strays = strays;
     ev_init(&children->report, on_report_due);
     children->report.data = children;
     return children;
@@ -103,8 +110,7 @@ static void end_scripts(struct child *child)
 static void finish(struct child *child)
 {
     task_set_state(child->task, TASK_ENDED);
-    if (--child->children->unfinished == 0)
-        report_ends(child->children);
+    child->children->unfinished--;
 }
 
 static void follow_scripts(struct child *child, enum scripts_status status,
@@ -119,6 +125,7 @@ static void follow_scripts(struct child *child, enum scripts_status status,
         child->start_failure = xstrdup(error->text);
         exec_cancel(child->exec);
     } else {
+        environment_provide_tmpdir(child->task->server, &child->task->environment);
         task_set_state(child->task, TASK_STARTING);
         ev_io_init(&child->executed, on_executed, exec_resume(child->exec), EV_READ);
         child->executed.data = child;
@@ -174,6 +181,8 @@ bool children_start(struct children *children, struct error *error)
     for (size_t part = 0; part < server->launch.program_count; part++) {
         environment_of_part(server, part, &shared[part]);
         hooks_step_environment(server, &shared[part]);
+        if (!scripts_exist(server, SCRIPT_PROLOG))
+            environment_provide_tmpdir(server, &shared[part]);
     }
     children->count = server->layout.task_count;
     children->list = xcalloc(children->count, sizeof *children->list);
@@ -212,10 +221,16 @@ static void record_end(struct child *child, int wait_status, const struct rusage
         end.start_failure = child->start_failure;
     hooks_task_ended(child->task, usage, &end);
     children->unreported.ends[children->unreported.count++] = end;
-    if (wait_status != 0 && !end.killed_by_pxrun) {
+
+    const bool is_failure = wait_status != 0 && !end.killed_by_pxrun;
+    const bool may_be_job_end = is_failure && server->host->in_slurm_step &&
+                                !server->job_is_ending &&
+                                shell_status(wait_status) == STATUS_SIGNALLED + SIGTERM;
+    children->awaits_job_end |= may_be_job_end;
+    if (is_failure && !may_be_job_end) {
         report_ends(children);
     } else if (!ev_is_active(&children->report)) {
-        ev_timer_set(&children->report, REPORT_DELAY, 0);
+        ev_timer_set(&children->report, may_be_job_end ? SIGTERM_REPORT_DELAY : REPORT_DELAY, 0);
         ev_timer_start(server->loop, &children->report);
     }
 }
@@ -241,6 +256,7 @@ static void take_end(struct child *child, int wait_status, const struct rusage *
     catch_up_with_exec(child);
     end_scripts(child);
     input_detach(child->children->input, child->task);
+    strays_take_end(child->children->strays, child->task, wait_status);
     record_end(child, wait_status, usage);
     exec_destroy(child->exec);
     child->exec = NULL;
@@ -280,9 +296,12 @@ void children_reap(struct children *children)
     children->any_remain = pid == 0;
 }
 
-bool children_have_ended(const struct children *children)
+bool children_finish(struct children *children)
 {
-    return children->unfinished == 0;
+    if (children->unfinished > 0 || children->awaits_job_end)
+        return false;
+    report_ends(children);
+    return true;
 }
 
 bool children_remain(const struct children *children)

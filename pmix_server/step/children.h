@@ -3,8 +3,9 @@
 #define STEP_CHILDREN_H
 
 #include "pmix_server/step/input.h"
+#include "pmix_server/step/strays.h"
 
-struct children *children_create(struct server *server, struct input *input);
+struct children *children_create(struct server *server, struct input *input, struct strays *strays);
 
 /* Starts every task. Whatever can fail for want of descriptors or files comes before any does. */
 bool children_start(struct children *children, struct error *error);
@@ -12,8 +13,8 @@ bool children_start(struct children *children, struct error *error);
 /* For SIGCHLD. */
 void children_reap(struct children *children);
 
-/* Whether every task that was started has ended, with its epilogs. */
-bool children_have_ended(const struct children *children);
+/* Whether every task that was started has ended, with its epilogs, and the hub has been told. */
+bool children_finish(struct children *children);
 /* Whether this process had any child when it last reaped, a task or not. */
 bool children_remain(const struct children *children);
 

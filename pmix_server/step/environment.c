@@ -2,9 +2,11 @@
 
 #include "common/environment.h"
 #include "common/filename.h"
+#include "common/limits.h"
 #include "common/memory.h"
 #include "pmix_server/step/exec.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +15,30 @@
 
 /* These describe some other step: the agents', or one of srun's that encloses the caller. */
 static const char *const of_another_step[] = {
-    "SLURM_SRUN_COMM_*", "SLURM_STEP_*",       "SLURM_STEPID", "SLURM_CPU_BIND*", "SLURM_MEM_BIND*",
-    "SLURM_DIST*",       "SLURM_GPUS_ON_NODE", "SLURM_PTY_*",  "SLURMD_TRES_*",   "PMIX_SERVER_*",
-    "PMIX_NAMESPACE",    "PMIX_RANK",          "PMI_FD",       "PMI_PORT",        "PMI_RANK",
-    "PMI_SIZE",          "PMI_JOBID",          NULL,
+    "SLURM_SRUN_COMM_*",
+    "SLURM_STEP_*",
+    "SLURM_STEPID",
+    "SLURM_CPU_BIND*",
+    "SLURM_MEM_BIND*",
+    "SLURM_DIST*",
+    "SLURM_GPUS_ON_NODE",
+    "SLURM_PTY_*",
+    "SLURMD_TRES_*",
+    "PMIX_SERVER_*",
+    "PMIX_NAMESPACE",
+    "PMIX_RANK",
+    "PMI_FD",
+    "PMI_PORT",
+    "PMI_RANK",
+    "PMI_SIZE",
+    "PMI_JOBID",
+    "PMI_ID",
+    "PMI_CONTROL_*",
+    "PMI_SHARED_SECRET",
+    "PMI_LOCAL_*",
+    "PMI_UNIVERSE_SIZE",
+    "PALS_*",
+    NULL,
 };
 
 /* Slurm set these for the agents' step, but only because of how it was started. */
@@ -34,6 +56,8 @@ static const char *const of_the_bootstrap[] = {
     "SLURM_OVER*",
     "SLURM_RLIMIT_*",
     "SLURM_JOB_NAME",
+    "SLURM_EXPORT_ENV",
+    "SLURM_SCRIPT_CONTEXT",
     "SLURM_EXTERNAL_LAUNCHER",
     "PWD",
     NULL,
@@ -45,6 +69,66 @@ static void set_from_buffer(struct variables *environment, const char *name, str
     buffer_free(value);
 }
 
+/* Slurm and the plugins that come with it set these for a task, by its node. */
+static const char *const of_slurm[] = {
+    "SLURM*",     "SLINGSHOT_*",     "FI_CXI_*",
+    "CUDA_MPS_*", "OFFLOAD_DEVICES", "OMPI_MCA_btl_openib_if_include",
+    "DISPLAY",    "XAUTHORITY",      NULL,
+};
+
+/* The job's own variables, and srun's default for TMPDIR, give way to the caller's. */
+static bool gives_way(const char *entry)
+{
+    return starts_with(entry, "SLURM_JOB_") || starts_with(entry, "SLURM_SUBMIT_") ||
+           strcmp(entry, "TMPDIR=/tmp") == 0;
+}
+
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static bool mentions(const struct buffer *script, const char *entry)
+{
+    const size_t length = strcspn(entry, "=");
+    const char *start = script->data, *end = start + script->length;
+    for (const char *at = start; at && (at = memmem(at, (size_t)(end - at), entry, length)); at++)
+        if ((at == start || !is_name_character(at[-1])) &&
+            (at + length == end || !is_name_character(at[length])))
+            return true;
+    return false;
+}
+
+/* The site's TaskProlog ran for the agent too, with the first command's variables, and nothing
+ * marks what it exported then. It is about to run for each task. So of what is not known to be
+ * Slurm's, all that the script mentions is left out. The rest is likely a SPANK plugin's, and only
+ * fills gaps. */
+static void add_node_variables(const struct server *server, struct variables *environment)
+{
+    const char *prolog = server->launch.site.task_prolog;
+    struct buffer script = {0};
+    if (prolog)
+        buffer_read_file(&script, prolog, MAX_TEXT_FILE, &(struct error){0});
+    const struct strings *entries = &server->host->slurm_variables;
+    for (size_t i = 0; i < entries->count; i++) {
+        const char *entry = entries->items[i], *value = strchr(entry, '=') + 1;
+        /* These ports are reserved for as long as the agents live. */
+        if (!starts_with(entry, "SLURM_STEP_RESV_PORTS=") &&
+            (entry_matches(entry, of_another_step) || entry_matches(entry, of_the_bootstrap)))
+            continue;
+        const bool may_be_prologs = prolog && !entry_matches(entry, of_slurm);
+        if (may_be_prologs && mentions(&script, entry))
+            continue;
+        if (may_be_prologs || gives_way(entry))
+            variable_suggest(environment, entry, value);
+        else
+            variable_set(environment, entry, value);
+    }
+    buffer_free(&script);
+    if (server->host->in_slurm_step)
+        variable_suggest(environment, "TMPDIR", FALLBACK_DIRECTORY);
+}
+
 static void inherit(const struct server *server, const struct program *program,
                     struct variables *environment)
 {
@@ -52,16 +136,7 @@ static void inherit(const struct server *server, const struct program *program,
     for (size_t i = 0; i < program->environment.count; i++)
         if (entry_matches(program->environment.items[i], of_another_step))
             variable_set(environment, program->environment.items[i], NULL);
-
-    const struct strings *from_slurm = &server->host->slurm_variables;
-    for (size_t i = 0; i < from_slurm->count; i++) {
-        const char *entry = from_slurm->items[i];
-        if (entry_matches(entry, of_another_step) || entry_matches(entry, of_the_bootstrap))
-            continue;
-        /* The job's own variables, and srun's default for TMPDIR, give way to the caller's. */
-        const bool weak = starts_with(entry, "SLURM_JOB_") || strcmp(entry, "TMPDIR=/tmp") == 0;
-        (weak ? variable_suggest : variable_set)(environment, entry, strchr(entry, '=') + 1);
-    }
+    add_node_variables(server, environment);
     for (size_t i = 0; i < program->option_variables.count; i++) {
         const char *entry = program->option_variables.items[i];
         variable_set(environment, entry, strchr(entry, '=') + 1);
@@ -142,6 +217,10 @@ static void describe_step(const struct server *server, size_t part, struct varia
     char umask_text[sizeof "037777777777"];
     snprintf(umask_text, sizeof umask_text, "%04o", server->launch.umask);
     variable_set(environment, "SLURM_UMASK", umask_text);
+    char nice_text[sizeof "-2147483648"];
+    snprintf(nice_text, sizeof nice_text, "%d", server->launch.nice);
+    if (server->host->in_slurm_step)
+        variable_set(environment, "SLURM_PRIO_PROCESS", nice_text);
     variable_set(environment, VARIABLE_AGENT, server->host->socket_name);
     variable_set_number(environment, VARIABLE_STEP, info->number);
 }
@@ -193,7 +272,7 @@ static void describe_node(const struct server *server, struct variables *environ
 }
 
 /* Scripts name a folder of the node's own in TMPDIR, and count on srun to make it. */
-static void provide_tmpdir(struct server *server, struct variables *environment)
+void environment_provide_tmpdir(struct server *server, struct variables *environment)
 {
     const char *folder = variable_value(environment, "TMPDIR");
     if (!folder || *folder != '/' || access(folder, W_OK | X_OK) == 0)
@@ -207,12 +286,11 @@ static void provide_tmpdir(struct server *server, struct variables *environment)
     variable_set(environment, "TMPDIR", FALLBACK_DIRECTORY);
 }
 
-void environment_of_part(struct server *server, size_t part, struct variables *environment)
+void environment_of_part(const struct server *server, size_t part, struct variables *environment)
 {
     inherit(server, &server->launch.programs[part], environment);
     describe_step(server, part, environment);
     describe_node(server, environment);
-    provide_tmpdir(server, environment);
 }
 
 void environment_of_task(const struct task *task, struct variables *environment)

@@ -5,9 +5,12 @@
 #include "pmix_server/step/server.h"
 
 /* Fills a zeroed environment with what all of a part's tasks on this node share. */
-void environment_of_part(struct server *server, size_t part, struct variables *environment);
+void environment_of_part(const struct server *server, size_t part, struct variables *environment);
 
 /* Adds what is the task's alone to a copy of that. */
 void environment_of_task(const struct task *task, struct variables *environment);
+
+/* Makes the folder that TMPDIR names. That comes after any prolog, which may name another. */
+void environment_provide_tmpdir(struct server *server, struct variables *environment);
 
 #endif

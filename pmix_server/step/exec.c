@@ -177,6 +177,9 @@ static enum failure set_up(const struct exec *exec)
     for (int i = 0; i < RLIM_NLIMITS; i++)
         if (exec->limit_differs[i])
             setrlimit(i, &exec->limits[i]);
+    /* This fails where the caller is less nice than the agent. */
+    if (plan->task->server->launch.site.propagate_nice)
+        setpriority(PRIO_PROCESS, 0, plan->task->server->launch.nice);
     signals_reset();
     return FAILED_NOT;
 }

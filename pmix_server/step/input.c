@@ -1,16 +1,25 @@
+/* Offsets count from the start of the input. The newest bytes are in `recent`, from
+ * `recent_start` on. When a chunk comes and some task has not read those, they move to the spool,
+ * a nameless file. If that cannot be written they stay in memory.
+ *
+ * The hub sends the next chunk once every node has confirmed the last and some task wants more.
+ * So a node holds input back by not confirming. */
 #include "pmix_server/step/input.h"
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/step/files.h"
 #include "pmix_server/step/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
     MAX_UNREAD = 1 << 30,
+    MAX_UNREAD_IN_MEMORY = 4 << 20,
     SPOOL_SIZE = MAX_UNREAD + 2 * MAX_INPUT_CHUNK, /* it is a ring */
     COPY_SIZE = 64 << 10,
 };
@@ -25,11 +34,12 @@ struct sink {
 struct input {
     struct server *server;
     struct sink *sinks; /* by local rank */
-    struct buffer chunk;
-    uint64_t chunk_start;
+    struct buffer recent;
+    uint64_t recent_start;
     bool ended;
     bool owes_stored, may_want_more, noted_limit;
     int spool;
+    int spool_failure;    /* errno of the last try */
     uint64_t spool_start; /* the offset of the ring's first byte */
 };
 
@@ -47,7 +57,7 @@ static size_t sink_count(const struct input *input)
 
 static uint64_t received(const struct input *input)
 {
-    return input->chunk_start + input->chunk.length;
+    return input->recent_start + input->recent.length;
 }
 
 static uint64_t slowest_offset(const struct input *input)
@@ -70,25 +80,35 @@ static void close_sink(struct sink *sink)
 
 static void confirm_if_there_is_room(struct input *input)
 {
-    if (!input->owes_stored)
+    struct server *server = input->server;
+    if (!input->owes_stored || server->state < SERVER_RUNNING)
         return;
-    if (received(input) - slowest_offset(input) <= MAX_UNREAD) {
+    const uint64_t unread = received(input) - slowest_offset(input);
+    const bool memory_is_full = MIN(unread, input->recent.length) > MAX_UNREAD_IN_MEMORY;
+    if (unread <= MAX_UNREAD && !memory_is_full) {
         input->owes_stored = false;
-        server_send(input->server, &(struct message){.type = NODE_INPUT_STORED});
-    } else if (!input->noted_limit) {
-        input->noted_limit = true;
-        server_note(input->server,
+        server_send(server, &(struct message){.type = NODE_INPUT_STORED});
+        return;
+    }
+    if (input->noted_limit)
+        return;
+    input->noted_limit = true;
+    if (memory_is_full)
+        server_note(server,
+                    "standard input waits for the slowest task, since what that has not read "
+                    "cannot be kept (%s); make room in TMPDIR or, if only rank 0 reads, use -i 0",
+                    strerror(input->spool_failure));
+    else
+        server_note(server,
                     "a task has left %d MiB of standard input unread, so input "
                     "waits for it; if only rank 0 reads, use -i 0",
                     MAX_UNREAD >> 20);
-    }
 }
 
 static void fault(struct input *input)
 {
     struct error error;
-    fail_errno(&error, "cannot keep the standard input that some tasks have not read");
-    fail(&error, "%s; make room in TMPDIR or, if only rank 0 reads, use -i 0", error.text);
+    fail_errno(&error, "cannot read back the standard input that was kept in TMPDIR");
     server_fault(input->server, &error);
     for (size_t i = 0; i < sink_count(input); i++)
         close_sink(&input->sinks[i]);
@@ -103,10 +123,10 @@ static struct bytes next_bytes(const struct sink *sink)
 {
     static char copy[COPY_SIZE];
     const struct input *input = sink->input;
-    if (sink->offset >= input->chunk_start)
-        return (struct bytes){input->chunk.data + (sink->offset - input->chunk_start),
+    if (sink->offset >= input->recent_start)
+        return (struct bytes){input->recent.data + (sink->offset - input->recent_start),
                               (size_t)(received(input) - sink->offset)};
-    const size_t wanted = (size_t)MIN(sizeof copy, input->chunk_start - sink->offset);
+    const size_t wanted = (size_t)MIN(sizeof copy, input->recent_start - sink->offset);
     const ssize_t got = pread(input->spool, copy, wanted, (off_t)ring_place(input, sink->offset));
     return (struct bytes){copy, (size_t)MAX(got, 0)};
 }
@@ -139,24 +159,33 @@ static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
     confirm_if_there_is_room(input);
 }
 
-static bool spool_chunk(struct input *input)
+static int open_spool_in(const char *folder)
+{
+    char *path = xasprintf("%s/pxrun-input-XXXXXX", folder);
+    const int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return fd;
+}
+
+static bool spool_recent(struct input *input)
 {
     if (input->spool < 0) {
-        const char *folder = getenv("TMPDIR");
-        char *path = xasprintf("%s/pxrun-input-XXXXXX", folder ? folder : "/tmp");
-        input->spool = mkostemp(path, O_CLOEXEC);
-        if (input->spool >= 0)
-            unlink(path);
-        free(path);
-        input->spool_start = input->chunk_start;
+        const char *folder = variable_value(&input->server->tasks[0].environment, "TMPDIR");
+        if (folder && *folder)
+            input->spool = open_spool_in(folder);
+        if (input->spool < 0)
+            input->spool = open_spool_in(FALLBACK_DIRECTORY);
+        if (input->spool < 0)
+            return false;
+        input->spool_start = input->recent_start;
     }
-    for (size_t done = 0; done < input->chunk.length;) {
-        const size_t place = ring_place(input, input->chunk_start + done);
+    for (size_t done = 0; done < input->recent.length;) {
+        const size_t place = ring_place(input, input->recent_start + done);
+        const size_t length = MIN(input->recent.length - done, SPOOL_SIZE - place);
         const ssize_t written =
-            input->spool < 0
-                ? -1
-                : pwrite(input->spool, input->chunk.data + done,
-                         MIN(input->chunk.length - done, SPOOL_SIZE - place), (off_t)place);
+            pwrite(input->spool, input->recent.data + done, length, (off_t)place);
         if (written < 0)
             return false;
         done += (size_t)written;
@@ -164,34 +193,45 @@ static bool spool_chunk(struct input *input)
     return true;
 }
 
+static void forget_recent(struct input *input, uint64_t until)
+{
+    buffer_drop(&input->recent, (size_t)(until - input->recent_start));
+    input->recent_start = until;
+}
+
+static void make_room(struct input *input)
+{
+    const uint64_t slowest = slowest_offset(input);
+    if (slowest >= input->recent_start) {
+        close_once(&input->spool);
+        forget_recent(input, slowest);
+    }
+    if (input->recent.length == 0)
+        return;
+    if (spool_recent(input))
+        forget_recent(input, received(input));
+    else
+        input->spool_failure = errno;
+}
+
+void input_start(struct input *input)
+{
+    confirm_if_there_is_room(input);
+    for (size_t i = 0; i < sink_count(input); i++)
+        if (input->sinks[i].open && (input->ended || received(input) > 0))
+            ev_io_start(input->server->loop, &input->sinks[i].writable);
+}
+
 void input_receive(struct input *input, struct bytes chunk)
 {
     if (chunk.length == 0) {
         input->ended = true;
     } else {
-        if (slowest_offset(input) == received(input))
-            close_once(&input->spool);
-        else if (!spool_chunk(input))
-            fault(input);
-        input->chunk_start = received(input);
-        input->chunk.length = 0;
-        buffer_append(&input->chunk, chunk.data, chunk.length);
+        make_room(input);
+        buffer_append(&input->recent, chunk.data, chunk.length);
         input->owes_stored = input->may_want_more = true;
-        confirm_if_there_is_room(input);
     }
-    for (size_t i = 0; i < sink_count(input); i++)
-        if (input->sinks[i].open)
-            ev_io_start(input->server->loop, &input->sinks[i].writable);
-}
-
-static bool open_file(const struct task *task, const char *pattern, int *fd, struct error *error)
-{
-    char *path = task_filename(task, pattern);
-    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (*fd < 0)
-        fail_errno(error, "cannot open %s", path);
-    free(path);
-    return *fd >= 0;
+    input_start(input);
 }
 
 bool input_attach(struct input *input, struct task *task, struct exec_plan *plan,
@@ -199,8 +239,10 @@ bool input_attach(struct input *input, struct task *task, struct exec_plan *plan
 {
     const struct server *server = input->server;
     const struct route *route = &server->launch.input;
-    if (route->kind == ROUTE_FILE)
-        return open_file(task, route->pattern, &plan->standard[STDIN_FILENO], error);
+    if (route->kind == ROUTE_FILE) {
+        plan->standard[STDIN_FILENO] = files_take_input(server->files, task);
+        return true;
+    }
     if (route->kind == ROUTE_NOWHERE ||
         (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
         return true;
@@ -220,9 +262,6 @@ bool input_attach(struct input *input, struct task *task, struct exec_plan *plan
     *sink = (struct sink){.input = input, .open = true};
     ev_io_init(&sink->writable, on_writable, ends[1], EV_WRITE);
     sink->writable.data = sink;
-    /* Input may have come while a plugin kept the tasks waiting. */
-    if (input->ended || received(input) > 0)
-        ev_io_start(server->loop, &sink->writable);
     return true;
 }
 

@@ -1,11 +1,13 @@
 pmix_server_pxrund_SOURCES += \
 	pmix_server/cleanup.c pmix_server/cleanup.h \
 	pmix_server/host.c pmix_server/host.h \
+	pmix_server/proctree.c pmix_server/proctree.h \
 	pmix_server/step/binding.c pmix_server/step/binding.h \
 	pmix_server/step/calls.c pmix_server/step/calls.h \
 	pmix_server/step/children.c pmix_server/step/children.h \
 	pmix_server/step/environment.c pmix_server/step/environment.h \
 	pmix_server/step/exec.c pmix_server/step/exec.h \
+	pmix_server/step/files.c pmix_server/step/files.h \
 	pmix_server/step/hooks.c pmix_server/step/hooks.h \
 	pmix_server/step/input.c pmix_server/step/input.h \
 	pmix_server/step/output.c pmix_server/step/output.h \
@@ -15,11 +17,14 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/server.c pmix_server/step/server.h \
 	pmix_server/step/signals.c pmix_server/step/signals.h \
 	pmix_server/step/strays.c pmix_server/step/strays.h \
-	pmix_server/step/variables.c pmix_server/step/variables.h
+	pmix_server/step/variables.c pmix_server/step/variables.h \
+	pmix_server/step/worker.c pmix_server/step/worker.h
 
 pmix_server_pxrund_SOURCES += \
+	pmix_server/step/plugins/blocked.c \
 	pmix_server/step/plugins/gpu.c \
 	pmix_server/step/plugins/mpi.c pmix_server/step/plugins/mpi.h \
+	pmix_server/step/plugins/oom.c \
 	pmix_server/step/plugins/pmi/plugin.c \
 	pmix_server/step/plugins/pmi/pmi1.c \
 	pmix_server/step/plugins/pmi/pmi2.c \

@@ -1,8 +1,8 @@
 #include "pmix_server/step/output.h"
 
-#include "common/filename.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/step/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,12 +18,6 @@ enum { READ_SIZE = 64 << 10, LONGEST_LINE = 1 << 20 };
 
 /* Under -u, how long the start of a line waits for its end, so that lines still rarely mix. */
 static const double UNBUFFERED_DELAY = 0.02;
-
-struct file {
-    SLIST_ENTRY(file) entry;
-    char *path;
-    int fd; /* -1 once a write has failed */
-};
 
 /* One stream of one task. */
 struct outlet {
@@ -43,8 +37,7 @@ struct outlet {
 struct output {
     struct server *server;
     TAILQ_HEAD(, outlet) open;
-    TAILQ_HEAD(, outlet) parked; /* waiting for credit, in turn */
-    SLIST_HEAD(, file) files;
+    TAILQ_HEAD(, outlet) parked; /* waiting for credit or for room in a file, in turn */
     int64_t credit;
     uint64_t sent;
     bool by_lines, draining;
@@ -80,16 +73,6 @@ static void append_labelled(struct buffer *outgoing, const struct outlet *outlet
     }
 }
 
-static void write_to_file(struct output *output, struct file *file, struct bytes text)
-{
-    if (file->fd < 0 || write_all(file->fd, text.data, text.length))
-        return;
-    struct error error;
-    fail_errno(&error, "cannot write to %s", file->path);
-    close_once(&file->fd);
-    server_fault(output->server, &error);
-}
-
 static void emit(struct outlet *outlet, struct bytes text)
 {
     struct output *output = outlet->output;
@@ -98,11 +81,11 @@ static void emit(struct outlet *outlet, struct bytes text)
         append_labelled(&output->outgoing, outlet, text);
         text = bytes_of(&output->outgoing);
     }
+    output->sent += text.length;
     if (outlet->file) {
-        write_to_file(output, outlet->file, text);
-    } else if (output->server->agent) {
+        file_write(outlet->file, text);
+    } else {
         output->credit -= (int64_t)text.length;
-        output->sent += text.length;
         server_send(output->server,
                     &(struct message){NODE_OUTPUT, .output = {outlet->stream, text}});
     }
@@ -141,7 +124,9 @@ static void close_outlet(struct outlet *outlet)
 
 static bool may_read(const struct outlet *outlet)
 {
-    return outlet->file || outlet->output->credit > 0;
+    if (outlet->file)
+        return !file_is_full(outlet->file);
+    return outlet->output->credit > 0 || !outlet->output->server->agent;
 }
 
 /* Returns false once the outlet is closed. */
@@ -195,15 +180,25 @@ void output_say(const struct task *task, enum stream stream, const char *line)
     }
 }
 
+void output_resume(struct server *server)
+{
+    struct output *output = server->output;
+    if (output->draining)
+        return;
+    for (struct outlet *next, *outlet = TAILQ_FIRST(&output->parked); outlet; outlet = next) {
+        next = TAILQ_NEXT(outlet, parked);
+        if (!may_read(outlet))
+            continue;
+        TAILQ_REMOVE(&output->parked, outlet, parked);
+        ev_io_start(server->loop, &outlet->readable);
+        read_once(outlet);
+    }
+}
+
 void output_add_credit(struct output *output, uint32_t bytes)
 {
     output->credit += bytes;
-    for (struct outlet *outlet;
-         !output->draining && output->credit > 0 && (outlet = TAILQ_FIRST(&output->parked));) {
-        TAILQ_REMOVE(&output->parked, outlet, parked);
-        ev_io_start(output->server->loop, &outlet->readable);
-        read_once(outlet);
-    }
+    output_resume(output->server);
 }
 
 bool output_is_open(const struct output *output)
@@ -213,7 +208,7 @@ bool output_is_open(const struct output *output)
 
 bool output_is_held_up(const struct output *output)
 {
-    return output->credit <= 0;
+    return !TAILQ_EMPTY(&output->parked);
 }
 
 uint64_t output_bytes_sent(const struct output *output)
@@ -231,29 +226,6 @@ bool output_drain(struct output *output)
             continue;
     }
     return TAILQ_EMPTY(&output->open);
-}
-
-static struct file *open_file(struct output *output, const struct task *task, const char *pattern,
-                              struct error *error)
-{
-    char *path = task_filename(task, pattern);
-    struct file *file;
-    SLIST_FOREACH (file, &output->files, entry) {
-        if (strcmp(file->path, path) == 0) {
-            free(path);
-            return file;
-        }
-    }
-    const int fd = filename_open_output(path, output->server->launch.append);
-    if (fd < 0) {
-        fail_errno(error, "cannot open %s", path);
-        free(path);
-        return NULL;
-    }
-    file = xcalloc(1, sizeof *file);
-    *file = (struct file){.path = path, .fd = fd};
-    SLIST_INSERT_HEAD(&output->files, file, entry);
-    return file;
 }
 
 /* Like pipe2: the master is ends[0]. A raw one passes bytes unchanged. */
@@ -293,9 +265,7 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
     if (route->kind == ROUTE_NOWHERE ||
         (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
         return true;
-    struct file *file = NULL;
-    if (route->kind == ROUTE_FILE && !(file = open_file(output, task, route->pattern, error)))
-        return false;
+    struct file *file = files_output(server->files, task, stream);
 
     /* Under -u too: only a terminal stops the C library from holding output back. */
     int ends[2];

@@ -19,13 +19,16 @@ int output_terminal(const struct output *output);
 void output_resize_terminal(const struct output *output, uint32_t rows, uint32_t columns);
 
 void output_add_credit(struct output *output, uint32_t bytes);
+/* Reads on wherever there is room again. */
+void output_resume(struct server *server);
 
-/* Whether some process may still write to a pipe, and whether only credit keeps it waiting. */
+/* Whether some process may still write to a pipe, and whether only a slow reader keeps it waiting.
+ */
 bool output_is_open(const struct output *output);
 bool output_is_held_up(const struct output *output);
 uint64_t output_bytes_sent(const struct output *output);
 
-/* For when no writer is left: reads what remains. Returns false if that needs more credit. */
+/* For when no writer is left: reads what remains. Returns false if that needs more room. */
 bool output_drain(struct output *output);
 
 #endif

@@ -5,6 +5,7 @@
 #include "common/process.h"
 #include "pmix_server/step/output.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,11 +32,16 @@ struct scripts {
 static size_t list_scripts(const struct launch *launch, enum script_kind kind,
                            struct script list[MAX_SCRIPTS])
 {
+    const struct script in_order[][MAX_SCRIPTS] = {
+        [SCRIPT_PROLOG] = {{"TaskProlog", launch->site.task_prolog},
+                           {"--task-prolog", launch->task_prolog}},
+        [SCRIPT_EPILOG] = {{"--task-epilog", launch->task_epilog},
+                           {"TaskEpilog", launch->site.task_epilog}},
+    };
     size_t count = 0;
-    if (kind == SCRIPT_PROLOG && launch->task_prolog)
-        list[count++] = (struct script){"--task-prolog", launch->task_prolog};
-    if (kind == SCRIPT_EPILOG && launch->task_epilog)
-        list[count++] = (struct script){"--task-epilog", launch->task_epilog};
+    for (size_t i = 0; i < MAX_SCRIPTS; i++)
+        if (in_order[kind][i].path)
+            list[count++] = in_order[kind][i];
     return count;
 }
 
@@ -45,18 +51,30 @@ bool scripts_exist(const struct server *server, enum script_kind kind)
     return list_scripts(&server->launch, kind, list) > 0;
 }
 
+static void drop_last_blanks(char *text)
+{
+    for (size_t length = strlen(text); length > 0 && isblank((unsigned char)text[length - 1]);
+         length--)
+        text[length - 1] = '\0';
+}
+
 static void obey_line(struct task *task, char *line)
 {
     line[strcspn(line, "\r")] = '\0';
     line += strspn(line, " \t");
-    const char *rest = line + strcspn(line, " \t");
+    char *rest = line + strcspn(line, " \t");
     rest += strspn(rest, " \t");
-    if (starts_with(line, "export ") && strchr(rest, '='))
-        variable_set_for_good(&task->environment, rest, strchr(rest, '=') + 1);
-    else if (starts_with(line, "unset "))
-        variable_set_for_good(&task->environment, rest, NULL);
-    else if (starts_with(line, "print "))
+    if (starts_with(line, "print ")) {
         output_say(task, STREAM_OUTPUT, rest);
+        return;
+    }
+    const bool exports = starts_with(line, "export "), unsets = starts_with(line, "unset ");
+    char *name = strsep(&rest, "=");
+    drop_last_blanks(name);
+    if (*name && exports && rest)
+        variable_set_for_good(&task->environment, name, rest);
+    else if (*name && unsets)
+        variable_set_for_good(&task->environment, name, NULL);
 }
 
 static void stop_reading(struct scripts *scripts)
@@ -105,6 +123,8 @@ struct scripts *scripts_create(const struct exec_plan *plan, enum script_kind ki
     scripts->kind = kind;
     scripts->count = list_scripts(&plan->task->server->launch, kind, scripts->list);
     scripts->task_errors = plan->standard[STDERR_FILENO];
+    variable_set(&plan->task->environment, "SLURM_SCRIPT_CONTEXT",
+                 kind == SCRIPT_PROLOG ? "prolog_task" : "epilog_task");
     exec_plan_init(&scripts->plan, plan->task);
     ev_init(&scripts->readable, on_readable);
     scripts->readable.data = scripts;

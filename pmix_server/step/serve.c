@@ -9,6 +9,7 @@
 #include "pmix_server/cleanup.h"
 #include "pmix_server/step/calls.h"
 #include "pmix_server/step/children.h"
+#include "pmix_server/step/files.h"
 #include "pmix_server/step/hooks.h"
 #include "pmix_server/step/input.h"
 #include "pmix_server/step/output.h"
@@ -23,6 +24,7 @@ enum { LAST_FLUSH_SECONDS = 60 };
 
 struct process {
     struct server server;
+    struct channel *channel; /* to the agent, which may outlast the way to the hub */
     struct input *input;
     struct children *children;
     struct signals *signals;
@@ -38,7 +40,9 @@ static void prepare(struct process *process)
     struct server *server = &process->server;
     struct error error;
     server_set_state(server, SERVER_PREPARING);
-    if (!hooks_prepare(server, &error))
+    if (hooks_prepare(server, &error))
+        files_open(server->files);
+    else
         server_fault(server, &error);
 }
 
@@ -49,12 +53,17 @@ static void start_tasks(struct process *process)
     server_set_state(server, SERVER_RUNNING);
     if (!children_start(process->children, &error))
         server_fault(server, &error);
+    input_start(process->input);
 }
 
 static void drain(struct process *process)
 {
     struct server *server = &process->server;
-    if (!output_drain(server->output)) {
+    const bool is_read = output_drain(server->output);
+    if (!is_read || !files_close(server->files)) {
+        /* Not worth a message while it is only the files that are being closed. */
+        if (is_read && !files_are_stalled(server->files))
+            return;
         if (!process->reported_vacant)
             server_send(server, &(struct message){.type = NODE_VACATED});
         process->reported_vacant = true;
@@ -80,12 +89,13 @@ static void advance(struct process *process)
     struct server *server = &process->server;
     if (server->state < SERVER_RUNNING && server->ending != ENDING_NONE)
         server_set_state(server, SERVER_CLEARING);
-    if (server->state == SERVER_PREPARING && hooks_are_ready(server))
+    if (server->state == SERVER_PREPARING && hooks_are_ready(server) &&
+        files_are_idle(server->files))
         start_tasks(process);
     if (server->ending == ENDING_FORCED && process->carried_out != ENDING_FORCED)
         signals_send(process->signals, SIGKILL);
     process->carried_out = server->ending;
-    if (server->state == SERVER_RUNNING && children_have_ended(process->children))
+    if (server->state == SERVER_RUNNING && children_finish(process->children))
         server_set_state(server, SERVER_CLEARING);
     if (server->state == SERVER_CLEARING &&
         strays_clear_away(process->strays, children_remain(process->children)))
@@ -127,18 +137,23 @@ static void take_layout(struct process *process, struct node_layout *given)
             .server = server, .rank = ranks[i], .local_rank = i, .slot = &layout.slots[i]};
     free(ranks);
     prepare(process);
-    /* The next message may be input, which needs the tasks. */
-    advance(process);
 }
 
 static void take_signal(struct process *process, const struct signal_order *order)
 {
-    struct server *server = &process->server;
-    if (order->ends_step)
-        server_set_ending(server, ENDING_ASKED);
     if (order->number == SIGKILL)
-        server_send(server, &(struct message){.type = NODE_KILLING});
-    signals_send(process->signals, order->number);
+        server_send(&process->server, &(struct message){.type = NODE_KILLING});
+    signals_take_order(process->signals, order);
+}
+
+/* That may be the first sign of the job's end, like the death of the client. */
+static void lose_hub(struct process *process)
+{
+    struct server *server = &process->server;
+    log_debug("the way to the hub is lost");
+    take_signal(process, &(struct signal_order){SIGKILL, true, SIGNAL_RELAYED});
+    server->agent = NULL;
+    output_resume(server);
 }
 
 static void take_message(struct process *process, struct message *message)
@@ -152,7 +167,7 @@ static void take_message(struct process *process, struct message *message)
         take_signal(process, &message->signal);
         break;
     case STEP_SIGNALLED:
-        signals_send_unless_seen(process->signals, message->signal.number);
+        signals_take_agents(process->signals, message->signal.number);
         break;
     case STEP_INPUT:
         input_receive(process->input, message->input.data);
@@ -189,12 +204,9 @@ static void on_agent_lost(void *owner, int cause)
 {
     (void)cause;
     struct process *process = owner;
-    struct server *server = &process->server;
-    log_debug("lost the agent");
-    channel_destroy(server->agent);
-    server->agent = NULL;
-    server_set_ending(server, ENDING_FORCED);
-    output_add_credit(server->output, UINT32_MAX);
+    channel_destroy(process->channel);
+    process->channel = NULL;
+    lose_hub(process);
 }
 
 static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
@@ -204,8 +216,8 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
     for (int number; (number = signals_next(watcher->fd));) {
         if (number == SIGCHLD)
             children_reap(process->children);
-        else
-            signals_note_own(process->signals, number);
+        else if (number != SIGPIPE)
+            signals_take_own(process->signals, number);
     }
 }
 
@@ -253,12 +265,14 @@ _Noreturn void step_serve(struct host *host, uint32_t agent_number, const char *
         fail_errno(&error, "cannot start a step server");
         give_up(agent_fd, &error);
     }
-    server->agent = channel_create(server->loop, agent_fd, "agent", &handlers, &process);
+    process.channel = channel_create(server->loop, agent_fd, "agent", &handlers, &process);
+    server->agent = process.channel;
     server->calls = calls_create(server);
     server->output = output_create(server);
+    server->files = files_create(server, output_resume);
     process.input = input_create(server);
-    process.children = children_create(server, process.input);
     process.strays = strays_create(server);
+    process.children = children_create(server, process.input, process.strays);
     process.signals = signals_create(server, process.strays);
 
     ev_io_init(&process.signal_fd, on_signal, signal_fd, EV_READ);

@@ -10,7 +10,7 @@
 /* A server only moves forward. A step that is ended before its tasks start skips to CLEARING. */
 enum server_state {
     SERVER_NEW,       /* waits for its layout */
-    SERVER_PREPARING, /* waits for the plugins to be ready */
+    SERVER_PREPARING, /* waits for the plugins to be ready, and for files to open */
     SERVER_RUNNING,   /* waits for the tasks and their epilogs */
     SERVER_CLEARING,  /* waits for what the tasks left running */
     SERVER_DRAINING,  /* waits for the last output to leave */
@@ -45,15 +45,17 @@ struct task {
 
 struct server {
     struct ev_loop *loop;
-    struct channel *agent; /* NULL once it is lost */
+    struct channel *agent; /* NULL once it no longer leads to the hub */
     struct calls *calls;   /* the way to the hub for questions, and for other threads */
     struct output *output;
+    struct files *files;
     struct host *host;
     uint32_t agent_number;
     const char *folder; /* the name of a folder for the step's files; see server_make_folder */
 
     enum server_state state;
     enum server_ending ending;
+    bool job_is_ending; /* Slurm has sent the tasks SIGTERM, and will kill them */
 
     struct launch launch;
     struct step_info info;

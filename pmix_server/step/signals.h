@@ -6,10 +6,13 @@
 
 struct signals *signals_create(struct server *server, struct strays *strays);
 
+/* Now, to every task's process group. */
 void signals_send(struct signals *signals, int number);
-/* For a signal that Slurm sent to the agent, and may have sent to its descendants as well. */
-void signals_send_unless_seen(struct signals *signals, int number);
-/* This process got that signal. */
-void signals_note_own(struct signals *signals, int number);
+
+/* From the hub. It may be held back for a moment, or dropped. */
+void signals_take_order(struct signals *signals, const struct signal_order *order);
+/* These are for a signal that the agent got, and one that this process got. */
+void signals_take_agents(struct signals *signals, int number);
+void signals_take_own(struct signals *signals, int number);
 
 #endif

@@ -5,34 +5,31 @@
 #include "pmix_server/step/output.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 
-/* A slow reader does not use up their time, unless they write without end. */
-enum { TICKS_A_SECOND = 10, EXCUSED_BYTES = 16 << 20 };
+enum {
+    TICKS_A_SECOND = 10,
+    FILTER_SECONDS = 5, /* unless --kill-wait is given */
+    /* A slow reader does not use up their time, unless they write without end. */
+    EXCUSED_BYTES = 16 << 20,
+};
 
 struct strays {
     struct server *server;
-    bool remain, doomed;
-    bool terminated; /* pxrun has sent the tasks SIGTERM */
+    bool doomed;
+    bool terminated; /* the tasks' groups have had SIGTERM */
+    bool owed_sigterm;
     ev_timer tick;
     uint64_t ticks_spent, excused_until;
 };
 
 static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    (void)events;
+    (void)loop, (void)events;
     struct strays *strays = timer->data;
-    struct server *server = strays->server;
-    strays->ticks_spent += !output_is_held_up(server->output) ||
-                           output_bytes_sent(server->output) > strays->excused_until;
-    if (strays->ticks_spent < (uint64_t)server->launch.kill_wait * TICKS_A_SECOND)
-        return;
-    ev_timer_stop(loop, timer);
-    if (strays->remain && server->ending == ENDING_NONE)
-        server_note(server,
-                    "killed what the tasks left running, which still held their output after %u s "
-                    "(--kill-wait)",
-                    server->launch.kill_wait);
-    strays->doomed = true;
+    const struct output *output = strays->server->output;
+    if (!output_is_held_up(output) || output_bytes_sent(output) > strays->excused_until)
+        strays->ticks_spent++;
 }
 
 struct strays *strays_create(struct server *server)
@@ -46,33 +43,73 @@ struct strays *strays_create(struct server *server)
 
 void strays_take_signal(struct strays *strays, int number)
 {
-    const bool killing = strays->server->ending != ENDING_NONE;
-    strays->terminated |= killing && number == SIGTERM;
-    strays->doomed |= number == SIGKILL || (killing && strays->remain);
+    const struct server *server = strays->server;
+    if (number == SIGKILL || (server->ending != ENDING_NONE && server->state == SERVER_CLEARING))
+        strays->doomed = true;
+    if (number == SIGTERM && server->ending != ENDING_NONE)
+        strays->terminated = true;
 }
 
-static bool groups_live_on(const struct server *server)
+void strays_owe_sigterm(struct strays *strays)
 {
+    strays->owed_sigterm = true;
+}
+
+void strays_take_end(struct strays *strays, const struct task *task, int wait_status)
+{
+    if (strays->owed_sigterm && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGTERM)
+        kill(-task->pid, SIGTERM);
+}
+
+static bool may_be_saving(const struct strays *strays)
+{
+    const struct server *server = strays->server;
+    if (!strays->terminated && !server->job_is_ending)
+        return false;
     for (size_t i = 0; i < server->layout.task_count; i++)
         if (server->tasks[i].pid > 0 && kill(-server->tasks[i].pid, 0) == 0)
             return true;
     return false;
 }
 
+static bool has_had(const struct strays *strays, uint32_t seconds)
+{
+    return strays->ticks_spent >= (uint64_t)seconds * TICKS_A_SECOND;
+}
+
+static bool time_is_up(const struct strays *strays)
+{
+    struct server *server = strays->server;
+    const struct launch *launch = &server->launch;
+    if (may_be_saving(strays))
+        return has_had(strays, server->job_is_ending
+                                   ? MAX(launch->kill_wait, launch->site.kill_wait)
+                                   : launch->kill_wait);
+    if (!output_is_open(server->output))
+        return true;
+    const uint32_t seconds = launch->kill_wait_was_asked ? launch->kill_wait : FILTER_SECONDS;
+    if (!has_had(strays, seconds))
+        return false;
+    if (server->ending == ENDING_NONE)
+        server_note(server,
+                    "killed what the tasks left running, which still held their output after %u s "
+                    "(--kill-wait)",
+                    seconds);
+    return true;
+}
+
+/* What may not be killed, such as a program under sudo, is not waited for. */
 bool strays_clear_away(struct strays *strays, bool any)
 {
     const struct server *server = strays->server;
-    strays->remain = any;
-    if (!strays->remain)
-        return true;
-    strays->doomed |=
-        !output_is_open(server->output) && !(strays->terminated && groups_live_on(server));
-    if (strays->doomed) {
-        ev_timer_stop(server->loop, &strays->tick);
-        strays->remain = kill_descendants(NULL, NULL);
-    } else if (!ev_is_active(&strays->tick)) {
+    if (any && !ev_is_active(&strays->tick)) {
         strays->excused_until = output_bytes_sent(server->output) + EXCUSED_BYTES;
         ev_timer_again(server->loop, &strays->tick);
     }
-    return !strays->remain;
+    if (any && !strays->doomed)
+        strays->doomed = time_is_up(strays);
+    if (any && (!strays->doomed || kill_descendants(NULL, NULL)))
+        return false;
+    ev_timer_stop(server->loop, &strays->tick);
+    return true;
 }

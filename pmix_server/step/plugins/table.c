@@ -7,6 +7,8 @@ extern const struct plugin pmi_plugin;
 extern const struct plugin mpi_plugin;
 extern const struct plugin torch_plugin;
 extern const struct plugin verbose_plugin;
+extern const struct plugin oom_plugin;
+extern const struct plugin blocked_plugin;
 
 const struct plugin *const plugins[] = {
     &gpu_plugin,     /* the vendors' visibility variables */
@@ -15,5 +17,7 @@ const struct plugin *const plugins[] = {
     &mpi_plugin,     /* what those two share; after them, to report what they heard last */
     &torch_plugin,   /* --torch */
     &verbose_plugin, /* --cpu-bind=verbose and the like */
+    &oom_plugin,     /* says when the kernel killed a task for lack of memory */
+    &blocked_plugin, /* says whether a task waits for an inner pxrun */
     NULL,
 };

@@ -1,0 +1,348 @@
+/* The worker's thread opens every file, and writes and closes those that are on a disk, since no
+ * flag keeps that from blocking. FIFOs and terminals are written from the loop, so that one
+ * stalled reader holds up only its own tasks.
+ *
+ * A file has two buffers: the loop fills `pending` while `writing` is being written. */
+#include "pmix_server/step/files.h"
+
+#include "common/filename.h"
+#include "common/memory.h"
+#include "common/process.h"
+#include "pmix_server/step/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FULL_SIZE = 128 << 10 };
+
+/* After this long without progress the user is told. If the step is being ended, the file is
+ * given up. */
+static const double STALL_TIMEOUT = 3;
+
+enum file_state {
+    FILE_OPENING,
+    FILE_IDLE,
+    FILE_WRITING,
+    FILE_CLOSING,
+    FILE_CLOSED,
+    FILE_FAILED,
+};
+
+struct file {
+    STAILQ_ENTRY(file) entry;
+    struct files *files;
+    char *path;
+    bool is_input;
+    enum file_state state;
+    double last_progress;
+    bool noted_stall;
+    struct buffer pending;
+    ev_io writable;
+    struct worker_job job;
+
+    /* The worker's, while it has the job. */
+    int fd;
+    bool is_stream;
+    struct buffer writing;
+    int cause; /* errno of a failure, or 0 */
+};
+
+struct task_files {
+    struct file *input, *output[STREAM_COUNT];
+};
+
+struct files {
+    struct server *server;
+    void (*on_room)(struct server *server);
+    struct worker *worker;
+    STAILQ_HEAD(, file) all;
+    struct task_files *by_task;
+    size_t busy; /* files that are being opened, written or closed */
+    ev_timer stall_check;
+};
+
+static bool is_busy(enum file_state state)
+{
+    return state == FILE_OPENING || state == FILE_WRITING || state == FILE_CLOSING;
+}
+
+static void set_state(struct file *file, enum file_state state)
+{
+    struct files *files = file->files;
+    files->busy = files->busy + is_busy(state) - is_busy(file->state);
+    file->state = state;
+    file->last_progress = monotonic_seconds();
+    if (files->busy > 0 && !ev_is_active(&files->stall_check))
+        ev_timer_again(files->server->loop, &files->stall_check);
+}
+
+static void give_to_worker(struct file *file, void (*run)(void *), void (*done)(void *))
+{
+    file->job = (struct worker_job){.run = run, .done = done, .context = file};
+    worker_add(file->files->worker, &file->job);
+}
+
+static void lose_output(struct file *file, const char *why)
+{
+    struct server *server = file->files->server;
+    char *text = xasprintf("cannot write to %s: %s", file->path, why);
+    server_send(server, &(struct message){NODE_OUTPUT_LOST, .text = {text}});
+    free(text);
+    ev_io_stop(server->loop, &file->writable);
+    buffer_free(&file->pending);
+    set_state(file, FILE_FAILED);
+}
+
+static void write_on_worker(void *context)
+{
+    struct file *file = context;
+    if (!write_all(file->fd, file->writing.data, file->writing.length))
+        file->cause = errno;
+}
+
+static void on_written(void *context);
+
+static void start_writing(struct file *file)
+{
+    const struct buffer spare = file->writing;
+    file->writing = file->pending;
+    file->pending = (struct buffer){.data = spare.data, .capacity = spare.capacity};
+    set_state(file, FILE_WRITING);
+    if (file->is_stream)
+        ev_io_start(file->files->server->loop, &file->writable);
+    else
+        give_to_worker(file, write_on_worker, on_written);
+}
+
+static void on_written(void *context)
+{
+    struct file *file = context;
+    if (file->state == FILE_FAILED)
+        return;
+    if (file->cause)
+        lose_output(file, strerror(file->cause));
+    else if (file->pending.length > 0)
+        start_writing(file);
+    else
+        set_state(file, FILE_IDLE);
+    file->files->on_room(file->files->server);
+}
+
+static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)events;
+    struct file *file = watcher->data;
+    const ssize_t written = write(file->fd, file->writing.data, file->writing.length);
+    if (written >= 0) {
+        buffer_drop(&file->writing, (size_t)written);
+        file->last_progress = monotonic_seconds();
+    } else if (!would_block()) {
+        file->cause = errno;
+    }
+    if (file->cause || file->writing.length == 0) {
+        ev_io_stop(loop, watcher);
+        on_written(file);
+    }
+}
+
+void file_write(struct file *file, struct bytes bytes)
+{
+    if (file->state == FILE_FAILED)
+        return;
+    buffer_append(&file->pending, bytes.data, bytes.length);
+    if (file->state == FILE_IDLE)
+        start_writing(file);
+}
+
+bool file_is_full(const struct file *file)
+{
+    return file->pending.length >= FULL_SIZE;
+}
+
+static void open_on_worker(void *context)
+{
+    struct file *file = context;
+    if (file->is_input)
+        file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    else
+        file->fd = filename_open_output(file->path, file->files->server->launch.append);
+    struct stat status;
+    if (file->fd < 0 || fstat(file->fd, &status) < 0) {
+        file->cause = errno;
+        return;
+    }
+    file->is_stream = !file->is_input && (S_ISFIFO(status.st_mode) || isatty(file->fd));
+}
+
+static void on_opened(void *context)
+{
+    struct file *file = context;
+    struct server *server = file->files->server;
+    if (file->state == FILE_FAILED)
+        return;
+    set_state(file, file->cause ? FILE_FAILED : FILE_IDLE);
+    if (file->cause && server->ending == ENDING_NONE) {
+        struct error error;
+        fail(&error, "cannot open %s: %s", file->path, strerror(file->cause));
+        server_fault(server, &error);
+    }
+    if (file->is_stream) {
+        set_nonblocking(file->fd);
+        ev_io_set(&file->writable, file->fd, EV_WRITE);
+    }
+}
+
+static struct file *open_file(struct files *files, const struct task *task,
+                              const struct route *route, bool is_input)
+{
+    if (route->kind != ROUTE_FILE)
+        return NULL;
+    char *path = task_filename(task, route->pattern);
+    struct file *file;
+    STAILQ_FOREACH(file, &files->all, entry)
+    {
+        if (!is_input && !file->is_input && strcmp(file->path, path) == 0) {
+            free(path);
+            return file;
+        }
+    }
+    file = xcalloc(1, sizeof *file);
+    *file = (struct file){
+        .files = files, .path = path, .is_input = is_input, .state = FILE_CLOSED, .fd = -1};
+    ev_init(&file->writable, on_writable);
+    file->writable.data = file;
+    STAILQ_INSERT_TAIL(&files->all, file, entry);
+    set_state(file, FILE_OPENING);
+    give_to_worker(file, open_on_worker, on_opened);
+    return file;
+}
+
+void files_open(struct files *files)
+{
+    const struct server *server = files->server;
+    files->by_task = xcalloc(server->layout.task_count, sizeof *files->by_task);
+    for (size_t i = 0; i < server->layout.task_count; i++) {
+        const struct task *task = &server->tasks[i];
+        struct task_files *own = &files->by_task[i];
+        for (size_t stream = 0; stream < STREAM_COUNT; stream++)
+            own->output[stream] = open_file(files, task, &server->launch.output[stream], false);
+        own->input = open_file(files, task, &server->launch.input, true);
+    }
+}
+
+bool files_are_idle(const struct files *files)
+{
+    return files->busy == 0;
+}
+
+int files_take_input(struct files *files, const struct task *task)
+{
+    struct file *file = files->by_task[task->local_rank].input;
+    set_state(file, FILE_CLOSED);
+    return file->fd;
+}
+
+struct file *files_output(const struct files *files, const struct task *task, enum stream stream)
+{
+    return files->by_task[task->local_rank].output[stream];
+}
+
+/* A network file system may tell of a full quota only now. */
+static void close_on_worker(void *context)
+{
+    struct file *file = context;
+    if (close(file->fd) < 0 && errno != EINTR)
+        file->cause = errno;
+}
+
+static void on_closed(void *context)
+{
+    struct file *file = context;
+    if (file->state == FILE_FAILED)
+        return;
+    if (file->cause)
+        lose_output(file, strerror(file->cause));
+    else
+        set_state(file, FILE_CLOSED);
+}
+
+bool files_close(struct files *files)
+{
+    /* If no task ever started, the worker may be stuck, and there is nothing to lose. */
+    const bool was_used = files->server->tasks && files->server->tasks[0].pid > 0;
+    struct file *file;
+    STAILQ_FOREACH(file, &files->all, entry)
+    {
+        if (!was_used) {
+            set_state(file, FILE_FAILED);
+        } else if (file->state == FILE_IDLE) {
+            set_state(file, FILE_CLOSING);
+            give_to_worker(file, close_on_worker, on_closed);
+        }
+    }
+    return files_are_idle(files);
+}
+
+static bool is_stalled(const struct file *file)
+{
+    return is_busy(file->state) && monotonic_seconds() - file->last_progress > STALL_TIMEOUT;
+}
+
+bool files_are_stalled(const struct files *files)
+{
+    const struct file *file;
+    STAILQ_FOREACH(file, &files->all, entry)
+    if (is_stalled(file))
+        return true;
+    return false;
+}
+
+static void take_stall(struct file *file, bool may_note)
+{
+    struct server *server = file->files->server;
+    if (server->state > SERVER_RUNNING && server->ending != ENDING_NONE) {
+        lose_output(file, "it took no more while the step was being ended");
+        file->files->on_room(server);
+    } else if (may_note && !file->noted_stall && server->state != SERVER_RUNNING) {
+        file->noted_stall = true;
+        if (file->state == FILE_OPENING)
+            server_note(server, "the tasks wait for %s to open; a FIFO needs its other end opened",
+                        file->path);
+        else
+            server_note(server, "the tasks have ended, and their output waits for %s to take it",
+                        file->path);
+    }
+}
+
+static void on_stall_check(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    struct files *files = timer->data;
+    bool is_first = true; /* the others may only be queued behind it */
+    struct file *file;
+    STAILQ_FOREACH(file, &files->all, entry)
+    {
+        if (is_stalled(file)) {
+            take_stall(file, is_first);
+            is_first = false;
+        }
+    }
+    if (files_are_idle(files))
+        ev_timer_stop(loop, timer);
+}
+
+struct files *files_create(struct server *server, void (*on_room)(struct server *server))
+{
+    struct files *files = xcalloc(1, sizeof *files);
+    files->server = server;
+    files->on_room = on_room;
+    files->worker = worker_create(server->loop);
+    STAILQ_INIT(&files->all);
+    ev_timer_init(&files->stall_check, on_stall_check, 0, STALL_TIMEOUT / 4);
+    files->stall_check.data = files;
+    return files;
+}

@@ -1,0 +1,33 @@
+/* The files on this node that --input, --output and --error name. None of these calls blocks,
+ * whatever the file is: a FIFO that nobody opens or reads, or a file on a server that is down. */
+#ifndef STEP_FILES_H
+#define STEP_FILES_H
+
+#include "pmix_server/step/server.h"
+
+struct file;
+
+/* `on_room` is called when a file that was full may take more. */
+struct files *files_create(struct server *server, void (*on_room)(struct server *server));
+
+/* Starts opening every task's files. One that cannot be opened is a fault of the step. */
+void files_open(struct files *files);
+/* Closes them once all is written. Call it until it returns true. */
+bool files_close(struct files *files);
+/* Whether no file is being opened or written. */
+bool files_are_idle(const struct files *files);
+
+/* Whether some file has taken nothing for seconds. */
+bool files_are_stalled(const struct files *files);
+
+/* For a task whose input is a file. The caller closes the descriptor. */
+int files_take_input(struct files *files, const struct task *task);
+/* NULL if the stream goes to no file. */
+struct file *files_output(const struct files *files, const struct task *task, enum stream stream);
+
+/* Always takes the bytes, so ask first. After a failure, which fails the step but lets the tasks
+ * run on, they are dropped. */
+void file_write(struct file *file, struct bytes bytes);
+bool file_is_full(const struct file *file);
+
+#endif
