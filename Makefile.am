@@ -20,9 +20,14 @@ include placement/local.mk
 include pmix_server/proto/local.mk
 include pmix_server/transport/local.mk
 include pmix_server/local.mk
+include pmix_server/agent/local.mk
 include pmix_server/step/local.mk
+include pmix_server/step/plugins/mpi.mk
 include launcher/local.mk
+include launcher/client/local.mk
 include launcher/hub/local.mk
+include launcher/hub/sched/local.mk
+include launcher/hub/backend/local.mk
 include launcher/slurm/local.mk
 include launcher/options/local.mk
 include launcher/preview/local.mk

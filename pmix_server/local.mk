@@ -1,9 +1,5 @@
 pkglibexec_PROGRAMS = pmix_server/pxrund
 pmix_server_pxrund_SOURCES = \
-	pmix_server/agent/agent.c pmix_server/agent/agent.h \
-	pmix_server/agent/door.c pmix_server/agent/door.h \
-	pmix_server/agent/servers.c \
-	pmix_server/agent/tunnels.c \
 	pmix_server/main.c
 AM_CPPFLAGS += $(PMIX_CFLAGS)
 # libev exports some of libevent's names. Unless libevent comes first, libpmix calls those and crashes.

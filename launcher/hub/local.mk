@@ -12,11 +12,6 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/records.c launcher/hub/records.h \
 	launcher/hub/requests.c launcher/hub/requests.h \
 	launcher/hub/step.c launcher/hub/step.h \
-	launcher/hub/sched/ledger.c launcher/hub/sched/ledger.h \
-	launcher/hub/sched/queue.c launcher/hub/sched/queue.h \
-	launcher/hub/backend/agents.c \
-	launcher/hub/backend/backend.h \
-	launcher/hub/backend/choose.c \
 	launcher/hub/services/deadlock.c launcher/hub/services/deadlock.h \
 	launcher/hub/services/fence.c launcher/hub/services/fence.h \
 	launcher/hub/services/fetch.c launcher/hub/services/fetch.h \

@@ -23,23 +23,6 @@ pmix_server_pxrund_SOURCES += \
 pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/blocked.c \
 	pmix_server/step/plugins/gpu.c \
-	pmix_server/step/plugins/mpi.c pmix_server/step/plugins/mpi.h \
 	pmix_server/step/plugins/oom.c \
-	pmix_server/step/plugins/pmi/plugin.c \
-	pmix_server/step/plugins/pmi/pmi1.c \
-	pmix_server/step/plugins/pmi/pmi2.c \
-	pmix_server/step/plugins/pmi/service.c pmix_server/step/plugins/pmi/service.h \
-	pmix_server/step/plugins/pmi/syntax.c pmix_server/step/plugins/pmi/syntax.h \
-	pmix_server/step/plugins/pmix/accept_shim.c pmix_server/step/plugins/pmix/accept_shim.h \
-	pmix_server/step/plugins/pmix/collectives.c \
-	pmix_server/step/plugins/pmix/libpmix.c pmix_server/step/plugins/pmix/libpmix.h \
-	pmix_server/step/plugins/pmix/names.c \
-	pmix_server/step/plugins/pmix/namespaces.c pmix_server/step/plugins/pmix/namespaces.h \
-	pmix_server/step/plugins/pmix/plugin.c \
-	pmix_server/step/plugins/pmix/proxy.c pmix_server/step/plugins/pmix/proxy.h \
-	pmix_server/step/plugins/pmix/spawn.c \
-	pmix_server/step/plugins/pmix/upcalls.c pmix_server/step/plugins/pmix/upcalls.h \
-	pmix_server/step/plugins/ports.c pmix_server/step/plugins/ports.h \
 	pmix_server/step/plugins/table.c \
-	pmix_server/step/plugins/torch.c \
 	pmix_server/step/plugins/verbose.c

@@ -1,0 +1,16 @@
+launcher_liblauncher_a_SOURCES += \
+	launcher/client/connection.c launcher/client/connection.h \
+	launcher/client/feeder.c launcher/client/feeder.h \
+	launcher/client/files.c launcher/client/files.h \
+	launcher/client/hub_process.c launcher/client/hub_process.h \
+	launcher/client/multiprog.c launcher/client/multiprog.h \
+	launcher/client/nonblocking.c launcher/client/nonblocking.h \
+	launcher/client/printer.c launcher/client/printer.h \
+	launcher/client/queries.c launcher/client/queries.h \
+	launcher/client/run.c launcher/client/run.h \
+	launcher/client/scripts.c launcher/client/scripts.h \
+	launcher/client/signals.c launcher/client/signals.h \
+	launcher/client/submission.c launcher/client/submission.h \
+	launcher/client/terminal.c launcher/client/terminal.h \
+	launcher/client/watchdog.c launcher/client/watchdog.h \
+	launcher/client/writer.c launcher/client/writer.h
