@@ -52,6 +52,7 @@ static const struct schema site_rules_schema = {SCHEMA(site_rules)};
 static const struct field launch_fields[] = {
     {STRUCT_LIST(launch, programs, program_count, program_schema), .required = true},
     {STRUCT_LIST(launch, rules, rule_count, rule_schema)},
+    {STRUCT_LIST(launch, wraps, wrap_count, rule_schema)},
     {STRUCT(launch, input, route_schema)},
     {STRUCT_ARRAY(launch, output, route_schema)},
     {FIELD(launch, job_name)},
@@ -73,6 +74,8 @@ static const struct field launch_fields[] = {
     {FIELD(launch, preserve_environment)},
     {FIELD(launch, torch)},
     {FIELD(launch, offer_mpi)},
+    {FIELD(launch, hold_tasks)},
+    {FIELD(launch, enforce_memory)},
     {FIELD(launch, pmi_fd)},
     {FIELD(launch, pals)},
     {FIELD(launch, bind_nics)},
@@ -90,10 +93,11 @@ void program_free(struct program *program)
     schema_free(&program_schema, program);
 }
 
-const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, uint32_t *offset)
+static const struct rule *first_rule_for(const struct rule *rules, size_t count, uint32_t rank,
+                                         uint32_t *offset)
 {
-    for (size_t i = 0; i < launch->rule_count; i++) {
-        const struct rule *rule = &launch->rules[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct rule *rule = &rules[i];
         *offset = 0;
         for (size_t k = 0; k < rule->span_count; k++) {
             const struct rank_span span = rule->spans[k];
@@ -105,4 +109,15 @@ const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, u
         }
     }
     return NULL;
+}
+
+const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, uint32_t *offset)
+{
+    return first_rule_for(launch->rules, launch->rule_count, rank, offset);
+}
+
+const struct rule *launch_wrap_for(const struct launch *launch, uint32_t rank)
+{
+    uint32_t offset;
+    return first_rule_for(launch->wraps, launch->wrap_count, rank, &offset);
 }

@@ -27,7 +27,7 @@ struct rank_span {
     uint32_t first, last;
 };
 
-/* A line of a --multi-prog file. The first rule that has a rank gives its command. */
+/* A line of a --multi-prog file, or one --wrap. The first rule that has a rank holds for it. */
 struct rule {
     size_t span_count;
     struct rank_span *spans;
@@ -65,6 +65,8 @@ struct launch {
     struct program *programs;
     size_t rule_count;
     struct rule *rules;
+    size_t wrap_count;
+    struct rule *wraps; /* --wrap: `argv` goes before the rank's command */
     struct route input, output[STREAM_COUNT];
     char *job_name;
     char *task_prolog, *task_epilog;
@@ -78,10 +80,12 @@ struct launch {
     uint32_t rows, columns; /* of the terminal, under `pty` */
     bool append, label, unbuffered, pty;
     bool preserve_environment, torch, offer_mpi;
-    bool pmi_fd;       /* --mpi=pmi2: PMI on an inherited socket, as under srun */
-    bool pals;         /* Cray's PMI */
-    bool bind_nics;    /* --accel-bind=n */
-    bool report_start; /* someone waits for NODE_STARTED */
+    bool hold_tasks; /* for a debugger: each task stops before its program's first instruction */
+    bool enforce_memory; /* --enforce-mem */
+    bool pmi_fd;         /* --mpi=pmi2: PMI on an inherited socket, as under srun */
+    bool pals;           /* Cray's PMI */
+    bool bind_nics;      /* --accel-bind=n */
+    bool report_start;   /* someone waits for NODE_STARTED */
 };
 
 extern const struct schema launch_schema, program_schema;
@@ -91,5 +95,7 @@ void program_free(struct program *program);
 
 /* The rule for a rank, or NULL. Sets *offset to the rank's place among that rule's ranks. */
 const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, uint32_t *offset);
+/* The --wrap for a rank, or NULL. */
+const struct rule *launch_wrap_for(const struct launch *launch, uint32_t rank);
 
 #endif
