@@ -10,24 +10,57 @@
 #include <stdint.h>
 
 enum action {
-    ACTION_RUN,
+    ACTION_RUN,     /* one step, or with `each.file` a list of them */
     ACTION_PREVIEW, /* --dry-run, --test-only or --save-allocation */
     ACTION_STOP,
     ACTION_LIST_STEPS,
     ACTION_CANCEL,
+    ACTION_LIST_RANKS,
+    ACTION_BACKTRACE,
     ACTION_PRINT,    /* --help, --version and the like: `text` is all there is to do */
     ACTION_FALLBACK, /* only srun can do this, and --fallback=srun allows it */
 };
 
 enum format { FORMAT_NONE, FORMAT_TABLE, FORMAT_MAP, FORMAT_JSON };
 enum mpi_offer { OFFER_ALL, OFFER_NONE }; /* pmix and pmi2 both mean all */
+enum mpi_option {
+    MPI_OPTION_NOT_GIVEN,
+    MPI_OPTION_NONE,
+    MPI_OPTION_PMIX,
+    MPI_OPTION_PMI2,
+    MPI_OPTION_CRAY
+};
+enum backend_option { BACKEND_OPTION_AUTO, BACKEND_OPTION_AGENTS, BACKEND_OPTION_SRUN };
 
-/* One program of `a : b`. Strings that were not given are NULL, here and below. */
+/* One program of `a : b`. In a heterogeneous job there is a part for each component that the step
+ * uses, in the components' order. Strings that were not given are NULL, here and below. */
 struct part {
     struct request *request;
     struct strings argv;
     char *export; /* as typed */
     char *directory;
+};
+
+/* The step that --cancel, --ranks or --backtrace names. */
+struct step_option {
+    char *text;      /* its number or its -J name, without any "JOB." */
+    bool is_number;  /* but -J may have given a step a number as its name */
+    uint64_t number; /* if so */
+};
+
+/* --wrap=RANKS:COMMAND */
+struct wrap_option {
+    char *ranks;         /* well formed, such as "0,4-7"; NULL for all */
+    struct strings argv; /* at least one word; %t is still in them */
+};
+
+struct each_options {
+    char *file;           /* "-" for standard input; NULL without --each */
+    unsigned max_running; /* 0 for no limit */
+    unsigned retries;
+    unsigned max_failures;               /* 0 for no limit */
+    bool resume;                         /* then `log` names a file */
+    struct line_defaults *line_defaults; /* for options_for_line() */
 };
 
 struct options {
@@ -37,16 +70,31 @@ struct options {
     struct strings notes; /* for standard error, unless quiet */
     char *salloc_line;    /* the same command inside a new job, quoted for a shell */
     bool wants_new_job;   /* -p, -A or -q was given */
+    char *job_id;         /* --jobid: a number */
 
     size_t part_count;
-    struct part *parts;
-    bool multi_prog; /* parts[0].argv starts with the file */
+    struct part *parts; /* with --each there is one, and its argv may be empty */
+    bool multi_prog;    /* parts[0].argv starts with the file */
+    struct each_options each;
     struct hub_options hub;
 
-    enum format format; /* of --dry-run or --steps */
+    enum format format; /* of --dry-run, --steps or --ranks */
     bool explain;
     char *topology_file, *allocation_file, *save_allocation_file;
+    bool ended_steps; /* --steps=all */
+    struct step_option step;
     uint64_t step_to_cancel;
+    int cancel_signal; /* --signal beside --cancel; 0 to end the step */
+    char *log;         /* as typed, with its patterns; NULL for the default file */
+    bool no_log;       /* --log=none; `log` is then NULL */
+
+    enum backend_option backend;
+    /* Options that only a step of Slurm's can serve, each one word such as "--network=x". There
+     * are none under --backend=agents, which refuses them or leaves a note. */
+    struct strings srun_options;
+    char *srun_reason; /* the first of those as the user gave it, or --bcast, for messages */
+    char *bcast;       /* "" for a bare --bcast, which is not among `srun_options` */
+    struct strings bcast_options; /* --compress, --send-libs and --bcast-exclude */
 
     char *input, *output, *error; /* as typed */
     enum open_mode open_mode;
@@ -56,7 +104,13 @@ struct options {
     char *propagate; /* as typed; "ALL" for a bare --propagate */
     char *prolog, *epilog, *task_prolog, *task_epilog;
     bool preserve_env, torch;
+    bool bind_nics; /* --accel-bind=n */
+    bool enforce_mem;
     enum mpi_offer mpi;
+    enum mpi_option mpi_type;
+    char *mpi_name; /* as typed, for srun: "pmix_v4" */
+    size_t wrap_count;
+    struct wrap_option *wraps; /* in the order given */
 
     enum bad_exit bad_exit;
     bool interrupt_quits, interrupt_passes; /* --quit-on-interrupt, -X */
@@ -74,6 +128,14 @@ struct options {
 /* Reads the arguments, `environment` and the pxrun.conf files. */
 struct options *options_parse(int argc, char *const argv[], char *const environment[],
                               struct error *error);
+
+/* The options of one line of the list that `command` runs. `text` is what stands before the line's
+ * " -- ", or "". Its options come on top of the command's, and those on top of a line's defaults:
+ * one task on one core, no GPU and no input, whatever the job's counts. The result has one part,
+ * with no program, and `notes` only about `text`. It reads no configuration and no variables. */
+struct options *options_for_line(const struct options *command, const char *text,
+                                 struct error *error);
+
 void options_destroy(struct options *options);
 
 #endif
