@@ -1,8 +1,9 @@
 /* A step is first placed as if it were alone in the job. That fixes its tasks and their sizes, and
  * tells a refusal from a wait. Only if that place is taken is it placed again, on what is free,
- * with the same tasks.
+ * with the same tasks. A step that is to avoid nodes gets an attempt in between, in the idle job
+ * without them; if that fails, there is no point in waiting for other nodes.
  *
- * Either attempt takes the programs of `a : b` in turn: it chooses nodes, distributes the ranks,
+ * Each attempt takes the programs of `a : b` in turn: it chooses nodes, distributes the ranks,
  * and makes a layout for each kind of node. A later program finds on a node the layout of the
  * earlier ones, and replaces it by one that has its own slots too. */
 #include "placement/plan.h"
@@ -14,13 +15,15 @@
 #include "placement/nodes/distribute.h"
 #include "placement/nodes/fit.h"
 #include "placement/report/explain.h"
+#include "placement/report/findings.h"
 #include "placement/report/phrase.h"
 #include "placement/report/refusal.h"
+#include "placement/request/site_defaults.h"
 #include "placement/tasks/node_layout.h"
 
 #include <assert.h>
 
-/* What the first attempt decides about a program, and the second keeps. */
+/* What the first attempt decides about a program, and later ones keep. */
 struct sized_program {
     struct effective_options options; /* after what gave way */
     struct task_count count;
@@ -29,8 +32,18 @@ struct sized_program {
     struct strings notes;
 };
 
+/* What all attempts share. */
+struct planner {
+    const struct placement_input *input;
+    const struct request *site_defaults;
+    struct sized_program *programs;
+    bool is_sized; /* the first attempt has filled in `programs` */
+    bool avoids_nodes;
+};
+
 struct plan_attempt {
     const struct placement_input *input;
+    const struct planner *planner;
     struct job_state state;
     struct plan *plan;
     size_t made_count;
@@ -146,6 +159,7 @@ static bool place_alone(struct plan_attempt *attempt, size_t part, struct sized_
     struct effective_options requested;
     if (!effective_options_resolve(&requested, attempt->input, part, &program->notes, error))
         return false;
+    site_defaults_apply(&requested, attempt->planner->site_defaults);
     struct node_selection selection;
     const bool placed =
         selection_init(&selection, &requested, &attempt->state, &attempt->plan->notes, error) &&
@@ -223,27 +237,46 @@ static size_t adopt_layout(struct plan *plan, struct layout *layout, struct resu
     return (size_t)((struct layout *)*place - plan->layouts);
 }
 
-/* Numbers nodes and layouts in the order of their lowest ranks. Until now ranks have named nodes of
- * the allocation. */
+static int compare_plan_nodes(const void *left, const void *right)
+{
+    const struct plan_node *a = left, *b = right;
+    return (a->node > b->node) - (a->node < b->node);
+}
+
+/* Numbers the nodes, and the layouts in the order of their first nodes. Until now ranks have named
+ * nodes of the allocation. */
 static void collect_nodes(struct plan_attempt *attempt)
 {
     struct plan *plan = attempt->plan;
     const size_t job_node_count = attempt->state.allocation->node_count;
     plan->nodes = xcalloc(MIN(plan->task_count, job_node_count), sizeof *plan->nodes);
-    plan->layouts = xcalloc(attempt->made_count, sizeof *plan->layouts);
-    struct plan_node **entries = xcalloc(job_node_count, sizeof(struct plan_node *));
-    struct result_cache adopted = {0};
-    for (size_t rank = 0; rank < plan->task_count; rank++) {
-        const size_t node = plan->node_of_rank[rank];
-        if (!entries[node]) {
-            entries[node] = &plan->nodes[plan->node_count++];
-            entries[node]->node = node;
-            entries[node]->layout = adopt_layout(plan, attempt->state.layouts[node], &adopted);
+    bool *is_listed = xcalloc(job_node_count, sizeof *is_listed);
+    size_t rank = 0;
+    for (size_t part = 0; part < plan->part_count; part++) {
+        const size_t first = plan->node_count;
+        for (size_t task = 0; task < plan->parts[part].task_count; task++) {
+            const size_t node = plan->node_of_rank[rank++];
+            if (!is_listed[node])
+                plan->nodes[plan->node_count++].node = node;
+            is_listed[node] = true;
         }
-        plan->node_of_rank[rank] = (uint32_t)(entries[node] - plan->nodes);
+        qsort(plan->nodes + first, plan->node_count - first, sizeof *plan->nodes,
+              compare_plan_nodes);
     }
+    free(is_listed);
+
+    plan->layouts = xcalloc(attempt->made_count, sizeof *plan->layouts);
+    uint32_t *index_of_node = xreallocarray(NULL, job_node_count, sizeof *index_of_node);
+    struct result_cache adopted = {0};
+    for (uint32_t i = 0; i < plan->node_count; i++) {
+        struct plan_node *entry = &plan->nodes[i];
+        entry->layout = adopt_layout(plan, attempt->state.layouts[entry->node], &adopted);
+        index_of_node[entry->node] = i;
+    }
+    for (rank = 0; rank < plan->task_count; rank++)
+        plan->node_of_rank[rank] = index_of_node[plan->node_of_rank[rank]];
     cache_free(&adopted, NULL);
-    free(entries);
+    free(index_of_node);
 }
 
 /* As SLURM_DISTRIBUTION has it. */
@@ -263,10 +296,13 @@ static char *format_distribution(const struct distribution *distribution)
 
 static void describe_step(struct plan *plan, const struct sized_program *programs)
 {
-    const struct distribution *distribution = &programs[0].options.distribution;
-    plan->distribution = format_distribution(distribution);
-    if (distribution->nodes == ORDER_PLANE)
-        plan->plane_size = distribution->plane_size;
+    struct distribution distribution = programs[0].options.distribution;
+    /* srun leaves the site's default out too. */
+    if (source_of(programs[0].options.socket_order_cause) == FROM_SLURM_CONF)
+        distribution.sockets = ORDER_DEFAULT;
+    plan->distribution = format_distribution(&distribution);
+    if (distribution.nodes == ORDER_PLANE)
+        plan->plane_size = distribution.plane_size;
     for (size_t i = 0; i < plan->part_count; i++) {
         plan->verbose_cpus |= (programs[i].options.cpu_flags & FLAG_VERBOSE) != 0;
         plan->verbose_gpus |= (programs[i].options.gpu_flags & FLAG_VERBOSE) != 0;
@@ -297,13 +333,26 @@ static bool check_step_limits(const struct plan *plan, const struct sized_progra
     return true;
 }
 
-static bool place_programs(struct plan_attempt *attempt, struct sized_program *programs,
-                           struct error *error)
+static void waive_claims_if_overlapping(struct plan *plan, const struct sized_program *programs)
 {
+    bool overlaps = false;
+    for (size_t i = 0; i < plan->part_count; i++)
+        overlaps |= programs[i].options.number[SET_OVERLAP] != 0;
+    for (size_t i = 0; overlaps && i < plan->layout_count; i++) {
+        struct resources *claim = &plan->layouts[i].claim;
+        hwloc_bitmap_zero(claim->cpus);
+        hwloc_bitmap_zero(claim->gpus);
+        claim->memory_mib = 0;
+    }
+}
+
+static bool place_programs(struct plan_attempt *attempt, struct error *error)
+{
+    struct sized_program *programs = attempt->planner->programs;
     const size_t part_count = attempt->input->part_count;
     for (size_t part = 0; part < part_count; part++) {
         bool placed;
-        if (attempt->state.free)
+        if (attempt->planner->is_sized)
             placed = place_beside_others(attempt, part, &programs[part], error);
         else
             placed = place_alone(attempt, part, &programs[part], error);
@@ -314,25 +363,28 @@ static bool place_programs(struct plan_attempt *attempt, struct sized_program *p
     }
     collect_nodes(attempt);
     describe_step(attempt->plan, programs);
+    waive_claims_if_overlapping(attempt->plan, programs);
     return check_step_limits(attempt->plan, programs, error);
 }
 
-/* `free_now` is NULL in the first attempt, which fills in `programs`. */
-static struct plan *attempt_plan(const struct placement_input *input,
-                                 struct sized_program *programs, const struct resources *free_now,
+/* `free_now` is NULL for an idle job. */
+static struct plan *attempt_plan(const struct planner *planner, const struct resources *free_now,
                                  struct error *error)
 {
+    const struct placement_input *input = planner->input;
     struct plan *plan = xcalloc(1, sizeof *plan);
     plan->part_count = input->part_count;
     plan->parts = xcalloc(input->part_count, sizeof *plan->parts);
     struct plan_attempt attempt = {
         .input = input,
+        .planner = planner,
         .state.allocation = input->allocation,
         .state.free = free_now,
+        .state.avoids_nodes = planner->avoids_nodes,
         .state.layouts = xcalloc(input->allocation->node_count, sizeof(struct layout *)),
         .plan = plan,
     };
-    const bool placed = place_programs(&attempt, programs, error);
+    const bool placed = place_programs(&attempt, error);
     for (size_t i = 0; i < attempt.made_count; i++) {
         layout_free(attempt.made[i]);
         free(attempt.made[i]);
@@ -360,32 +412,36 @@ static bool is_free(const struct plan *plan, const struct placement_input *input
     return true;
 }
 
-static void waive_claims_if_overlapping(struct plan *plan, const struct sized_program *programs)
+/* Returns the plan for an idle job that keeps off the nodes to avoid, or else `plan`. */
+static struct plan *try_to_avoid_nodes(struct planner *planner, struct plan *plan)
 {
-    bool overlaps = false;
     for (size_t i = 0; i < plan->part_count; i++)
-        overlaps |= programs[i].options.number[SET_OVERLAP] != 0;
-    for (size_t i = 0; overlaps && i < plan->layout_count; i++) {
-        struct resources *claim = &plan->layouts[i].claim;
-        hwloc_bitmap_zero(claim->cpus);
-        hwloc_bitmap_zero(claim->gpus);
-        claim->memory_mib = 0;
+        planner->avoids_nodes |= planner->programs[i].options.value[SET_AVOID] != NULL;
+    if (!planner->avoids_nodes)
+        return plan;
+    struct error unused;
+    struct plan *elsewhere = attempt_plan(planner, NULL, &unused);
+    if (!elsewhere) {
+        planner->avoids_nodes = false;
+        return plan;
     }
+    plan_destroy(plan);
+    return elsewhere;
 }
 
-static enum plan_status place_step(const struct placement_input *input,
-                                   struct sized_program *programs, struct plan **plan,
-                                   struct error *error)
+static enum plan_status place_step(struct planner *planner, struct plan **plan, struct error *error)
 {
-    struct plan *made = attempt_plan(input, programs, NULL, error);
+    const struct placement_input *input = planner->input;
+    struct plan *made = attempt_plan(planner, NULL, error);
     if (!made)
         return PLAN_REFUSED;
-    waive_claims_if_overlapping(made, programs);
+    planner->is_sized = true;
+    made = try_to_avoid_nodes(planner, made);
     if (!is_free(made, input, error)) {
-        /* The reason to wait stays that of the first attempt, which is in terms of resources. */
+        /* The reason to wait stays that of the idle job's plan, which is in terms of resources. */
         struct error unused;
         plan_destroy(made);
-        made = attempt_plan(input, programs, input->free, &unused);
+        made = attempt_plan(planner, input->free, &unused);
         if (!made)
             return PLAN_MUST_WAIT;
         assert(is_free(made, input, &unused));
@@ -400,11 +456,19 @@ enum plan_status plan_create(const struct placement_input *input, struct plan **
                              struct error *error)
 {
     assert(input->part_count > 0);
-    struct sized_program *programs = xcalloc(input->part_count, sizeof *programs);
-    const enum plan_status status = place_step(input, programs, plan, error);
+    struct request *site_defaults = site_defaults_create(&input->allocation->site, error);
+    if (!site_defaults)
+        return PLAN_REFUSED;
+    struct planner planner = {
+        .input = input,
+        .site_defaults = site_defaults,
+        .programs = xcalloc(input->part_count, sizeof *planner.programs),
+    };
+    const enum plan_status status = place_step(&planner, plan, error);
     for (size_t i = 0; i < input->part_count; i++)
-        strings_free(&programs[i].notes);
-    free(programs);
+        strings_free(&planner.programs[i].notes);
+    free(planner.programs);
+    request_destroy(site_defaults);
     return status;
 }
 

@@ -24,8 +24,10 @@ struct layout {
     struct slot *slots; /* by local rank, which follows the order of ranks */
     hwloc_bitmap_t step_cpus;
     hwloc_bitmap_t step_gpus;
-    struct resources claim; /* what no other step may have while this one runs */
-    bool oversubscribed;    /* more tasks than CPUs for them */
+    struct resources claim;   /* what no other step may have while this one runs */
+    uint64_t step_memory_mib; /* what --mem or its like gives the step here; 0 without one */
+    bool oversubscribed;      /* more tasks than CPUs for them */
+    bool cpus_are_cores;      /* and so SLURM_CPUS_ON_NODE counts cores */
 };
 
 struct plan_node {
@@ -43,7 +45,7 @@ struct plan {
     size_t task_count;
     uint32_t *node_of_rank; /* indexes into `nodes` */
     size_t node_count;
-    struct plan_node *nodes; /* in the order of their lowest ranks */
+    struct plan_node *nodes; /* in the job's order, program by program; rank 0 may be on any */
     size_t layout_count;
     struct layout *layouts;
     size_t part_count;

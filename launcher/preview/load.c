@@ -2,6 +2,8 @@
 #include "launcher/preview/saved.h"
 
 #include "common/memory.h"
+#include "launcher/preview/topology_file.h"
+#include "placement/model/bitmap.h"
 #include "placement/request/setting_value.h"
 
 enum { MAX_ALLOCATION_FILE = 64 << 20 };
@@ -57,20 +59,18 @@ static struct allocation *load_file(const struct options *options, struct error 
 /* What the strongest -N allows, or 1. */
 static size_t most_nodes(const struct request *request)
 {
-    const struct setting_value *strongest = NULL;
-    for (size_t i = 0; i < request_setting_count(request); i++) {
-        const struct setting_value *value = request_values(request, i);
-        if (value->key == SET_NODES && source_of(value) >= source_of(strongest))
-            strongest = value;
-    }
+    const struct setting_value *strongest = request_strongest(request, SET_NODES);
     return strongest ? strongest->most_nodes : 1;
 }
 
 static struct allocation *load_equal_nodes(const struct options *options, struct error *error)
 {
-    struct machine *machine = load_topology(options->topology_file, error);
-    if (!machine)
+    hwloc_bitmap_t allowed = bitmap_create();
+    struct machine *machine = load_topology(options->topology_file, allowed, error);
+    if (!machine) {
+        hwloc_bitmap_free(allowed);
         return NULL;
+    }
     size_t count = 1;
     for (size_t i = 0; i < options->part_count; i++)
         count = MAX(count, most_nodes(options->parts[i].request));
@@ -78,9 +78,12 @@ static struct allocation *load_equal_nodes(const struct options *options, struct
     allocation_add_machine(allocation, machine);
     for (size_t i = 1; i <= count; i++) {
         char *name = xasprintf("n%zu", i);
-        node_hold_all(allocation_add_node(allocation, name, machine));
+        struct node *node = allocation_add_node(allocation, name, machine);
+        node_hold_all(node);
+        hwloc_bitmap_copy(node->held.cpus, allowed);
         free(name);
     }
+    hwloc_bitmap_free(allowed);
     return allocation;
 }
 

@@ -13,17 +13,18 @@ static char *format_slot(const struct slot *slot, const struct machine *machine,
         [MEMORY_DEFAULT] = "default", [MEMORY_BIND] = "bind", [MEMORY_PREFER] = "prefer"};
     char *cpus = bitmap_format(slot->cpus), *memory = bitmap_format(slot->memory_nodes);
     char *cores = slot_cores(slot, machine), *numa = slot_domains(slot, machine);
-    char *gpus = slot_gpus(slot);
+    char *gpus = slot_gpus(slot), *nics = slot_nics(slot, machine, "\"");
     char *text = xasprintf("\"local_rank\": %zu, \"program\": %zu, \"cpus\": \"%s\", \"cores\": "
                            "\"%s\", \"numa\": \"%s\", \"gpus\": [%s], \"memory_policy\": \"%s\", "
-                           "\"memory_nodes\": \"%s\"",
+                           "\"memory_nodes\": \"%s\", \"nics\": [%s]",
                            local_rank, slot->part, cpus, cores, numa, gpus,
-                           policies[slot->memory_policy], memory);
+                           policies[slot->memory_policy], memory, nics);
     free(cpus);
     free(memory);
     free(cores);
     free(numa);
     free(gpus);
+    free(nics);
     return text;
 }
 

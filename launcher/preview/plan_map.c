@@ -3,6 +3,7 @@
 #include "launcher/preview/plan_view.h"
 
 #include "common/memory.h"
+#include "common/number.h"
 #include "placement/model/bitmap.h"
 #include "placement/model/gpu_locality.h"
 #include "placement/report/phrase.h"
@@ -107,6 +108,29 @@ static size_t print_row(const struct map_printer *map, size_t first)
     return end;
 }
 
+static void print_nics(const struct map_printer *map)
+{
+    const struct node_group *group = map->group;
+    const struct machine *machine = map->machine;
+    hwloc_bitmap_t *ranks = bitmaps_create(machine->nic_count);
+    hwloc_bitmap_t nics = bitmap_create();
+    for (size_t task = 0; task < group->layout->task_count; task++) {
+        machine_nearest_nics(machine, group->layout->slots[task].cpus, nics);
+        for (EACH_MEMBER(nic, nics))
+            hwloc_bitmap_set(ranks[nic], group->ranks[task]);
+    }
+    for (size_t nic = 0; nic < machine->nic_count; nic++) {
+        const size_t count = bitmap_size(ranks[nic]);
+        fprintf(map->out, "  NIC %s: ", machine->nics[nic].name);
+        if (count == 0)
+            fputs(".\n", map->out);
+        else
+            fprintf(map->out, "rank%s %s\n", plural(count), members(ranks[nic]).text);
+    }
+    hwloc_bitmap_free(nics);
+    bitmaps_destroy(ranks, machine->nic_count);
+}
+
 static void print_group(FILE *out, const struct node_group *group, bool coloured)
 {
     const struct machine *machine = group->first->machine;
@@ -123,6 +147,7 @@ static void print_group(FILE *out, const struct node_group *group, bool coloured
         if (new_package || cpu->numa != cpu[-1].numa)
             fprintf(out, "    NUMA %u\n", cpu->numa);
     }
+    print_nics(&map);
     gpu_locality_free(&map.locality);
     print_other_nodes(out, group);
     fputc('\n', out);

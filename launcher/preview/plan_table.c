@@ -5,11 +5,11 @@
 #include "placement/model/bitmap.h"
 #include "placement/report/phrase.h"
 
-enum table_column { RANK, PROGRAM, NODE, CORES, THREADS, NUMA, GPUS, MEMORY, COLUMN_COUNT };
+enum table_column { RANK, PROGRAM, NODE, CORES, THREADS, NUMA, GPUS, MEMORY, NICS, COLUMN_COUNT };
 enum { MOST_ROWS = 80 };
 
-static const char *const headings[COLUMN_COUNT] = {"RANK",    "PROGRAM", "NODE", "CORES",
-                                                   "THREADS", "NUMA",    "GPUS", "MEMORY"};
+static const char *const headings[COLUMN_COUNT] = {"RANK", "PROGRAM", "NODE",   "CORES", "THREADS",
+                                                   "NUMA", "GPUS",    "MEMORY", "NICS"};
 
 struct table_printer {
     const struct plan_view *view;
@@ -39,6 +39,7 @@ static struct strings make_row(const struct table_printer *table, const struct n
         [NUMA] = slot_domains(slot, group->first->machine),
         [GPUS] = slot_gpus(slot),
         [MEMORY] = memory_cell(slot),
+        [NICS] = slot_nics(slot, group->first->machine, ""),
     };
     struct strings row = {0};
     for (size_t i = 0; i < COLUMN_COUNT; i++)

@@ -103,3 +103,15 @@ char *slot_gpus(const struct slot *slot)
         buffer_printf(&text, "%s%u", i ? "," : "", slot->gpus[i]);
     return buffer_take(&text);
 }
+
+char *slot_nics(const struct slot *slot, const struct machine *machine, const char *quote)
+{
+    hwloc_bitmap_t nics = bitmap_create();
+    machine_nearest_nics(machine, slot->cpus, nics);
+    struct buffer text = {0};
+    for (EACH_MEMBER(nic, nics))
+        buffer_printf(&text, "%s%s%s%s", text.length ? "," : "", quote, machine->nics[nic].name,
+                      quote);
+    hwloc_bitmap_free(nics);
+    return buffer_take(&text);
+}

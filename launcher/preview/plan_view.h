@@ -41,5 +41,7 @@ char *slot_cores(const struct slot *slot, const struct machine *machine);
 char *slot_domains(const struct slot *slot, const struct machine *machine);
 /* In the task's order, with commas between them. */
 char *slot_gpus(const struct slot *slot);
+/* The names of the nearest NICs, each between two of `quote`, with commas between them. */
+char *slot_nics(const struct slot *slot, const struct machine *machine, const char *quote);
 
 #endif

@@ -1,13 +1,12 @@
 #include "launcher/preview/saved.h"
 
 #include "common/memory.h"
+#include "launcher/preview/topology_file.h"
 #include "placement/model/allocation_json.h"
+#include "placement/model/bitmap.h"
+#include "placement/model/json_values.h"
 
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { MAX_TOPOLOGY_FILE = 64 << 20 };
 
 static json_t *variables_to_json(const struct request *request)
 {
@@ -65,49 +64,29 @@ bool read_saved_variables(const json_t *json, struct request *request, struct er
     return true;
 }
 
-/* hwloc would read an endless file to its end, and says little about one that it cannot open. */
-static bool is_loadable(const char *path, struct error *error)
-{
-    struct stat status;
-    if (stat(path, &status) < 0 || access(path, R_OK) < 0)
-        return fail_errno(error, "cannot read the topology %s", path);
-    return (S_ISREG(status.st_mode) && status.st_size <= MAX_TOPOLOGY_FILE) ||
-           fail(error, "the topology %s must be a file of at most %d MiB", path,
-                MAX_TOPOLOGY_FILE >> 20);
-}
-
-struct machine *load_topology(const char *path, struct error *error)
-{
-    hwloc_topology_t topology;
-    if (!is_loadable(path, error))
-        return NULL;
-    must(hwloc_topology_init(&topology) == 0 ? topology : NULL);
-    machine_prepare_topology(topology, true);
-    struct machine *machine = NULL;
-    if (hwloc_topology_set_xml(topology, path) < 0 || hwloc_topology_load(topology) < 0)
-        fail(error, "%s is no topology that hwloc can read. Make one with 'lstopo FILE.xml'", path);
-    else
-        machine = machine_from_topology(topology, error);
-    hwloc_topology_destroy(topology);
-    return machine;
-}
-
-static bool add_topology(json_t *machines, const char *topology, const char *beside,
-                         struct error *error)
+/* Adds a machine, and returns what a node with that topology has by default; or NULL. */
+static json_t *add_topology(json_t *machines, const char *topology, const char *beside,
+                            struct error *error)
 {
     const char *slash = strrchr(beside, '/');
     const int folder = slash && *topology != '/' ? (int)(slash + 1 - beside) : 0;
     char *path = xasprintf("%.*s%s", folder, beside, topology);
-    struct machine *machine = load_topology(path, error);
-    free(path);
-    if (!machine)
-        return false;
-    json_array_append_new(machines, machine_to_json(machine));
+    hwloc_bitmap_t allowed = bitmap_create();
+    struct machine *machine = load_topology(path, allowed, error);
+    json_t *defaults = NULL;
+    if (machine) {
+        defaults = must(json_pack("{sI so}", "machine", (json_int_t)json_array_size(machines),
+                                  "cpus", bitmap_to_json(allowed)));
+        json_array_append_new(machines, machine_to_json(machine));
+    }
     machine_destroy(machine);
-    return true;
+    hwloc_bitmap_free(allowed);
+    free(path);
+    return defaults;
 }
 
-/* Turns the node's "topology" into a "machine". `known` has the index of each that was loaded. */
+/* Turns the node's "topology" into a "machine". `known` has the defaults of each that was loaded.
+ */
 static bool resolve_topology(json_t *node, json_t *machines, json_t *known, const char *path,
                              struct error *error)
 {
@@ -116,11 +95,13 @@ static bool resolve_topology(json_t *node, json_t *machines, json_t *known, cons
         return json_object_get(node, "machine") ||
                fail(error, "it needs a \"topology\", the name of an hwloc XML file");
     if (!json_object_get(known, topology)) {
-        json_object_set_new(known, topology, json_integer((json_int_t)json_array_size(machines)));
-        if (!add_topology(machines, topology, path, error))
+        json_t *defaults = add_topology(machines, topology, path, error);
+        if (!defaults)
             return false;
+        json_object_set_new(known, topology, defaults);
     }
-    json_object_set(node, "machine", json_object_get(known, topology));
+    json_object_del(node, "machine");
+    json_object_update_missing(node, json_object_get(known, topology));
     json_object_del(node, "topology");
     return true;
 }

@@ -13,6 +13,4 @@ bool save_allocation(const struct options *options, const struct allocation *all
 struct allocation *read_saved_allocation(json_t *json, const char *path, struct error *error);
 bool read_saved_variables(const json_t *json, struct request *request, struct error *error);
 
-struct machine *load_topology(const char *path, struct error *error);
-
 #endif

@@ -20,6 +20,7 @@ struct node {
     /* Its place in the network's topology order, which blocks of ranks follow. Nodes of equal
      * rank keep the job's order. */
     unsigned topology_rank;
+    unsigned component; /* of a heterogeneous job; 0 in any other */
 };
 
 struct allocation {
@@ -28,6 +29,7 @@ struct allocation {
     size_t machine_count;
     struct machine **machines; /* owned here; the nodes point to them */
     bool unscheduled;          /* there is no job: more tasks than CPUs only earn a note */
+    size_t component_count;    /* above 1 only in a heterogeneous job */
     struct site_config site;
 };
 

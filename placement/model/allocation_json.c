@@ -5,145 +5,23 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
+#include "placement/model/json_values.h"
 
+#include <stdio.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+/* 2 added the site, NICs, kinds of core, and what a node has beyond its resources. */
+enum { FORMAT_VERSION = 2 };
 
-static const char *const vendor_names[] = {
-    [GPU_UNKNOWN] = "unknown", [GPU_NVIDIA] = "nvidia", [GPU_AMD] = "amd", [GPU_INTEL] = "intel"};
-
-static json_t *set_to_json(hwloc_const_bitmap_t set)
+/* What is false or 0 is left out. */
+static json_t *flag_to_json(bool flag)
 {
-    char *text = bitmap_format(set);
-    json_t *json = must(json_string(text));
-    free(text);
-    return json;
+    return flag ? json_true() : NULL;
 }
 
-static bool is_below(json_int_t number, size_t limit)
+static json_t *count_to_json(size_t count)
 {
-    return number >= 0 && (uint64_t)number < limit;
-}
-
-/* Replaces `set` by ranges in a string, or by an array of numbers. */
-static bool set_from_json(const json_t *json, unsigned limit, hwloc_bitmap_t set)
-{
-    hwloc_bitmap_zero(set);
-    if (json_is_string(json))
-        return bitmap_parse(json_string_value(json), limit, set);
-    for (size_t i = 0; i < json_array_size(json); i++) {
-        const json_t *member = json_array_get(json, i);
-        if (!json_is_integer(member) || !is_below(json_integer_value(member), limit))
-            return false;
-        hwloc_bitmap_set(set, (unsigned)json_integer_value(member));
-    }
-    return json_is_array(json);
-}
-
-json_t *machine_to_json(const struct machine *machine)
-{
-    json_t *cpus = must(json_array());
-    for (size_t i = 0; i < machine->cpu_count; i++) {
-        const struct machine_cpu *cpu = &machine->cpus[i];
-        json_array_append_new(cpus, must(json_pack("[iiiii]", cpu->number, cpu->core, cpu->l3,
-                                                   cpu->numa, cpu->package)));
-    }
-    json_t *gpus = must(json_array());
-    for (size_t i = 0; i < machine->gpu_count; i++) {
-        const struct machine_gpu *gpu = &machine->gpus[i];
-        json_array_append_new(
-            gpus, must(json_pack("{ss so* so}", "vendor", vendor_names[gpu->vendor], "type",
-                                 json_string(gpu->type), "near", set_to_json(gpu->near))));
-    }
-    return must(json_pack("{so so so}", "cpus", cpus, "memory_nodes",
-                          set_to_json(machine->memory_nodes), "gpus", gpus));
-}
-
-static bool cpu_from_json(struct machine_cpu *cpu, const json_t *json)
-{
-    unsigned *const fields[] = {&cpu->number, &cpu->core, &cpu->l3, &cpu->numa, &cpu->package};
-    for (size_t i = 0; i < LENGTH_OF(fields); i++) {
-        const json_t *field = json_array_get(json, i);
-        if (!json_is_integer(field) || !is_below(json_integer_value(field), MAX_CPUS))
-            return false;
-        *fields[i] = (unsigned)json_integer_value(field);
-    }
-    return true;
-}
-
-/* Whether `cpu` may come after `before`, which is NULL for the first, in logical order. */
-static bool may_follow(const struct machine_cpu *cpu, const struct machine_cpu *before)
-{
-    if (!before)
-        return cpu->core == 0 && cpu->l3 == 0 && cpu->package == 0;
-    if (cpu->core == before->core)
-        return cpu->l3 == before->l3 && cpu->package == before->package;
-    return cpu->core == before->core + 1 && cpu->l3 - before->l3 <= 1 &&
-           cpu->package - before->package <= 1;
-}
-
-static bool read_cpus(struct machine *machine, const json_t *json, hwloc_bitmap_t all,
-                      struct error *error)
-{
-    for (size_t i = 0; i < machine->cpu_count; i++) {
-        struct machine_cpu *cpu = &machine->cpus[i];
-        if (!cpu_from_json(cpu, json_array_get(json, i)))
-            return fail(error, "entry %zu of \"cpus\" is not [CPU, core, L3, NUMA node, package]",
-                        i);
-        if (hwloc_bitmap_isset(all, cpu->number) || !may_follow(cpu, i ? cpu - 1 : NULL))
-            return fail(error, "CPU %u is repeated or out of order", cpu->number);
-        hwloc_bitmap_set(all, cpu->number);
-        hwloc_bitmap_set(machine->memory_nodes, cpu->numa);
-    }
-    return true;
-}
-
-static bool read_gpu(struct machine *machine, const json_t *json, hwloc_const_bitmap_t cpus)
-{
-    const char *name = json_string_value(json_object_get(json, "vendor"));
-    enum gpu_vendor vendor = GPU_UNKNOWN;
-    for (size_t i = 0; name && i < LENGTH_OF(vendor_names); i++)
-        if (strcmp(name, vendor_names[i]) == 0)
-            vendor = (enum gpu_vendor)i;
-    struct machine_gpu *gpu = machine_add_gpu(machine, vendor);
-    const char *type = json_string_value(json_object_get(json, "type"));
-    gpu->type = type ? xstrdup(type) : NULL;
-    return set_from_json(json_object_get(json, "near"), MAX_CPUS, gpu->near) &&
-           !hwloc_bitmap_iszero(gpu->near) && hwloc_bitmap_isincluded(gpu->near, cpus);
-}
-
-static bool read_machine(struct machine *machine, const json_t *json, hwloc_bitmap_t cpus,
-                         struct error *error)
-{
-    if (!set_from_json(json_object_get(json, "memory_nodes"), MAX_CPUS, machine->memory_nodes))
-        return fail(error, "\"memory_nodes\" must be ranges such as \"0-3\"");
-    if (!read_cpus(machine, json_object_get(json, "cpus"), cpus, error))
-        return false;
-    const json_t *gpus = json_object_get(json, "gpus");
-    if (!json_is_array(gpus) || json_array_size(gpus) > MAX_GPUS)
-        return fail(error, "\"gpus\" must list at most %d GPUs", MAX_GPUS);
-    for (size_t i = 0; i < json_array_size(gpus); i++)
-        if (!read_gpu(machine, json_array_get(gpus, i), cpus))
-            return fail(error, "\"near\" of GPU %zu must be ranges of the machine's CPUs", i);
-    return true;
-}
-
-struct machine *machine_from_json(const json_t *json, struct error *error)
-{
-    const size_t cpu_count = json_array_size(json_object_get(json, "cpus"));
-    if (cpu_count < 1 || cpu_count > MAX_CPUS) {
-        fail(error, "\"cpus\" must list 1 to %d CPUs", MAX_CPUS);
-        return NULL;
-    }
-    struct machine *machine = machine_create(cpu_count);
-    hwloc_bitmap_t cpus = bitmap_create();
-    if (!read_machine(machine, json, cpus, error)) {
-        machine_destroy(machine);
-        machine = NULL;
-    }
-    hwloc_bitmap_free(cpus);
-    return machine;
+    return count ? json_integer((json_int_t)count) : NULL;
 }
 
 static json_t *node_to_json(const struct allocation *allocation, const struct node *node)
@@ -154,10 +32,32 @@ static json_t *node_to_json(const struct allocation *allocation, const struct no
     json_t *gpus = must(json_array());
     for (EACH_MEMBER(gpu, node->held.gpus))
         json_array_append_new(gpus, json_integer(gpu));
-    return must(json_pack("{so sI so so sI so*}", "name", json_string_nocheck(node->name),
-                          "machine", (json_int_t)machine, "cpus", set_to_json(node->held.cpus),
-                          "gpus", gpus, "memory_mib", (json_int_t)node->held.memory_mib, "lost",
-                          node->lost ? json_true() : NULL));
+    json_t *json = must(json_object());
+    json_object_set_new(json, "name", json_string_nocheck(node->name));
+    json_object_set_new(json, "machine", json_integer((json_int_t)machine));
+    json_object_set_new(json, "cpus", bitmap_to_json(node->held.cpus));
+    json_object_set_new(json, "gpus", gpus);
+    json_object_set_new(json, "memory_mib", json_integer((json_int_t)node->held.memory_mib));
+    json_object_set_new(json, "lost", flag_to_json(node->lost));
+    json_object_set_new(json, "cpus_are_cores", flag_to_json(node->cpus_are_cores));
+    json_object_set_new(json, "topology_rank", count_to_json(node->topology_rank));
+    json_object_set_new(json, "component", count_to_json(node->component));
+    return json;
+}
+
+static json_t *site_to_json(const struct site_config *site)
+{
+    json_t *json = must(json_object());
+    json_object_set_new(json, "slurm_version", count_to_json(site->slurm_version));
+    json_object_set_new(json, "core_default_dist_block",
+                        flag_to_json(site->core_default_dist_block));
+    json_object_set_new(json, "pack_nodes", flag_to_json(site->pack_nodes));
+    json_object_set_new(json, "one_task_per_core", flag_to_json(site->one_task_per_core));
+    if (*site->cpu_bind) {
+        json_object_set_new(json, "cpu_bind", json_string(site->cpu_bind));
+        json_object_set_new(json, "cpu_bind_parameter", json_string(site->cpu_bind_parameter));
+    }
+    return json;
 }
 
 json_t *allocation_to_json(const struct allocation *allocation)
@@ -168,8 +68,9 @@ json_t *allocation_to_json(const struct allocation *allocation)
     json_t *nodes = must(json_array());
     for (size_t i = 0; i < allocation->node_count; i++)
         json_array_append_new(nodes, node_to_json(allocation, &allocation->nodes[i]));
-    return must(json_pack("{si sb so so}", "version", FORMAT_VERSION, "unscheduled",
-                          allocation->unscheduled, "nodes", nodes, "machines", machines));
+    return must(json_pack("{si sb so so so}", "version", FORMAT_VERSION, "unscheduled",
+                          allocation->unscheduled, "site", site_to_json(&allocation->site), "nodes",
+                          nodes, "machines", machines));
 }
 
 /* Narrows `held`, which is all there is, to what `json` lists. Without `json` it stays whole. */
@@ -178,7 +79,7 @@ static bool narrow(hwloc_bitmap_t held, const json_t *json)
     if (!json)
         return true;
     hwloc_bitmap_t all = bitmap_copy(held);
-    const bool valid = set_from_json(json, MAX_CPUS, held) && hwloc_bitmap_isincluded(held, all);
+    const bool valid = bitmap_from_json(json, MAX_CPUS, held) && hwloc_bitmap_isincluded(held, all);
     if (!valid)
         hwloc_bitmap_copy(held, all);
     hwloc_bitmap_free(all);
@@ -199,12 +100,14 @@ static bool read_node(struct allocation *allocation, json_t *json, struct error 
     const char *name;
     json_int_t machine;
     json_t *cpus = NULL, *gpus = NULL, *memory = NULL;
-    int lost = false;
+    int lost = false, cpus_are_cores = false;
+    json_int_t topology_rank = 0, component = 0;
     json_error_t problem;
     /* Strictly: a misspelt "cpus" would otherwise mean the whole node. */
-    if (json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI s?o s?o s?o s?b}", "name", &name,
-                       "machine", &machine, "cpus", &cpus, "gpus", &gpus, "memory_mib", &memory,
-                       "lost", &lost) < 0)
+    if (json_unpack_ex(json, &problem, JSON_STRICT, "{ss sI s?o s?o s?o s?b s?b s?I s?I}", "name",
+                       &name, "machine", &machine, "cpus", &cpus, "gpus", &gpus, "memory_mib",
+                       &memory, "lost", &lost, "cpus_are_cores", &cpus_are_cores, "topology_rank",
+                       &topology_rank, "component", &component) < 0)
         return fail(error, "%s", problem.text);
     if (!*name || strlen(name) > MAX_HOST_NAME)
         return fail(error, "\"name\" must have 1 to %d characters", MAX_HOST_NAME);
@@ -212,22 +115,57 @@ static bool read_node(struct allocation *allocation, json_t *json, struct error 
         return fail(error, "\"machine\" is no index into \"machines\"");
     if (memory && !(json_is_integer(memory) && json_integer_value(memory) >= 0))
         return fail(error, "\"memory_mib\" must be a whole number, without quotes or a point");
+    if (!is_below(topology_rank, UINT32_MAX) || !is_below(component, MAX_NODES))
+        return fail(error, "\"topology_rank\" or \"component\" is negative or too large");
 
     struct node *node = allocation_add_node(allocation, name, allocation->machines[machine]);
     node_hold_all(node);
     node->held.memory_mib = (uint64_t)json_integer_value(memory);
     node->lost = lost;
+    node->cpus_are_cores = cpus_are_cores;
+    node->topology_rank = (unsigned)topology_rank;
+    node->component = (unsigned)component;
+    allocation->component_count = MAX(allocation->component_count, (size_t)component + 1);
     if (!narrow(node->held.cpus, cpus))
         return fail_among(error, "cpus", node->held.cpus);
     return narrow(node->held.gpus, gpus) || fail_among(error, "gpus", node->held.gpus);
 }
 
+static bool read_site(struct site_config *site, json_t *json, struct error *error)
+{
+    json_int_t version = 0;
+    int dist_block = false, pack_nodes = false, one_task_per_core = false;
+    const char *cpu_bind = "", *parameter = "TaskPluginParam";
+    json_error_t problem;
+    if (json_unpack_ex(json, &problem, JSON_STRICT, "{s?I s?b s?b s?b s?s s?s}", "slurm_version",
+                       &version, "core_default_dist_block", &dist_block, "pack_nodes", &pack_nodes,
+                       "one_task_per_core", &one_task_per_core, "cpu_bind", &cpu_bind,
+                       "cpu_bind_parameter", &parameter) < 0)
+        return fail(error, "%s", problem.text);
+    if (!is_below(version, 10000))
+        return fail(error, "\"slurm_version\" must be a number such as 2205, for 22.05");
+    if (strlen(cpu_bind) >= sizeof site->cpu_bind ||
+        strlen(parameter) >= sizeof site->cpu_bind_parameter)
+        return fail(error, "\"cpu_bind\" or its parameter is too long");
+    site->slurm_version = (unsigned)version;
+    site->core_default_dist_block = dist_block;
+    site->pack_nodes = pack_nodes;
+    site->one_task_per_core = one_task_per_core;
+    snprintf(site->cpu_bind, sizeof site->cpu_bind, "%s", cpu_bind);
+    snprintf(site->cpu_bind_parameter, sizeof site->cpu_bind_parameter, "%s", parameter);
+    return true;
+}
+
 static bool read_allocation(struct allocation *allocation, const json_t *json, struct error *error)
 {
     const json_t *version = json_object_get(json, "version");
-    if (version && json_integer_value(version) != FORMAT_VERSION)
-        return fail(error, "its \"version\" is not %d, the one that this pxrun reads",
+    if (version &&
+        (json_integer_value(version) < 1 || json_integer_value(version) > FORMAT_VERSION))
+        return fail(error, "its \"version\" is not from 1 to %d, those that this pxrun reads",
                     FORMAT_VERSION);
+    json_t *site = json_object_get(json, "site");
+    if (site && !read_site(&allocation->site, site, error))
+        return fail(error, "site: %s", error->text);
     const json_t *nodes = json_object_get(json, "nodes");
     if (json_array_size(nodes) < 1 || json_array_size(nodes) > MAX_NODES)
         return fail(error, "\"nodes\" must list 1 to %d nodes", MAX_NODES);

@@ -4,6 +4,8 @@
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
 
+#include <ctype.h>
+#include <string.h>
 #include <strings.h>
 
 struct machine *machine_create(size_t cpu_count)
@@ -25,20 +27,53 @@ struct machine_gpu *machine_add_gpu(struct machine *machine, enum gpu_vendor ven
 
 void machine_pad_gpus(struct machine *machine, size_t count)
 {
-    while (machine->gpu_count < count)
-        machine_list_cpus(machine, machine_add_gpu(machine, GPU_UNKNOWN)->near);
+    while (machine->gpu_count < count) {
+        struct machine_gpu *gpu = machine_add_gpu(machine, GPU_UNKNOWN);
+        machine_list_cpus(machine, gpu->near);
+        gpu->near_is_unknown = true;
+    }
+}
+
+struct machine_nic *machine_add_nic(struct machine *machine, enum nic_kind kind, const char *name,
+                                    const char *interface)
+{
+    machine->nics = xreallocarray(machine->nics, machine->nic_count + 1, sizeof *machine->nics);
+    struct machine_nic *nic = &machine->nics[machine->nic_count++];
+    *nic = (struct machine_nic){.kind = kind, .name = xstrdup(name), .near = bitmap_create()};
+    if (interface)
+        nic->interface = xstrdup(interface);
+    return nic;
+}
+
+bool is_nic_name(const char *name)
+{
+    for (const char *c = name; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("_-.:", *c))
+            return false;
+    return *name && strlen(name) <= MAX_NIC_NAME;
+}
+
+void machine_gpus_destroy(struct machine_gpu *gpus, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(gpus[i].type);
+        hwloc_bitmap_free(gpus[i].near);
+    }
+    free(gpus);
 }
 
 void machine_destroy(struct machine *machine)
 {
     if (!machine)
         return;
-    for (size_t i = 0; i < machine->gpu_count; i++) {
-        free(machine->gpus[i].type);
-        hwloc_bitmap_free(machine->gpus[i].near);
+    machine_gpus_destroy(machine->gpus, machine->gpu_count);
+    for (size_t i = 0; i < machine->nic_count; i++) {
+        free(machine->nics[i].name);
+        free(machine->nics[i].interface);
+        hwloc_bitmap_free(machine->nics[i].near);
     }
+    free(machine->nics);
     hwloc_bitmap_free(machine->memory_nodes);
-    free(machine->gpus);
     free(machine->cpus);
     free(machine);
 }
@@ -47,6 +82,13 @@ void machine_list_cpus(const struct machine *machine, hwloc_bitmap_t cpus)
 {
     for (size_t i = 0; i < machine->cpu_count; i++)
         hwloc_bitmap_set(cpus, machine->cpus[i].number);
+}
+
+void machine_list_slow_cpus(const struct machine *machine, hwloc_bitmap_t cpus)
+{
+    for (size_t i = 0; i < machine->cpu_count; i++)
+        if (machine->cpus[i].is_slow)
+            hwloc_bitmap_set(cpus, machine->cpus[i].number);
 }
 
 size_t machine_count_cores(const struct machine *machine, hwloc_const_bitmap_t cpus)
@@ -144,4 +186,39 @@ void machine_find_surroundings(const struct machine *machine, hwloc_const_bitmap
 bool gpu_is_of_type(const struct machine_gpu *gpu, const char *type)
 {
     return !type || !gpu->type || strcasecmp(gpu->type, type) == 0;
+}
+
+void machine_list_local_memory(const struct machine *machine, hwloc_const_bitmap_t cpus,
+                               hwloc_bitmap_t nodes)
+{
+    for (size_t i = 0; i < machine->cpu_count; i++) {
+        const struct machine_cpu *cpu = &machine->cpus[i];
+        if (!hwloc_bitmap_isset(cpus, cpu->number))
+            continue;
+        const bool has_memory = hwloc_bitmap_isset(machine->memory_nodes, cpu->numa);
+        hwloc_bitmap_set(nodes, has_memory ? cpu->numa : cpu->other_memory);
+    }
+}
+
+static bool find_nics_near(const struct machine *machine, hwloc_const_bitmap_t cpus,
+                           hwloc_bitmap_t nics)
+{
+    for (unsigned nic = 0; nic < machine->nic_count; nic++)
+        if (hwloc_bitmap_intersects(machine->nics[nic].near, cpus))
+            hwloc_bitmap_set(nics, nic);
+    return !hwloc_bitmap_iszero(nics);
+}
+
+void machine_nearest_nics(const struct machine *machine, hwloc_const_bitmap_t cpus,
+                          hwloc_bitmap_t nics)
+{
+    hwloc_bitmap_zero(nics);
+    if (machine->nic_count == 0 || find_nics_near(machine, cpus, nics))
+        return;
+    hwloc_bitmap_t *within = bitmaps_create(DISTANCE_COUNT);
+    machine_find_surroundings(machine, cpus, within);
+    for (enum cpu_distance distance = SAME_CACHE; distance < DISTANCE_COUNT; distance++)
+        if (find_nics_near(machine, within[distance], nics))
+            break;
+    bitmaps_destroy(within, DISTANCE_COUNT);
 }

@@ -3,15 +3,22 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "placement/model/bitmap.h"
+#include "placement/model/hwloc_devices.h"
+
+#include <string.h>
 
 void machine_prepare_topology(hwloc_topology_t topology, bool with_devices)
 {
     hwloc_topology_set_flags(topology, hwloc_topology_get_flags(topology) |
                                            HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     /* Older versions do not count accelerators, PCI class 1200, among the important devices. */
-    if (with_devices)
+    if (with_devices) {
         hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+        hwloc_topology_set_type_filter(topology, HWLOC_OBJ_OS_DEVICE,
+                                       HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    }
 }
 
 /* Numbers the objects of one level as a walk over the CPUs meets them. */
@@ -37,14 +44,137 @@ static hwloc_obj_t ancestor_or(hwloc_topology_t topology, hwloc_obj_t cpu, hwloc
 }
 
 /* Where there are several, as with high-bandwidth memory, hwloc lists the ordinary one first. */
-static unsigned nearest_memory(hwloc_obj_t object)
+static unsigned domain_of(hwloc_obj_t cpu)
 {
+    hwloc_obj_t object = cpu;
     while (object && !object->memory_first_child)
         object = object->parent;
     while (object && object->type != HWLOC_OBJ_NUMANODE)
         object = object->memory_first_child;
-    return object ? object->os_index : 0;
+    if (object)
+        return object->os_index;
+    /* A topology that was made inside a cpuset may know no more of the domain than its number. */
+    return (unsigned)MAX(hwloc_bitmap_first(cpu->complete_nodeset), 0);
 }
+
+static hwloc_obj_t next_domain(hwloc_topology_t topology, hwloc_obj_t previous)
+{
+    return hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, previous);
+}
+
+/* Those that may be used and are not empty. A model of a machine may give no sizes at all. */
+static void list_memory_nodes(hwloc_topology_t topology, hwloc_bitmap_t nodes)
+{
+    const bool has_sizes = hwloc_get_root_obj(topology)->total_memory > 0;
+    for (hwloc_obj_t node = next_domain(topology, NULL); node; node = next_domain(topology, node))
+        if (node->os_index < MAX_CPUS && (!has_sizes || node->attr->numanode.local_memory > 0))
+            hwloc_bitmap_set(nodes, node->os_index);
+    if (hwloc_bitmap_intersects(nodes, hwloc_topology_get_allowed_nodeset(topology)))
+        hwloc_bitmap_and(nodes, nodes, hwloc_topology_get_allowed_nodeset(topology));
+}
+
+/* The firmware's figure, or 0 where there is none. */
+static uint64_t latency_between(hwloc_topology_t topology, unsigned from, unsigned to)
+{
+    hwloc_obj_t one = hwloc_get_numanode_obj_by_os_index(topology, from);
+    hwloc_obj_t other = hwloc_get_numanode_obj_by_os_index(topology, to);
+    struct hwloc_distances_s *matrix;
+    unsigned count = 1;
+    if (!one || !other ||
+        hwloc_distances_get_by_type(topology, HWLOC_OBJ_NUMANODE, &count, &matrix,
+                                    HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0) < 0 ||
+        count == 0)
+        return 0;
+    hwloc_uint64_t there = 0, back = 0;
+    hwloc_distances_obj_pair_values(matrix, one, other, &there, &back);
+    hwloc_distances_release(topology, matrix);
+    return there;
+}
+
+/* By latency; between equals by how far up the tree the two meet, and then by their numbers. */
+static unsigned nearest_memory(hwloc_topology_t topology, hwloc_obj_t cpu, unsigned domain,
+                               hwloc_const_bitmap_t nodes)
+{
+    unsigned nearest = 0;
+    uint64_t lowest = UINT64_MAX;
+    for (EACH_MEMBER(node, nodes)) {
+        uint64_t levels = 0;
+        for (hwloc_obj_t above = cpu; above && !hwloc_bitmap_isset(above->nodeset, (unsigned)node);
+             above = above->parent)
+            levels++;
+        const uint64_t latency = latency_between(topology, domain, (unsigned)node);
+        const uint64_t cost = latency << 32 | levels << 16 | (uint64_t)abs(node - (int)domain);
+        if (cost < lowest) {
+            lowest = cost;
+            nearest = (unsigned)node;
+        }
+    }
+    return nearest;
+}
+
+static void describe_memory(struct machine *machine, hwloc_topology_t topology)
+{
+    list_memory_nodes(topology, machine->memory_nodes);
+    if (hwloc_bitmap_iszero(machine->memory_nodes))
+        hwloc_bitmap_set(machine->memory_nodes, machine->cpus[0].numa);
+    for (unsigned i = 0; i < machine->cpu_count; i++) {
+        struct machine_cpu *cpu = &machine->cpus[i];
+        if (hwloc_bitmap_isset(machine->memory_nodes, cpu->numa))
+            continue;
+        if (i > 0 && cpu[-1].numa == cpu->numa)
+            cpu->other_memory = cpu[-1].other_memory;
+        else
+            cpu->other_memory =
+                nearest_memory(topology, hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, i),
+                               cpu->numa, machine->memory_nodes);
+    }
+}
+
+#if HWLOC_API_VERSION >= 0x20400 /* which brought kinds of CPU */
+/* A property of one of hwloc's kinds of CPU, or "". */
+static const char *kind_info(hwloc_topology_t topology, int kind, const char *name)
+{
+    unsigned count = 0;
+    struct hwloc_info_s *infos = NULL;
+    hwloc_cpukinds_get_info(topology, (unsigned)kind, NULL, NULL, &count, &infos, 0);
+    for (unsigned i = 0; i < count; i++)
+        if (strcmp(infos[i].name, name) == 0)
+            return infos[i].value;
+    return "";
+}
+
+static uint64_t top_frequency(hwloc_topology_t topology, int kind)
+{
+    uint64_t megahertz = 0;
+    number_parse(kind_info(topology, kind, "FrequencyMaxMHz"), UINT32_MAX, &megahertz);
+    return megahertz;
+}
+
+/* hwloc also makes a kind of the few cores that boost a little higher, which is not what is meant.
+ */
+static void mark_slow_cpus(struct machine *machine, hwloc_topology_t topology)
+{
+    enum { SLOW_PERCENT = 80 };
+    const int kind_count = hwloc_cpukinds_get_nr(topology, 0);
+    if (kind_count < 2)
+        return;
+    uint64_t fastest = 0;
+    for (int kind = 0; kind < kind_count; kind++)
+        fastest = MAX(fastest, top_frequency(topology, kind));
+    hwloc_bitmap_t cpus = bitmap_create();
+    for (int kind = 0; kind < kind_count; kind++) {
+        const uint64_t frequency = top_frequency(topology, kind);
+        const bool is_atom = strcmp(kind_info(topology, kind, "CoreType"), "IntelAtom") == 0;
+        if (!is_atom && !(frequency && 100 * frequency < SLOW_PERCENT * fastest))
+            continue;
+        hwloc_cpukinds_get_info(topology, (unsigned)kind, cpus, NULL, NULL, NULL, 0);
+        for (size_t i = 0; i < machine->cpu_count; i++)
+            if (hwloc_bitmap_isset(cpus, machine->cpus[i].number))
+                machine->cpus[i].is_slow = true;
+    }
+    hwloc_bitmap_free(cpus);
+}
+#endif
 
 static bool describe_cpus(struct machine *machine, hwloc_topology_t topology, struct error *error)
 {
@@ -58,77 +188,17 @@ static bool describe_cpus(struct machine *machine, hwloc_topology_t topology, st
             .core = number_of(&cores, ancestor_or(topology, cpu, HWLOC_OBJ_CORE, cpu)),
             .l3 = number_of(&caches, ancestor_or(topology, cpu, HWLOC_OBJ_L3CACHE, package)),
             .package = number_of(&packages, package),
-            .numa = nearest_memory(cpu),
+            .numa = domain_of(cpu),
         };
         if (cpu->os_index >= MAX_CPUS || machine->cpus[i].numa >= MAX_CPUS)
             return fail(error, "the topology numbers a CPU or NUMA node past the limit of %d",
                         MAX_CPUS - 1);
-        hwloc_bitmap_set(machine->memory_nodes, machine->cpus[i].numa);
     }
-    for (hwloc_obj_t node = NULL;
-         (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));)
-        if (node->os_index < MAX_CPUS)
-            hwloc_bitmap_set(machine->memory_nodes, node->os_index);
-    return true;
-}
+    describe_memory(machine, topology);
+#if HWLOC_API_VERSION >= 0x20400
+    mark_slow_cpus(machine, topology);
+#endif
 
-/* GPU_UNKNOWN for what is no GPU. The vendor tells a GPU from a management chip's VGA. */
-static enum gpu_vendor gpu_vendor_of(hwloc_obj_t device)
-{
-    enum { VGA = 0x0300, THREE_D = 0x0302, OTHER_DISPLAY = 0x0380, ACCELERATOR = 0x1200 };
-    enum { NVIDIA = 0x10de, AMD = 0x1002, INTEL = 0x8086 };
-    const unsigned class = device->attr->pcidev.class_id;
-    if (class != VGA && class != THREE_D && class != OTHER_DISPLAY && class != ACCELERATOR)
-        return GPU_UNKNOWN;
-    switch (device->attr->pcidev.vendor_id) {
-    case NVIDIA:
-        return GPU_NVIDIA;
-    case AMD:
-        return GPU_AMD;
-    case INTEL:
-        return GPU_INTEL;
-    default:
-        return GPU_UNKNOWN;
-    }
-}
-
-static uint64_t bus_address(hwloc_obj_t device)
-{
-    const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
-    return (uint64_t)pci->domain << 24 | (uint64_t)pci->bus << 16 | (uint64_t)pci->dev << 8 |
-           pci->func;
-}
-
-static int compare_bus_addresses(const void *left, const void *right)
-{
-    const uint64_t a = bus_address(*(const hwloc_obj_t *)left);
-    const uint64_t b = bus_address(*(const hwloc_obj_t *)right);
-    return (a > b) - (a < b);
-}
-
-static bool describe_gpus(struct machine *machine, hwloc_topology_t topology, struct error *error)
-{
-    hwloc_obj_t devices[MAX_GPUS];
-    size_t count = 0;
-    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));) {
-        if (gpu_vendor_of(device) == GPU_UNKNOWN)
-            continue;
-        if (count == MAX_GPUS)
-            return fail(error, "the topology has more than %d GPUs, the limit", MAX_GPUS);
-        devices[count++] = device;
-    }
-    qsort(devices, count, sizeof(hwloc_obj_t), compare_bus_addresses);
-
-    hwloc_bitmap_t all = bitmap_create();
-    machine_list_cpus(machine, all);
-    for (size_t i = 0; i < count; i++) {
-        struct machine_gpu *gpu = machine_add_gpu(machine, gpu_vendor_of(devices[i]));
-        hwloc_bitmap_and(gpu->near, all,
-                         hwloc_get_non_io_ancestor_obj(topology, devices[i])->cpuset);
-        if (hwloc_bitmap_iszero(gpu->near))
-            hwloc_bitmap_copy(gpu->near, all);
-    }
-    hwloc_bitmap_free(all);
     return true;
 }
 
@@ -140,7 +210,7 @@ struct machine *machine_from_topology(hwloc_topology_t topology, struct error *e
         return NULL;
     }
     struct machine *machine = machine_create((size_t)cpu_count);
-    if (describe_cpus(machine, topology, error) && describe_gpus(machine, topology, error))
+    if (describe_cpus(machine, topology, error) && machine_add_devices(machine, topology, error))
         return machine;
     machine_destroy(machine);
     return NULL;

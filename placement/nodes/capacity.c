@@ -44,7 +44,9 @@ static void find_usable(struct usable_resources *usable, const struct effective_
         if (!is_wanted_gpu(options, &machine->gpus[gpu]))
             hwloc_bitmap_clr(all->gpus, (unsigned)gpu);
     usable->usable_cpus = bitmap_copy(all->cpus);
-    machine_limit_threads(machine, options->threads_per_core, usable->usable_cpus);
+    /* Where CPUs are cores, one thread stands for each until tasks are bound. */
+    const size_t threads = capacity->cpus_are_cores ? 1 : options->threads_per_core;
+    machine_limit_threads(machine, threads, usable->usable_cpus);
     usable->cores = machine_count_cores(machine, all->cpus);
     usable->threads = bitmap_size(usable->usable_cpus);
     usable->gpus = bitmap_size(all->gpus);
@@ -269,8 +271,10 @@ struct node_capacity *node_capacity_create(const struct effective_options *optio
                                            const struct layout *earlier)
 {
     struct node_capacity *capacity = xcalloc(1, sizeof *capacity);
-    *capacity =
-        (struct node_capacity){.machine = node->machine, .held = &node->held, .earlier = earlier};
+    *capacity = (struct node_capacity){.machine = node->machine,
+                                       .held = &node->held,
+                                       .cpus_are_cores = node->cpus_are_cores,
+                                       .earlier = earlier};
     /* Under --overcommit, a program that the earlier ones leave no CPU shares theirs. */
     const bool shares_cpus = options->overcommit && earlier &&
                              hwloc_bitmap_isincluded(node->held.cpus, earlier->claim.cpus);

@@ -30,6 +30,7 @@ struct usable_resources {
 struct node_capacity {
     const struct machine *machine;
     const struct resources *held;
+    bool cpus_are_cores;
     const struct layout *earlier; /* the programs before this one there, or NULL */
     struct usable_resources own;  /* what the job holds, less what those took */
     struct usable_resources idle; /* what other steps leave of that */

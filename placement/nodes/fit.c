@@ -119,7 +119,7 @@ static bool count_gives_way(const struct task_count *count, const struct node_se
     /* A program may depend on its number of ranks, so on all of the job's nodes a size yields
      * first. SLURM_NTASKS also outranks SLURM_NTASKS_PER_NODE. */
     if (is_size(cause))
-        return shortage->node_count < selection->state->allocation->node_count;
+        return shortage->node_count < selection->job_node_count;
     return cause->key != SET_NTASKS_PER_NODE;
 }
 

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum node_mark { UNMARKED, EXCLUDED, REQUIRED };
+enum node_mark { UNMARKED, IN_OTHER_COMPONENT, SKIPPED, EXCLUDED, AVOIDED, REQUIRED };
 
 static int compare_names(const void *left, const void *right)
 {
@@ -18,13 +18,23 @@ static int compare_names(const void *left, const void *right)
                   (*(const struct node *const *)right)->name);
 }
 
-/* The node of each of the value's names, or NO_NODE. The caller frees the array. */
-static size_t *look_up(const struct allocation *allocation, const struct setting_value *value)
+static bool is_in_component(const struct node_selection *selection, size_t node)
 {
-    const size_t count = allocation->node_count, size = sizeof(const struct node *);
-    const struct node **sorted = xcalloc(count, size);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = &allocation->nodes[i];
+    return selection->state->allocation->nodes[node].component ==
+           selection->options->number[SET_HET_GROUP];
+}
+
+/* The node of each of the value's names in the program's component, or NO_NODE. The caller frees
+ * the array. */
+static size_t *look_up(const struct node_selection *selection, const struct setting_value *value)
+{
+    const struct allocation *allocation = selection->state->allocation;
+    const size_t size = sizeof(const struct node *);
+    const struct node **sorted = xcalloc(allocation->node_count, size);
+    size_t count = 0;
+    for (size_t i = 0; i < allocation->node_count; i++)
+        if (is_in_component(selection, i))
+            sorted[count++] = &allocation->nodes[i];
     qsort(sorted, count, size, compare_names);
     size_t *found = xcalloc(value->names.count, sizeof *found);
     for (size_t i = 0; i < value->names.count; i++) {
@@ -36,13 +46,18 @@ static size_t *look_up(const struct allocation *allocation, const struct setting
     return found;
 }
 
-/* The names of all nodes, or of the lost ones that are not marked. */
-static struct phrase names_of(const struct allocation *allocation, const enum node_mark *lost_marks)
+/* The names of the job's nodes, or of the lost ones that are not marked. */
+static struct phrase names_of(const struct node_selection *selection,
+                              const enum node_mark *lost_marks)
 {
+    const struct allocation *allocation = selection->state->allocation;
     struct strings names = {0};
-    for (size_t i = 0; i < allocation->node_count; i++)
-        if (!lost_marks || (allocation->nodes[i].lost && !lost_marks[i]))
+    for (size_t i = 0; i < allocation->node_count; i++) {
+        const bool is_wanted =
+            !lost_marks || (allocation->nodes[i].lost && lost_marks[i] == UNMARKED);
+        if (is_wanted && is_in_component(selection, i))
             strings_add(&names, allocation->nodes[i].name);
+    }
     char *folded = hostlist_fold(&names);
     const struct phrase result = phrase("%s", folded);
     free(folded);
@@ -50,20 +65,39 @@ static struct phrase names_of(const struct allocation *allocation, const enum no
     return result;
 }
 
-static void mark_excluded(const struct node_selection *selection, enum node_mark *marks)
+/* "the job", or the part of it that the program is in. */
+static struct phrase job_or_component(const struct node_selection *selection)
+{
+    if (selection->state->allocation->component_count <= 1)
+        return phrase("the job");
+    return phrase("the job's component %zu", (size_t)selection->options->number[SET_HET_GROUP]);
+}
+
+static void exclude_hosts(const struct node_selection *selection, enum setting_key key,
+                          enum node_mark mark, enum node_mark *marks)
+{
+    const struct setting_value *hosts = selection->options->value[key];
+    if (!hosts)
+        return;
+    size_t *found = look_up(selection, hosts);
+    for (size_t i = 0; i < hosts->names.count; i++)
+        if (found[i] != NO_NODE && marks[found[i]] == UNMARKED)
+            marks[found[i]] = mark;
+    free(found);
+}
+
+static void mark_excluded(struct node_selection *selection, enum node_mark *marks)
 {
     const struct allocation *allocation = selection->state->allocation;
-    for (size_t i = 0; i < MIN(selection->options->number[SET_RELATIVE], allocation->node_count);
-         i++)
-        marks[i] = EXCLUDED;
-    const struct setting_value *excluded = selection->options->value[SET_EXCLUDE];
-    if (!excluded)
-        return;
-    size_t *found = look_up(allocation, excluded);
-    for (size_t i = 0; i < excluded->names.count; i++)
-        if (found[i] != NO_NODE)
-            marks[found[i]] = EXCLUDED;
-    free(found);
+    for (size_t i = 0; i < allocation->node_count; i++) {
+        if (!is_in_component(selection, i))
+            marks[i] = IN_OTHER_COMPONENT;
+        else if (selection->job_node_count++ < selection->options->number[SET_RELATIVE])
+            marks[i] = SKIPPED;
+    }
+    exclude_hosts(selection, SET_EXCLUDE, EXCLUDED, marks);
+    if (selection->state->avoids_nodes)
+        exclude_hosts(selection, SET_AVOID, AVOIDED, marks);
 }
 
 static bool mark_required(struct node_selection *selection, enum node_mark *marks,
@@ -74,25 +108,46 @@ static bool mark_required(struct node_selection *selection, enum node_mark *mark
     const struct setting_value *required = options->value[SET_NODELIST];
     if (!required)
         return true;
-    selection->listed = look_up(allocation, required);
+    selection->listed = look_up(selection, required);
     for (size_t i = 0; i < required->names.count; i++) {
         const size_t node = selection->listed[i];
         const char *name = required->names.items[i];
         if (node == NO_NODE)
-            return fail(error, "%s: the job has no node %s. Choose among %s", required->label, name,
-                        names_of(allocation, NULL).text);
+            return fail(error, "%s: %s has no node %s. Choose among %s", required->label,
+                        job_or_component(selection).text, name, names_of(selection, NULL).text);
         if (allocation->nodes[node].lost)
             return fail(error, "%s: %s has stopped answering. Choose another node", required->label,
                         name);
-        const struct setting_value *rival = options->value[SET_EXCLUDE];
-        if (node < options->number[SET_RELATIVE])
+        const struct setting_value *rival = NULL;
+        if (marks[node] == SKIPPED)
             rival = options->value[SET_RELATIVE];
-        if (marks[node] != EXCLUDED || source_of(rival) < source_of(required))
+        else if (marks[node] == EXCLUDED)
+            rival = options->value[SET_EXCLUDE];
+        if (!rival || source_of(rival) < source_of(required))
             marks[node] = REQUIRED;
         else if (is_explicit(required) || options->distribution.nodes == ORDER_ARBITRARY)
             return fail_contradiction(error, required, rival);
     }
     return true;
+}
+
+/* Compares two indexes into `nodes`, or two structs that begin with one. */
+static int compare_topology_order(const void *left, const void *right, void *nodes)
+{
+    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    const struct node *all = nodes;
+    if (all[a].topology_rank != all[b].topology_rank)
+        return all[a].topology_rank < all[b].topology_rank ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static void sort_candidates(struct node_selection *selection)
+{
+    struct node *nodes = selection->state->allocation->nodes;
+    const size_t required = selection->required_count;
+    qsort_r(selection->candidates, required, sizeof(size_t), compare_topology_order, nodes);
+    qsort_r(selection->candidates + required, selection->candidate_count - required, sizeof(size_t),
+            compare_topology_order, nodes);
 }
 
 static void list_candidates(struct node_selection *selection, const enum node_mark *marks,
@@ -104,27 +159,30 @@ static void list_candidates(struct node_selection *selection, const enum node_ma
         if (marks[i] == REQUIRED)
             selection->candidates[selection->required_count++] = i;
     selection->candidate_count = selection->required_count;
-    bool any_lost = false;
-    for (size_t i = 0; i < allocation->node_count; i++)
+    bool any_lost = false, has_topology = false;
+    for (size_t i = 0; i < allocation->node_count; i++) {
+        has_topology |= allocation->nodes[i].topology_rank != 0;
         if (marks[i] == UNMARKED && allocation->nodes[i].lost)
             any_lost = true;
         else if (marks[i] == UNMARKED)
             selection->candidates[selection->candidate_count++] = i;
+    }
+    if (has_topology)
+        sort_candidates(selection);
     if (any_lost)
         say_once(notes, "not using nodes that stopped answering", "%s",
-                 names_of(allocation, marks).text);
+                 names_of(selection, marks).text);
 }
 
 static bool fail_too_few_nodes(const struct node_selection *selection,
                                const struct setting_value *cause, struct error *error)
 {
-    const struct allocation *allocation = selection->state->allocation;
     const struct setting_value *excluded = selection->options->value[SET_EXCLUDE];
     const struct setting_value *relative = selection->options->value[SET_RELATIVE];
-    fail(error, "%s needs %s, but the job has %zu (%s)", cause ? cause->label : "the step",
-         counted(selection->fewest, "node").text, allocation->node_count,
-         names_of(allocation, NULL).text);
-    if (selection->candidate_count == allocation->node_count)
+    fail(error, "%s needs %s, but %s has %zu (%s)", cause ? cause->label : "the step",
+         counted(selection->fewest, "node").text, job_or_component(selection).text,
+         selection->job_node_count, names_of(selection, NULL).text);
+    if (selection->candidate_count == selection->job_node_count)
         return fail(error, "%s. Ask for fewer, or start a larger job", error->text);
     if (!excluded && !relative)
         return fail(error, "%s, of which %zu still answer", error->text,
@@ -281,6 +339,7 @@ const struct node_capacity *selection_capacity(struct node_selection *selection,
     struct result_cache *cache = &selection->internal.capacities;
     cache_key_add_pointer(cache, described->machine);
     cache_key_add_pointer(cache, state->layouts[node]);
+    cache_key_add_number(cache, described->cpus_are_cores);
     add_resources_to_key(cache, &described->held);
     if (free)
         add_resources_to_key(cache, free);
@@ -396,6 +455,18 @@ static int compare_shares(const void *left, const void *right)
     return (a->node > b->node) - (a->node < b->node);
 }
 
+/* As in srun, only blocks of ranks follow the topology. */
+static void sort_shares(struct node_selection *selection)
+{
+    _Static_assert(offsetof(struct node_share, node) == 0, "a share compares as its node");
+    const enum distribution_order order = selection->options->distribution.nodes;
+    if (order == ORDER_DEFAULT || order == ORDER_BLOCK)
+        qsort_r(selection->shares, selection->share_count, sizeof *selection->shares,
+                compare_topology_order, selection->state->allocation->nodes);
+    else
+        qsort(selection->shares, selection->share_count, sizeof *selection->shares, compare_shares);
+}
+
 /* -m arbitrary: the list has each task's node. */
 static bool take_listed(struct node_selection *selection, size_t tasks, struct shortage *shortage)
 {
@@ -451,6 +522,6 @@ bool selection_choose(struct node_selection *selection, size_t tasks, struct sho
         if (!met && shortage->gpus < need.gpus)
             met = take_largest(selection, &need, BY_GPUS, shortage);
     }
-    qsort(selection->shares, selection->share_count, sizeof *selection->shares, compare_shares);
+    sort_shares(selection);
     return met;
 }

@@ -12,6 +12,7 @@ struct job_state {
     const struct allocation *allocation;
     const struct resources *free; /* for each node; NULL if no other step runs */
     struct layout **layouts;      /* for each node, the step's earlier programs there, or NULL */
+    bool avoids_nodes;            /* SET_AVOID holds */
 };
 
 /* One node's part of a program. */
@@ -26,13 +27,14 @@ struct node_selection {
     const struct effective_options *options; /* only selection_set_options changes them */
     const struct job_state *state;
 
+    size_t job_node_count; /* in a heterogeneous job, those of the program's component */
     size_t candidate_count, required_count;
-    size_t *candidates; /* those that -w requires first, each lot in the allocation's order */
-    size_t *listed;     /* the node of each name of -w */
+    size_t *candidates;             /* those that -w requires first, each lot in topology order */
+    size_t *listed;                 /* the node of each name of -w */
     size_t fewest, preferred, most; /* nodes */
 
     size_t share_count;
-    struct node_share *shares; /* the last choice, in the allocation's order */
+    struct node_share *shares; /* the last choice, in the order that ranks go over them */
 
     struct {
         struct effective_options options;

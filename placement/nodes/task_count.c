@@ -65,7 +65,7 @@ static bool is_from(const struct setting_value *value, enum source source)
 static bool gpus_overrule_ntasks(struct node_selection *selection)
 {
     const struct effective_options *options = selection->options;
-    if (!quirk_ntasks_may_be_implied(options, selection->state->allocation->node_count))
+    if (!quirk_ntasks_may_be_implied(options, selection->job_node_count))
         return false;
     if (is_from(options->value[SET_NTASKS_PER_GPU], FROM_ENVIRONMENT))
         return true;
@@ -112,7 +112,8 @@ static struct task_count count_by_default(struct node_selection *selection)
                              MAX(options->number[SET_GPUS_PER_TASK], 1));
     const size_t node_count = preferred_node_count(selection);
     const struct setting_value *size = effective_size(options);
-    if (!size || size->key == SET_CPUS_PER_GPU)
+    const unsigned slurm_version = selection->state->allocation->site.slurm_version;
+    if (!size || size->key == SET_CPUS_PER_GPU || quirk_size_gives_no_count(size, slurm_version))
         return counted_by(COUNT_ONE_A_NODE, NULL, node_count, node_count);
     size_t tasks = 0;
     for (size_t i = 0; i < selection->share_count; i++)

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
 #include "placement/report/phrase.h"
+#include "placement/request/srun_quirks.h"
 
 #include <string.h>
 
@@ -62,9 +63,11 @@ static void explain_overruled(const struct request *request,
     buffer_free(&text);
 }
 
-static struct phrase rule_of(const struct effective_options *options,
-                             const struct task_count *count)
+static struct phrase rule_of(const struct node_selection *selection, const struct task_count *count)
 {
+    const struct effective_options *options = selection->options;
+    const unsigned version = selection->state->allocation->site.slurm_version;
+    const struct setting_value *size = effective_size(options);
     const struct setting_value *gpus = effective_gpu_count(options);
     const struct phrase of_gpus = phrase("%s (%s)", counted(count->factor, "GPU").text,
                                          gpus ? gpus->setting->origin.name : "all of the job's");
@@ -82,29 +85,63 @@ static struct phrase rule_of(const struct effective_options *options,
     case COUNT_AS_MANY_AS_FIT:
         return phrase("as many as fit with %s", count->cause->label);
     default:
+        if (size && quirk_size_gives_no_count(size, version))
+            return phrase("one a node, since in Slurm %u.%02u %s gives no count", version / 100,
+                          version % 100, size->label);
         return phrase("one a node, since nothing gives a count");
     }
 }
 
-static void explain_size(const struct effective_options *options, struct strings *sentences)
+static struct phrase meaning_of_cpu(const struct node_selection *selection)
 {
-    const struct setting_value *size = effective_size(options);
-    struct phrase unit = phrase("each hardware thread counts as a CPU");
+    const struct effective_options *options = selection->options;
+    size_t counting_cores = 0;
+    for (size_t i = 0; i < selection->share_count; i++)
+        if (selection->shares[i].capacity->cpus_are_cores)
+            counting_cores++;
+    if (counting_cores == selection->share_count)
+        return phrase("each core counts as a CPU (the nodes' CPUs in slurm.conf)");
+
+    struct phrase meaning = phrase("each hardware thread counts as a CPU");
     if (options->threads_cause)
-        unit = phrase("%s of each core %s (%s)", counted(options->threads_per_core, "thread").text,
-                      options->threads_per_core == 1 ? "counts" : "count",
-                      options->threads_cause->label);
-    if (size)
-        say(sentences, "%s for each %s: %s; %s",
-            counted(options->number[size->key], size->key == SET_CORES_PER_TASK ? "core" : "CPU")
-                .text,
-            size->key == SET_CPUS_PER_GPU ? "GPU" : "task", size->label, unit.text);
-    else
+        meaning = phrase(
+            "%s of each core %s (%s)", counted(options->threads_per_core, "thread").text,
+            options->threads_per_core == 1 ? "counts" : "count", options->threads_cause->label);
+    if (counting_cores > 0)
+        return phrase("%s, but each core on %s (their CPUs in slurm.conf)", meaning.text,
+                      counted(counting_cores, "node").text);
+    return meaning;
+}
+
+static void explain_size(const struct node_selection *selection, struct strings *sentences)
+{
+    const struct effective_options *options = selection->options;
+    const struct setting_value *size = effective_size(options);
+    const struct phrase cpu = meaning_of_cpu(selection);
+    if (size) {
+        const char *unit = size->key == SET_CORES_PER_TASK ? "core" : "CPU";
+        const char *owner = size->key == SET_CPUS_PER_GPU ? "GPU" : "task";
+        say(sentences, "%s for each %s: %s; %s", counted(options->number[size->key], unit).text,
+            owner, size->label, cpu.text);
+    } else {
         say(sentences, "No size is given, so the step takes %s; %s",
-            options->narrowed ? "one CPU for each task" : "all of its nodes' CPUs", unit.text);
+            options->narrowed ? "one CPU for each task" : "all of its nodes' CPUs", cpu.text);
+    }
+    if (selection->state->allocation->site.one_task_per_core)
+        say(sentences,
+            "CR_ONE_TASK_PER_CORE (slurm.conf) only sized the job: as in srun, it limits no step");
     if (effective_memory(options))
         say(sentences, "Memory is counted against other steps, but not enforced: %s",
             effective_memory(options)->label);
+}
+
+static bool follows_topology(const struct node_selection *selection)
+{
+    for (size_t i = 1; i < selection->candidate_count; i++)
+        if (i != selection->required_count &&
+            selection->candidates[i] < selection->candidates[i - 1])
+            return selection->options->distribution.nodes != ORDER_ARBITRARY;
+    return false;
 }
 
 static void explain_nodes(const struct node_selection *selection, struct strings *sentences)
@@ -114,20 +151,23 @@ static void explain_nodes(const struct node_selection *selection, struct strings
                                           [ORDER_CYCLIC] = "in turn",
                                           [ORDER_PLANE] = "in planes",
                                           [ORDER_ARBITRARY] = "as listed"};
-    static const enum setting_key keys[] = {SET_NODES,    SET_NODELIST,        SET_EXCLUDE,
-                                            SET_RELATIVE, SET_NTASKS_PER_NODE, SET_OVERCOMMIT};
+    static const enum setting_key keys[] = {SET_NODES,     SET_NODELIST,  SET_EXCLUDE,
+                                            SET_RELATIVE,  SET_HET_GROUP, SET_NTASKS_PER_NODE,
+                                            SET_OVERCOMMIT};
     const struct effective_options *options = selection->options;
     struct figure_range tasks = {0};
     for (size_t i = 0; i < selection->share_count; i++)
         range_add(&tasks, selection->shares[i].tasks, i == 0);
     struct buffer causes = {0};
     for (size_t i = 0; i < LENGTH_OF(keys); i++)
-        if (options->value[keys[i]])
+        if (options->value[keys[i]] && options->value[keys[i]] != options->node_order_cause)
             buffer_printf(&causes, ", %s", options->value[keys[i]]->label);
+    if (follows_topology(selection))
+        buffer_printf(&causes, ", the order of Slurm's topology");
     say(sentences, "%s with %s%s, %s: %s%s", counted(selection->share_count, "node").text,
         range_of(tasks, "task").text, selection->share_count > 1 ? " each" : "",
         options->distribution.pack ? "packed" : manners[options->distribution.nodes],
-        label_or(options->value[SET_DISTRIBUTION], "the default order"), buffer_text(&causes));
+        label_or(options->node_order_cause, "the default order"), buffer_text(&causes));
     buffer_free(&causes);
 }
 
@@ -200,7 +240,7 @@ static void explain_cpus(const struct effective_options *options, const struct t
     else
         say(sentences, "CPUs are dealt %s over %s%s: %s%s%s", manners[order],
             sockets[options->socket], sizes->has_some_gpus ? ", near the step's GPUs first" : "",
-            order ? options->value[SET_DISTRIBUTION]->label : "the default order",
+            label_or(options->socket_order_cause, "the default order"),
             options->value[SET_SOCKET] ? ", " : "", label_or(options->value[SET_SOCKET], ""));
 }
 
@@ -221,66 +261,11 @@ void explain_program(const struct request *request, const struct node_selection 
     const struct effective_options *options = selection->options;
     const struct task_sizes sizes = task_sizes_of(selection);
     explain_overruled(request, options, count, sentences);
-    say(sentences, "%s: %s%s", counted(count->tasks, "task").text, rule_of(options, count).text,
+    say(sentences, "%s: %s%s", counted(count->tasks, "task").text, rule_of(selection, count).text,
         count->tasks == count->asked ? "" : ", changed to fit");
-    explain_size(options, sentences);
+    explain_size(selection, sentences);
     explain_nodes(selection, sentences);
     explain_gpus(options, &sizes, sentences);
     explain_cpus(options, &sizes, sentences);
     explain_binding(options, &sizes, sentences);
-}
-
-static void find_idle_and_shared(const struct layout *layout, const struct node *node,
-                                 struct strings *sentences)
-{
-    const struct machine *machine = node->machine;
-    hwloc_bitmap_t used = bitmap_create(), shared = bitmap_create(), cores = bitmap_create();
-    for (size_t i = 0; i < layout->task_count; i++) {
-        hwloc_bitmap_copy(cores, layout->slots[i].cpus);
-        machine_add_siblings(machine, cores);
-        for (EACH_MEMBER(cpu, cores))
-            hwloc_bitmap_set(hwloc_bitmap_isset(used, (unsigned)cpu) ? shared : used,
-                             (unsigned)cpu);
-    }
-    hwloc_bitmap_andnot(cores, node->held.cpus, used);
-    if (!hwloc_bitmap_iszero(cores))
-        say_once(sentences, "Idle cores", "the step leaves %zu of the job's %zu on %s (CPUs %s)",
-                 machine_count_cores(machine, cores), machine_count_cores(machine, node->held.cpus),
-                 node->name, members(cores).text);
-    hwloc_bitmap_and(shared, shared, node->held.cpus);
-    if (!hwloc_bitmap_iszero(shared))
-        say_once(sentences, "Shared cores", "several tasks may run on %zu of them on %s (CPUs %s)",
-                 machine_count_cores(machine, shared), node->name, members(shared).text);
-    hwloc_bitmap_free(used);
-    hwloc_bitmap_free(shared);
-    hwloc_bitmap_free(cores);
-}
-
-static void find_far_gpus(const struct layout *layout, const struct node *node,
-                          struct strings *sentences)
-{
-    for (size_t i = 0; i < layout->task_count; i++) {
-        const struct slot *slot = &layout->slots[i];
-        bool has_near = slot->gpu_count == 0;
-        for (size_t gpu = 0; gpu < slot->gpu_count; gpu++)
-            has_near |=
-                hwloc_bitmap_intersects(slot->cpus, node->machine->gpus[slot->gpus[gpu]].near) != 0;
-        if (!has_near)
-            say_once(sentences, "Far GPU",
-                     "local rank %zu on %s runs on CPUs %s, but GPU %u is near %s", i, node->name,
-                     members(slot->cpus).text, slot->gpus[0],
-                     members(node->machine->gpus[slot->gpus[0]].near).text);
-    }
-}
-
-void explain_findings(const struct plan *plan, const struct allocation *allocation,
-                      struct strings *sentences)
-{
-    /* Layouts are numbered in the order of their first nodes. */
-    for (size_t i = 0, next = 0; i < plan->node_count; i++)
-        if (plan->nodes[i].layout == next) {
-            const struct node *node = &allocation->nodes[plan->nodes[i].node];
-            find_idle_and_shared(&plan->layouts[next], node, sentences);
-            find_far_gpus(&plan->layouts[next++], node, sentences);
-        }
 }

@@ -7,8 +7,5 @@
 /* For a program whose nodes have their layouts. */
 void explain_program(const struct request *request, const struct node_selection *selection,
                      const struct task_count *count, struct strings *sentences);
-/* Points out idle cores, shared cores and far GPUs. */
-void explain_findings(const struct plan *plan, const struct allocation *allocation,
-                      struct strings *sentences);
 
 #endif

@@ -86,10 +86,22 @@ static void note_node_left_out(struct node_selection *selection, const struct ta
     }
 }
 
+/* People who give only a size often mean one task of it. */
+static void note_count_from_size(const struct node_selection *selection,
+                                 const struct task_count *count, struct strings *notes)
+{
+    if (count->rule == COUNT_AS_MANY_AS_FIT && count->tasks > selection->share_count)
+        say(notes,
+            "nothing gives a task count, so starting %zu, as many as fit with %s. Give -n for "
+            "another number",
+            count->tasks, count->cause->label);
+}
+
 void note_surprising_count(struct node_selection *selection, const struct task_count *count,
                            struct strings *notes)
 {
     const struct effective_options *options = selection->options;
+    note_count_from_size(selection, count, notes);
     note_overruled_ntasks(options, count, notes);
     note_too_few_tasks(selection, count, notes);
     note_limit_is_no_count(options->value[SET_NTASKS_PER_SOCKET], count, notes);

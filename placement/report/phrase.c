@@ -54,16 +54,24 @@ void say(struct strings *sentences, const char *format, ...)
     va_end(arguments);
 }
 
+bool has_topic(const struct strings *sentences, const char *topic)
+{
+    const size_t length = strlen(topic);
+    for (size_t i = 0; i < sentences->count; i++)
+        if (starts_with(sentences->items[i], topic) &&
+            starts_with(sentences->items[i] + length, ": "))
+            return true;
+    return false;
+}
+
 void say_once(struct strings *sentences, const char *topic, const char *format, ...)
 {
-    const struct phrase opening = phrase("%s: ", topic);
-    for (size_t i = 0; i < sentences->count; i++)
-        if (starts_with(sentences->items[i], opening.text))
-            return;
+    if (has_topic(sentences, topic))
+        return;
     va_list arguments;
     va_start(arguments, format);
     char *remark = format_text(format, arguments);
     va_end(arguments);
-    say(sentences, "%s%s", opening.text, remark);
+    say(sentences, "%s: %s", topic, remark);
     free(remark);
 }

@@ -19,6 +19,7 @@ struct phrase cores_and_threads(const struct machine *machine, hwloc_const_bitma
 struct phrase members(hwloc_const_bitmap_t set);
 
 void say(struct strings *sentences, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool has_topic(const struct strings *sentences, const char *topic);
 /* Says "TOPIC: ..." unless the topic has come up: a remark on one node stands for all. */
 void say_once(struct strings *sentences, const char *topic, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -28,7 +28,10 @@ static const char *describe_cpus(struct buffer *text, const struct limit_report 
     if (capacity->earlier)
         buffer_printf(text, ", of which the programs before ':' leave %s",
                       cores_and_threads(at->node->machine, capacity->own.all.cpus).text);
-    if (capacity->own.threads < bitmap_size(capacity->own.all.cpus))
+    const bool leaves_threads = capacity->own.threads < bitmap_size(capacity->own.all.cpus);
+    if (capacity->cpus_are_cores)
+        buffer_printf(text, ", and Slurm counts each core there as one CPU");
+    else if (leaves_threads)
         buffer_printf(text, ", which count as %s because of %s",
                       counted(capacity->own.threads, "CPU").text, options->threads_cause->label);
     if (options->value[SET_CPUS_PER_GPU] && at->gpus)
@@ -44,7 +47,7 @@ static const char *describe_cpus(struct buffer *text, const struct limit_report 
     if (options->number[SET_NTASKS_PER_CORE] == 1)
         buffer_printf(text, "; tasks share no core (%s)",
                       options->value[SET_NTASKS_PER_CORE]->label);
-    if (capacity->own.threads < bitmap_size(capacity->own.all.cpus))
+    if (leaves_threads && !capacity->cpus_are_cores)
         return "--hint=multithread to count every thread, or --overcommit";
     return effective_size(options) ? "smaller tasks, or --overcommit" : "--overcommit";
 }

@@ -61,6 +61,17 @@ const struct setting_value *request_values(const struct request *request, size_t
     return request->entries[index]->values;
 }
 
+const struct setting_value *request_strongest(const struct request *request, enum setting_key key)
+{
+    const struct setting_value *strongest = NULL;
+    for (size_t i = 0; i < request->count; i++) {
+        const struct setting_value *value = request->entries[i]->values;
+        if (value->key == key && source_of(value) >= source_of(strongest))
+            strongest = value;
+    }
+    return strongest;
+}
+
 void request_destroy(struct request *request)
 {
     if (!request)

@@ -46,7 +46,9 @@ enum setting_key {
     SET_NODES,
     SET_NODELIST, /* a host list: files are read before they get here */
     SET_EXCLUDE,  /* likewise */
+    SET_AVOID,    /* no option: hosts to keep off, unless the step then has too few */
     SET_RELATIVE,
+    SET_HET_GROUP, /* one component of the job */
     SET_OVERCOMMIT,
     SET_DISTRIBUTION,
     SET_SOCKET,
@@ -58,6 +60,7 @@ enum setting_key {
     SET_EXCLUSIVE,
     SET_OVERLAP,
     SET_WHOLE,
+    SET_EXTERNAL_LAUNCHER,
     SET_MIN_GPUS,
     SET_TASK_FOR_EACH_GPU, /* --torch: the count when nothing else gives one */
     SET_OTHER_GRES,        /* no option: what --gres and --tres-* name besides CPUs and GPUs */

@@ -189,7 +189,9 @@ static void bind_cpus_by(struct effective_options *options, enum setting_key cau
 /* Without --cpu-bind, the options about threads imply a binding. */
 static void resolve_cpu_method(struct effective_options *options)
 {
-    if (options->value[SET_CPU_BIND]) {
+    if (options->number[SET_EXTERNAL_LAUNCHER]) {
+        bind_cpus_by(options, SET_EXTERNAL_LAUNCHER, BIND_NONE);
+    } else if (options->value[SET_CPU_BIND]) {
         bind_cpus_by(options, SET_CPU_BIND, options->value[SET_CPU_BIND]->binding.method);
     } else if (options->value[SET_HINT]) {
         const uint64_t hint = options->number[SET_HINT];
@@ -270,12 +272,19 @@ static bool resolve_gpu_types(struct effective_options *options, struct error *e
 
 static void resolve_distribution(struct effective_options *options, struct strings *notes)
 {
-    const struct setting_value *chosen = options->value[SET_DISTRIBUTION],
-                               *hosts = options->value[SET_NODELIST];
+    const struct setting_value *chosen = options->value[SET_DISTRIBUTION];
+    const struct setting_value *hosts = options->value[SET_NODELIST];
     struct distribution *distribution = &options->distribution;
     if (!chosen)
         return;
     *distribution = chosen->distribution;
+    options->node_order_cause = chosen;
+    if (distribution->sockets != ORDER_DEFAULT)
+        options->socket_order_cause = chosen;
+    if (quirk_host_file_is_followed(hosts)) {
+        distribution->nodes = ORDER_ARBITRARY;
+        options->node_order_cause = hosts;
+    }
     if (distribution->nodes == ORDER_ARBITRARY && !hosts) {
         say(notes, "%s has no hosts to follow, so tasks go in blocks: give -w or SLURM_HOSTFILE",
             chosen->label);
@@ -306,9 +315,72 @@ static void resolve_cpus_per_gpu(struct effective_options *options,
     if (!options->value[SET_CPUS_PER_GPU] || is_explicit(options->value[SET_CPUS_PER_GPU]))
         return;
     for (size_t i = 0; !options->without_gpus && i < allocation->node_count; i++)
-        if (!hwloc_bitmap_iszero(allocation->nodes[i].held.gpus))
+        if (allocation->nodes[i].component == options->number[SET_HET_GROUP] &&
+            !hwloc_bitmap_iszero(allocation->nodes[i].held.gpus))
             return;
     effective_drop(options, SET_CPUS_PER_GPU);
+}
+
+/* --whole cancels what would narrow the step, unless that is stronger or on the command line. */
+static void resolve_whole(struct effective_options *options)
+{
+    static const enum setting_key narrowing[] = {SET_CPUS_PER_TASK, SET_CORES_PER_TASK,
+                                                 SET_CPUS_PER_GPU, SET_EXACT, SET_EXCLUSIVE};
+    for (size_t i = 0; options->number[SET_WHOLE] && i < LENGTH_OF(narrowing); i++) {
+        const struct setting_value *value = options->value[narrowing[i]];
+        if (!is_explicit(value) && source_of(value) <= source_of(options->value[SET_WHOLE]))
+            effective_drop(options, narrowing[i]);
+    }
+}
+
+/* The daemons of another launcher divide their nodes among its ranks, so each gets all that the job
+ * holds there, whatever sizes the job or the line has. They claim nothing. */
+static void resolve_external_launcher(struct effective_options *options)
+{
+    static const enum setting_key kept[] = {SET_NODES,    SET_NODELIST,         SET_EXCLUDE,
+                                            SET_AVOID,    SET_RELATIVE,         SET_HET_GROUP,
+                                            SET_MIN_GPUS, SET_EXTERNAL_LAUNCHER};
+    if (!options->number[SET_EXTERNAL_LAUNCHER])
+        return;
+    bool is_kept[SETTING_KEY_COUNT] = {false};
+    for (size_t i = 0; i < LENGTH_OF(kept); i++)
+        is_kept[kept[i]] = true;
+    is_kept[SET_NTASKS] = is_explicit(options->value[SET_NTASKS]);
+    is_kept[SET_NTASKS_PER_NODE] = is_explicit(options->value[SET_NTASKS_PER_NODE]);
+    for (enum setting_key key = 0; key < SETTING_KEY_COUNT; key++)
+        if (!is_kept[key])
+            effective_drop(options, key);
+    options->number[SET_OVERLAP] = true;
+}
+
+static uint64_t component_of(const struct request *request)
+{
+    const struct setting_value *strongest = request_strongest(request, SET_HET_GROUP);
+    return strongest ? strongest->number : 0;
+}
+
+static bool is_narrowed(const struct effective_options *options,
+                        const struct placement_input *input, size_t part)
+{
+    for (size_t other = 0; other < input->part_count; other++)
+        if (other != part && component_of(input->parts[other]) == options->number[SET_HET_GROUP])
+            return true;
+    if (options->number[SET_EXACT] || options->number[SET_EXCLUSIVE])
+        return true;
+    /* Beside --whole, -c still sizes the tasks. */
+    return effective_size(options) && !explicit_number(options, SET_WHOLE);
+}
+
+static bool check_component(const struct effective_options *options,
+                            const struct allocation *allocation, struct error *error)
+{
+    const struct setting_value *group = options->value[SET_HET_GROUP];
+    if (!group || group->number < MAX(allocation->component_count, 1))
+        return true;
+    if (allocation->component_count <= 1)
+        return fail(error, "%s: the job is not heterogeneous. Leave the option out", group->label);
+    return fail(error, "%s: the job has only components 0 to %zu", group->label,
+                allocation->component_count - 1);
 }
 
 bool effective_options_resolve(struct effective_options *options,
@@ -316,8 +388,13 @@ bool effective_options_resolve(struct effective_options *options,
                                struct strings *notes, struct error *error)
 {
     *options = (struct effective_options){0};
-    if (!choose_values(options, input->parts[part], error) || !resolve_no_gpus(options, error))
+    if (!choose_values(options, input->parts[part], error) ||
+        !check_component(options, input->allocation, error))
         return false;
+    resolve_external_launcher(options);
+    if (!resolve_no_gpus(options, error))
+        return false;
+    resolve_whole(options);
     resolve_cpus_per_gpu(options, input->allocation);
     if (!resolve_rivals(options, error) || !resolve_threads(options, error) ||
         !resolve_gpu_counts(options, error) || !resolve_gpu_types(options, error))
@@ -327,8 +404,7 @@ bool effective_options_resolve(struct effective_options *options,
     note_what_has_no_effect(options, notes);
     options->socket = (enum topology_level)options->number[SET_SOCKET];
     options->overcommit = options->number[SET_OVERCOMMIT];
-    options->narrowed = input->part_count > 1 || effective_size(options) ||
-                        options->number[SET_EXACT] || options->number[SET_EXCLUSIVE];
+    options->narrowed = is_narrowed(options, input, part);
     return true;
 }
 

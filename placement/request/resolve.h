@@ -16,6 +16,7 @@ struct effective_options {
     enum bind_method cpu_method;
     const struct setting_value *cpu_method_cause;
     struct distribution distribution;
+    const struct setting_value *node_order_cause, *socket_order_cause; /* NULL for the defaults */
     enum topology_level socket;
 
     const struct setting_value *gpu_types; /* the value that names types, or NULL */
@@ -34,7 +35,8 @@ struct gpu_binding {
     const struct setting_value *cause;
 };
 
-/* The options point into the part's request. One of several programs is always narrowed. */
+/* The options point into the part's request. Programs that share a component of the job are always
+ * narrowed. */
 bool effective_options_resolve(struct effective_options *options,
                                const struct placement_input *input, size_t part,
                                struct strings *notes, struct error *error);

@@ -155,12 +155,15 @@ static bool parse_distribution(struct setting_value *value, const char *text, st
 {
     struct distribution *distribution = &value->distribution;
     do {
-        if (skip(&text, "pack"))
+        if (skip(&text, "pack")) {
             distribution->pack = true;
-        else if (skip(&text, "nopack"))
+            distribution->no_pack = false;
+        } else if (skip(&text, "nopack")) {
             distribution->pack = false;
-        else if (!scan_orders(&text, distribution))
+            distribution->no_pack = true;
+        } else if (!scan_orders(&text, distribution)) {
             break;
+        }
         if (!*text)
             return true;
     } while (skip(&text, ","));
@@ -333,7 +336,9 @@ static const struct setting_syntax syntaxes[SETTING_KEY_COUNT] = {
     [SET_NODES] = {"nodes", .parse = parse_nodes},
     [SET_NODELIST] = {"nodelist", .parse = parse_hosts},
     [SET_EXCLUDE] = {"exclude", .parse = parse_hosts},
+    [SET_AVOID] = {"avoid", .parse = parse_hosts},
     [SET_RELATIVE] = {"relative", parse_count, 0, MAX_NODES},
+    [SET_HET_GROUP] = {"het-group", parse_count, 0, MAX_NODES},
     [SET_OVERCOMMIT] = {"overcommit", .parse = parse_flag},
     [SET_DISTRIBUTION] = {"distribution", .parse = parse_distribution},
     [SET_SOCKET] = {"socket", .parse = parse_socket},
@@ -345,6 +350,7 @@ static const struct setting_syntax syntaxes[SETTING_KEY_COUNT] = {
     [SET_EXCLUSIVE] = {"exclusive", .parse = parse_flag},
     [SET_OVERLAP] = {"overlap", .parse = parse_flag},
     [SET_WHOLE] = {"whole", .parse = parse_flag},
+    [SET_EXTERNAL_LAUNCHER] = {"external-launcher", .parse = parse_flag},
     [SET_MIN_GPUS] = {"min-gpus", parse_count, 0, MAX_TASKS},
     [SET_TASK_FOR_EACH_GPU] = {"torch", .parse = parse_flag},
     [SET_OTHER_GRES] = {.name = "other-gres"},
@@ -369,6 +375,8 @@ static char *label_of(const struct setting *setting)
     if (source == FROM_SITE_FILE || source == FROM_USER_FILE)
         return xasprintf("%s%s%.*s%s (%s)", setting_key_name(setting->key), *text ? " = " : "",
                          SHOWN, text, cut, setting->origin.name);
+    if (source == FROM_SLURM_CONF)
+        return xasprintf("%s (slurm.conf)", setting->origin.name);
     if (source == FROM_DEFAULT || (!*text && syntaxes[setting->key].parse == parse_flag))
         return xstrdup(setting->origin.name);
     return xasprintf("%s=%.*s%s", setting->origin.name, SHOWN, text, cut);

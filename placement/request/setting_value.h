@@ -24,7 +24,7 @@ enum distribution_order {
 struct distribution {
     enum distribution_order nodes, sockets, cores;
     unsigned plane_size;
-    bool pack;
+    bool pack, no_pack;
 };
 
 enum { MAX_GPU_TYPES = 8 };
@@ -59,6 +59,9 @@ void setting_values_destroy(struct setting_value *values);
 
 /* The values of a request's setting. */
 const struct setting_value *request_values(const struct request *request, size_t index);
+
+/* The value that counts for an option that is in no bundle, or NULL. */
+const struct setting_value *request_strongest(const struct request *request, enum setting_key key);
 
 /* FROM_DEFAULT for NULL. */
 enum source source_of(const struct setting_value *value);

@@ -6,6 +6,21 @@ bool quirk_ntasks_may_be_implied(const struct effective_options *options, size_t
     return source_of(ntasks) == FROM_ENVIRONMENT && ntasks->number == job_node_count;
 }
 
+static bool is_variable(const struct setting_value *value, const char *prefix)
+{
+    return source_of(value) == FROM_ENVIRONMENT && starts_with(value->setting->origin.name, prefix);
+}
+
+bool quirk_size_gives_no_count(const struct setting_value *size, unsigned slurm_version)
+{
+    return slurm_version >= 2205 && slurm_version < 2311 && is_variable(size, "SLURM_");
+}
+
+bool quirk_host_file_is_followed(const struct setting_value *hosts)
+{
+    return is_variable(hosts, "SLURM_HOSTFILE");
+}
+
 bool quirk_gpu_binding_repeats_count(const struct setting_value *bind)
 {
     if (!bind || is_explicit(bind))

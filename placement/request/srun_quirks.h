@@ -8,6 +8,13 @@
 /* Slurm sets SLURM_NTASKS to the number of nodes in jobs that never asked for a count. */
 bool quirk_ntasks_may_be_implied(const struct effective_options *options, size_t job_node_count);
 
+/* From 22.05 until 23.11, srun does not inherit the job's -c, and so starts one task a node where
+ * other versions start as many as fit. `slurm_version` is 0 if it is unknown. */
+bool quirk_size_gives_no_count(const struct setting_value *size, unsigned slurm_version);
+
+/* SLURM_HOSTFILE names the node of each rank, whatever -m says. */
+bool quirk_host_file_is_followed(const struct setting_value *hosts);
+
 /* Slurm exports per_task:N beside --gpus-per-task=N, and single:N beside --ntasks-per-gpu=N. Such
  * a binding repeats that count, and gives way with it. */
 bool quirk_gpu_binding_repeats_count(const struct setting_value *bind);

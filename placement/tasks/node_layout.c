@@ -29,14 +29,15 @@ static void list_cpus_of_domains(const struct machine *machine, hwloc_const_bitm
             hwloc_bitmap_set(cpus, machine->cpus[i].number);
 }
 
-/* Adds the `rank`th of the NUMA domains in which the program has CPUs, starting again after the
- * last. */
+/* Adds the CPUs of the `rank`th of the NUMA domains in which the program has some, starting again
+ * after the last. */
 static void add_domain_by_rank(const struct node_assignment *assignment, size_t rank,
-                               hwloc_bitmap_t set)
+                               hwloc_bitmap_t cpus)
 {
     hwloc_bitmap_t domains = bitmap_create();
     list_domains(assignment->machine, assignment->capacity->own.all.cpus, domains);
-    hwloc_bitmap_set(set, bitmap_member(domains, rank % bitmap_size(domains)));
+    hwloc_bitmap_only(domains, bitmap_member(domains, rank % bitmap_size(domains)));
+    list_cpus_of_domains(assignment->machine, domains, cpus);
     hwloc_bitmap_free(domains);
 }
 
@@ -49,10 +50,7 @@ static void read_region(const struct node_assignment *assignment, size_t task,
     } else if (binding->method == BIND_LISTED_DOMAINS) {
         list_cpus_of_domains(assignment->machine, bind_option_entry(binding, task), region);
     } else {
-        hwloc_bitmap_t domain = bitmap_create();
-        add_domain_by_rank(assignment, task, domain);
-        list_cpus_of_domains(assignment->machine, domain, region);
-        hwloc_bitmap_free(domain);
+        add_domain_by_rank(assignment, task, region);
     }
 }
 
@@ -128,6 +126,24 @@ static bool make_claim(const struct node_assignment *assignment, struct resource
     return true;
 }
 
+/* Whether --cpu-bind itself asks for single threads, rather than an option that implies them. */
+static bool asks_for_threads(const struct effective_options *options)
+{
+    const enum bind_method method = options->cpu_method;
+    return options->value[SET_CPU_BIND] &&
+           (method == BIND_THREADS || method == BIND_RANK || method == BIND_LISTED);
+}
+
+/* Gives back the threads that a CPU stood for, where CPUs are cores. */
+static void add_threads_of_cores(const struct node_assignment *assignment, hwloc_bitmap_t cpus)
+{
+    hwloc_bitmap_t threads = bitmap_copy(cpus);
+    machine_add_siblings(assignment->machine, threads);
+    machine_limit_threads(assignment->machine, assignment->options->threads_per_core, threads);
+    hwloc_bitmap_or(cpus, cpus, threads);
+    hwloc_bitmap_free(threads);
+}
+
 static void bind_cpus(const struct node_assignment *assignment, size_t task,
                       hwloc_const_bitmap_t claimed, hwloc_bitmap_t cpus)
 {
@@ -152,6 +168,8 @@ static void bind_cpus(const struct node_assignment *assignment, size_t task,
     default:
         break;
     }
+    if (assignment->capacity->cpus_are_cores && !asks_for_threads(assignment->options))
+        add_threads_of_cores(assignment, cpus);
     hwloc_bitmap_and(cpus, cpus, claimed);
     assert(!hwloc_bitmap_iszero(cpus));
 }
@@ -203,12 +221,16 @@ static bool bind_memory(const struct node_assignment *assignment, size_t task, s
     if (!bind || bind->binding.method == BIND_NONE)
         return true;
     hwloc_bitmap_t nodes = slot->memory_nodes;
-    if (bind->binding.method == BIND_LISTED)
+    if (bind->binding.method == BIND_LISTED) {
         hwloc_bitmap_copy(nodes, bind_option_entry(&bind->binding, task));
-    else if (bind->binding.method == BIND_RANK)
-        add_domain_by_rank(assignment, task, nodes);
-    else
-        list_domains(assignment->machine, slot->cpus, nodes);
+    } else if (bind->binding.method == BIND_RANK) {
+        hwloc_bitmap_t domain = bitmap_create();
+        add_domain_by_rank(assignment, task, domain);
+        machine_list_local_memory(assignment->machine, domain, nodes);
+        hwloc_bitmap_free(domain);
+    } else {
+        machine_list_local_memory(assignment->machine, slot->cpus, nodes);
+    }
     if (!hwloc_bitmap_isincluded(nodes, assignment->machine->memory_nodes))
         return fail(error, "%s names NUMA nodes %s, but %s has %s. Try --mem-bind=local",
                     bind->label, members(nodes).text, assignment->node->name,
@@ -236,6 +258,21 @@ static void note_gpu_without_its_cpus(const struct node_assignment *assignment)
                      "GPU %d of %s belongs with CPUs %s, and the job holds %s", gpu, node->name,
                      members(assignment->locality.cpus[gpu]).text, members(node->held.cpus).text);
     }
+}
+
+static void note_unknown_locality(const struct node_assignment *assignment)
+{
+    const struct machine *machine = assignment->machine;
+    const struct machine_cpu *first = &machine->cpus[0],
+                             *last = &machine->cpus[machine->cpu_count - 1];
+    const bool is_uniform = first->package == last->package && first->numa == last->numa;
+    if (!assignment->own_gpus || is_uniform)
+        return;
+    for (EACH_MEMBER(gpu, assignment->step_gpus))
+        if (machine->gpus[gpu].near_is_unknown)
+            say_once(assignment->notes, "tasks may run far from their GPUs",
+                     "neither hwloc nor Cores= in gres.conf tells which CPUs are near GPU %d of %s",
+                     gpu, assignment->node->name);
 }
 
 static bool fill_slots(const struct node_assignment *assignment, size_t part,
@@ -266,6 +303,7 @@ static void add_to_layout(struct layout *layout, hwloc_const_bitmap_t step_cpus,
     hwloc_bitmap_or(layout->claim.cpus, layout->claim.cpus, claim->cpus);
     hwloc_bitmap_or(layout->claim.gpus, layout->claim.gpus, claim->gpus);
     layout->claim.memory_mib += claim->memory_mib;
+    layout->step_memory_mib += claim->memory_mib;
 }
 
 /* A copy of `earlier`, which may be NULL, with room for more slots. */
@@ -313,6 +351,7 @@ static bool fill_layout(struct node_assignment *assignment, size_t part, struct 
                           fill_slots(assignment, part, claim.cpus, layout, error);
     if (assigned) {
         note_gpu_without_its_cpus(assignment);
+        note_unknown_locality(assignment);
         add_to_layout(layout, assignment->step_cpus, assignment->step_gpus, &claim);
         layout->oversubscribed |= assignment->oversubscribed || has_more_tasks_than_cpus(layout);
     }
@@ -340,6 +379,7 @@ struct layout *layout_create(const struct effective_options *options, const stru
         .own_cpus = bitmaps_create(tasks),
     };
     struct layout *layout = extend(capacity->earlier, tasks);
+    layout->cpus_are_cores = capacity->cpus_are_cores;
     if (!fill_layout(&assignment, part, layout, error)) {
         layout_free(layout);
         free(layout);

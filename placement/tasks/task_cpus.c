@@ -69,6 +69,35 @@ static hwloc_bitmap_t *give_gpus_their_cpus(struct cpu_assigner *assigner, size_
     return portions;
 }
 
+/* Even shares of fast and slow cores together would differ in speed. So where there is one of each
+ * kind for every task, each kind is shared by itself. */
+static bool share_each_kind_of_core(const struct cpu_assigner *assigner)
+{
+    const struct machine *machine = assigner->assignment->machine;
+    const size_t tasks = assigner->task_count;
+    struct cpu_assigner fast = *assigner, slow = *assigner;
+    slow.supply = bitmap_create();
+    machine_list_slow_cpus(machine, slow.supply);
+    hwloc_bitmap_and(slow.supply, slow.supply, assigner->supply);
+    fast.supply = bitmap_copy(assigner->supply);
+    hwloc_bitmap_andnot(fast.supply, fast.supply, slow.supply);
+
+    const bool is_possible = !hwloc_bitmap_iszero(slow.supply) &&
+                             machine_count_cores(machine, slow.supply) >= tasks &&
+                             machine_count_cores(machine, fast.supply) >= tasks;
+    if (is_possible) {
+        slow.cpus = bitmaps_create(tasks);
+        assign_cpus(&fast);
+        assign_cpus(&slow);
+        for (size_t task = 0; task < tasks; task++)
+            hwloc_bitmap_or(assigner->cpus[task], assigner->cpus[task], slow.cpus[task]);
+        bitmaps_destroy(slow.cpus, tasks);
+    }
+    hwloc_bitmap_free(fast.supply);
+    hwloc_bitmap_free(slow.supply);
+    return is_possible;
+}
+
 static void assign_to_tasks(struct cpu_assigner *assigner)
 {
     const struct node_assignment *assignment = assigner->assignment;
@@ -79,7 +108,7 @@ static void assign_to_tasks(struct cpu_assigner *assigner)
         hwloc_bitmap_copy(assigner->cpus[0], assigner->supply);
     else if (!assigner->confined && (assignment->own_gpus || (has_some_gpus && assigner->size)))
         assign_near_gpus(assigner);
-    else
+    else if (assigner->size || assigner->per_socket || !share_each_kind_of_core(assigner))
         assign_cpus(assigner);
 }
 

@@ -4,13 +4,16 @@ tests_placement_libmodel_a_SOURCES = tests/placement/model.c tests/placement/mod
 placement_test_libraries = tests/placement/libmodel.a $(test_libraries)
 
 test_programs += tests/placement/properties tests/placement/rules tests/placement/sharing \
-	tests/placement/quirks tests/placement/values
+	tests/placement/quirks tests/placement/site tests/placement/slurm_gpus tests/placement/values
 tests_placement_properties_LDADD = $(placement_test_libraries)
 tests_placement_quirks_LDADD = $(placement_test_libraries)
 tests_placement_rules_LDADD = $(placement_test_libraries)
 tests_placement_sharing_LDADD = $(placement_test_libraries)
+tests_placement_site_LDADD = $(placement_test_libraries)
+tests_placement_slurm_gpus_LDADD = $(placement_test_libraries)
 tests_placement_values_LDADD = $(placement_test_libraries)
-test_scripts += tests/placement/conformance.t tests/placement/manual.t tests/placement/preview.t
+test_scripts += tests/placement/conformance.t tests/placement/hardware.t \
+	tests/placement/manual.t tests/placement/preview.t
 
 fuzzers += tests/placement/fuzz_allocation tests/placement/fuzz_settings
 tests_placement_fuzz_allocation_LDADD = tests/placement/libmodel.a $(fuzz_libraries)
@@ -23,6 +26,7 @@ bench-placement: launcher/pxrun tests/placement/bench_plan
 	$(top_srcdir)/tests/placement/bench launcher/pxrun
 	tests/placement/bench_plan
 
-EXTRA_DIST += docs/placement.md tests/placement/bench tests/placement/cases \
+EXTRA_DIST += docs/placement.md tests/placement/allocations tests/placement/bench \
+	tests/placement/cases \
 	tests/placement/conformance.py tests/placement/fuzz_allocation.seeds \
 	tests/placement/fuzz_settings.seeds tests/placement/topologies

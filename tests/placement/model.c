@@ -51,6 +51,15 @@ void model_set(hwloc_bitmap_t set, const char *ranges)
         abort();
 }
 
+static const struct {
+    const char *name;
+    enum setting_key key;
+} variables[] = {
+    {"SLURM_CPUS_PER_TASK", SET_CPUS_PER_TASK},
+    {"SRUN_CPUS_PER_TASK", SET_CPUS_PER_TASK},
+    {"SLURM_HOSTFILE", SET_NODELIST},
+};
+
 static bool add_word(struct request *request, const char *word, struct error *error)
 {
     static const char marks[] = {[FROM_DEFAULT] = ' ',
@@ -70,6 +79,11 @@ static bool add_word(struct request *request, const char *word, struct error *er
     const char *name = origin.text + strspn(origin.text, marks);
     while (setting.key < SETTING_KEY_COUNT && strcmp(name, setting_key_name(setting.key)) != 0)
         setting.key++;
+    for (size_t i = 0; i < LENGTH_OF(variables); i++)
+        if (strcmp(name, variables[i].name) == 0) {
+            setting.key = variables[i].key;
+            setting.origin.source = FROM_ENVIRONMENT;
+        }
     return request_add(request, &setting, error);
 }
 

@@ -18,8 +18,9 @@ struct allocation *model_job(struct shape shape, size_t node_count);
 /* Replaces the set with ranges. */
 void model_set(hwloc_bitmap_t set, const char *ranges);
 
-/* Settings parted by spaces: "--ntasks=4" is typed, "$ntasks=4" is inherited, "~ntasks=4" is in the
- * user's file and "/ntasks=4" in the site's. NULL if one is malformed. */
+/* Settings parted by spaces: "--ntasks=4" is on the command line, "$ntasks=4" is inherited,
+ * "~ntasks=4" is in the user's file and "/ntasks=4" in the site's. A variable whose name matters
+ * goes by that name. NULL if one is malformed. */
 struct request *model_request(const char *settings, struct error *error);
 
 /* Plans a line of settings, in which " : " parts the programs. A malformed line is PLAN_REFUSED. */

@@ -12,12 +12,12 @@ END
 claim "the table shows each kind of node once"
 body() {
     pxrun --dry-run --topology=../epyc-4gpu.xml -N3 -n7 --gpus-per-task=1 -c2 true | is \
-        'RANK  NODE  CORES  THREADS  NUMA  GPUS' \
-        '   0  n1    16     16,80    1     2' \
-        '   1  n1    32     32,96    2     1' \
-        '   2  n1    48     48,112   3     0' \
-        '   3  n2    32     32,96    2     1' \
-        '   4  n2    48     48,112   3     0' \
+        'RANK  NODE  CORES  THREADS  NUMA  GPUS  NICS' \
+        '   0  n1    16     16,80    1     2     mlx5_2' \
+        '   1  n1    32     32,96    2     1     mlx5_1' \
+        '   2  n1    48     48,112   3     0     mlx5_0' \
+        '   3  n2    32     32,96    2     1     mlx5_1' \
+        '   4  n2    48     48,112   3     0     mlx5_0' \
         '... and the same as n2 on 1 more node: n3' \
         '7 tasks on 3 nodes'
 }
@@ -57,11 +57,11 @@ check
 claim "JSON has each task's place and memory policy"
 body() {
     pxrun --dry-run=json --allocation=../job.json -n2 --mem-bind=prefer true | jq -c '.tasks[1][]' |
-        is 1 '"b"' 0 0 '"8-19,72-83"' '"8-19"' '"0-1"' '[2,3]' '"prefer"' '"0"'
+        is 1 '"b"' 0 0 '"8-19,72-83"' '"8-19"' '"0-1"' '[2,3]' '"prefer"' '"0"' '["mlx5_2","mlx5_3"]'
 }
 check
 
-claim "--explain names what decided each stage"
+claim "--explain names what decided each part of the plan"
 body() {
     echo 'socket = l3' >site.conf
     PXRUN_CONF=site.conf SLURM_GPUS=16 SLURM_NTASKS=3 SLURM_HINT=nomultithread \
@@ -94,9 +94,25 @@ body() {
     SLURM_NTASKS=5 pxrun --dry-run=json --allocation=job.json --save-allocation=saved true >before
     rm job.json ./*.xml
     pxrun --dry-run=json --allocation=saved true | cmp - before
-    jq .version saved | is 1
+    jq .version saved | is 2
     SLURM_NTASKS=1 pxrun --dry-run --allocation=saved true | has '^1 task on'
     exits 1 pxrun --dry-run --allocation=saved -w a -N1 --mem=4001 true
+}
+check
+
+claim "an allocation of format 1 opens whole"
+body() {
+    pxrun --dry-run=json --allocation="$source_dir/tests/placement/allocations/format-1.json" true |
+        jq -r '.tasks[] | "\(.node) \(.cpus) \(.gpus)"' | is 'a 0-1 [0]' 'a 4-5 [1]' 'b 4-5 [1]'
+}
+check
+
+claim "one of format 2 brings its site along, and is saved as it was"
+body() {
+    file=$source_dir/tests/placement/allocations/format-2.json
+    pxrun --dry-run=json --allocation="$file" --save-allocation=again -n2 true |
+        jq -r '.tasks[] | "\(.node) \(.cpus) \(.nics)"' | is 'b 0,4 ["mlx5_0"]' 'b 1,5 ["mlx5_0"]'
+    diff <(jq -S . "$file") <(jq -S . again)
 }
 check
 
@@ -115,7 +131,11 @@ body() {
         exits 1 pxrun --dry-run --allocation=faulty true
         has "^pxrun: --allocation=faulty: .*$2" stderr
     }
-    refuses '.version = 2' '"version" is not 1'
+    refuses '.version = 3' '"version" is not from 1 to 2'
+    refuses '.site.pack = true' 'site: .*pack'
+    refuses '.nodes[0].component = -1' '"component"'
+    refuses '.machines[1].nics[0].name = "a,b"' 'NIC 0 needs a plain "name"'
+    refuses '.machines[0].cpus[0] += [9]' 'nearest memory of CPU 0'
     refuses '.nodes = []' '"nodes" must list'
     refuses '.nodes[1].name = "a"' 'nodes\[1\]: the name a is there twice'
     refuses '.nodes[0].cpus = "0-16"' 'nodes\[0\]: "cpus" .*: 0-15'

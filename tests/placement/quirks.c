@@ -14,6 +14,21 @@ static const struct example plain[] = {
      "n1:0 n1:1", NULL},
     {"but all of them under --overcommit", "--ntasks=2 --exact --distribution=pack --overcommit",
      "n1:0 n2:0", NULL},
+    {"SLURM_HOSTFILE is followed beside -m",
+     "SLURM_HOSTFILE=n2,n1,n2 $distribution=arbitrary --distribution=cyclic",
+     "n2:0-1 n1:0-3 n2:2-3", NULL},
+    {0},
+};
+
+/* One such node, under two versions of Slurm. */
+static const struct example slurm_2205[] = {
+    {"in 22.05 the job's -c gives no count", "SLURM_CPUS_PER_TASK=2", "n1:0-1", NULL},
+    {"but SRUN_CPUS_PER_TASK does", "SRUN_CPUS_PER_TASK=2", "n1:0-1 n1:2-3", "as many as fit"},
+    {0},
+};
+static const struct example slurm_2311[] = {
+    {"and so does the job's -c in 23.11", "SLURM_CPUS_PER_TASK=2", "n1:0-1 n1:2-3",
+     "as many as fit"},
     {0},
 };
 
@@ -61,6 +76,13 @@ int main(void)
     struct allocation *job = model_job(four_cores, 2);
     model_set(job->nodes[0].held.cpus, "0");
     try_examples(job, uneven);
+
+    job = model_job(four_cores, 1);
+    job->site.slurm_version = 2205;
+    try_examples(job, slurm_2205);
+    job = model_job(four_cores, 1);
+    job->site.slurm_version = 2311;
+    try_examples(job, slurm_2311);
 
     job = model_job(two_gpus, 1);
     model_set(job->nodes[0].held.gpus, "1");
