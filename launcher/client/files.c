@@ -4,7 +4,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+
+static char *expand_for_step(const char *pattern, uint64_t step)
+{
+    const struct filename_values values = {.environment = &(struct strings){0}, .step = step};
+    return filename_expand(pattern, &values);
+}
+
+bool client_file_is_per_step(const char *pattern)
+{
+    char *one = expand_for_step(pattern, 1), *another = expand_for_step(pattern, 2);
+    const bool differ = strcmp(one, another) != 0;
+    free(one);
+    free(another);
+    return differ;
+}
 
 char *client_file_path(const char *pattern, const struct launch *launch, uint64_t step)
 {

@@ -10,6 +10,9 @@ struct client_files {
     const char *output[STREAM_COUNT];
 };
 
+/* Whether the name is not known until the step has its number. */
+bool client_file_is_per_step(const char *pattern);
+
 /* The caller frees the path. As under srun, -D does not move these files. */
 char *client_file_path(const char *pattern, const struct launch *launch, uint64_t step);
 

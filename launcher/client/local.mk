@@ -3,6 +3,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/client/feeder.c launcher/client/feeder.h \
 	launcher/client/files.c launcher/client/files.h \
 	launcher/client/hub_process.c launcher/client/hub_process.h \
+	launcher/client/log_file.c launcher/client/log_file.h \
 	launcher/client/multiprog.c launcher/client/multiprog.h \
 	launcher/client/nonblocking.c launcher/client/nonblocking.h \
 	launcher/client/printer.c launcher/client/printer.h \

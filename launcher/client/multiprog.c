@@ -118,6 +118,18 @@ static bool read_ranks(struct parser *parser, const char *text, struct rule *rul
     return true;
 }
 
+bool multiprog_parse_ranks(const char *text, struct rule *rule)
+{
+    uint64_t first, last;
+    while (read_span(&text, &first, &last)) {
+        add_span(rule, first, last);
+        if (*text != ',')
+            return !*text;
+        text++;
+    }
+    return false;
+}
+
 static bool read_line(struct parser *parser, struct launch *launch, struct error *error)
 {
     struct rule rule = {0};

@@ -20,7 +20,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_DESTINATIONS = 2 * STREAM_COUNT, MAX_CREDIT_IN_ADVANCE = 64 << 20 };
+enum { MAX_DESTINATIONS = 2 * STREAM_COUNT + 1, MAX_CREDIT_IN_ADVANCE = 64 << 20 };
 
 static const double SLOW_START_SECONDS = 2;
 static const double STALL_CHECK_SECONDS = 0.25;
@@ -42,7 +42,7 @@ struct printer {
     void *owner;
     struct destination destinations[MAX_DESTINATIONS];
     size_t destination_count;
-    struct destination *streams[STREAM_COUNT], *notes;
+    struct destination *streams[STREAM_COUNT], *notes, *records;
     bool is_raw, tasks_ended, is_finishing;
 
     /* Bytes of the tasks' output. */
@@ -154,16 +154,28 @@ static void give_credit(struct printer *printer)
     printer->handlers->credited(printer->owner, bytes);
 }
 
-void printer_output(struct printer *printer, const struct output_chunk *chunk)
+static void print_counted(struct destination *destination, struct bytes bytes)
 {
-    if (chunk->data.length == 0)
+    struct printer *printer = destination->printer;
+    if (bytes.length == 0)
         return;
-    struct destination *destination = printer->streams[chunk->stream];
     if (destination == printer->notes)
         erase_progress(printer);
-    destination->ends_in_mid_line = chunk->data.data[chunk->data.length - 1] != '\n';
-    printer->received += chunk->data.length;
-    writer_write(destination->writer, chunk->data, true);
+    destination->ends_in_mid_line = bytes.data[bytes.length - 1] != '\n';
+    printer->received += bytes.length;
+    writer_write(destination->writer, bytes, true);
+}
+
+void printer_output(struct printer *printer, const struct output_chunk *chunk)
+{
+    print_counted(printer->streams[chunk->stream], chunk->data);
+}
+
+void printer_record(struct printer *printer, const char *record)
+{
+    char *line = xasprintf("%s\n", record);
+    print_counted(printer->records, (struct bytes){line, strlen(line)});
+    free(line);
 }
 
 bool printer_is_idle(const struct printer *printer)
@@ -312,6 +324,11 @@ static struct destination *destination_for(struct printer *printer, int fd, cons
 void printer_redirect(struct printer *printer, enum stream stream, int fd, const char *name)
 {
     printer->streams[stream] = destination_for(printer, fd, name);
+}
+
+void printer_redirect_records(struct printer *printer, int fd, const char *name)
+{
+    printer->records = destination_for(printer, fd, name);
 }
 
 struct printer *printer_create(struct ev_loop *loop, const struct options *options,

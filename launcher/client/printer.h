@@ -24,8 +24,12 @@ void printer_destroy(struct printer *printer);
 
 /* Sends one of the tasks' streams to an open file, once. `name` is for messages. */
 void printer_redirect(struct printer *printer, enum stream stream, int fd, const char *name);
+/* Likewise for the records of --log. */
+void printer_redirect_records(struct printer *printer, int fd, const char *name);
 
 void printer_output(struct printer *printer, const struct output_chunk *chunk);
+/* Adds the newline. A record that is lost counts as lost output. */
+void printer_record(struct printer *printer, const char *record);
 /* Whether all that was printed has been written, or lost. */
 bool printer_is_idle(const struct printer *printer);
 /* Whether all output so far has been credited. */

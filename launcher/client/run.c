@@ -10,6 +10,7 @@
 #include "common/number.h"
 #include "common/process.h"
 #include "launcher/client/feeder.h"
+#include "launcher/client/log_file.h"
 #include "launcher/client/scripts.h"
 #include "launcher/client/signals.h"
 #include "launcher/client/submission.h"
@@ -50,6 +51,7 @@ struct run {
     struct connection *connection;
     struct scripts *scripts;
     struct feeder *feeder;
+    struct log_file *log;
     int input;
 
     enum run_state state;
@@ -181,6 +183,16 @@ static bool open_input(struct run *run, struct error *error)
     return run->input >= 0;
 }
 
+static bool open_log(struct run *run, struct error *error)
+{
+    if (!run->options->log || run->log)
+        return true;
+    char *path = client_file_path(run->options->log, &run->submission.launch, run->step.number);
+    run->log = log_file_open(path, RECORD_SHARED, run->printer, error);
+    free(path);
+    return run->log != NULL;
+}
+
 /* Returns false with no error if it will try again. */
 static bool open_output(struct run *run, enum stream stream, struct error *error)
 {
@@ -205,7 +217,7 @@ static bool open_output(struct run *run, enum stream stream, struct error *error
 static void open_files(struct run *run)
 {
     struct error error;
-    bool opened = !run->files.input || open_input(run, &error);
+    bool opened = open_log(run, &error) && (!run->files.input || open_input(run, &error));
     for (enum stream stream = 0; opened && stream < STREAM_COUNT; stream++)
         opened = !run->files.output[stream] || open_output(run, stream, &error);
     if (opened)
@@ -293,6 +305,8 @@ static void on_message(void *owner, const struct message *message)
         take_placed(run, &message->placed);
     else if (message->type == TELL_STARTED)
         take_started(run, &message->started);
+    else if (message->type == TELL_RECORD && run->log)
+        log_file_append(run->log, message->text.text);
     else if (message->type == TELL_FINISHED)
         take_finished(run, &message->result);
 }
@@ -390,6 +404,10 @@ static bool submit(struct run *run, struct error *error)
     static const struct connection_handlers handlers = {on_message, on_error};
     if (!submission_build(run->options, &run->submission, &run->files, error))
         return false;
+    if (run->options->log && client_file_is_per_step(run->options->log))
+        run->submission.policy.confirm = true;
+    else if (!open_log(run, error))
+        return false;
     run->signals = signal_watch_create(run->loop, run->options, &signal_handlers, run, error);
     if (!run->signals)
         return false;
@@ -416,7 +434,8 @@ static int final_status(const struct run *run)
 {
     if (run->reader_left && !run->ending_signal)
         return STATUS_SIGNALLED + SIGPIPE;
-    if (run->status != 0 || printer_lost_bytes(run->printer) == 0)
+    const bool has_lost = printer_lost_bytes(run->printer) > 0 || log_file_has_failed(run->log);
+    if (run->status != 0 || !has_lost)
         return run->status;
     return run->ending_signal ? STATUS_SIGNALLED + run->ending_signal : STATUS_FAILED;
 }
@@ -445,6 +464,7 @@ int run_step(struct ev_loop *loop, const struct options *options, const struct j
 
     const int status = final_status(&run);
     scripts_destroy(run.scripts);
+    log_file_close(run.log);
     signal_watch_destroy(run.signals);
     printer_destroy(run.printer);
     submission_free(&run.submission);

@@ -2,11 +2,13 @@
 
 #include "common/environment.h"
 #include "common/filename.h"
+#include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/client/multiprog.h"
 #include "launcher/client/terminal.h"
 #include "launcher/options/lines.h"
+#include "launcher/records/state.h"
 #include "launcher/slurm/job.h"
 
 #include <stdlib.h>
@@ -39,8 +41,9 @@ static bool is_keyword(const char *item)
            strcasecmp(item, "NIL") == 0;
 }
 
-static bool export_variables(const char *export, struct strings *environment, struct error *error)
+static bool export_variables(const char *export, struct program *program, struct error *error)
 {
+    struct strings *environment = &program->environment;
     static const char *const always[] = {"SLURM*", "SPANK_*", "PXRUN_*", NULL};
     struct strings items = {0};
     split_export(export ? export : "ALL", &items);
@@ -59,6 +62,8 @@ static bool export_variables(const char *export, struct strings *environment, st
             environment_put(environment, item);
         else if (!is_keyword(item) && getenv(item))
             environment_set(environment, item, getenv(item));
+        if (!is_keyword(item))
+            strings_adopt(&program->exported, xstrndup(item, strcspn(item, "=")));
     }
     strings_free(&items);
     return well_formed;
@@ -105,7 +110,7 @@ static bool describe_program(const struct part *part, struct program *program, s
             part->directory ? xasprintf("%s/%s", here, part->directory) : xstrdup(here);
         free(here);
     }
-    return export_variables(part->export, &program->environment, error);
+    return export_variables(part->export, program, error);
 }
 
 static bool describe_umask(struct launch *launch, struct error *error)
@@ -229,6 +234,24 @@ bool submission_read_multiprog(const struct options *options, struct launch *lau
     return read;
 }
 
+static bool describe_wraps(const struct options *options, struct launch *launch,
+                           struct error *error)
+{
+    launch->wrap_count = options->wrap_count;
+    launch->wraps = options->wrap_count ? xcalloc(options->wrap_count, sizeof(struct rule)) : NULL;
+    for (size_t i = 0; i < options->wrap_count; i++) {
+        const struct wrap_option *wrap = &options->wraps[i];
+        char *ranks = wrap->ranks ? xstrdup(wrap->ranks) : xasprintf("0-%d", MAX_TASKS - 1);
+        const bool parsed = multiprog_parse_ranks(ranks, &launch->wraps[i]);
+        free(ranks);
+        if (!parsed)
+            return fail_usage(error, "--wrap: '%.80s' names no ranks; write 3 or 0-7,12, below %d",
+                              wrap->ranks, MAX_TASKS);
+        strings_add_all(&launch->wraps[i].argv, wrap->argv.items);
+    }
+    return true;
+}
+
 static char *copy_or_null(const char *text)
 {
     return text ? xstrdup(text) : NULL;
@@ -239,10 +262,17 @@ static char *script_or_null(const char *path)
     return path && *path ? xstrdup(path) : NULL;
 }
 
+/* The lines of a list bring their own programs. */
+static const char *program_name(const struct options *options)
+{
+    const struct strings *argv = &options->parts[0].argv;
+    return argv->count > 0 ? basename(argv->items[0]) : "";
+}
+
 static char *job_name_of(const struct options *options)
 {
     const char *name = options->job_name ? options->job_name : getenv("SLURM_JOB_NAME");
-    return xstrdup(name ? name : basename(options->parts[0].argv.items[0]));
+    return xstrdup(name ? name : program_name(options));
 }
 
 bool submission_build(const struct options *options, struct submission *submission,
@@ -256,9 +286,10 @@ bool submission_build(const struct options *options, struct submission *submissi
                    .immediate = options->immediate,
                    .immediate_wait = options->immediate_wait,
                    .explain = options->explain,
-                   .verbose = options->verbose > 0},
-        .label = xstrdup(options->job_name ? options->job_name
-                                           : basename(options->parts[0].argv.items[0])),
+                   .verbose = options->verbose > 0,
+                   .wants_records = options->log != NULL},
+        .label = xstrdup(options->job_name ? options->job_name : program_name(options)),
+        .state_folder = options->log || options->no_log ? NULL : state_folder(),
         .open_mode = options->open_mode,
         .prolog = copy_or_null(options->prolog),
         .epilog = copy_or_null(options->epilog),
@@ -273,14 +304,20 @@ bool submission_build(const struct options *options, struct submission *submissi
                    .task_epilog = script_or_null(options->task_epilog),
                    .preserve_environment = options->preserve_env,
                    .torch = options->torch,
-                   .offer_mpi = options->mpi == OFFER_ALL,
+                   .nice = getpriority(PRIO_PROCESS, 0),
+                   .kill_wait_was_asked = options->kill_wait != NOT_GIVEN,
+                   .enforce_memory = options->enforce_mem,
+                   .bind_nics = options->bind_nics,
+                   .pmi_fd = options->mpi_type == MPI_OPTION_PMI2,
+                   .pals = options->mpi_type == MPI_OPTION_CRAY,
+                   .offer_mpi = options->mpi == OFFER_ALL && options->mpi_type != MPI_OPTION_NONE,
                    .report_start = options->verbose > 0}};
     struct launch *launch = &submission->launch;
     for (size_t i = 0; i < options->part_count; i++)
         if (!describe_program(&options->parts[i], &launch->programs[i], error))
             return false;
     if (!describe_umask(launch, error) || !describe_limits(options->propagate, launch, error) ||
-        !describe_streams(options, launch, files, error))
+        !describe_streams(options, launch, files, error) || !describe_wraps(options, launch, error))
         return false;
     submission->policy.confirm =
         files->input || files->output[STREAM_OUTPUT] || files->output[STREAM_ERROR];
