@@ -9,6 +9,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,19 @@
 enum { MAX_NOTES = 16, MAX_HOLDERS_NAMED = 3 };
 
 static void on_deadline(struct ev_loop *loop, ev_timer *timer, int events);
+
+static int compare_ids(const void *left, const void *right)
+{
+    const struct command *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+struct command *command_find(const struct connection *connection, uint32_t id)
+{
+    struct command *const *found =
+        tfind(&(struct command){.id = id}, &connection->commands_by_id, compare_ids);
+    return found ? *found : NULL;
+}
 
 struct command *command_create(struct hub *hub, struct connection *connection, uint32_t id)
 {
@@ -26,6 +40,7 @@ struct command *command_create(struct hub *hub, struct connection *connection, u
     command->deadline.data = command;
     TAILQ_INSERT_TAIL(&hub->commands, command, link);
     LIST_INSERT_HEAD(&connection->commands, command, of_connection);
+    must(tsearch(command, &connection->commands_by_id, compare_ids));
     command_set_due(command);
     return command;
 }
@@ -53,8 +68,11 @@ void command_add_step(struct command *command, struct step *step)
 
 void command_detach(struct command *command)
 {
-    if (command->connection)
-        LIST_REMOVE(command, of_connection);
+    if (!command->connection)
+        return;
+    LIST_REMOVE(command, of_connection);
+    if (command_find(command->connection, command->id) == command)
+        tdelete(command, &command->connection->commands_by_id, compare_ids);
     command->connection = NULL;
 }
 

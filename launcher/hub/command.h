@@ -28,6 +28,8 @@ struct command {
 
 struct command *command_create(struct hub *hub, struct connection *connection, uint32_t id);
 void command_destroy(struct command *command);
+/* NULL if the client has none of that id. */
+struct command *command_find(const struct connection *connection, uint32_t id);
 void command_add_step(struct command *command, struct step *step);
 /* The client is gone. */
 void command_detach(struct command *command);

@@ -27,6 +27,7 @@ struct connection {
     bool wants_other_nodes; /* it and the hub differ over --bootstrap=local */
     char *progress;         /* of its list, as JSON */
     LIST_HEAD(, command) commands;
+    void *commands_by_id; /* a tree of tsearch(3) */
 };
 
 struct connection_callbacks {

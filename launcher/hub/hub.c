@@ -43,10 +43,10 @@ static void set_state(struct hub *hub, enum hub_state state)
 static void on_agents_note(void *owner, enum note_kind kind, const char *text)
 {
     const struct hub *hub = owner;
-    for (const struct connection *connection = connections_first(hub->connections); connection;
+    for (struct connection *connection = connections_first(hub->connections); connection;
          connection = LIST_NEXT(connection, link))
         if (!LIST_EMPTY(&connection->commands))
-            command_note(LIST_FIRST(&connection->commands), kind, "%s", text);
+            connection_tell(connection, 0, &(struct message){TELL_NOTE, .note = {kind, text}});
 }
 
 static void on_agents_ready(void *owner, struct allocation *allocation, uint64_t bootstrap_step)

@@ -111,15 +111,24 @@ bool command_is_selected(const struct command *command, const struct step_select
 {
     if (!command->own_step)
         return false;
-    if (*selector->name)
-        return strcmp(command->submission.label, selector->name) == 0;
     const struct step *step = steps_find_number(command->hub->steps, selector->number);
-    return step && step->command == command;
+    if (step)
+        return step->command == command;
+    return *selector->name && strcmp(command->submission.label, selector->name) == 0;
+}
+
+bool list_has_name(const struct connection *connection, const char *name)
+{
+    json_t *progress = connection->progress ? json_loads(connection->progress, 0, NULL) : NULL;
+    const char *own = json_string_value(json_object_get(progress, "list"));
+    const bool has_name = own && strcmp(own, name) == 0;
+    json_decref(progress);
+    return has_name;
 }
 
 bool fail_no_such_step(struct error *error, const struct step_selector *selector)
 {
-    if (*selector->name)
+    if (selector->number == 0)
         return fail(error, "no step is named '%s'; pxrun --steps lists them", selector->name);
     return fail(error, "there is no step %" PRIu64 "; pxrun --steps lists them", selector->number);
 }

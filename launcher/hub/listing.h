@@ -15,6 +15,8 @@ void list_task_states(const struct command *command);
 
 /* Whether a user means this command by that number or name. */
 bool command_is_selected(const struct command *command, const struct step_selector *selector);
+/* Whether the client runs a list that --steps shows under that name. */
+bool list_has_name(const struct connection *connection, const char *name);
 bool fail_no_such_step(struct error *error, const struct step_selector *selector);
 
 #endif

@@ -91,13 +91,14 @@ void records_take_start(struct command *command)
     free(publish(command, record));
 }
 
-void records_take_task_end(struct step *step, const struct task_end *end)
+void records_take_usage(const struct step *step, uint64_t cpu_microseconds, uint64_t max_rss_kib,
+                        uint32_t max_rss_rank)
 {
     struct command_usage *usage = step->command->usage;
-    usage->cpu_microseconds += end->cpu_microseconds;
-    if (end->max_rss_kib > usage->max_rss_kib && !step_is_spawned(step)) {
-        usage->max_rss_kib = end->max_rss_kib;
-        usage->max_rss_rank = end->rank;
+    usage->cpu_microseconds += cpu_microseconds;
+    if (max_rss_kib > usage->max_rss_kib && !step_is_spawned(step)) {
+        usage->max_rss_kib = max_rss_kib;
+        usage->max_rss_rank = max_rss_rank;
     }
 }
 

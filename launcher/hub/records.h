@@ -9,7 +9,8 @@
 
 struct records *records_create(struct hub *hub);
 void records_take_start(struct command *command);
-void records_take_task_end(struct step *step, const struct task_end *end);
+void records_take_usage(const struct step *step, uint64_t cpu_microseconds, uint64_t max_rss_kib,
+                        uint32_t max_rss_rank);
 /* A step that was never launched gets a record only if it is a line of a list. */
 void records_take_end(struct command *command, const struct exit_summary *summary);
 /* The hub is leaving, and what still runs ends with it. */

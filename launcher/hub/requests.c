@@ -213,14 +213,32 @@ static void cancel(struct command *command, int signal_number)
     command_signal(command, &(struct signal_order){SIGTERM, true, SIGNAL_ORDERED});
 }
 
+/* A list's client ends or signals its lines itself. Returns how many lists have the name. */
+static size_t cancel_lists(const struct hub *hub, const struct cancellation *cancellation)
+{
+    const struct client_signal signal = {.number =
+                                             cancellation->signal ? cancellation->signal : SIGTERM,
+                                         .ends_step = !cancellation->signal};
+    size_t count = 0;
+    for (struct connection *connection = connections_first(hub->connections); connection;
+         connection = LIST_NEXT(connection, link)) {
+        if (!list_has_name(connection, cancellation->step.name))
+            continue;
+        connection_tell(connection, 0, &(struct message){TELL_CANCELLED, .client_signal = signal});
+        count++;
+    }
+    return count;
+}
+
 /* A name stands for all steps that have it, as it does for scancel. */
 static void take_cancel(const struct client_request *request)
 {
     const struct cancellation *cancellation = &request->message->cancellation;
-    size_t found = 0, reached = 0;
+    size_t found = cancel_lists(request->hub, cancellation), reached = found;
     struct command *command;
     TAILQ_FOREACH (command, &request->hub->commands, link) {
-        if (!command_is_selected(command, &cancellation->step))
+        if (!command_is_selected(command, &cancellation->step) ||
+            (command->connection && list_has_name(command->connection, cancellation->step.name)))
             continue;
         found++;
         reached += command->exit && exit_policy_state(command->exit) != EXIT_WAITING;
@@ -293,6 +311,13 @@ static void take_signal(struct command *command, const struct message *message)
     command_signal(command, &(struct signal_order){got->number, got->ends_step, origin});
 }
 
+static void take_withdraw(struct command *command, const struct message *message)
+{
+    (void)message;
+    if (command->own_step->state < STEP_IS_RUNNING)
+        command_signal(command, &(struct signal_order){SIGKILL, true, SIGNAL_ORDERED});
+}
+
 static void take_ask_states(struct command *command, const struct message *message)
 {
     (void)message;
@@ -328,16 +353,14 @@ static void (*const orders[MESSAGE_TYPE_LIMIT])(struct command *, const struct m
     [CLIENT_PROCEED] = take_proceed,       [CLIENT_SIGNAL] = take_signal,
     [CLIENT_ASK_STATES] = take_ask_states, [CLIENT_INPUT] = take_input,
     [CLIENT_WRITTEN] = take_written,       [CLIENT_RESIZE] = take_resize,
+    [CLIENT_WITHDRAW] = take_withdraw,
 };
 
 /* The command may have finished meanwhile. */
 static void take_order(const struct client_request *request)
 {
-    struct command *command;
-    LIST_FOREACH (command, &request->connection->commands, of_connection)
-        if (command->id == request->id && command->own_step)
-            break;
-    if (command)
+    struct command *command = command_find(request->connection, request->id);
+    if (command && command->own_step)
         orders[request->message->type](command, request->message);
 }
 

@@ -12,8 +12,8 @@ struct hello {
 
 /* A step as a user names it: by its number, or else by its -J name. */
 struct step_selector {
-    uint64_t number;
-    const char *name; /* "" if the number serves */
+    uint64_t number;  /* 0 for none */
+    const char *name; /* for when no step has the number; may be "" */
 };
 
 struct cancellation {

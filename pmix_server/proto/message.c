@@ -24,6 +24,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(CLIENT_RESIZE, CLIENT_TO_HUB, &terminal_size_schema),
     ROW(CLIENT_INSPECT, CLIENT_TO_HUB, &inspection_schema),
     ROW(CLIENT_PROGRESS, CLIENT_TO_HUB, &text_message_schema),
+    ROW(CLIENT_WITHDRAW, CLIENT_TO_HUB),
     ROW(CLIENT_PING, CLIENT_TO_HUB),
 
     ROW(TELL_WELCOME, HUB_TO_CLIENT),
@@ -39,6 +40,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(TELL_RECORD, HUB_TO_CLIENT, &text_message_schema),
     ROW(TELL_INSPECTED, HUB_TO_CLIENT, &node_inspection_schema),
     ROW(TELL_REFUSED, HUB_TO_CLIENT),
+    ROW(TELL_CANCELLED, HUB_TO_CLIENT, &client_signal_schema),
 
     ROW(AGENT_ADOPT, HUB_TO_AGENT, &adoption_schema),
     ROW(AGENT_RETIRE, HUB_TO_AGENT),
@@ -86,6 +88,8 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_DONE, STEP_TO_HUB),
     ROW(NODE_LOST, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_KILLING, STEP_TO_AGENT),
+    ROW(NODE_IDLE, STEP_TO_AGENT),
+    ROW(NODE_STRAY_USAGE, STEP_TO_HUB, &stray_usage_schema),
     ROW(NODE_FETCHED, STEP_TO_HUB, &fetched_data_schema, .has_call = true),
     ROW(NODE_INSPECTED, STEP_TO_HUB, &node_inspection_schema, .has_call = true),
     ROW(NODE_LISTENING, STEP_TO_HUB),

@@ -35,6 +35,7 @@ enum message_type {
     CLIENT_RESIZE,     /* size */
     CLIENT_INSPECT,    /* inspection */
     CLIENT_PROGRESS,   /* text: JSON, which --steps shows for all the lines of a list */
+    CLIENT_WITHDRAW,   /* ends the command only if its step has not been launched */
     CLIENT_PING,       /* asks whether the hub is awake */
 
     /* From the hub to a client, with the id of what they answer. */
@@ -51,6 +52,7 @@ enum message_type {
     TELL_RECORD,    /* text: a line for the log, if the policy wants those */
     TELL_INSPECTED, /* inspected: one for each node */
     TELL_REFUSED,   /* in place of the reason, if the policy wants that */
+    TELL_CANCELLED, /* client_signal: pxrun --cancel has named this client's list */
 
     /* Between an agent and its parent, or the hub. */
     AGENT_ADOPT = 64, /* adoption */
@@ -102,6 +104,8 @@ enum message_type {
     NODE_DONE,        /* no process or file is left */
     NODE_LOST,        /* text: from the agent, in place of NODE_DONE */
     NODE_KILLING,     /* to the agent only: a receipt for SIGKILL */
+    NODE_IDLE,        /* to the agent only: it has forgotten its step, and can take another */
+    NODE_STRAY_USAGE, /* stray_usage */
     NODE_FETCHED,     /* fetched: answers STEP_FETCH */
     NODE_INSPECTED,   /* inspected: answers STEP_INSPECT */
     NODE_LISTENING,   /* it waits for the tasks of a step of Slurm's to call */
@@ -164,6 +168,7 @@ struct message {
         struct shared_value shared;
         struct signal_order signal;
         struct task_ends ends;
+        struct stray_usage stray_usage;
         struct rank_number rank;
         struct rank_abort abort;
         struct blocked_state blocked;

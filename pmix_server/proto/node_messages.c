@@ -53,6 +53,13 @@ static const struct field task_ends_fields[] = {
 };
 const struct schema task_ends_schema = {SCHEMA(task_ends)};
 
+static const struct field stray_usage_fields[] = {
+    {FIELD(stray_usage, cpu_microseconds)},
+    {FIELD(stray_usage, max_rss_kib)},
+    {FIELD(stray_usage, max_rss_rank), .bound = MAX_TASKS},
+};
+const struct schema stray_usage_schema = {SCHEMA(stray_usage)};
+
 static const struct field rank_number_fields[] = {
     {FIELD(rank_number, rank), .bound = MAX_TASKS},
 };

@@ -67,6 +67,13 @@ struct task_ends {
     struct task_end *ends;
 };
 
+/* Of processes that outlived their parents, and so count in no task's end. */
+struct stray_usage {
+    uint64_t cpu_microseconds;
+    uint64_t max_rss_kib;
+    uint32_t max_rss_rank;
+};
+
 struct rank_number {
     uint32_t rank;
 };
@@ -83,7 +90,7 @@ struct blocked_state {
 };
 
 extern const struct schema step_launch_schema, node_layout_schema, signal_order_schema,
-    shared_value_schema, task_end_schema, task_ends_schema, rank_number_schema, rank_abort_schema,
-    blocked_state_schema;
+    shared_value_schema, task_end_schema, task_ends_schema, stray_usage_schema, rank_number_schema,
+    rank_abort_schema, blocked_state_schema;
 
 #endif

@@ -166,8 +166,8 @@ static struct step *find_step(const struct hub *hub, const struct step_selector 
     const struct command *command;
     TAILQ_FOREACH (command, &hub->commands, link) {
         if (command_is_selected(command, selector)) {
-            step = *selector->name ? command->own_step
-                                   : steps_find_number(hub->steps, selector->number);
+            step = steps_find_number(hub->steps, selector->number);
+            step = step ? step : command->own_step;
             count++;
         }
     }
