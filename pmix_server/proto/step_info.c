@@ -50,6 +50,8 @@ static const struct field layout_fields[] = {
     {FIELD(layout, step_cpus)},
     {FIELD(layout, step_gpus)},
     {FIELD(layout, oversubscribed)},
+    {FIELD(layout, step_memory_mib)},
+    {FIELD(layout, cpus_are_cores)},
 };
 const struct schema layout_schema = {SCHEMA(layout)};
 

@@ -8,8 +8,9 @@
 
 static struct {
     _Atomic enum mpi_state *states; /* by local rank */
-    _Atomic bool joined;            /* by any task */
-    bool released;                  /* no node will ask for this one's data any more */
+    bool *waiting;
+    _Atomic bool joined; /* by any task */
+    bool released;       /* no node will ask for this one's data any more */
 } mpi;
 
 bool mpi_is_offered(const struct server *server)
@@ -30,6 +31,19 @@ void mpi_set_state(const struct task *task, enum mpi_state state)
         calls_post(task->server->calls, &(struct message){.type = NODE_JOINED});
 }
 
+void mpi_set_waiting(const struct task *task, bool waits)
+{
+    mpi.waiting[task->local_rank] = waits;
+}
+
+enum mpi_phase mpi_phase_of(const struct task *task)
+{
+    const enum mpi_state state = mpi_state_of(task);
+    if (state == MPI_JOINED)
+        return mpi.waiting[task->local_rank] ? PHASE_IN_FENCE : PHASE_RUNNING;
+    return state == MPI_FINALIZED ? PHASE_FINALIZED : PHASE_BEFORE_INIT;
+}
+
 void mpi_abort(const struct task *task, int status, bool waits, const char *message)
 {
     const struct rank_abort abort = {
@@ -41,6 +55,7 @@ static bool prepare(struct server *server, struct error *error)
 {
     (void)error;
     mpi.states = xcalloc(server->layout.task_count, sizeof *mpi.states);
+    mpi.waiting = xcalloc(server->layout.task_count, sizeof *mpi.waiting);
     return true;
 }
 

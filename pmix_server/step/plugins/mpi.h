@@ -13,4 +13,9 @@ enum mpi_state mpi_state_of(const struct task *task);
 void mpi_set_state(const struct task *task, enum mpi_state state);
 void mpi_abort(const struct task *task, int status, bool waits, const char *message);
 
+/* Whether the task waits for an answer. On the loop's thread, like mpi_phase_of. */
+void mpi_set_waiting(const struct task *task, bool waits);
+/* May be asked of any task, also where MPI is not offered. */
+enum mpi_phase mpi_phase_of(const struct task *task);
+
 #endif

@@ -151,6 +151,7 @@ static void stop_waiting(struct pmi_client *client, bool succeeded, const char *
     pmi_answer *answer = client->waiting;
     client->waiting = NULL;
     client->in_barrier = false;
+    mpi_set_waiting(client->task, false);
     answer(client, succeeded, value);
 }
 
@@ -173,6 +174,7 @@ void pmi_barrier(struct pmi_client *client, pmi_answer *answer)
     if (client->in_barrier)
         return;
     client->in_barrier = true;
+    mpi_set_waiting(client->task, true);
     client->waiting = answer;
     if (++pmi->in_barrier < pmi->server->layout.task_count)
         return;
