@@ -24,5 +24,7 @@ extern const struct backend agents_backend;
 
 /* Sets the back end of a command's own step, or says why none can run it. */
 bool backend_choose(struct step *step, struct error *error);
+/* Has the last word once the step has its plan, and tells the user who asked. */
+void backend_settle(struct step *step);
 
 #endif

@@ -7,3 +7,8 @@ bool backend_choose(struct step *step, struct error *error)
     step->backend = &agents_backend;
     return true;
 }
+
+void backend_settle(struct step *step)
+{
+    (void)step;
+}
