@@ -115,12 +115,43 @@ static void reserve_slingshot(struct node_range nodes, const struct strings *env
     strings_adopt(argv, buffer_take(&option));
 }
 
+void agents_step_exports(const struct strings *environment, struct strings *exports)
+{
+    /* What a site's scripts count on, and settings of the agents' libraries. */
+    static const char *const wanted[] = {
+        "PATH",         "HOME",          "USER",         "LOGNAME", "HWLOC_*",
+        "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "SLURM*",  NULL};
+    for (size_t i = 0; i < environment->count; i++)
+        if (entry_matches(environment->items[i], wanted))
+            strings_add(exports, environment->items[i]);
+}
+
+/* srun itself may need any of the caller's variables. The agents serve other commands too, so they
+ * get almost none, and whatever else they find is Slurm's doing. */
+static void limit_exports(const struct strings *environment, struct strings *argv)
+{
+    struct strings exports = {0};
+    agents_step_exports(environment, &exports);
+    struct buffer option = {0};
+    buffer_printf(&option, "--export=SLURM_JOB_ID");
+    for (size_t i = 0; i < exports.count; i++) {
+        const char *entry = exports.items[i];
+        if (!starts_with(entry, "SLURM")) /* srun always passes those on */
+            buffer_printf(&option, ",%.*s", (int)strcspn(entry, "="), entry);
+    }
+    strings_adopt(argv, buffer_take(&option));
+    strings_free(&exports);
+}
+
 bool agents_step_command(const struct slurm_facts *facts, unsigned component,
                          const struct strings *environment, struct strings *argv)
 {
     const struct node_range nodes = nodes_of(&facts->nodes, component);
     strings_add(argv, facts->srun);
-    strings_split(argv, "--job-name=pxrund --export=ALL --cpu-bind=none --mpi=none", " ");
+    strings_split(argv, "--job-name=pxrund --cpu-bind=none --mpi=none", " ");
+    limit_exports(environment, argv);
+    /* The agents get the node's own limits, and each step brings its caller's. */
+    strings_add(argv, "--propagate=NONE");
     /* Each step of pxrun's runs the site's SrunProlog and SrunEpilog itself. */
     strings_split(argv, "--prolog=none --epilog=none", " ");
     /* No default of the site may let one agent or one task take the others with it. */
@@ -132,16 +163,6 @@ bool agents_step_command(const struct slurm_facts *facts, unsigned component,
     if (facts->config.switch_type && strstr(facts->config.switch_type, "slingshot"))
         reserve_slingshot(nodes, environment, argv);
     return ask_for_whole_job(facts, nodes, argv);
-}
-
-/* srun may need the caller's LD_LIBRARY_PATH, and no --export takes a variable out of ALL. But a
- * module's libraries must not replace the agents' own. env would take a path with '=' for a value.
- */
-void agents_step_add_program(const char *path, struct strings *argv)
-{
-    if (!strchr(path, '='))
-        strings_split(argv, "/usr/bin/env -u LD_LIBRARY_PATH", " ");
-    strings_add(argv, path);
 }
 
 enum srun_news agents_step_read(const char *line)

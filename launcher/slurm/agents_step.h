@@ -12,8 +12,8 @@ bool agents_step_is_external(unsigned version);
  * Returns false if that step keeps others of Slurm's from running beside it. */
 bool agents_step_command(const struct slurm_facts *facts, unsigned component,
                          const struct strings *environment, struct strings *argv);
-/* Ends that line with the agent. */
-void agents_step_add_program(const char *path, struct strings *argv);
+/* Appends the part of srun's environment that reaches the agents. */
+void agents_step_exports(const struct strings *environment, struct strings *exports);
 
 struct node_range {
     struct job_node *const *items;

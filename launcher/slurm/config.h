@@ -19,6 +19,8 @@ struct slurm_config {
     char *select_type_parameters, *task_plugin, *task_plugin_param;
     char *mpi_default, *mpi_params, *launch_parameters;
     char *srun_port_range, *switch_type, *topology_plugin;
+    char *slurmd_parameters;
+    char *pmix_env; /* of mpi.conf */
     /* CpuBind, as an environment whose names are host lists, or partitions. Only the files say. */
     struct strings node_cpu_binds, partition_cpu_binds;
 };
@@ -34,8 +36,8 @@ bool slurm_config_lists(const char *list, const char *word);
 
 /* Whether this host seems to be part of a Slurm cluster. */
 bool slurm_is_configured(void);
-/* Appends the slurm.conf that srun reads here, with the files that it includes. Fails where there
- * is none to be found, as on a login node without configuration files. It may block. */
+/* Appends the slurm.conf that srun reads here, with the files that it includes and mpi.conf. Fails
+ * where there is none to be found, as on a login node without configuration files. It may block. */
 bool slurm_config_read_files(struct buffer *text);
 
 #endif

@@ -120,6 +120,9 @@ bool slurm_config_read_files(struct buffer *text)
     const char *path = find_main_file();
     if (!path || !append_file(text, path, 0) || !is_of_this_cluster(buffer_text(text)))
         return false;
+    char *mpi_conf = path_beside(path, "mpi.conf");
+    append_file(text, mpi_conf, 0); /* most sites have none */
+    free(mpi_conf);
     /* That file takes the place of the parameter. */
     char *topologies = path_beside(path, "topology.yaml");
     if (access(topologies, F_OK) == 0)

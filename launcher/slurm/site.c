@@ -50,6 +50,22 @@ static void withhold_limits(const struct slurm_config *config, struct launch *la
             launch->limits[limits[i].resource].propagated = false;
 }
 
+/* PMIxEnv is "A=1;B=2". pxrun offers PMIx also where srun would not, and there the caller's own
+ * values stay. */
+static void export_pmix_env(const struct slurm_config *config, struct strings *environment)
+{
+    const bool overrides = config->mpi_default && starts_with(config->mpi_default, "pmix");
+    struct strings entries = {0};
+    strings_split(&entries, config->pmix_env, ";");
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        const bool is_well_formed = *entry != '=' && strchr(entry, '=');
+        if (is_well_formed && (overrides || !environment_get(environment, entry)))
+            environment_put(environment, entry);
+    }
+    strings_free(&entries);
+}
+
 void site_apply(const struct slurm_config *config, struct submission *submission)
 {
     struct policy *policy = &submission->policy;
@@ -65,6 +81,13 @@ void site_apply(const struct slurm_config *config, struct submission *submission
     struct launch *launch = &submission->launch;
     if (!launch->limits_were_asked)
         withhold_limits(config, launch);
+    fill_text(&launch->site.task_prolog, config->task_prolog);
+    fill_text(&launch->site.task_epilog, config->task_epilog);
+    launch->site.kill_wait = config->kill_wait;
+    launch->site.propagate_nice = config->propagate_prio_process;
+    if (launch->offer_mpi && config->pmix_env)
+        for (size_t i = 0; i < launch->program_count; i++)
+            export_pmix_env(config, &launch->programs[i].environment);
 }
 
 /* What the list names as a default binding, in the words of --cpu-bind; or NULL. */

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 enum trait {
-    FOR_AGENTS = 1 << 0,   /* the agents and their srun get it */
-    FOR_SRUN = 1 << 1,     /* they do if srun starts them */
-    NOT_FOR_SRUN = 1 << 2, /* they do unless it does */
+    FOR_AGENTS = 1 << 0,   /* what starts the agents gets it: see also agents_step_exports */
+    FOR_SRUN = 1 << 1,     /* it does if it is srun */
+    NOT_FOR_SRUN = 1 << 2, /* it does unless it is */
     JOB_SETS = 1 << 3,     /* every job sets it */
     JOB_MAY_SET = 1 << 4,  /* a job sets it if it asked for that */
     SHOWS_GPUS = 1 << 5,
@@ -85,7 +85,7 @@ static const struct {
     {"ZE_AFFINITY_MASK", NOT_FOR_SRUN | SHOWS_GPUS},
 
     /* One command's own, which must not shape the steps of others. */
-    {"LD_LIBRARY_PATH", FOR_SRUN}, /* srun may need it, and keeps it from the agents */
+    {"LD_LIBRARY_PATH", FOR_SRUN}, /* srun may need it */
     {"LD_AUDIT", 0},
     {"LD_PRELOAD", 0},
     {"PMI_*", 0},

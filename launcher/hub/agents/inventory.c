@@ -6,13 +6,19 @@
 #include "placement/model/allocation_json.h"
 
 #include <assert.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
+
+struct known_machine {
+    char *key;
+    const struct machine *machine;
+};
 
 struct inventory {
     const struct job_nodes *nodes;
     struct allocation *allocation; /* a node's machine is NULL until it reports */
-    struct strings machine_keys;   /* one for each of the allocation's machines */
+    void *known_machines;          /* a tsearch tree */
     size_t missing_count;
     uint64_t slurm_step;
 };
@@ -21,13 +27,21 @@ struct inventory *inventory_create(const struct job_nodes *nodes)
 {
     struct inventory *inventory = xcalloc(1, sizeof *inventory);
     *inventory = (struct inventory){.nodes = nodes, .allocation = allocation_create()};
+    inventory->allocation->component_count = job_nodes_component_count(nodes);
     for (size_t i = 0; i < nodes->count; i++) {
         const struct job_node *of_job = nodes->items[i];
         struct node *node = allocation_add_node(inventory->allocation, of_job->name, NULL);
+        node->component = of_job->component;
         node->lost = of_job->lost;
         inventory->missing_count += !node->lost;
     }
     return inventory;
+}
+
+static int compare_machines(const void *left, const void *right)
+{
+    const struct known_machine *a = left, *b = right;
+    return strcmp(a->key, b->key);
 }
 
 /* Nodes share a machine if their summaries are equal, and Slurm's names for their GPUs too. */
@@ -35,11 +49,11 @@ static const struct machine *machine_for(struct inventory *inventory, const char
                                          const char *gres, struct error *error)
 {
     char *key = xasprintf("%s %s", gres ? gres : "", summary);
-    for (size_t i = 0; i < inventory->machine_keys.count; i++) {
-        if (strcmp(inventory->machine_keys.items[i], key) == 0) {
-            free(key);
-            return inventory->allocation->machines[i];
-        }
+    struct known_machine *const *found =
+        tfind(&(struct known_machine){.key = key}, &inventory->known_machines, compare_machines);
+    if (found) {
+        free(key);
+        return (*found)->machine;
     }
     json_t *json = json_loads(summary, 0, NULL);
     struct machine *machine = machine_from_json(json, error);
@@ -49,7 +63,9 @@ static const struct machine *machine_for(struct inventory *inventory, const char
         return NULL;
     }
     gres_name_gpus(gres, machine);
-    strings_adopt(&inventory->machine_keys, key);
+    struct known_machine *known = xcalloc(1, sizeof *known);
+    *known = (struct known_machine){key, machine};
+    must(tsearch(known, &inventory->known_machines, compare_machines));
     allocation_add_machine(inventory->allocation, machine);
     return machine;
 }
@@ -122,9 +138,18 @@ bool inventory_is_complete(const struct inventory *inventory)
     return inventory->missing_count == 0;
 }
 
+static void forget_machine(void *item)
+{
+    struct known_machine *known = item;
+    free(known->key);
+    free(known);
+}
+
 struct allocation *inventory_take_allocation(struct inventory *inventory)
 {
     assert(inventory_is_complete(inventory));
+    tdestroy(inventory->known_machines, forget_machine);
+    inventory->known_machines = NULL;
     struct allocation *allocation = inventory->allocation;
     for (size_t i = 0; i < allocation->node_count; i++) {
         struct node *node = &allocation->nodes[i];

@@ -9,6 +9,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { SECONDS_TO_END = 3 };
 
@@ -75,7 +76,7 @@ static bool run_sruns(struct starter *starter, const char *agent_option, struct 
         struct strings argv = {0};
         if (!agents_step_command(starter->facts, component, &starter->environment, &argv))
             starter->blocks_slurm = true;
-        agents_step_add_program(starter->agent, &argv);
+        strings_add(&argv, starter->agent);
         if (agent_option)
             strings_add(&argv, agent_option);
         started = run(starter, "the agents' srun", argv.items, component, NULL, error);
@@ -131,13 +132,10 @@ bool starter_run(struct starter *starter, const struct slurm_facts *facts, struc
     starter->agent = find_agent(error);
     if (!starter->agent)
         return false;
-    if (starter->method == BOOTSTRAP_SRUN) {
-        /* srun gets the caller's limits, so that the agents can see which the site overrides. */
-        const bool started = run_sruns(starter, NULL, error);
-        lift_limits();
-        return started;
-    }
     lift_limits();
+    umask(S_IWGRP | S_IWOTH); /* the caller's could keep the agents out of their own folders */
+    if (starter->method == BOOTSTRAP_SRUN)
+        return run_sruns(starter, NULL, error);
     if (starter->method == BOOTSTRAP_SSH)
         return run_sshs(starter, error);
     return run(starter, "pxrund", (char *const[]){starter->agent, NULL}, 0,
@@ -175,7 +173,7 @@ void starter_describe_origin(const struct starter *starter, struct tree_settings
 {
     memcpy(settings->limits, lift_limits(), sizeof settings->limits);
     if (starter->method == BOOTSTRAP_SRUN)
-        strings_add_all(&settings->environment, starter->environment.items);
+        agents_step_exports(&starter->environment, &settings->environment);
 }
 
 bool starter_blocks_slurm(const struct starter *starter)
