@@ -94,5 +94,18 @@ for dir in $library_folders; do
     SITE_LDFLAGS="$SITE_LDFLAGS -Wl,-rpath,$dir"
 done
 
+dnl The helper that srun starts must also run inside a container's image.
+AC_MSG_CHECKING([whether programs can be linked statically])
+saved_LDFLAGS=$LDFLAGS
+saved_LIBS=$LIBS
+LDFLAGS="$LDFLAGS -static"
+LIBS=
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])], [STATIC_LDFLAGS=-static; AC_MSG_RESULT([yes])], [
+    AC_MSG_RESULT([no])
+    AC_MSG_WARN([no static C library (glibc-static): a container's image will need a C library as new as this one])])
+LDFLAGS=$saved_LDFLAGS
+LIBS=$saved_LIBS
+AC_SUBST([STATIC_LDFLAGS])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -37,6 +37,7 @@ static const struct parameter parameters[] = {
     TEXT("MpiDefault", mpi_default),
     TEXT("MpiParams", mpi_params),
     TEXT("PMIxEnv", pmix_env),
+    TEXT("ProctrackType", proctrack_type),
     NUMBER("PropagatePrioProcess", propagate_prio_process, 0),
     TEXT("PropagateResourceLimits", propagate_resource_limits),
     TEXT("PropagateResourceLimitsExcept", propagate_resource_limits_except),

@@ -19,7 +19,7 @@ struct slurm_config {
     char *select_type_parameters, *task_plugin, *task_plugin_param;
     char *mpi_default, *mpi_params, *launch_parameters;
     char *srun_port_range, *switch_type, *topology_plugin;
-    char *slurmd_parameters;
+    char *slurmd_parameters, *proctrack_type;
     char *pmix_env; /* of mpi.conf */
     /* CpuBind, as an environment whose names are host lists, or partitions. Only the files say. */
     struct strings node_cpu_binds, partition_cpu_binds;

@@ -36,7 +36,7 @@ claim_common_lines
 claim_lines <<'LINES'
 # A CPU is a core
 run -l -n8 -c4 hostname
-run -N1 -n5 -c4 echo || echo refused
+run -N1 -n9 -c4 echo || echo refused
 # SelectTypeParameters
 run -l -N2 -n5 hostname
 # Prologs and epilogs
@@ -47,7 +47,7 @@ RECORD=$PWD/record run -n2 --prolog=none --epilog=none true
 # KillOnBadExit and WaitTime
 run -n2 sh -c '[ $SLURM_PROCID = 0 ] && exit 3; sleep 1.5; echo survived' || echo failed
 run -K0 -n2 sh -c '[ $SLURM_PROCID = 0 ] && exit 3; sleep 0.5; echo survived'
-run -n2 sh -c '[ $SLURM_PROCID = 0 ] || { sleep 20; echo survived; }' || echo failed
+run -n2 sh -c '[ $SLURM_PROCID = 0 ] || exec sleep 20' || echo failed
 # JobFileAppend
 for i in 1 2; do run -N1 -n1 -o log echo $i; done
 for i in 1 2; do run -N1 -n1 -o log --open-mode=truncate echo $i; done

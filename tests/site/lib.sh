@@ -53,7 +53,7 @@ run -l -n2 hostname
 run -l -n4 -m cyclic hostname
 run -n3 -c2 "$scratch/show" SLURM_NTASKS SLURM_CPUS_PER_TASK SLURM_JOB_NODELIST SLURM_CLUSTER_NAME
 LD_LIBRARY_PATH=/a/lib TMPDIR=/tmp PMIX_MCA_x=1 run -n2 "$scratch/show" LD_LIBRARY_PATH TMPDIR PMIX_MCA_x
-run -n2 "$scratch/show" LD_LIBRARY_PATH TMPDIR PMIX_MCA_x
+run -N2 --ntasks-per-node=1 "$scratch/show" LD_LIBRARY_PATH TMPDIR PMIX_MCA_x
 LINES
 }
 
