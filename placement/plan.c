@@ -404,9 +404,7 @@ static bool is_free(const struct plan *plan, const struct placement_input *input
         const size_t node = plan->nodes[i].node;
         const struct resources *claim = &plan->layouts[plan->nodes[i].layout].claim;
         const struct resources *free = &input->free[node];
-        if (!hwloc_bitmap_isincluded(claim->cpus, free->cpus) ||
-            !hwloc_bitmap_isincluded(claim->gpus, free->gpus) ||
-            claim->memory_mib > free->memory_mib)
+        if (!resources_include(free, claim))
             return fail_busy(error, &input->allocation->nodes[node], claim, free);
     }
     return true;

@@ -15,6 +15,13 @@ void resources_copy(struct resources *to, const struct resources *from)
     to->memory_mib = from->memory_mib;
 }
 
+bool resources_include(const struct resources *whole, const struct resources *part)
+{
+    return hwloc_bitmap_isincluded(part->cpus, whole->cpus) &&
+           hwloc_bitmap_isincluded(part->gpus, whole->gpus) &&
+           part->memory_mib <= whole->memory_mib;
+}
+
 void resources_free(struct resources *resources)
 {
     hwloc_bitmap_free(resources->cpus);

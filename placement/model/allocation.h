@@ -35,6 +35,7 @@ struct allocation {
 
 void resources_init(struct resources *resources);
 void resources_copy(struct resources *to, const struct resources *from); /* `to` is initialised */
+bool resources_include(const struct resources *whole, const struct resources *part);
 void resources_free(struct resources *resources);
 
 struct allocation *allocation_create(void);

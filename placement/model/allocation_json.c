@@ -53,6 +53,9 @@ static json_t *site_to_json(const struct site_config *site)
                         flag_to_json(site->core_default_dist_block));
     json_object_set_new(json, "pack_nodes", flag_to_json(site->pack_nodes));
     json_object_set_new(json, "one_task_per_core", flag_to_json(site->one_task_per_core));
+    json_object_set_new(json, "exclusive_is_not_exact", flag_to_json(site->exclusive_is_not_exact));
+    if (*site->socket)
+        json_object_set_new(json, "socket", json_string(site->socket));
     if (*site->cpu_bind) {
         json_object_set_new(json, "cpu_bind", json_string(site->cpu_bind));
         json_object_set_new(json, "cpu_bind_parameter", json_string(site->cpu_bind_parameter));
@@ -134,19 +137,24 @@ static bool read_node(struct allocation *allocation, json_t *json, struct error 
 static bool read_site(struct site_config *site, json_t *json, struct error *error)
 {
     json_int_t version = 0;
-    int dist_block = false, pack_nodes = false, one_task_per_core = false;
-    const char *cpu_bind = "", *parameter = "TaskPluginParam";
+    int dist_block = false, pack_nodes = false, one_task_per_core = false, not_exact = false;
+    const char *cpu_bind = "", *parameter = "TaskPluginParam", *socket = "";
     json_error_t problem;
-    if (json_unpack_ex(json, &problem, JSON_STRICT, "{s?I s?b s?b s?b s?s s?s}", "slurm_version",
-                       &version, "core_default_dist_block", &dist_block, "pack_nodes", &pack_nodes,
-                       "one_task_per_core", &one_task_per_core, "cpu_bind", &cpu_bind,
-                       "cpu_bind_parameter", &parameter) < 0)
+    if (json_unpack_ex(json, &problem, JSON_STRICT, "{s?I s?b s?b s?b s?s s?s s?s s?b}",
+                       "slurm_version", &version, "core_default_dist_block", &dist_block,
+                       "pack_nodes", &pack_nodes, "one_task_per_core", &one_task_per_core,
+                       "cpu_bind", &cpu_bind, "cpu_bind_parameter", &parameter, "socket", &socket,
+                       "exclusive_is_not_exact", &not_exact) < 0)
         return fail(error, "%s", problem.text);
     if (!is_below(version, 10000))
         return fail(error, "\"slurm_version\" must be a number such as 2205, for 22.05");
     if (strlen(cpu_bind) >= sizeof site->cpu_bind ||
         strlen(parameter) >= sizeof site->cpu_bind_parameter)
         return fail(error, "\"cpu_bind\" or its parameter is too long");
+    if (strlen(socket) >= sizeof site->socket)
+        return fail(error, "\"socket\" must be \"l3\" or \"numa\"");
+    snprintf(site->socket, sizeof site->socket, "%s", socket);
+    site->exclusive_is_not_exact = not_exact;
     site->slurm_version = (unsigned)version;
     site->core_default_dist_block = dist_block;
     site->pack_nodes = pack_nodes;

@@ -15,6 +15,10 @@ struct site_config {
     /* The default binding as a value of --cpu-bind, such as "verbose,cores"; or empty. */
     char cpu_bind[32];
     char cpu_bind_parameter[32]; /* what set it: "TaskPluginParam" or "CpuBind" */
+
+    /* What SlurmdParameters make a socket, as a value of --socket: "l3" or "numa"; or empty. */
+    char socket[8];
+    bool exclusive_is_not_exact; /* LaunchParameters=srun_exclusive_allocation */
 };
 
 #endif

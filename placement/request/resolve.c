@@ -392,6 +392,8 @@ bool effective_options_resolve(struct effective_options *options,
         !check_component(options, input->allocation, error))
         return false;
     resolve_external_launcher(options);
+    if (input->allocation->site.exclusive_is_not_exact)
+        effective_drop(options, SET_EXCLUSIVE);
     if (!resolve_no_gpus(options, error))
         return false;
     resolve_whole(options);

@@ -16,6 +16,8 @@ static bool add_all(struct request *defaults, const struct site_config *site, st
     if (site->core_default_dist_block &&
         !add(defaults, SET_DISTRIBUTION, "*:block", "CR_CORE_DEFAULT_DIST_BLOCK", error))
         return false;
+    if (*site->socket && !add(defaults, SET_SOCKET, site->socket, "SlurmdParameters", error))
+        return false;
     if (!*site->cpu_bind)
         return true;
     const struct phrase parameter = phrase("%s=%s", site->cpu_bind_parameter, site->cpu_bind);
@@ -57,12 +59,22 @@ static void apply_cpu_bind(struct effective_options *options, const struct setti
     }
 }
 
+static void apply_socket(struct effective_options *options, const struct setting_value *value)
+{
+    if (source_of(options->value[SET_SOCKET]) != FROM_DEFAULT)
+        return;
+    options->value[SET_SOCKET] = value;
+    options->socket = (enum topology_level)value->number;
+}
+
 void site_defaults_apply(struct effective_options *options, const struct request *defaults)
 {
     for (size_t i = 0; i < request_setting_count(defaults); i++) {
         const struct setting_value *value = request_values(defaults, i);
         if (value->key == SET_DISTRIBUTION)
             apply_distribution(options, value);
+        else if (value->key == SET_SOCKET)
+            apply_socket(options, value);
         else
             apply_cpu_bind(options, value);
     }

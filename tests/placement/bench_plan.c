@@ -17,15 +17,15 @@ static void measure(size_t node_count, const char *line, size_t running)
 {
     enum { REPEATS = 2000 };
     struct allocation *job = model_job((struct shape){2, 4, 4, 4, 2, 1}, node_count);
-    struct resources *ledger = ledger_create(job);
+    struct model_steps steps;
+    model_steps_init(&steps, job);
     struct error error;
     struct request *request = must(model_request(line, &error));
-    const struct placement_input input = {1, &request, job, ledger, .explain = false};
+    const struct placement_input input = {1, &request, job, model_steps_leave(&steps),
+                                          .explain = false};
     struct plan *plan;
-    for (size_t i = 0; i < running && plan_create(&input, &plan, &error) == PLAN_PLACED; i++) {
-        ledger_claim(ledger, plan);
-        plan_destroy(plan);
-    }
+    for (size_t i = 0; i < running && plan_create(&input, &plan, &error) == PLAN_PLACED; i++)
+        model_steps_start(&steps, plan);
     const double start = seconds();
     enum plan_status status;
     for (size_t i = 0; i < REPEATS; i++)
@@ -34,7 +34,7 @@ static void measure(size_t node_count, const char *line, size_t running)
     printf("%6zu %8zu %7s %8.1f  %s\n", node_count, running,
            status == PLAN_PLACED ? "placed" : "waits", (seconds() - start) * 1e6 / REPEATS, line);
     request_destroy(request);
-    ledger_destroy(ledger, job);
+    model_steps_free(&steps);
     allocation_destroy(job);
 }
 

@@ -10,18 +10,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct allocation *job = model_job((struct shape){2, 1, 2, 2, 2, 2}, 3);
     model_set(job->nodes[1].held.cpus, "1-4,9-11");
     model_set(job->nodes[1].held.gpus, "1,3");
-    struct resources *ledger = ledger_create(job);
+    struct model_steps running;
+    model_steps_init(&running, job);
     char *line = xstrndup((const char *)data, size);
-    struct plan *plan;
-    struct error error;
-    for (int i = 0; i < 2 && model_plan(job, ledger, line, &plan, &error) == PLAN_PLACED; i++) {
-        const bool was_free = ledger_claim(ledger, plan);
-        assert(was_free);
+    for (int i = 0; i < 2; i++) {
+        struct plan *plan;
+        struct error error;
+        if (model_plan(job, model_steps_leave(&running), line, &plan, &error) != PLAN_PLACED)
+            break;
         free(model_describe(plan, job));
-        plan_destroy(plan);
+        const bool was_free = model_steps_start(&running, plan);
+        assert(was_free);
     }
     free(line);
-    ledger_destroy(ledger, job);
+    model_steps_free(&running);
     allocation_destroy(job);
     return 0;
 }

@@ -30,7 +30,7 @@ claim "console chips are no GPUs"
 body() {
     with_devices "$(device 01:00.0 0300 1002:515e)$(device 02:00.0 0300 1a03:2000)" \
         "$(device 81:00.0 0302 10de:20b0)"
-    plan '"\(.gpus) \(.numa)"' --ntasks-per-gpu=1 | is '[0] 1'
+    plan '"\(.gpus) \(.numa)"' --ntasks-per-gpu=1 -c1 | is '[0] 1'
 }
 check
 
@@ -38,9 +38,9 @@ claim "integrated graphics is a GPU only where there is no other"
 body() {
     for integrated in "$(device 00:02.0 0300 8086:a780)" "$(device 0c:00.0 0300 1002:164e)"; do
         with_devices "$integrated" "$(device 81:00.0 0300 10de:2684)"
-        plan '"\(.gpus) \(.numa)"' --ntasks-per-gpu=1 | is '[0] 1'
+        plan '"\(.gpus) \(.numa)"' --ntasks-per-gpu=1 -c1 | is '[0] 1'
         with_devices "$integrated" ''
-        plan '"\(.gpus) \(.numa)"' --ntasks-per-gpu=1 | is '[0] 0'
+        plan '"\(.gpus) \(.numa)"' --ntasks-per-gpu=1 -c1 | is '[0] 0'
     done
 }
 check

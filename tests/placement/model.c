@@ -147,35 +147,44 @@ char *model_describe(const struct plan *plan, const struct allocation *job)
     return buffer_take(&text);
 }
 
-struct resources *ledger_create(const struct allocation *job)
+struct running_step {
+    struct claim claim;
+    struct plan *plan;
+    struct running_step *earlier;
+};
+
+void model_steps_init(struct model_steps *steps, const struct allocation *job)
 {
-    struct resources *ledger = xcalloc(job->node_count, sizeof *ledger);
-    for (size_t i = 0; i < job->node_count; i++) {
-        resources_init(&ledger[i]);
-        resources_copy(&ledger[i], &job->nodes[i].held);
-    }
-    return ledger;
+    *steps = (struct model_steps){.ledger = ledger_create(job)};
 }
 
-bool ledger_claim(struct resources *ledger, const struct plan *plan)
+const struct resources *model_steps_leave(const struct model_steps *steps)
 {
-    for (size_t i = 0; i < plan->node_count; i++) {
-        const struct resources *claim = &plan->layouts[plan->nodes[i].layout].claim;
-        struct resources *left = &ledger[plan->nodes[i].node];
-        if (!hwloc_bitmap_isincluded(claim->cpus, left->cpus) ||
-            !hwloc_bitmap_isincluded(claim->gpus, left->gpus) ||
-            claim->memory_mib > left->memory_mib)
-            return false;
-        hwloc_bitmap_andnot(left->cpus, left->cpus, claim->cpus);
-        hwloc_bitmap_andnot(left->gpus, left->gpus, claim->gpus);
-        left->memory_mib -= claim->memory_mib;
-    }
-    return true;
+    return ledger_offer(steps->ledger, &(struct ledger_query){0});
 }
 
-void ledger_destroy(struct resources *ledger, const struct allocation *job)
+bool model_steps_start(struct model_steps *steps, struct plan *plan)
 {
-    for (size_t i = 0; i < job->node_count; i++)
-        resources_free(&ledger[i]);
-    free(ledger);
+    const struct resources *left = model_steps_leave(steps);
+    bool was_free = true;
+    for (size_t i = 0; i < plan->node_count; i++)
+        was_free &= resources_include(&left[plan->nodes[i].node],
+                                      &plan->layouts[plan->nodes[i].layout].claim);
+    struct running_step *step = xcalloc(1, sizeof *step);
+    *step = (struct running_step){.plan = plan, .earlier = steps->last};
+    steps->last = step;
+    ledger_claim(steps->ledger, &step->claim, plan);
+    return was_free;
+}
+
+void model_steps_free(struct model_steps *steps)
+{
+    while (steps->last) {
+        struct running_step *step = steps->last;
+        steps->last = step->earlier;
+        ledger_release(steps->ledger, &step->claim);
+        plan_destroy(step->plan);
+        free(step);
+    }
+    ledger_destroy(steps->ledger);
 }

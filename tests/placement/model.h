@@ -2,7 +2,7 @@
 #ifndef TESTS_PLACEMENT_MODEL_H
 #define TESTS_PLACEMENT_MODEL_H
 
-#include "placement/plan.h"
+#include "launcher/hub/sched/ledger.h"
 
 /* Each count is for one of the level above. CPUs are numbered as Linux does on x86: the first
  * thread of every core, then the second. */
@@ -31,10 +31,17 @@ enum plan_status model_plan(const struct allocation *job, const struct resources
  * The caller frees the text. */
 char *model_describe(const struct plan *plan, const struct allocation *job);
 
-/* What is free on each node, as the hub keeps it. */
-struct resources *ledger_create(const struct allocation *job);
-/* Returns false if some of the plan's claim was not free. */
-bool ledger_claim(struct resources *ledger, const struct plan *plan);
-void ledger_destroy(struct resources *ledger, const struct allocation *job);
+/* Steps that run side by side, in the hub's ledger. None ends before they are freed. */
+struct model_steps {
+    struct ledger *ledger;
+    struct running_step *last;
+};
+
+void model_steps_init(struct model_steps *steps, const struct allocation *job);
+/* What is free on each node. */
+const struct resources *model_steps_leave(const struct model_steps *steps);
+/* Takes the plan over. Returns false if some of its claim was not free. */
+bool model_steps_start(struct model_steps *steps, struct plan *plan);
+void model_steps_free(struct model_steps *steps);
 
 #endif

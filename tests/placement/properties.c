@@ -320,22 +320,23 @@ static bool gives(const struct trial *trial, const char *line, const struct plan
 /* Starts the step again and again, after a small one, until it must wait. */
 static void check_side_by_side(const struct trial *trial, const struct plan *alone)
 {
-    struct resources *ledger = ledger_create(trial->job);
+    struct model_steps running;
+    model_steps_init(&running, trial->job);
     struct error error;
     struct plan *plan;
-    if (model_plan(trial->job, ledger, "--ntasks=1 --exact", &plan, &error) == PLAN_PLACED)
-        ledger_claim(ledger, plan);
-    plan_destroy(plan);
-    enum plan_status status;
-    for (bool sound = true; sound && (status = model_plan(trial->job, ledger, trial->line, &plan,
-                                                          &error)) == PLAN_PLACED;) {
-        sound = ledger_claim(ledger, plan) && plan->task_count == alone->task_count;
+    if (model_plan(trial->job, NULL, "--ntasks=1 --exact", &plan, &error) == PLAN_PLACED)
+        model_steps_start(&running, plan);
+    enum plan_status status = PLAN_PLACED;
+    for (bool sound = true; sound;) {
+        status = model_plan(trial->job, model_steps_leave(&running), trial->line, &plan, &error);
+        if (status != PLAN_PLACED)
+            break;
+        sound = model_steps_start(&running, plan) && plan->task_count == alone->task_count;
         check(trial, SIDE_BY_SIDE, sound);
         check_plan(trial, plan);
-        plan_destroy(plan);
     }
     check(trial, SIDE_BY_SIDE, status == PLAN_MUST_WAIT && starts_with(error.text, "waiting for "));
-    ledger_destroy(ledger, trial->job);
+    model_steps_free(&running);
 }
 
 static void try_seed(uint64_t seed)

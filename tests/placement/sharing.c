@@ -62,6 +62,21 @@ static const struct story stories[] = {
      {{"--ntasks=1 --exact --gpu-bind=map_gpu:1", "n1:0,4/1"},
       {"--ntasks=1 --exact --gpu-bind=map_gpu:1", "n2:0,4/1"},
       {"--ntasks=1 --exact --gres=none --cpu-bind=map_cpu:4", "waiting for CPUs 0,4 on n1"}}},
+    {"a step stays off the nodes to avoid, and waits for others",
+     {{"avoid=n1 --ntasks=1 --gres=none", "n2:0-7"},
+      {"avoid=n1 --ntasks=1 --exact", "waiting for 1 core (2 threads) on n2"},
+      {"avoid=n[2-9] --ntasks=1 --exact --gres=none", "n1:0,4"}}},
+    {"unless it needs them or names them, and it never shrinks for them",
+     {{"avoid=n[1-2] --ntasks=1 --exact --gres=none", "n1:0,4"},
+      {"avoid=n1 --nodelist=n1 --exact --gres=none", "n1:1,5"},
+      {"avoid=n1 --exact --gres=none", "n1:2,6 n2:0,4"}}},
+    {"another launcher's daemons get whole nodes, whatever the job's sizes, and claim nothing",
+     {{HALF_STEP, "n1:0-1,4-5/0,1"},
+      {JOB "$cpus-per-task=1 $gpus-per-task=1 $cpu-bind=cores --external-launcher",
+       "n1:0-7/0,1 n2:0-7/0,1"},
+      {JOB "--external-launcher --nodelist=n2 --nodes=1 --ntasks=1 --cpus-per-task=1",
+       "n2:0-7/0,1"},
+      {HALF_STEP, "n1:2-3,6-7/0,1"}}},
     {"what could never fit is refused, not kept waiting",
      {{"--gres=none", "n1:0-7 n2:0-7"}, {"--ntasks=17", "no room for 17 tasks"}}},
     {"several programs start together or not at all",
@@ -70,20 +85,23 @@ static const struct story stories[] = {
       {"--ntasks=1 --cores-per-task=3 --gres=none : --ntasks=1 --gres=none", "n2:0-2,4-6 n2:3,7"}}},
 };
 
-static bool happens(const struct allocation *job, struct resources *ledger, const char *line,
+static bool happens(const struct allocation *job, struct model_steps *running, const char *line,
                     const char *outcome)
 {
     struct plan *plan;
     struct error error;
-    const enum plan_status status = model_plan(job, ledger, line, &plan, &error);
+    const enum plan_status status =
+        model_plan(job, model_steps_leave(running), line, &plan, &error);
     char *got = plan ? model_describe(plan, job) : xstrdup(error.text);
-    const bool as_told = plan ? strcmp(got, outcome) == 0 && ledger_claim(ledger, plan)
-                              : starts_with(got, outcome) &&
-                                    (status == PLAN_MUST_WAIT) == starts_with(outcome, "waiting");
+    bool as_told;
+    if (plan)
+        as_told = model_steps_start(running, plan) && strcmp(got, outcome) == 0;
+    else
+        as_told = starts_with(got, outcome) &&
+                  (status == PLAN_MUST_WAIT) == starts_with(outcome, "waiting");
     if (!as_told)
         tap_note("%s gives '%s', not '%s'", line, got, outcome);
     free(got);
-    plan_destroy(plan);
     return as_told;
 }
 
@@ -91,12 +109,13 @@ int main(void)
 {
     struct allocation *job = model_job((struct shape){1, 2, 1, 2, 2, 1}, 2);
     for (const struct story *story = stories; story < stories + LENGTH_OF(stories); story++) {
-        struct resources *ledger = ledger_create(job);
+        struct model_steps running;
+        model_steps_init(&running, job);
         bool holds = true;
         for (size_t i = 0; holds && story->steps[i].line; i++)
-            holds = happens(job, ledger, story->steps[i].line, story->steps[i].outcome);
+            holds = happens(job, &running, story->steps[i].line, story->steps[i].outcome);
         tap_ok(holds, "%s", story->claim);
-        ledger_destroy(ledger, job);
+        model_steps_free(&running);
     }
     allocation_destroy(job);
     return tap_done();

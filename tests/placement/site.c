@@ -65,6 +65,21 @@ static const struct example cores_default[] = {
     {0},
 };
 
+/* One package, whose caches have CPUs 0-1 and 2-3. */
+static const struct example cache_sockets[] = {
+    {"l3cache_as_socket makes a cache a socket", "--ntasks=2 --cpu-bind=sockets", "n1:0-1 n1:2-3",
+     NULL},
+    {"unless pxrun.conf says otherwise", "--ntasks=2 --cpu-bind=sockets /socket=package",
+     "n1:0-3 n1:0-3", NULL},
+    {0},
+};
+
+static const struct example exclusive_allocation[] = {
+    {"under srun_exclusive_allocation --exclusive narrows nothing", "--exclusive", "n1:0-7", NULL},
+    {"but --exact does", "--exclusive --exact", "n1:0", NULL},
+    {0},
+};
+
 static const struct example whole[] = {
     {"--whole cancels an inherited -c", "--ntasks=1 --whole $cpus-per-task=2", "n1:0-7", NULL},
     {"in its other spelling too", "--whole $tres-per-task=cpu=2", "n1:0-7", NULL},
@@ -102,6 +117,13 @@ static const struct example heterogeneous[] = {
     {0},
 };
 
+/* Each of two components has a package of n1. */
+static const struct example one_host[] = {
+    {"a host's name means the program's own component there",
+     "--het-group=0 --nodelist=n1 : --het-group=1 --nodelist=n1", "n1:0-3 n1:4-7", NULL},
+    {0},
+};
+
 static struct allocation *job_at(struct site_config site, struct shape shape, size_t node_count)
 {
     struct allocation *job = model_job(shape, node_count);
@@ -120,7 +142,12 @@ static struct allocation *job_counting_cores(size_t node_count)
 static void try_explanation(void)
 {
     struct allocation *job = job_counting_cores(1);
-    job->site = (struct site_config){2205, true, true, true, "verbose,cores", "TaskPluginParam"};
+    job->site = (struct site_config){.slurm_version = 2205,
+                                     .core_default_dist_block = true,
+                                     .pack_nodes = true,
+                                     .one_task_per_core = true,
+                                     .cpu_bind = "verbose,cores",
+                                     .cpu_bind_parameter = "TaskPluginParam"};
     struct plan *plan;
     struct error error;
     model_plan(job, NULL, "SLURM_CPUS_PER_TASK=1", &plan, &error);
@@ -168,6 +195,10 @@ int main(void)
                  block_default);
     try_examples(job_at((struct site_config){.pack_nodes = true}, two_sockets, 2), pack_default);
     try_examples(job_at((struct site_config){.cpu_bind = "cores"}, two_threads, 1), cores_default);
+    try_examples(job_at((struct site_config){.socket = "l3"}, (struct shape){1, 1, 2, 2, 1, 0}, 1),
+                 cache_sockets);
+    try_examples(job_at((struct site_config){.exclusive_is_not_exact = true}, two_sockets, 1),
+                 exclusive_allocation);
     try_examples(model_job(two_sockets, 1), whole);
 
     struct allocation *job = model_job((struct shape){1, 1, 1, 1, 1, 0}, 4);
@@ -178,6 +209,14 @@ int main(void)
     job->nodes[1].component = job->nodes[2].component = 1;
     job->component_count = 2;
     try_examples(job, heterogeneous);
+
+    job = model_job(two_sockets, 2);
+    job->nodes[1].name[1] = '1';
+    job->nodes[1].component = 1;
+    job->component_count = 2;
+    model_set(job->nodes[0].held.cpus, "0-3");
+    model_set(job->nodes[1].held.cpus, "4-7");
+    try_examples(job, one_host);
 
     try_explanation();
     try_node_numbers();

@@ -8,12 +8,11 @@
 #include <sys/queue.h>
 
 /* What one step holds. A step that a task started may use what the steps around it hold, which
- * their `outer` links lead to. The claim's owner sets the first three fields, and zeroes the rest.
+ * their `outer` links lead to. The claim's owner sets the first two fields, and zeroes the rest.
  */
 struct claim {
     struct claim *outer;
-    bool spawned;     /* by MPI_Comm_spawn, so its parents keep the CPUs that they run on */
-    const char *name; /* for those that wait for it: "step 3 (train)"; may be NULL */
+    bool spawned; /* by MPI_Comm_spawn, so its parents keep the CPUs that they run on */
 
     const struct plan *plan; /* NULL until it is entered */
     struct ledger_entry *entries;
