@@ -64,6 +64,7 @@ static void apply_socket(struct effective_options *options, const struct setting
     if (source_of(options->value[SET_SOCKET]) != FROM_DEFAULT)
         return;
     options->value[SET_SOCKET] = value;
+    options->number[SET_SOCKET] = value->number;
     options->socket = (enum topology_level)value->number;
 }
 
