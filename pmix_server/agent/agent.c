@@ -21,6 +21,13 @@ void agent_send_up(struct agent *agent, uint32_t id, const struct message *messa
         channel_send_message(agent->parent, &header, message);
 }
 
+void agent_pass_up(struct agent *agent, uint32_t step, const struct frame *frame)
+{
+    if (agent->parent)
+        channel_send(agent->parent, &(struct frame){frame->type, step, agent->number, agent->number,
+                                                    frame->payload});
+}
+
 static struct agent *this_agent; /* for a crash, which has no other way to it */
 
 static void report_crash(int signal_number)

@@ -33,12 +33,16 @@ struct agent {
 /* agent.c */
 bool agent_start(struct agent *agent, struct error *error);
 void agent_send_up(struct agent *agent, uint32_t id, const struct message *message);
+/* Takes every frame of a step server's that is for the hub. */
+void agent_pass_up(struct agent *agent, uint32_t step, const struct frame *frame);
 /* Leaves if that is due and nothing runs. */
 void agent_consider_leaving(struct agent *agent);
 
 /* servers.c: the step servers */
 void servers_launch(struct agent *agent, const struct frame *frame);
 void servers_deliver(struct agent *agent, const struct frame *frame);
+/* The same for a STEP_REPLY whose data is in a file. */
+void servers_deliver_with_file(struct agent *agent, const struct frame *frame, int fd);
 void servers_pass_signal(struct agent *agent, int number);
 void servers_reap(struct agent *agent);
 /* Hangs up on them all, which makes each kill its tasks. */

@@ -35,3 +35,9 @@ static const struct field agent_loss_fields[] = {
     {FIELD(agent_loss, signal), .bound = NSIG},
 };
 const struct schema agent_loss_schema = {SCHEMA(agent_loss)};
+
+static const struct field outage_fields[] = {
+    {FIELD(outage, kind), .bound = OUTAGE_KIND_COUNT},
+    {FIELD(outage, seconds)},
+};
+const struct schema outage_schema = {SCHEMA(outage)};

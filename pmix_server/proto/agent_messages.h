@@ -35,7 +35,20 @@ struct agent_loss {
     int signal; /* of LOSS_CRASHED */
 };
 
+enum outage_kind {
+    OUTAGE_OVER,
+    OUTAGE_OF_NETWORK, /* not even the node's kernel answers */
+    OUTAGE_OF_AGENT,   /* it is stopped, or very slow */
+    OUTAGE_KIND_COUNT,
+};
+
+/* An agent does not answer its parent, which still waits for it. */
+struct outage {
+    enum outage_kind kind;
+    uint32_t seconds; /* so far */
+};
+
 extern const struct schema tree_settings_schema, adoption_schema, node_report_schema,
-    agent_loss_schema;
+    agent_loss_schema, outage_schema;
 
 #endif

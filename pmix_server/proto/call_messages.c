@@ -16,8 +16,28 @@ static const struct field collective_call_fields[] = {
     {FIELD(collective_call, timeout)},
     {STRUCT_LIST(collective_call, runs, run_count, rank_run_schema)},
     {FIELD(collective_call, contribution)},
+    {FIELD(collective_call, size)},
 };
 const struct schema collective_call_schema = {SCHEMA(collective_call)};
+
+static const struct field ring_order_fields[] = {
+    {FIELD(ring_order, number)},
+    {FIELD(ring_order, size)},
+    {LIST(ring_order, steps, step_count), .required = true},
+    {FIELD(ring_order, last_source)},
+};
+const struct schema ring_order_schema = {SCHEMA(ring_order)};
+
+static const struct field ring_request_fields[] = {
+    {FIELD(ring_request, number)},
+    {FIELD(ring_request, size)},
+};
+const struct schema ring_request_schema = {SCHEMA(ring_request)};
+
+static const struct field ring_chunk_fields[] = {
+    {FIELD(ring_chunk, data)},
+};
+const struct schema ring_chunk_schema = {SCHEMA(ring_chunk)};
 
 static const struct field fetch_call_fields[] = {
     {FIELD(fetch_call, step)},
@@ -79,6 +99,7 @@ static const struct field reply_fields[] = {
     {FIELD(reply, number)},
     {FIELD(reply, data)},
     {STRUCT_LIST(reply, names, name_count, published_name_schema)},
+    {FIELD(reply, shared_size)},
 };
 const struct schema reply_schema = {SCHEMA(reply)};
 

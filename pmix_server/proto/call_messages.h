@@ -18,14 +18,37 @@ enum collective_kind {
     COLLECTIVE_KIND_COUNT,
 };
 
+/* If a collective's contributions are more than this together, they pass through no parent. */
+enum { MAX_DATA_IN_TREE = 4 << 10 };
+
 /* Its call number is a hash of what it is, so all nodes use the same. The reply has a number
- * that is fresh in the job, and all the contributions. */
+ * that is fresh in the job, and all the contributions, in an order that may differ by node. */
 struct collective_call {
     enum collective_kind kind;
     uint32_t timeout; /* seconds; 0 for none, here and below */
     size_t run_count;
     struct rank_run *runs; /* the participants, in ascending order */
     struct bytes contribution;
+    uint64_t size; /* set by the agent, which leaves out a contribution that is too large */
+};
+
+/* All have come to a collective whose data stayed with the agents. They now pass it round a ring,
+ * in which each takes from the one with the next higher number. */
+struct ring_order {
+    uint32_t number; /* for the reply */
+    uint64_t size;   /* of all contributions */
+    size_t step_count;
+    uint32_t *steps;         /* that take part */
+    const char *last_source; /* the address at which the frame's last agent takes */
+};
+
+struct ring_request {
+    uint32_t number; /* as in the order */
+    uint64_t size;   /* all but what the asking agent has itself */
+};
+
+struct ring_chunk {
+    struct bytes data;
 };
 
 /* The reply has that rank's PMIx data. */
@@ -103,8 +126,11 @@ struct reply {
     struct bytes data;
     size_t name_count;
     struct published_name *names;
+    uint64_t shared_size;       /* if not 0, the data is in a file that comes with the frame */
+    struct shared_data *shared; /* that file, once it is mapped; see transport/shared_data.h */
 };
 
+extern const struct schema ring_order_schema, ring_request_schema, ring_chunk_schema;
 extern const struct schema collective_call_schema, fetch_call_schema, fetched_data_schema,
     publish_call_schema, lookup_call_schema, unpublish_call_schema, spawn_call_schema, reply_schema;
 

@@ -5,10 +5,12 @@
 #include "common/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -16,6 +18,12 @@ enum {
     READ_SIZE = 256 << 10,
     WIDE_SOCKET = 1 << 20,
     KEPT_CAPACITY = 2 << 20, /* an empty buffer that grew past this is given back */
+    HAS_FILE = 1 << 30,      /* added to the type of a frame that a descriptor comes with */
+};
+
+union control_message {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(sizeof(int))];
 };
 
 struct channel {
@@ -26,9 +34,12 @@ struct channel {
     void *owner;
     const char *peer;
     struct cipher *cipher;
-    struct buffer incoming, outgoing; /* as on the socket */
-    struct buffer opened, unsealed;   /* the plain side of a cipher */
-    size_t sent;                      /* of `outgoing` */
+    struct buffer incoming, outgoing;            /* as on the socket */
+    struct buffer opened, unsealed;              /* the plain side of a cipher */
+    size_t sent;                                 /* of `outgoing` */
+    struct buffer files_to_send, files_received; /* descriptors, oldest first */
+    int received_file;
+    void (*drained)(void *owner);
     int write_error;
     bool dispatching, destroyed;
     struct traffic traffic;
@@ -45,6 +56,64 @@ static void shrink_if_empty(struct buffer *buffer)
         buffer_free(buffer);
 }
 
+/* Returns -1 if there is none. */
+static int take_first_file(struct buffer *files)
+{
+    int fd = -1;
+    if (files->length > 0) {
+        memcpy(&fd, files->data, sizeof fd);
+        buffer_drop(files, sizeof fd);
+    }
+    return fd;
+}
+
+static void close_files(struct buffer *files)
+{
+    while (files->length > 0)
+        close(take_first_file(files));
+    buffer_free(files);
+}
+
+/* Each descriptor goes with the very next byte, so it is there before the end of its frame. */
+static ssize_t send_byte_with_file(struct channel *channel)
+{
+    union control_message control = {.header = {.cmsg_len = CMSG_LEN(sizeof(int)),
+                                                .cmsg_level = SOL_SOCKET,
+                                                .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.header), channel->files_to_send.data, sizeof(int));
+    struct iovec byte = {channel->outgoing.data + channel->sent, 1};
+    const struct msghdr message = {.msg_iov = &byte,
+                                   .msg_iovlen = 1,
+                                   .msg_control = &control,
+                                   .msg_controllen = sizeof control};
+    const ssize_t sent = sendmsg(channel->writable.fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent > 0)
+        close(take_first_file(&channel->files_to_send));
+    return sent;
+}
+
+static ssize_t send_bytes(struct channel *channel)
+{
+    if (channel->files_to_send.length > 0)
+        return send_byte_with_file(channel);
+    return send(channel->writable.fd, channel->outgoing.data + channel->sent,
+                channel->outgoing.length - channel->sent, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static ssize_t receive_bytes(struct channel *channel)
+{
+    union control_message control;
+    struct iovec room = {buffer_reserve(&channel->incoming, READ_SIZE), READ_SIZE};
+    struct msghdr message = {.msg_iov = &room,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = CMSG_LEN(sizeof(int))};
+    const ssize_t got = recvmsg(channel->readable.fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (got > 0 && CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_RIGHTS)
+        buffer_append(&channel->files_received, CMSG_DATA(&control.header), sizeof(int));
+    return got;
+}
+
 /* A failed write closes nothing: the peer's last frames may still wait to be read. */
 static bool write_some(struct channel *channel)
 {
@@ -52,8 +121,7 @@ static bool write_some(struct channel *channel)
     if (channel->cipher)
         cipher_seal(channel->cipher, &channel->unsealed, outgoing);
     while (channel->sent < outgoing->length && !channel->write_error) {
-        const ssize_t sent = send(channel->writable.fd, outgoing->data + channel->sent,
-                                  outgoing->length - channel->sent, MSG_NOSIGNAL | MSG_DONTWAIT);
+        const ssize_t sent = send_bytes(channel);
         if (sent >= 0)
             channel->sent += (size_t)sent;
         else if (would_block())
@@ -75,7 +143,12 @@ static bool write_some(struct channel *channel)
 static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)events;
-    if (write_some(watcher->data))
+    struct channel *channel = watcher->data;
+    if (!write_some(channel))
+        return;
+    if (channel->drained && !channel->write_error)
+        channel->drained(channel->owner);
+    if (channel_backlog(channel) == 0 || !channel->drained)
         ev_io_stop(loop, watcher);
 }
 
@@ -83,7 +156,8 @@ static void on_turn_end(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
     (void)events;
     struct channel *channel = watcher->data;
-    if (ev_is_active(&channel->writable) || write_some(channel))
+    /* An owner with more to send is asked in the next turn, so that it holds up nobody else. */
+    if (ev_is_active(&channel->writable) || (write_some(channel) && !channel->drained))
         return;
     ev_io_start(loop, &channel->writable);
     /* TCP widens its own buffer. A Unix socket's is less than one step's credit. */
@@ -123,8 +197,13 @@ static void dispatch(struct channel *channel, struct buffer *frames)
         if (status != FRAME_WHOLE)
             break;
         done += FRAME_HEADER_SIZE + frame.payload.length;
+        if (frame.type & HAS_FILE) {
+            frame.type &= ~HAS_FILE;
+            channel->received_file = take_first_file(&channel->files_received);
+        }
         account_for(channel, "from", &frame);
         channel->handlers->received(channel->owner, &frame);
+        close_once(&channel->received_file);
     }
     channel->dispatching = false;
     buffer_drop(frames, done);
@@ -140,8 +219,7 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     (void)loop, (void)events;
     struct channel *channel = watcher->data;
     struct buffer *incoming = &channel->incoming;
-    const ssize_t got =
-        recv(watcher->fd, buffer_reserve(incoming, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+    const ssize_t got = receive_bytes(channel);
     if (got <= 0) {
         if (got == 0 || !would_block())
             report_closed(channel, got < 0 ? errno : 0);
@@ -151,7 +229,8 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     if (!channel->cipher) {
         dispatch(channel, incoming);
     } else if (cipher_open(channel->cipher, incoming, &channel->opened, &channel->outgoing)) {
-        write_soon(channel); /* a greeting may need its answer */
+        if (channel_backlog(channel) > 0)
+            write_soon(channel); /* a greeting needs its answer, and lets out what was queued */
         dispatch(channel, &channel->opened);
     } else {
         report_closed(channel, EBADMSG);
@@ -164,6 +243,7 @@ struct channel *channel_create(struct ev_loop *loop, int fd, const char *peer,
     struct channel *channel = xcalloc(1, sizeof *channel);
     channel->loop = loop;
     channel->peer = peer;
+    channel->received_file = -1;
     channel_hand_over(channel, handlers, owner);
     ev_io_init(&channel->readable, on_readable, fd, EV_READ);
     ev_io_init(&channel->writable, on_writable, fd, EV_WRITE);
@@ -203,6 +283,11 @@ bool channel_is_greeted(const struct channel *channel)
     return channel->cipher && cipher_is_greeted(channel->cipher);
 }
 
+int channel_socket(const struct channel *channel)
+{
+    return channel->readable.fd;
+}
+
 void channel_destroy(struct channel *channel)
 {
     if (!channel)
@@ -219,6 +304,8 @@ void channel_destroy(struct channel *channel)
     buffer_free(&channel->outgoing);
     buffer_free(&channel->opened);
     buffer_free(&channel->unsealed);
+    close_files(&channel->files_to_send);
+    close_files(&channel->files_received);
     free(channel);
 }
 
@@ -244,6 +331,34 @@ void channel_send_message(struct channel *channel, const struct frame *header,
     frame_parse((struct bytes){queue->data + start, queue->length - start}, &frame);
     account_for(channel, "to", &frame);
     write_soon(channel);
+}
+
+void channel_send_with_file(struct channel *channel, const struct frame *frame, int fd)
+{
+    struct frame marked = *frame;
+    const int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0) {
+        buffer_append(&channel->files_to_send, &copy, sizeof copy);
+        marked.type |= HAS_FILE;
+    }
+    frame_append(send_queue(channel), &marked);
+    account_for(channel, "to", frame);
+    write_soon(channel);
+}
+
+int channel_received_file(const struct channel *channel)
+{
+    return channel->received_file;
+}
+
+size_t channel_backlog(const struct channel *channel)
+{
+    return channel->unsealed.length + channel->outgoing.length - channel->sent;
+}
+
+void channel_on_drained(struct channel *channel, void (*drained)(void *owner))
+{
+    channel->drained = drained;
 }
 
 void channel_flush(struct channel *channel, double seconds)
