@@ -79,18 +79,20 @@ static int open_folder(const char *path)
     return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-bool folder_make(const char *path)
+int folder_make(const char *path)
 {
     /* Again, if another job's agent swept it away before it was locked. */
     while (mkdir(path, S_IRWXU) == 0) {
-        const int fd = open_folder(path);
+        int fd = open_folder(path);
         if (fd < 0 && errno != ENOENT)
             break;
-        if (fd >= 0 && flock(fd, LOCK_SH) == 0 && access(path, F_OK) == 0)
-            return true;
-        close(fd);
+        if (fd >= 0)
+            flock(fd, LOCK_SH); /* where there are no locks, the sweep gets none either */
+        if (fd >= 0 && access(path, F_OK) == 0)
+            return fd;
+        close_once(&fd);
     }
-    return false;
+    return -1;
 }
 
 void folders_sweep(void)

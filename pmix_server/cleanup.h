@@ -13,10 +13,10 @@ bool kill_descendants(bool (*spare)(const void *context, pid_t pid), const void 
 
 /* A fresh name for a step's folder. The caller frees it. */
 char *folder_choose(void);
-/* Makes it, and holds a lock on it for as long as this process lives. Leaves errno set. */
-bool folder_make(const char *path);
+/* Makes it. Returns a descriptor whose lock keeps folders_sweep away, or -1 with errno set. */
+int folder_make(const char *path);
 void folder_remove(const char *path);
-/* Removes this user's folders that nobody holds: Slurm can kill all of pxrund at once. */
+/* Removes this user's folders that nobody holds: their servers were killed. */
 void folders_sweep(void);
 
 #endif

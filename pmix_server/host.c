@@ -126,6 +126,8 @@ bool host_survey(struct host *host, struct error *error)
         !(host->machine = machine_from_topology(host->topology, error)))
         return false;
 
+    for (int i = 0; i < RLIM_NLIMITS; i++)
+        getrlimit(i, &host->own_limits[i]);
     host->shared =
         mmap(NULL, sizeof *host->shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (host->shared == MAP_FAILED)
@@ -142,22 +144,28 @@ bool host_survey(struct host *host, struct error *error)
     return true;
 }
 
-void host_note_slurm_changes(struct host *host, const struct strings *given,
-                             const uint64_t given_limits[RLIM_NLIMITS])
+/* The site's TaskProlog has run for the agent too, and will run for each task. Slurm sets
+ * SLURM_SCRIPT_CONTEXT just before, so what the prolog added comes after that. */
+void host_note_slurm_variables(struct host *host, const struct strings *given)
 {
     static const char *const our_own[] = {"HWLOC_PLUGINS_PATH", "_", NULL};
     for (char **entry = environ; *entry; entry++) {
+        if (strcmp(*entry, "SLURM_SCRIPT_CONTEXT=prolog_task") == 0)
+            break;
         const char *value = strchr(*entry, '=');
+        if (!value || entry_matches(*entry, our_own))
+            continue;
         const char *before = environment_get(given, *entry);
-        if (value && !(before && strcmp(before, value + 1) == 0) && !entry_matches(*entry, our_own))
+        if (!before || (starts_with(*entry, "SLURM") && strcmp(before, value + 1) != 0))
             strings_add(&host->slurm_variables, *entry);
     }
-    /* Many sites keep the login node's small limit on locked memory from the tasks. */
-    for (int i = 0; i < RLIM_NLIMITS; i++) {
-        struct rlimit limit = {0};
-        getrlimit(i, &limit);
-        host->site_sets_limit[i] = host->limits[i] != MIN(given_limits[i], limit.rlim_max);
-    }
+}
+
+void host_note_slurm_changes(struct host *host, const struct strings *given,
+                             const uint64_t given_limits[RLIM_NLIMITS])
+{
+    (void)given_limits;
+    host_note_slurm_variables(host, given);
 }
 
 uint16_t host_claim_node_rank(const struct host *host)

@@ -26,9 +26,9 @@ struct host {
     hwloc_bitmap_t cpus, gpus; /* held */
     struct strings gpu_names;  /* how a visibility variable names each GPU held, in order */
 
-    struct strings slurm_variables;     /* what Slurm set for the agents' step here */
-    uint64_t limits[RLIM_NLIMITS];      /* the soft ones that the agent started with */
-    bool site_sets_limit[RLIM_NLIMITS]; /* Slurm does not let the caller's through */
+    struct strings slurm_variables;         /* what Slurm set for the agents' step here */
+    uint64_t limits[RLIM_NLIMITS];          /* the soft ones that the agent started with */
+    struct rlimit own_limits[RLIM_NLIMITS]; /* what it has raised them to */
 
     struct node_shared *shared;
 };
@@ -40,7 +40,8 @@ bool host_survey(struct host *host, struct error *error);
  * Only ranks need them. */
 bool host_find_devices(struct host *host, struct error *error);
 
-/* Notes where this process differs from the environment and limits that srun had. */
+/* Notes what Slurm and its plugins have added to the environment that srun was `given`. */
+void host_note_slurm_variables(struct host *host, const struct strings *given);
 void host_note_slurm_changes(struct host *host, const struct strings *given,
                              const uint64_t given_limits[RLIM_NLIMITS]);
 

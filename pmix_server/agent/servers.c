@@ -1,10 +1,13 @@
-/* Forks a step server for each launch, relays for it, and cleans up however it ends. */
+/* Gives each launch to a step server, relays for it, and cleans up however it ends. A server that
+ * is idle takes the next launch; one is forked only if there is none. */
+#include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/agent/agent.h"
 #include "pmix_server/cleanup.h"
 #include "pmix_server/step/serve.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,36 +16,83 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* For a step server to heed an order to kill its tasks. It may be stopped, or stuck in a file. */
-static const double PATIENCE = 5;
+/* For a step server to heed an order to kill its tasks. It may be stopped, or stuck in an exec. */
+static const double KILL_TIMEOUT = 5;
+static const double IDLE_TIMEOUT = 5;
 
 struct server_process {
-    LIST_ENTRY(server_process) entry;
+    LIST_ENTRY(server_process) entry; /* in the agent's `servers`, or in `idle_servers` */
     struct agent *agent;
-    uint32_t step;
     pid_t pid; /* 0 once it is reaped */
     int wait_status;
     struct channel *channel; /* NULL once it has closed */
-    char *folder;
+    bool is_idle;
+    ev_timer idle_timeout, kill_timeout;
+
+    uint32_t step;
     bool done, used_mpi, was_stuck;
-    ev_timer patience;
 };
 
-static void report_lost(struct agent *agent, uint32_t step, const char *what, const char *how)
+/* The latest first, so that those which are not needed time out. */
+static LIST_HEAD(, server_process) idle_servers;
+
+static void report_lost(struct agent *agent, uint32_t step, char *text)
 {
-    char *text = xasprintf("%s %s", what, how);
     agent_send_up(agent, step, &(struct message){NODE_LOST, .text = {text}});
     free(text);
 }
 
-static bool is_server(const void *context, pid_t pid)
+static struct server_process *find_server(const struct agent *agent, pid_t pid)
 {
-    const struct agent *agent = context;
-    const struct server_process *server;
+    struct server_process *server;
     LIST_FOREACH (server, &agent->servers, entry)
         if (server->pid == pid)
-            return true;
-    return false;
+            return server;
+    LIST_FOREACH (server, &idle_servers, entry)
+        if (server->pid == pid)
+            return server;
+    return NULL;
+}
+
+static bool is_server(const void *agent, pid_t pid)
+{
+    return find_server(agent, pid) != NULL;
+}
+
+static void stop_idling(struct server_process *server)
+{
+    ev_timer_stop(server->agent->loop, &server->idle_timeout);
+    server->is_idle = false;
+    LIST_REMOVE(server, entry);
+    LIST_INSERT_HEAD(&server->agent->servers, server, entry);
+}
+
+/* An idle server then exits. Any other kills its tasks first. */
+static void hang_up(struct server_process *server)
+{
+    if (server->is_idle)
+        stop_idling(server);
+    channel_destroy(server->channel);
+    server->channel = NULL;
+}
+
+static void dismiss_idle_servers(void)
+{
+    while (!LIST_EMPTY(&idle_servers))
+        hang_up(LIST_FIRST(&idle_servers));
+}
+
+static char *describe_loss(const struct server_process *server)
+{
+    if (server->was_stuck)
+        return xstrdup("its step server was stopped, or stuck in a file system");
+    const int status = server->wait_status;
+    const bool crashed = is_crash(status) || (WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+    char *how = describe_end(status);
+    char *text = xasprintf("its step server %s%s", how,
+                           crashed ? ", which is a bug in pxrun; --debug-dir records where" : "");
+    free(how);
+    return text;
 }
 
 /* Returns false while processes that the server left behind are still dying. */
@@ -52,64 +102,85 @@ static bool clean_up_after(struct server_process *server)
         return true;
     if (kill_descendants(is_server, server->agent))
         return false;
-    folder_remove(server->folder);
-    char *how = describe_end(server->wait_status);
-    report_lost(server->agent, server->step, "its step server",
-                server->was_stuck ? "was stuck, perhaps in a file of --input or --output" : how);
-    free(how);
+    folders_sweep();
+    report_lost(server->agent, server->step, describe_loss(server));
     return true;
 }
 
-static void bury_the_ended(struct agent *agent)
+static void remove_ended_servers(struct agent *agent)
 {
+    bool used_mpi = false;
     for (struct server_process *next, *server = LIST_FIRST(&agent->servers); server;
          server = next) {
         next = LIST_NEXT(server, entry);
         if (server->pid || server->channel || !clean_up_after(server))
             continue;
-        /* This step's server had to find the devices itself. Spare the next one that. */
-        if (server->used_mpi && !agent->retiring)
-            host_find_devices(&agent->host, &(struct error){0});
-        ev_timer_stop(agent->loop, &server->patience);
+        used_mpi |= server->used_mpi;
+        ev_timer_stop(agent->loop, &server->kill_timeout);
         LIST_REMOVE(server, entry);
-        free(server->folder);
         free(server);
+    }
+    /* That step's server had to find the devices itself. Spare later ones that. */
+    if (used_mpi && !agent->retiring && !agent->host.topology_has_devices) {
+        host_find_devices(&agent->host, &(struct error){0});
+        dismiss_idle_servers();
     }
     agent_consider_leaving(agent);
 }
 
-static void on_patience_spent(struct ev_loop *loop, ev_timer *timer, int events)
+static void on_kill_timeout(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)events;
     struct server_process *server = timer->data;
     ev_timer_stop(loop, timer);
+    log_debug("the server of step %u does not answer", server->step);
     server->was_stuck = server->pid > 0 && kill(server->pid, SIGKILL) == 0;
 }
 
-static void expect_obedience(struct server_process *server)
+static void on_idle_timeout(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    if (!ev_is_active(&server->patience))
-        ev_timer_again(server->agent->loop, &server->patience);
+    (void)loop, (void)events;
+    hang_up(timer->data);
+}
+
+static void start_kill_timeout(struct server_process *server)
+{
+    if (!ev_is_active(&server->kill_timeout))
+        ev_timer_again(server->agent->loop, &server->kill_timeout);
+}
+
+static void start_idling(struct server_process *server)
+{
+    assert(server->done && !server->is_idle);
+    struct agent *agent = server->agent;
+    ev_timer_stop(agent->loop, &server->kill_timeout);
+    if (agent->retiring || !server->pid) {
+        hang_up(server);
+        remove_ended_servers(agent);
+        return;
+    }
+    server->is_idle = true;
+    LIST_REMOVE(server, entry);
+    LIST_INSERT_HEAD(&idle_servers, server, entry);
+    ev_timer_again(agent->loop, &server->idle_timeout);
 }
 
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct server_process *server = owner;
+    const struct agent *agent = server->agent;
     if (frame->type == NODE_KILLING) {
-        ev_timer_stop(server->agent->loop, &server->patience);
+        ev_timer_stop(agent->loop, &server->kill_timeout);
+        return;
+    }
+    if (frame->type == NODE_IDLE) {
+        start_idling(server);
         return;
     }
     server->done |= frame->type == NODE_DONE;
     server->used_mpi |= frame->type == NODE_JOINED;
-    const struct agent *agent = server->agent;
     channel_send(agent->parent, &(struct frame){frame->type, server->step, agent->number,
                                                 agent->number, frame->payload});
-}
-
-static void hang_up(struct server_process *server)
-{
-    channel_destroy(server->channel);
-    server->channel = NULL;
 }
 
 static void on_closed(void *owner, int cause)
@@ -117,33 +188,51 @@ static void on_closed(void *owner, int cause)
     (void)cause;
     struct server_process *server = owner;
     hang_up(server);
-    bury_the_ended(server->agent);
+    remove_ended_servers(server->agent);
+}
+
+/* Returns NULL with errno set. */
+static struct server_process *fork_server(struct agent *agent)
+{
+    static const struct channel_handlers handlers = {.received = on_frame, .closed = on_closed};
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return NULL;
+    const pid_t pid = fork();
+    if (pid == 0)
+        step_serve(&agent->host, agent->number, ends[1]);
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return NULL;
+    }
+    struct server_process *server = xcalloc(1, sizeof *server);
+    *server = (struct server_process){.agent = agent, .pid = pid};
+    server->channel = channel_create(agent->loop, ends[0], "step server", &handlers, server);
+    ev_timer_init(&server->kill_timeout, on_kill_timeout, 0, KILL_TIMEOUT);
+    ev_timer_init(&server->idle_timeout, on_idle_timeout, 0, IDLE_TIMEOUT);
+    server->kill_timeout.data = server->idle_timeout.data = server;
+    LIST_INSERT_HEAD(&agent->servers, server, entry);
+    return server;
 }
 
 void servers_launch(struct agent *agent, const struct frame *frame)
 {
-    static const struct channel_handlers handlers = {on_frame, on_closed};
-    char *folder = folder_choose();
-    int ends[2] = {-1, -1};
-    const pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
-    if (pid == 0)
-        step_serve(&agent->host, agent->number, folder, frame->payload, ends[1]);
-    if (pid < 0) {
-        report_lost(agent, frame->id,
-                    "cannot start a step server (see ulimit -u and -n):", strerror(errno));
-        close_once(&ends[0]);
-        close_once(&ends[1]);
-        free(folder);
+    struct server_process *server = LIST_FIRST(&idle_servers);
+    if (server)
+        stop_idling(server);
+    else
+        server = fork_server(agent);
+    if (!server) {
+        report_lost(
+            agent, frame->id,
+            xasprintf("cannot start a step server (see ulimit -u and -n): %s", strerror(errno)));
         return;
     }
-    close(ends[1]);
-    struct server_process *server = xcalloc(1, sizeof *server);
-    *server =
-        (struct server_process){.agent = agent, .step = frame->id, .pid = pid, .folder = folder};
-    server->channel = channel_create(agent->loop, ends[0], "step server", &handlers, server);
-    ev_timer_init(&server->patience, on_patience_spent, 0, PATIENCE);
-    server->patience.data = server;
-    LIST_INSERT_HEAD(&agent->servers, server, entry);
+    log_debug("process %d serves step %u", server->pid, frame->id);
+    server->step = frame->id;
+    server->done = false;
+    channel_send(server->channel, frame);
 }
 
 void servers_deliver(struct agent *agent, const struct frame *frame)
@@ -156,7 +245,7 @@ void servers_deliver(struct agent *agent, const struct frame *frame)
         struct message order;
         if (frame->type == STEP_SIGNAL && frame_decode(frame, &order) &&
             order.signal.number == SIGKILL)
-            expect_obedience(server);
+            start_kill_timeout(server);
     }
 }
 
@@ -173,23 +262,24 @@ void servers_reap(struct agent *agent)
 {
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        struct server_process *server;
-        LIST_FOREACH (server, &agent->servers, entry) {
-            if (server->pid == pid) {
-                server->pid = 0;
-                server->wait_status = status;
-            }
-        }
+        struct server_process *server = find_server(agent, pid);
+        if (!server)
+            continue;
+        server->pid = 0;
+        server->wait_status = status;
+        if (server->is_idle)
+            hang_up(server);
     }
-    bury_the_ended(agent);
+    remove_ended_servers(agent);
 }
 
 void servers_abandon(struct agent *agent)
 {
+    dismiss_idle_servers();
     struct server_process *server;
     LIST_FOREACH (server, &agent->servers, entry) {
         hang_up(server);
-        expect_obedience(server);
+        start_kill_timeout(server);
     }
-    bury_the_ended(agent);
+    remove_ended_servers(agent);
 }

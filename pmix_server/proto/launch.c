@@ -60,6 +60,7 @@ static const struct field launch_fields[] = {
     {FIELD(launch, task_epilog)},
     {FIELD(launch, umask)},
     {STRUCT(launch, site, site_rules_schema)},
+    {STRUCT(launch, helpers, helper_setup_schema)},
     {FIELD(launch, nice)},
     {FIELD(launch, kill_wait)},
     {FIELD(launch, kill_wait_was_asked)},

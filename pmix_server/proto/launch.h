@@ -2,6 +2,7 @@
 #ifndef PROTO_LAUNCH_H
 #define PROTO_LAUNCH_H
 
+#include "pmix_server/proto/backend_request.h"
 #include "pmix_server/proto/client_messages.h"
 
 #include <sys/resource.h>
@@ -72,7 +73,8 @@ struct launch {
     char *task_prolog, *task_epilog;
     uint32_t umask;
     struct site_rules site;
-    int nice; /* the caller's */
+    struct helper_setup helpers; /* set by the hub if srun carries out the plan */
+    int nice;                    /* the caller's */
     uint32_t kill_wait;
     bool kill_wait_was_asked; /* and so holds for what the tasks leave running with their output */
     struct resource_limit limits[RLIM_NLIMITS];

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,6 +28,12 @@ void binding_of_task(const struct task *task, struct binding *binding)
     binding->memory_policy = task->slot->memory_policy;
     if (binding->memory_policy != MEMORY_DEFAULT)
         binding->memory_nodes = mask_of(task->slot->memory_nodes);
+}
+
+void binding_free(struct binding *binding)
+{
+    free(binding->cpus.words);
+    free(binding->memory_nodes.words);
 }
 
 bool binding_apply_cpus(const struct binding *binding)

@@ -16,6 +16,7 @@ struct binding {
 };
 
 void binding_of_task(const struct task *task, struct binding *binding);
+void binding_free(struct binding *binding);
 
 /* These bind the calling process with system calls alone, and leave errno set on failure. */
 bool binding_apply_cpus(const struct binding *binding);

@@ -68,6 +68,18 @@ struct calls *calls_create(struct server *server)
     return calls;
 }
 
+void calls_destroy(struct calls *calls)
+{
+    calls_flush(calls);
+    for (struct call *next, *call = TAILQ_FIRST(&calls->unanswered); call; call = next) {
+        next = TAILQ_NEXT(call, entry);
+        free(call);
+    }
+    ev_async_stop(calls->server->loop, &calls->wake);
+    pthread_mutex_destroy(&calls->lock);
+    free(calls);
+}
+
 static void enqueue(struct calls *calls, const struct message *message, struct callback callback)
 {
     struct call *call = xcalloc(1, sizeof *call + callback.context_size);

@@ -15,6 +15,8 @@ struct callback {
 };
 
 struct calls *calls_create(struct server *server);
+/* No other thread may still ask. Questions that are open get no answer. */
+void calls_destroy(struct calls *calls);
 
 /* For a message that has no answer. */
 void calls_post(struct calls *calls, const struct message *message);

@@ -14,6 +14,7 @@
 #include "pmix_server/step/output.h"
 #include "pmix_server/step/scripts.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -39,6 +40,7 @@ struct children {
     struct server *server;
     struct input *input;
     struct strays *strays;
+    struct variables *of_parts; /* the tasks' environments share these strings */
     struct child *list; /* by local rank */
     size_t count;
     size_t unfinished; /* tasks that were started and are not TASK_ENDED */
@@ -74,6 +76,21 @@ struct children *children_create(struct server *server, struct input *input, str
     ev_init(&children->report, on_report_due);
     children->report.data = children;
     return children;
+}
+
+void children_destroy(struct children *children)
+{
+    assert(children->unfinished == 0 && !ev_is_active(&children->report));
+    for (size_t i = 0; i < children->count; i++) {
+        exec_plan_free(&children->list[i].plan);
+        free(children->list[i].start_failure);
+    }
+    for (size_t part = 0; children->of_parts && part < children->server->launch.program_count; part++)
+        variables_free(&children->of_parts[part]);
+    free(children->of_parts);
+    free(children->list);
+    free(children->unreported.ends);
+    free(children);
 }
 
 static void count_start(struct child *child)
@@ -148,6 +165,7 @@ static bool plan_task(struct child *child, const struct variables *shared, struc
     environment_of_task(task, &task->environment);
     hooks_task_environment(task, &task->environment);
     task_command(task, &child->plan.argv);
+    child->plan.hold = task->server->launch.hold_tasks;
     return output_attach(task->server->output, task, &child->plan, error) &&
            input_attach(child->children->input, task, &child->plan, error) &&
            hooks_before_exec(task, &child->plan, error);
@@ -176,8 +194,8 @@ bool children_start(struct children *children, struct error *error)
     struct server *server = children->server;
     if (!exec_check(server, error))
         return false;
-    /* By part. The tasks' environments share these strings, so they stay. */
     struct variables *shared = xcalloc(server->launch.program_count, sizeof *shared);
+    children->of_parts = shared;
     for (size_t part = 0; part < server->launch.program_count; part++) {
         environment_of_part(server, part, &shared[part]);
         hooks_step_environment(server, &shared[part]);
@@ -199,7 +217,6 @@ bool children_start(struct children *children, struct error *error)
         if (!going)
             exec_plan_close(&children->list[i].plan);
     }
-    free(shared);
     return going;
 }
 
@@ -266,7 +283,8 @@ static void take_end(struct child *child, int wait_status, const struct rusage *
         finish(child);
 }
 
-static void take_status(struct children *children, pid_t pid, int wait_status,
+/* Returns false if the process is neither a task nor a script. */
+static bool take_status(struct children *children, pid_t pid, int wait_status,
                         const struct rusage *usage)
 {
     for (size_t i = 0; i < children->count; i++) {
@@ -274,26 +292,41 @@ static void take_status(struct children *children, pid_t pid, int wait_status,
         if (child->task->script_pid == pid) {
             struct error error;
             follow_scripts(child, scripts_take_end(child->scripts, wait_status, &error), &error);
-            return;
+            return true;
         }
         if (child->task->pid == pid && task_is_alive(child->task)) {
             if (WIFSTOPPED(wait_status))
                 take_stop(child);
             else
                 take_end(child, wait_status, usage);
-            return;
+            return true;
         }
     }
+    return false;
+}
+
+static void take_stray(const struct children *children, pid_t session, const struct rusage *usage)
+{
+    for (size_t i = 0; i < children->count; i++)
+        if (children->list[i].task->pid == session)
+            hooks_stray_ended(children->list[i].task, usage);
 }
 
 void children_reap(struct children *children)
 {
-    int wait_status;
-    struct rusage usage;
-    pid_t pid;
-    while ((pid = wait4(-1, &wait_status, WNOHANG, &usage)) > 0)
-        take_status(children, pid, wait_status, &usage);
-    children->any_remain = pid == 0;
+    for (;;) {
+        /* A look first, since the session of a process can be asked only until it is reaped. */
+        siginfo_t ended = {0};
+        children->any_remain = waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
+        if (ended.si_pid == 0)
+            return;
+        const pid_t session = getsid(ended.si_pid);
+        int wait_status;
+        struct rusage usage;
+        if (wait4(ended.si_pid, &wait_status, WNOHANG, &usage) > 0 &&
+            !take_status(children, ended.si_pid, wait_status, &usage))
+            take_stray(children, session, &usage);
+    }
 }
 
 bool children_finish(struct children *children)

@@ -6,6 +6,8 @@
 #include "pmix_server/step/strays.h"
 
 struct children *children_create(struct server *server, struct input *input, struct strays *strays);
+/* For after children_finish has returned true. */
+void children_destroy(struct children *children);
 
 /* Starts every task. Whatever can fail for want of descriptors or files comes before any does. */
 bool children_start(struct children *children, struct error *error);

@@ -2,11 +2,9 @@
 
 #include "common/environment.h"
 #include "common/filename.h"
-#include "common/limits.h"
 #include "common/memory.h"
 #include "pmix_server/step/exec.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,13 +67,6 @@ static void set_from_buffer(struct variables *environment, const char *name, str
     buffer_free(value);
 }
 
-/* Slurm and the plugins that come with it set these for a task, by its node. */
-static const char *const of_slurm[] = {
-    "SLURM*",     "SLINGSHOT_*",     "FI_CXI_*",
-    "CUDA_MPS_*", "OFFLOAD_DEVICES", "OMPI_MCA_btl_openib_if_include",
-    "DISPLAY",    "XAUTHORITY",      NULL,
-};
-
 /* The job's own variables, and srun's default for TMPDIR, give way to the caller's. */
 static bool gives_way(const char *entry)
 {
@@ -83,32 +74,8 @@ static bool gives_way(const char *entry)
            strcmp(entry, "TMPDIR=/tmp") == 0;
 }
 
-static bool is_name_character(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
-static bool mentions(const struct buffer *script, const char *entry)
-{
-    const size_t length = strcspn(entry, "=");
-    const char *start = script->data, *end = start + script->length;
-    for (const char *at = start; at && (at = memmem(at, (size_t)(end - at), entry, length)); at++)
-        if ((at == start || !is_name_character(at[-1])) &&
-            (at + length == end || !is_name_character(at[length])))
-            return true;
-    return false;
-}
-
-/* The site's TaskProlog ran for the agent too, with the first command's variables, and nothing
- * marks what it exported then. It is about to run for each task. So of what is not known to be
- * Slurm's, all that the script mentions is left out. The rest is likely a SPANK plugin's, and only
- * fills gaps. */
 static void add_node_variables(const struct server *server, struct variables *environment)
 {
-    const char *prolog = server->launch.site.task_prolog;
-    struct buffer script = {0};
-    if (prolog)
-        buffer_read_file(&script, prolog, MAX_TEXT_FILE, &(struct error){0});
     const struct strings *entries = &server->host->slurm_variables;
     for (size_t i = 0; i < entries->count; i++) {
         const char *entry = entries->items[i], *value = strchr(entry, '=') + 1;
@@ -116,15 +83,11 @@ static void add_node_variables(const struct server *server, struct variables *en
         if (!starts_with(entry, "SLURM_STEP_RESV_PORTS=") &&
             (entry_matches(entry, of_another_step) || entry_matches(entry, of_the_bootstrap)))
             continue;
-        const bool may_be_prologs = prolog && !entry_matches(entry, of_slurm);
-        if (may_be_prologs && mentions(&script, entry))
-            continue;
-        if (may_be_prologs || gives_way(entry))
+        if (gives_way(entry))
             variable_suggest(environment, entry, value);
         else
             variable_set(environment, entry, value);
     }
-    buffer_free(&script);
     if (server->host->in_slurm_step)
         variable_suggest(environment, "TMPDIR", FALLBACK_DIRECTORY);
 }
@@ -260,7 +223,10 @@ static void describe_node(const struct server *server, struct variables *environ
     /* As under srun, threads that the step holds and leaves idle count too. */
     hwloc_bitmap_t cpus = must(hwloc_bitmap_dup(layout->step_cpus));
     machine_add_siblings(server->host->machine, cpus);
-    variable_set_number(environment, "SLURM_CPUS_ON_NODE", (uint64_t)hwloc_bitmap_weight(cpus));
+    size_t cpu_count = (size_t)hwloc_bitmap_weight(cpus);
+    if (layout->cpus_are_cores)
+        cpu_count = machine_count_cores(server->host->machine, cpus);
+    variable_set_number(environment, "SLURM_CPUS_ON_NODE", cpu_count);
     hwloc_bitmap_free(cpus);
     struct buffer list = {0};
     for (size_t i = 0; i < layout->task_count; i++)

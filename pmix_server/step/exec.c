@@ -102,27 +102,60 @@ void exec_plan_close(struct exec_plan *plan)
         close_once(&plan->passed[i]);
 }
 
-bool exec_check(struct server *server, struct error *error)
+void exec_plan_free(struct exec_plan *plan)
+{
+    strings_free(&plan->argv);
+    binding_free(&plan->binding);
+}
+
+static bool check_directory(struct server *server, const struct program *program,
+                            struct error *error)
+{
+    char *inside = xasprintf("%s/.", program->directory);
+    const int cause = access(inside, X_OK) == 0 ? 0 : errno;
+    free(inside);
+    if (cause && program->directory_was_asked)
+        return fail(error, "cannot enter --chdir=%s: %s", program->directory, strerror(cause));
+    if (cause)
+        server_note(server, "cannot enter %s (%s), so the tasks start in %s", program->directory,
+                    strerror(cause), FALLBACK_DIRECTORY);
+    return true;
+}
+
+static void check_limits(struct server *server)
 {
     const struct launch *launch = &server->launch;
-    for (size_t i = 0; i < launch->program_count; i++) {
-        const struct program *program = &launch->programs[i];
-        if (chdir(program->directory) == 0)
-            continue;
-        if (program->directory_was_asked)
-            return fail_errno(error, "cannot enter --chdir=%s", program->directory);
-        server_note(server, "cannot enter %s (%s), so the tasks start in %s", program->directory,
-                    strerror(errno), FALLBACK_DIRECTORY);
-    }
     for (int i = 0; launch->limits_were_asked && i < RLIM_NLIMITS; i++) {
-        struct rlimit limit;
-        getrlimit(i, &limit);
-        if (launch->limits[i].propagated && launch->limits[i].soft > limit.rlim_max)
+        const rlim_t hard = server->host->own_limits[i].rlim_max;
+        if (launch->limits[i].propagated && launch->limits[i].soft > hard)
             server_note(server,
                         "--propagate: a limit is above this node's hard limit of %llu, "
                         "so the tasks get that",
-                        (unsigned long long)limit.rlim_max);
+                        (unsigned long long)hard);
     }
+}
+
+/* Under PropagatePrioProcess the agents are as nice as the command that started them. */
+static void check_nice(struct server *server)
+{
+    enum { NICEST = 20 }; /* RLIMIT_NICE counts down from this */
+    if (!server->launch.site.propagate_nice || geteuid() == 0)
+        return;
+    const int own = getpriority(PRIO_PROCESS, 0), wanted = server->launch.nice;
+    if (wanted < own && (rlim_t)(NICEST - wanted) > server->host->own_limits[RLIMIT_NICE].rlim_cur)
+        server_note(server,
+                    "the tasks run at nice %d, as the command that started the agents did; "
+                    "pxrun --stop has them started afresh",
+                    own);
+}
+
+bool exec_check(struct server *server, struct error *error)
+{
+    for (size_t i = 0; i < server->launch.program_count; i++)
+        if (!check_directory(server, &server->launch.programs[i], error))
+            return false;
+    check_limits(server);
+    check_nice(server);
     return true;
 }
 
@@ -155,6 +188,15 @@ static bool take_descriptors(const struct exec_plan *plan)
     return true;
 }
 
+/* The server ignores no signal, unless libpmix has made it ignore SIGPIPE. */
+static void unblock_signals(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    signal(SIGPIPE, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 static enum failure set_up(const struct exec *exec)
 {
     const struct exec_plan *plan = exec->plan;
@@ -163,6 +205,8 @@ static enum failure set_up(const struct exec *exec)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != exec->parent)
         return FAILED_ORPHANED;
+    /* For --backtrace, where Yama lets only ancestors trace. */
+    prctl(PR_SET_PTRACER, exec->parent);
     if (exec->pid_text)
         write_number(exec->pid_text, getpid());
     umask(plan->task->server->launch.umask);
@@ -180,7 +224,7 @@ static enum failure set_up(const struct exec *exec)
     /* This fails where the caller is less nice than the agent. */
     if (plan->task->server->launch.site.propagate_nice)
         setpriority(PRIO_PROCESS, 0, plan->task->server->launch.nice);
-    signals_reset();
+    unblock_signals();
     return FAILED_NOT;
 }
 
@@ -266,11 +310,10 @@ static void choose_limits(struct exec *exec, const struct server *server)
     const struct launch *launch = &server->launch;
     for (int i = 0; i < RLIM_NLIMITS; i++) {
         uint64_t wanted = server->host->limits[i];
-        if (launch->limits[i].propagated &&
-            (launch->limits_were_asked || !server->host->site_sets_limit[i]))
+        if (launch->limits[i].propagated)
             wanted = launch->limits[i].soft;
         struct rlimit *limit = &exec->limits[i];
-        getrlimit(i, limit);
+        *limit = server->host->own_limits[i];
         wanted = MIN(wanted, limit->rlim_max);
         exec->limit_differs[i] = wanted != limit->rlim_cur;
         limit->rlim_cur = wanted;

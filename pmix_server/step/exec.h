@@ -29,6 +29,8 @@ void exec_plan_init(struct exec_plan *plan, struct task *task);
 bool exec_plan_pass(struct exec_plan *plan, int fd, int number, struct error *error);
 /* Closes this process's copies of the descriptors. */
 void exec_plan_close(struct exec_plan *plan);
+/* Frees its memory, and closes nothing. */
+void exec_plan_free(struct exec_plan *plan);
 
 /* Checks once, before any fork, what would go wrong for every task alike. */
 bool exec_check(struct server *server, struct error *error);

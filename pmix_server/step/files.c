@@ -10,6 +10,7 @@
 #include "common/process.h"
 #include "pmix_server/step/worker.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -58,7 +59,6 @@ struct task_files {
 struct files {
     struct server *server;
     void (*on_room)(struct server *server);
-    struct worker *worker;
     STAILQ_HEAD(, file) all;
     struct task_files *by_task;
     size_t busy; /* files that are being opened, written or closed */
@@ -83,7 +83,7 @@ static void set_state(struct file *file, enum file_state state)
 static void give_to_worker(struct file *file, void (*run)(void *), void (*done)(void *))
 {
     file->job = (struct worker_job){.run = run, .done = done, .context = file};
-    worker_add(file->files->worker, &file->job);
+    worker_add(file->files->server->worker, &file->job);
 }
 
 static void lose_output(struct file *file, const char *why)
@@ -287,6 +287,15 @@ bool files_close(struct files *files)
     return files_are_idle(files);
 }
 
+bool files_are_closed(const struct files *files)
+{
+    const struct file *file;
+    STAILQ_FOREACH (file, &files->all, entry)
+        if (file->state != FILE_CLOSED)
+            return false;
+    return true;
+}
+
 static bool is_stalled(const struct file *file)
 {
     return is_busy(file->state) && monotonic_seconds() - file->last_progress > STALL_TIMEOUT;
@@ -340,9 +349,23 @@ struct files *files_create(struct server *server, void (*on_room)(struct server 
     struct files *files = xcalloc(1, sizeof *files);
     files->server = server;
     files->on_room = on_room;
-    files->worker = worker_create(server->loop);
     STAILQ_INIT(&files->all);
     ev_timer_init(&files->stall_check, on_stall_check, 0, STALL_TIMEOUT / 4);
     files->stall_check.data = files;
     return files;
+}
+
+void files_destroy(struct files *files)
+{
+    assert(files_are_closed(files));
+    for (struct file *next, *file = STAILQ_FIRST(&files->all); file; file = next) {
+        next = STAILQ_NEXT(file, entry);
+        buffer_free(&file->pending);
+        buffer_free(&file->writing);
+        free(file->path);
+        free(file);
+    }
+    ev_timer_stop(files->server->loop, &files->stall_check);
+    free(files->by_task);
+    free(files);
 }

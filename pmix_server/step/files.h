@@ -9,6 +9,8 @@ struct file;
 
 /* `on_room` is called when a file that was full may take more. */
 struct files *files_create(struct server *server, void (*on_room)(struct server *server));
+/* Only if files_are_closed: the worker may still have one that was given up. */
+void files_destroy(struct files *files);
 
 /* Starts opening every task's files. One that cannot be opened is a fault of the step. */
 void files_open(struct files *files);
@@ -16,7 +18,8 @@ void files_open(struct files *files);
 bool files_close(struct files *files);
 /* Whether no file is being opened or written. */
 bool files_are_idle(const struct files *files);
-
+/* Whether every one was closed in good order. */
+bool files_are_closed(const struct files *files);
 /* Whether some file has taken nothing for seconds. */
 bool files_are_stalled(const struct files *files);
 

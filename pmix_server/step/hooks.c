@@ -10,6 +10,16 @@ enum { MAX_PLUGINS = 32 };
 /* Those whose `prepare` has been called. */
 static const struct plugin *active[MAX_PLUGINS];
 static size_t active_count;
+/* Some other plugin has taken a message, and so may hold something of this step. */
+static bool inactive_was_used;
+
+static bool is_active(const struct plugin *plugin)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i] == plugin)
+            return true;
+    return false;
+}
 
 bool hooks_prepare(struct server *server, struct error *error)
 {
@@ -70,11 +80,21 @@ void hooks_task_ended(struct task *task, const struct rusage *usage, struct task
             active[i]->task_ended(task, usage, end);
 }
 
+void hooks_stray_ended(struct task *task, const struct rusage *usage)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->stray_ended)
+            active[i]->stray_ended(task, usage);
+}
+
 void hooks_take_message(struct server *server, const struct message *message)
 {
-    for (size_t i = 0; plugins[i]; i++)
-        if (plugins[i]->take_message && plugins[i]->take_message(server, message))
+    for (size_t i = 0; plugins[i]; i++) {
+        if (plugins[i]->take_message && plugins[i]->take_message(server, message)) {
+            inactive_was_used |= !is_active(plugins[i]);
             return;
+        }
+    }
     log_debug("no plugin takes %s", message_name(message->type));
 }
 
@@ -91,4 +111,16 @@ bool hooks_may_exit(const struct server *server)
         if (active[i]->may_exit && !active[i]->may_exit(server))
             return false;
     return true;
+}
+
+bool hooks_forget(struct server *server)
+{
+    for (; active_count > 0; active_count--) {
+        const struct plugin *plugin = active[active_count - 1];
+        if (!plugin->forget || !plugin->forget(server)) {
+            log_debug("plugin %s keeps this process from serving another step", plugin->name);
+            return false;
+        }
+    }
+    return !inactive_was_used;
 }

@@ -78,6 +78,16 @@ static void close_sink(struct sink *sink)
     sink->open = false;
 }
 
+void input_destroy(struct input *input)
+{
+    for (size_t i = 0; i < sink_count(input); i++)
+        close_sink(&input->sinks[i]);
+    close_once(&input->spool);
+    buffer_free(&input->recent);
+    free(input->sinks);
+    free(input);
+}
+
 static void confirm_if_there_is_room(struct input *input)
 {
     struct server *server = input->server;

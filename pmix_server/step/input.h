@@ -6,6 +6,7 @@
 #include "pmix_server/step/exec.h"
 
 struct input *input_create(struct server *server);
+void input_destroy(struct input *input);
 
 bool input_attach(struct input *input, struct task *task, struct exec_plan *plan,
                   struct error *error);

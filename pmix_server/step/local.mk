@@ -10,6 +10,7 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/files.c pmix_server/step/files.h \
 	pmix_server/step/hooks.c pmix_server/step/hooks.h \
 	pmix_server/step/input.c pmix_server/step/input.h \
+	pmix_server/step/lifecycle.c pmix_server/step/lifecycle.h \
 	pmix_server/step/output.c pmix_server/step/output.h \
 	pmix_server/step/plugin.h \
 	pmix_server/step/scripts.c pmix_server/step/scripts.h \

@@ -4,6 +4,7 @@
 #include "common/process.h"
 #include "pmix_server/step/files.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -58,6 +59,14 @@ struct output *output_create(struct server *server)
     const bool alone = server->info.map.task_count == 1 && !server->info.parent_step;
     output->by_lines = !launch->pty && (launch->label || !alone);
     return output;
+}
+
+void output_destroy(struct output *output)
+{
+    assert(TAILQ_EMPTY(&output->open));
+    close_once(&output->terminal);
+    buffer_free(&output->outgoing);
+    free(output);
 }
 
 static void append_labelled(struct buffer *outgoing, const struct outlet *outlet, struct bytes text)

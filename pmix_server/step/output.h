@@ -6,6 +6,8 @@
 #include "pmix_server/step/exec.h"
 
 struct output *output_create(struct server *server);
+/* For after output_drain has returned true. */
+void output_destroy(struct output *output);
 
 /* Makes the task's output and error streams. Under --pty the first is its terminal. */
 bool output_attach(struct output *output, struct task *task, struct exec_plan *plan,

@@ -1,6 +1,6 @@
 /* What a plugin of the step server is: a set of hooks, any of which may be NULL. They run on the
- * loop's thread, in the order of plugins/table.c, and must not block. A process serves one step,
- * so a plugin keeps its state in a static struct of its own. */
+ * loop's thread, in the order of plugins/table.c, and must not block. A process serves one step at
+ * a time, so a plugin keeps its state in a static struct of its own. */
 #ifndef STEP_PLUGIN_H
 #define STEP_PLUGIN_H
 
@@ -28,6 +28,8 @@ struct plugin {
     /* Its process is reaped, and `end` is about to go to the hub; a text put there must last.
      * Comes for a failed exec too. */
     void (*task_ended)(struct task *task, const struct rusage *usage, struct task_end *end);
+    /* A process that outlived its parent is reaped. It was in that task's session. */
+    void (*stray_ended)(struct task *task, const struct rusage *usage);
 
     /* Offered each message that the server has no use for, in any state: there may be no tasks
      * yet. Returns whether it was the plugin's. */
@@ -37,7 +39,18 @@ struct plugin {
     void (*finish)(struct server *server);
     /* Asked after each turn of the loop from then on, for as long as the agent is there. */
     bool (*may_exit)(const struct server *server);
+    /* The step is over, and the process could serve another. It stops its watchers, frees what it
+     * holds, zeroes its state and returns true. If it returns false, or a plugin that the step
+     * wanted lacks this hook, the process exits instead, which is only slower. */
+    bool (*forget)(struct server *server);
 };
+
+/* The `forget` of a plugin that has no state. */
+static inline bool plugin_keeps_nothing(struct server *server)
+{
+    (void)server;
+    return true;
+}
 
 /* Ends in NULL. */
 extern const struct plugin *const plugins[];

@@ -148,6 +148,7 @@ void scripts_destroy(struct scripts *scripts)
     forget_process(scripts);
     stop_reading(scripts);
     buffer_free(&scripts->printed);
+    exec_plan_free(&scripts->plan);
     free(scripts);
 }
 

@@ -3,6 +3,7 @@
 #include "common/filename.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/process.h"
 #include "pmix_server/cleanup.h"
 
 #include <assert.h>
@@ -57,11 +58,18 @@ void server_fault(struct server *server, const struct error *error)
 
 bool server_make_folder(struct server *server, struct error *error)
 {
-    static bool made;
-    if (!made && !folder_make(server->folder))
+    if (server->folder_lock < 0)
+        server->folder_lock = folder_make(server->folder);
+    if (server->folder_lock < 0)
         return fail_errno(error, "cannot make %s", server->folder);
-    made = true;
     return true;
+}
+
+void server_remove_folder(struct server *server)
+{
+    if (server->folder_lock >= 0)
+        folder_remove(server->folder);
+    close_once(&server->folder_lock);
 }
 
 struct task *server_task(const struct server *server, uint32_t rank)

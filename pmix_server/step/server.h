@@ -1,5 +1,5 @@
 /* What the parts of a step server share: the step, its tasks on this node, and the way to the
- * hub. All of it lives as long as the process does. docs/step-server.md has the whole picture. */
+ * hub. All of it lives as long as the step does. docs/step-server.md has the whole picture. */
 #ifndef STEP_SERVER_H
 #define STEP_SERVER_H
 
@@ -49,9 +49,11 @@ struct server {
     struct calls *calls;   /* the way to the hub for questions, and for other threads */
     struct output *output;
     struct files *files;
+    struct worker *worker; /* for calls that may block */
     struct host *host;
     uint32_t agent_number;
-    const char *folder; /* the name of a folder for the step's files; see server_make_folder */
+    char *folder; /* the name of a folder for the step's files; see server_make_folder */
+    int folder_lock; /* -1 while there is no folder */
 
     enum server_state state;
     enum server_ending ending;
@@ -78,6 +80,7 @@ void server_fault(struct server *server, const struct error *error);
 
 /* Makes the step's folder, unless it is there. It goes with the step, however that ends. */
 bool server_make_folder(struct server *server, struct error *error);
+void server_remove_folder(struct server *server);
 
 /* The task of that rank, if it is on this node. */
 struct task *server_task(const struct server *server, uint32_t rank);

@@ -242,3 +242,14 @@ struct signals *signals_create(struct server *server, struct strays *strays)
     signals->release.data = signals->late_kill.data = signals;
     return signals;
 }
+
+void signals_destroy(struct signals *signals)
+{
+    for (struct held_signal *next, *held = STAILQ_FIRST(&signals->held); held; held = next) {
+        next = STAILQ_NEXT(held, entry);
+        free(held);
+    }
+    ev_timer_stop(signals->server->loop, &signals->release);
+    ev_timer_stop(signals->server->loop, &signals->late_kill);
+    free(signals);
+}

@@ -5,6 +5,7 @@
 #include "pmix_server/step/strays.h"
 
 struct signals *signals_create(struct server *server, struct strays *strays);
+void signals_destroy(struct signals *signals);
 
 /* Now, to every task's process group. */
 void signals_send(struct signals *signals, int number);

@@ -5,6 +5,7 @@
 #include "pmix_server/step/output.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 
 enum {
@@ -39,6 +40,12 @@ struct strays *strays_create(struct server *server)
     ev_timer_init(&strays->tick, on_tick, 0, 1.0 / TICKS_A_SECOND);
     strays->tick.data = strays;
     return strays;
+}
+
+void strays_destroy(struct strays *strays)
+{
+    ev_timer_stop(strays->server->loop, &strays->tick);
+    free(strays);
 }
 
 void strays_take_signal(struct strays *strays, int number)

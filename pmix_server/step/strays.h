@@ -7,6 +7,7 @@
 #include "pmix_server/step/server.h"
 
 struct strays *strays_create(struct server *server);
+void strays_destroy(struct strays *strays);
 
 /* The tasks' process groups are being sent this signal. */
 void strays_take_signal(struct strays *strays, int number);

@@ -187,4 +187,5 @@ static bool take_message(struct server *server, const struct message *message)
 const struct plugin blocked_plugin = {
     .name = "blocked",
     .take_message = take_message,
+    .forget = plugin_keeps_nothing,
 };

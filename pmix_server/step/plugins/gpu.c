@@ -75,4 +75,5 @@ const struct plugin gpu_plugin = {
     .name = "gpu",
     .step_environment = step_environment,
     .task_environment = task_environment,
+    .forget = plugin_keeps_nothing,
 };

@@ -28,9 +28,12 @@ static const struct cgroup_version versions[] = {
 static const uint64_t NO_LIMIT = UINT64_C(1) << 60;
 
 static struct {
+    bool has_searched;
     const struct cgroup_version *version;
     char *cgroup; /* the nearest that counts kills, below the mount; NULL if none does */
     uint64_t kills_before;
+    char *shortage; /* in words, once a task needs them */
+    bool has_noted;
 } oom;
 
 static bool go_to_parent(char *cgroup)
@@ -53,9 +56,8 @@ static bool count_kills(const char *cgroup, uint64_t *kills)
     return line != NULL;
 }
 
-static bool prepare(struct server *server, struct error *error)
+static void find_cgroup(void)
 {
-    (void)server, (void)error;
     char text[2 * PATH_MAX];
     read_kernel_file(text, sizeof text, "/proc/self/cgroup");
     for (size_t i = 0; i < LENGTH_OF(versions) && !oom.cgroup; i++) {
@@ -74,6 +76,26 @@ static bool prepare(struct server *server, struct error *error)
         else
             free(cgroup);
     }
+}
+
+static bool prepare(struct server *server, struct error *error)
+{
+    (void)server, (void)error;
+    if (!oom.has_searched)
+        find_cgroup();
+    else if (oom.cgroup)
+        count_kills(oom.cgroup, &oom.kills_before);
+    oom.has_searched = true;
+    return true;
+}
+
+/* The cgroup is the process's, and stays. */
+static bool forget(struct server *server)
+{
+    (void)server;
+    free(oom.shortage);
+    oom.shortage = NULL;
+    oom.has_noted = false;
     return true;
 }
 
@@ -114,6 +136,13 @@ static char *describe_shortage(void)
                      limit >> 20);
 }
 
+static const char *shortage(void)
+{
+    if (!oom.shortage)
+        oom.shortage = describe_shortage();
+    return oom.shortage;
+}
+
 static void task_ended(struct task *task, const struct rusage *usage, struct task_end *end)
 {
     (void)usage;
@@ -123,17 +152,16 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
     /* A wrapper script passes on its program's death as a status. */
     if (shell_status(end->wait_status) == STATUS_SIGNALLED + SIGKILL) {
         if (claim_kill(server->host))
-            end->cause = describe_shortage();
+            end->cause = shortage();
         return;
     }
     /* The victim may have been one of its children, or may be another step's. */
     uint64_t kills = 0;
     count_kills(oom.cgroup, &kills);
-    if (kills > MAX(server->host->shared->last_oom_kill_claimed, oom.kills_before)) {
-        char *shortage = describe_shortage();
+    if (!oom.has_noted && kills > MAX(server->host->shared->last_oom_kill_claimed, oom.kills_before)) {
+        oom.has_noted = true;
         server_note(server, "the kernel killed a process of the job while this step ran, %s",
-                    shortage);
-        free(shortage);
+shortage());
     }
 }
 
@@ -141,4 +169,5 @@ const struct plugin oom_plugin = {
     .name = "oom",
     .prepare = prepare,
     .task_ended = task_ended,
+    .forget = forget,
 };

@@ -45,4 +45,5 @@ const struct plugin verbose_plugin = {
     .name = "verbose",
     .is_wanted = is_wanted,
     .task_started = task_started,
+    .forget = plugin_keeps_nothing,
 };
