@@ -185,6 +185,8 @@ pid_t subprocess_start(const struct subprocess *subprocess, struct error *error)
         else
             posix_spawn_file_actions_adddup2(&actions, subprocess->fds[fd], fd);
     }
+    if (subprocess->directory)
+        posix_spawn_file_actions_addchdir_np(&actions, subprocess->directory);
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);

@@ -52,7 +52,8 @@ struct subprocess {
     const char *path; /* argv[0] if NULL; looked up in PATH */
     char *const *argv;
     char *const *environment;
-    int fds[3]; /* -1 for /dev/null */
+    const char *directory; /* NULL for this process's */
+    int fds[3];            /* -1 for /dev/null */
     bool own_session;
 };
 

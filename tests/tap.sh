@@ -47,6 +47,7 @@ if [[ ${TAP_SCRIPT:-} != "$tap_script" ]]; then
     PATH=$(realpath "$(dirname "$tap_pxrun")"):$PATH:/usr/sbin
     TAP_SCRATCH=$(mktemp -d --tmpdir px-test.XXXXXX)
     export TAP_SCRIPT=$tap_script TAP_SCRATCH PXRUN_CONF=/dev/null LC_ALL=C
+    export XDG_STATE_HOME=$TAP_SCRATCH/state
     trap 'rm -rf "$TAP_SCRATCH"' EXIT
     chmod 755 "$TAP_SCRATCH"
 fi

@@ -1,5 +1,5 @@
-/* The commands that only ask the hub something: --steps, --cancel, --stop, and the job's
- * allocation for --dry-run. */
+/* The commands that only ask the hub something: --steps, --ranks, --backtrace, --cancel, --stop,
+ * and the job's allocation for --dry-run. */
 #ifndef CLIENT_QUERIES_H
 #define CLIENT_QUERIES_H
 

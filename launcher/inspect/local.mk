@@ -1,1 +1,11 @@
-# Looking into a running step.
+launcher_liblauncher_a_SOURCES += \
+	launcher/inspect/backtrace.c launcher/inspect/backtrace.h \
+	launcher/inspect/mpir.c launcher/inspect/mpir.h \
+	launcher/inspect/ranks.c launcher/inspect/ranks.h \
+	launcher/inspect/reports.c launcher/inspect/reports.h \
+	launcher/inspect/step_table.c launcher/inspect/step_table.h \
+	launcher/inspect/steps.c launcher/inspect/steps.h \
+	launcher/inspect/units.h
+
+launcher_pxrun_LDFLAGS = $(AM_LDFLAGS) -Wl,--dynamic-list=$(top_srcdir)/launcher/inspect/mpir.symbols
+EXTRA_DIST += launcher/inspect/mpir.symbols

@@ -92,7 +92,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_STRAY_USAGE, STEP_TO_HUB, &stray_usage_schema),
     ROW(NODE_FETCHED, STEP_TO_HUB, &fetched_data_schema, .has_call = true),
     ROW(NODE_INSPECTED, STEP_TO_HUB, &node_inspection_schema, .has_call = true),
-    ROW(NODE_LISTENING, STEP_TO_HUB),
+    ROW(NODE_LISTENING, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_CALLED, STEP_TO_HUB),
     ROW(NODE_BLOCKED, STEP_TO_HUB, &blocked_state_schema),
 

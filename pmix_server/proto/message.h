@@ -108,7 +108,7 @@ enum message_type {
     NODE_STRAY_USAGE, /* stray_usage */
     NODE_FETCHED,     /* fetched: answers STEP_FETCH */
     NODE_INSPECTED,   /* inspected: answers STEP_INSPECT */
-    NODE_LISTENING,   /* it waits for the tasks of a step of Slurm's to call */
+    NODE_LISTENING,   /* text: where it waits for the tasks of a step of Slurm's to call */
     NODE_CALLED,      /* all of them have */
     NODE_BLOCKED,     /* blocked: answers STEP_ASK_BLOCKED */
 

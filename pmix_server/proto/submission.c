@@ -46,6 +46,7 @@ static const struct field submission_fields[] = {
     {FIELD(submission, outer_step)},
     {FIELD(submission, client_node)},
     {STRUCT_LIST(submission, parts, part_count, part_settings_schema)},
+    {STRUCT(submission, backend, backend_request_schema)},
     {STRUCT(submission, launch, launch_schema)},
 };
 const struct schema submission_schema = {SCHEMA(submission), .is_valid = submission_is_valid};

@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "placement/request/request.h"
+#include "pmix_server/proto/backend_request.h"
 #include "pmix_server/proto/launch.h"
 
 enum bad_exit {
@@ -52,6 +53,7 @@ struct submission {
     char *client_node;     /* where that task runs */
     size_t part_count;
     struct part_settings *parts; /* one for each of the launch's programs */
+    struct backend_request backend;
     struct launch launch;
 };
 

@@ -1,0 +1,48 @@
+/* What the nodes have answered about a step's ranks, and the sets of ranks that are shown as one.
+ */
+#ifndef INSPECT_REPORTS_H
+#define INSPECT_REPORTS_H
+
+#include "common/strings.h"
+#include "pmix_server/proto/inspect_messages.h"
+
+struct reported_rank {
+    struct rank_report report; /* its text is filled in, and printable but for newlines */
+    const char *node;
+};
+
+/* A zeroed one is empty. */
+struct reports {
+    uint64_t step;
+    size_t count;
+    struct reported_rank *ranks;
+    struct strings texts; /* those that the ranks point to */
+};
+
+void reports_add(struct reports *reports, const struct node_inspection *node);
+void reports_free(struct reports *reports);
+void reports_sort(struct reports *reports);
+
+/* Ranks that are alike, in ascending order. */
+struct rank_group {
+    size_t count;
+    const struct reported_rank **ranks;
+};
+
+/* Puts together the ranks that `compare` finds equal, the smallest group first. */
+struct rank_groups {
+    size_t count;
+    struct rank_group *groups;
+    const struct reported_rank **sorted;
+};
+typedef int rank_comparison(const struct rank_report *a, const struct rank_report *b,
+                            const void *context);
+struct rank_groups rank_groups_create(const struct reports *reports, rank_comparison *compare,
+                                      const void *context);
+void rank_groups_free(struct rank_groups *groups);
+
+/* "0-3,8" and "n[1-2]", cut short with "..." to at most `width` bytes. The caller frees them. */
+char *rank_group_ranks(const struct rank_group *group, size_t width);
+char *rank_group_nodes(const struct rank_group *group, size_t width);
+
+#endif

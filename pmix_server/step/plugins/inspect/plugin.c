@@ -1,0 +1,242 @@
+/* Answers STEP_INSPECT, for --ranks, --backtrace and debuggers, and holds the tasks for a debugger
+ * that launches them. What the server knows is noted on the loop. What /proc and the tools know
+ * is added on a thread, since either can take long. */
+#include "pmix_server/step/plugin.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "pmix_server/step/plugins/inspect/family.h"
+#include "pmix_server/step/plugins/inspect/stacks.h"
+#include "pmix_server/step/plugins/mpi.h"
+#include "pmix_server/step/worker.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* CPU time comes in ticks of 10 ms. */
+enum { SAMPLE_MICROSECONDS = 400000 };
+
+struct inspection_job {
+    struct worker_job job;
+    SLIST_ENTRY(inspection_job) link; /* while it waits for the tasks to start */
+    struct server *server;
+    enum inspection_kind kind;
+    uint64_t call;
+    size_t rank_count;
+    struct rank_report *ranks;
+    char **texts; /* by local rank; may be NULL */
+};
+
+static struct {
+    struct worker *worker;
+    SLIST_HEAD(, inspection_job) waiting;
+    size_t settled_tasks; /* they have started, or ended without */
+    bool *is_settled;     /* by local rank */
+} inspect;
+
+static enum rank_state state_of(const struct process *process)
+{
+    switch (process->state) {
+    case 'R':
+        return RANK_RUNNING;
+    case 'D':
+        return RANK_IN_DISK_WAIT;
+    case 'T':
+    case 't':
+        return RANK_STOPPED;
+    case 'Z':
+    case 'X':
+        return RANK_ENDED;
+    default:
+        return RANK_SLEEPING;
+    }
+}
+
+/* Puts the program in place of the task's own process. Returns the CPU time of them all. */
+static double look_at_rank(struct inspection_job *job, size_t local_rank)
+{
+    struct rank_report *report = &job->ranks[local_rank];
+    struct family family = {0};
+    if (report->pid)
+        family_add(&family, (pid_t)report->pid);
+    if (family.count > 0) {
+        const struct process *program = family_program(&family);
+        report->pid = (uint32_t)program->pid;
+        report->state = state_of(program);
+        report->rss_kib = family_rss_kib(&family);
+        job->texts[local_rank] = xstrdup(program->name);
+    } else if (report->pid) {
+        report->pid = 0;
+        report->state = RANK_ENDED;
+    }
+    const double cpu_seconds = family_cpu_seconds(&family);
+    family_free(&family);
+    return cpu_seconds;
+}
+
+static void measure_ranks(struct inspection_job *job)
+{
+    struct sample {
+        double time, cpu_seconds;
+    } *before = xcalloc(job->rank_count, sizeof *before);
+    for (size_t i = 0; i < job->rank_count; i++) {
+        struct family family = {0};
+        if (job->ranks[i].pid)
+            family_add(&family, (pid_t)job->ranks[i].pid);
+        before[i] = (struct sample){monotonic_seconds(), family_cpu_seconds(&family)};
+        family_free(&family);
+    }
+    usleep(SAMPLE_MICROSECONDS);
+    for (size_t i = 0; i < job->rank_count; i++) {
+        const double elapsed = monotonic_seconds() - before[i].time;
+        const double used = look_at_rank(job, i) - before[i].cpu_seconds;
+        job->ranks[i].cpu_percent = (uint32_t)(100 * MAX(used, 0) / elapsed);
+    }
+    free(before);
+}
+
+static void collect_stacks(struct inspection_job *job)
+{
+    struct stack_request *requests = xcalloc(job->rank_count, sizeof *requests);
+    for (size_t i = 0; i < job->rank_count; i++) {
+        look_at_rank(job, i);
+        requests[i].pid = job->ranks[i].state == RANK_ENDED ? 0 : (pid_t)job->ranks[i].pid;
+    }
+    stacks_collect(requests, job->rank_count, &job->server->launch.programs[0].environment);
+    for (size_t i = 0; i < job->rank_count; i++) {
+        free(job->texts[i]);
+        job->texts[i] = requests[i].text;
+        job->ranks[i].has_problem = requests[i].failed;
+    }
+    free(requests);
+}
+
+static void name_executables(struct inspection_job *job)
+{
+    for (size_t i = 0; i < job->rank_count; i++) {
+        char link[PATH_MAX], path[PATH_MAX];
+        snprintf(link, sizeof link, "/proc/%u/exe", job->ranks[i].pid);
+        const ssize_t length = readlink(link, path, sizeof path);
+        job->texts[i] = xstrndup(path, (size_t)MAX(length, 0));
+    }
+}
+
+static void inspect_ranks(void *context)
+{
+    struct inspection_job *job = context;
+    if (job->kind == INSPECT_RANKS)
+        measure_ranks(job);
+    else if (job->kind == INSPECT_STACKS)
+        collect_stacks(job);
+    else if (job->kind == INSPECT_PIDS)
+        name_executables(job);
+}
+
+static void answer(void *context)
+{
+    struct inspection_job *job = context;
+    const char *previous = "";
+    for (size_t i = 0; i < job->rank_count; i++) {
+        const char *text = job->texts[i] ? job->texts[i] : "";
+        job->ranks[i].same_text = i > 0 && strcmp(text, previous) == 0;
+        job->ranks[i].text = job->ranks[i].same_text ? "" : text;
+        previous = text;
+    }
+    const struct node_inspection report = {
+        .node = "", .rank_count = job->rank_count, .ranks = job->ranks};
+    server_send(job->server, &(struct message){NODE_INSPECTED, job->call, .inspected = report});
+
+    for (size_t i = 0; i < job->rank_count; i++)
+        free(job->texts[i]);
+    free(job->texts);
+    free(job->ranks);
+    free(job);
+}
+
+static struct rank_report report_of(const struct task *task)
+{
+    struct rank_report report = {.rank = task->rank, .phase = mpi_phase_of(task)};
+    if (task->state < TASK_RUNNING) {
+        report.state = RANK_STARTING;
+    } else if (task_is_alive(task)) {
+        report.state = RANK_RUNNING;
+        report.pid = (uint32_t)task->pid;
+    } else {
+        report.state = RANK_ENDED;
+    }
+    return report;
+}
+
+static void begin(struct inspection_job *job)
+{
+    const struct server *server = job->server;
+    job->rank_count = server->layout.task_count;
+    job->ranks = xcalloc(job->rank_count, sizeof *job->ranks);
+    job->texts = xcalloc(job->rank_count, sizeof *job->texts);
+    for (size_t i = 0; i < job->rank_count; i++)
+        job->ranks[i] = report_of(&server->tasks[i]);
+
+    /* These two never wait for a process, and every step of some length asks for the first. */
+    if (job->kind == INSPECT_PIDS || job->kind == INSPECT_PHASES) {
+        inspect_ranks(job);
+        answer(job);
+        return;
+    }
+    if (!inspect.worker)
+        inspect.worker = worker_create(server->loop);
+    job->job = (struct worker_job){.run = inspect_ranks, .done = answer, .context = job};
+    worker_add(inspect.worker, &job->job);
+}
+
+static bool take_message(struct server *server, const struct message *message)
+{
+    if (message->type != STEP_INSPECT)
+        return false;
+    struct inspection_job *job = xcalloc(1, sizeof *job);
+    *job = (struct inspection_job){
+        .server = server, .kind = message->inspection.kind, .call = message->call};
+    if (job->kind == INSPECT_PIDS && inspect.settled_tasks < server->layout.task_count)
+        SLIST_INSERT_HEAD(&inspect.waiting, job, link);
+    else
+        begin(job);
+    return true;
+}
+
+static bool before_exec(struct task *task, struct exec_plan *plan, struct error *error)
+{
+    (void)error;
+    plan->hold = task->server->launch.hold_tasks;
+    return true;
+}
+
+static void settle(struct task *task)
+{
+    const size_t task_count = task->server->layout.task_count;
+    if (!inspect.is_settled)
+        inspect.is_settled = xcalloc(task_count, sizeof *inspect.is_settled);
+    inspect.settled_tasks += !inspect.is_settled[task->local_rank];
+    inspect.is_settled[task->local_rank] = true;
+
+    while (inspect.settled_tasks == task_count && !SLIST_EMPTY(&inspect.waiting)) {
+        struct inspection_job *job = SLIST_FIRST(&inspect.waiting);
+        SLIST_REMOVE_HEAD(&inspect.waiting, link);
+        begin(job);
+    }
+}
+
+static void task_ended(struct task *task, const struct rusage *usage, struct task_end *end)
+{
+    (void)usage, (void)end;
+    settle(task);
+}
+
+const struct plugin inspect_plugin = {
+    .name = "inspect",
+    .before_exec = before_exec,
+    .task_started = settle,
+    .task_ended = task_ended,
+    .take_message = take_message,
+};
