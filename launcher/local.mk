@@ -2,8 +2,8 @@ noinst_LIBRARIES += launcher/liblauncher.a
 launcher_liblauncher_a_SOURCES =
 
 # In the order that they must be linked.
-launcher_libraries = launcher/liblauncher.a launcher/preview/libpreview.a \
-	launcher/options/liboptions.a $(protocol_libraries) placement/libplacement.a \
+launcher_libraries = launcher/liblauncher.a launcher/preview/libpreview.a launcher/liblauncher.a \
+	$(protocol_libraries) placement/libplacement.a \
 	common/libcommon.a $(HWLOC_LIBS) $(JANSSON_LIBS) $(SODIUM_LIBS) $(EV_LIBS)
 
 bin_PROGRAMS = launcher/pxrun

@@ -10,12 +10,18 @@
 
 #define UNUSED __attribute__((unused))
 
+enum { MAX_SECONDS = 366 * 24 * 60 * 60 };
+
 struct parser {
     struct options *options;
-    struct part *part; /* the one being filled in */
     const struct strings *environment;
-    const struct choice *action; /* the option that set options->action, if any */
-    bool needs_srun;             /* the failure is one that --fallback=srun mends */
+    const struct choices
+        *choices;        /* all that are being applied, for an option that needs another */
+    struct part *part;   /* the one being filled in */
+    size_t written_part; /* which side of the command's ':' that comes from */
+    const char *action;  /* the name of the option that set options->action, if any */
+    bool external_launcher;
+    bool needs_srun; /* the failure is one that --fallback=srun mends */
 };
 
 static inline void replace_text(char **field, const char *text)
@@ -24,24 +30,29 @@ static inline void replace_text(char **field, const char *text)
     *field = text ? xstrdup(text) : NULL;
 }
 
-/* Into the row's field. */
-apply_function apply_flag, apply_text, apply_name, apply_script, apply_seconds, apply_timeout;
+/* apply_field.c: into the row's field. */
+apply_function apply_flag, apply_text, apply_any_text, apply_script, apply_number, apply_word;
 
-/* Into the part. */
+/* apply_part.c: into the part. */
 apply_function apply_setting, apply_hosts, apply_host_file, apply_exclusive, apply_accelerators,
-    apply_torch;
-apply_function apply_export, apply_directory;
+    apply_external_launcher, apply_torch, apply_export, apply_directory;
 
-/* Something else to do than to run a step. */
-apply_function apply_dry_run, apply_steps, apply_cancel, apply_stop;
-apply_function apply_help, apply_usage, apply_version, apply_complete, apply_forms;
+/* apply_action.c: something else to do than to run a step. */
+apply_function apply_dry_run, apply_steps, apply_cancel, apply_signal, apply_ranks, apply_backtrace,
+    apply_stop;
 
-/* How the step runs. */
-apply_function apply_open_mode, apply_pty, apply_propagate, apply_mpi, apply_bad_exit;
-apply_function apply_time_limit, apply_ignored_signals, apply_immediate, apply_verbose, apply_quiet;
+/* apply_step.c: how the step runs. */
+apply_function apply_open_mode, apply_pty, apply_propagate, apply_mpi, apply_wrap, apply_log;
+apply_function apply_bad_exit, apply_oom_kill_step, apply_time_limit, apply_ignored_signals,
+    apply_immediate;
+apply_function apply_verbose, apply_quiet;
 apply_function apply_bootstrap, apply_tree_width, apply_port_range, apply_debug_directory;
 
-/* What pxrun leaves to Slurm. */
-apply_function apply_new_job, apply_job_id, apply_note, apply_refusal, apply_fallback;
+/* apply_slurm.c: what pxrun leaves to Slurm. */
+apply_function apply_new_job, apply_job_id, apply_srun_option, apply_srun_option_or_note;
+apply_function apply_bcast, apply_bcast_option, apply_note, apply_refusal, apply_fallback;
+/* Fails in a way that --fallback=srun mends. */
+bool refuse_for_srun(struct parser *parser, const struct choice *choice, const char *reason,
+                     struct error *error);
 
 #endif

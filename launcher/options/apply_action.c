@@ -2,97 +2,123 @@
 #include "launcher/options/apply.h"
 
 #include "common/environment.h"
-#include "common/memory.h"
 #include "common/number.h"
-#include "launcher/options/help.h"
+#include "launcher/options/values.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <strings.h>
+
+enum { FIRST_STEP_NUMBER = 1000000 };
 
 static bool act(struct parser *parser, const struct choice *choice, enum action action,
                 struct error *error)
 {
-    if (parser->action && (parser->options->action != action || action == ACTION_CANCEL))
-        return fail_usage(error, "%s and %s each need a command of their own",
-                          parser->action->origin, choice->origin);
-    parser->action = choice;
+    if (parser->action && (parser->options->action != action || parser->options->step.text))
+        return fail_usage(error, "--%s and --%s each need a command of their own", parser->action,
+                          choice->row->name);
+    parser->action = choice->row->name;
     parser->options->action = action;
     return true;
 }
 
-static enum format format_of(const struct choice *choice)
-{
-    if (!choice->value || choice_says(choice, "table"))
-        return FORMAT_TABLE;
-    if (choice_says(choice, "json"))
-        return FORMAT_JSON;
-    return choice_says(choice, "map") ? FORMAT_MAP : FORMAT_NONE;
-}
-
 bool apply_dry_run(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    parser->options->format = format_of(choice);
-    if (parser->options->format == FORMAT_NONE)
+    if (!choice->value || choice_says(choice, "table"))
+        parser->options->format = FORMAT_TABLE;
+    else if (choice_says(choice, "map"))
+        parser->options->format = FORMAT_MAP;
+    else if (choice_says(choice, "json"))
+        parser->options->format = FORMAT_JSON;
+    else
         return choice_expected(choice, "table, map or json", error);
     return act(parser, choice, ACTION_PREVIEW, error);
 }
 
 bool apply_steps(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    const enum format format = format_of(choice);
-    if (format != FORMAT_TABLE && format != FORMAT_JSON)
-        return choice_expected(choice, "table or json", error);
-    parser->options->format = format;
+    struct options *options = parser->options;
+    struct strings words = {0};
+    strings_split(&words, choice->value ? choice->value : "table", ",");
+    bool good = words.count > 0;
+    options->format = FORMAT_TABLE;
+    for (size_t i = 0; i < words.count; i++) {
+        if (strcasecmp(words.items[i], "all") == 0)
+            options->ended_steps = true;
+        else if (strcasecmp(words.items[i], "json") == 0)
+            options->format = FORMAT_JSON;
+        else if (strcasecmp(words.items[i], "table") != 0)
+            good = false;
+    }
+    strings_free(&words);
+    if (!good)
+        return choice_expected(choice, "table or json, with or without all", error);
     return act(parser, choice, ACTION_LIST_STEPS, error);
+}
+
+/* As for scancel, JOB.STEP names a step, and its job with it. Returns what follows the job. */
+static const char *skip_job(struct parser *parser, const char *text)
+{
+    const struct choice *named = choices_find(parser->choices, "jobid");
+    const char *job = named ? named->value : environment_get(parser->environment, "SLURM_JOB_ID");
+    if (job && starts_with(text, job) && text[strlen(job)] == '.')
+        return text + strlen(job) + 1;
+
+    const char *rest = text;
+    uint64_t id, step;
+    if (named || !number_scan(&rest, UINT32_MAX, &id) || id == 0 || *rest != '.' ||
+        !number_parse(rest + 1, UINT64_MAX, &step) || step < FIRST_STEP_NUMBER)
+        return text;
+    parser->options->job_id = xasprintf("%" PRIu64, id);
+    return rest + 1;
+}
+
+/* `text` is the choice's value, or the start of it. */
+static bool act_on_step(struct parser *parser, const struct choice *choice, enum action action,
+                        const char *text, struct error *error)
+{
+    if (!act(parser, choice, action, error))
+        return false;
+    struct step_option *step = &parser->options->step;
+    step->text = xstrdup(skip_job(parser, text));
+    step->is_number = number_parse(step->text, UINT64_MAX, &step->number);
+    return *step->text ||
+           choice_expected(choice, "a step's number or name, as 'pxrun --steps' shows it", error);
 }
 
 bool apply_cancel(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    const char *job = environment_get(parser->environment, "SLURM_JOB_ID");
-    const char *step = choice->value;
-    if (job && starts_with(step, job) && step[strlen(job)] == '.') /* as for scancel */
-        step += strlen(job) + 1;
-    if (!number_parse(step, UINT64_MAX, &parser->options->step_to_cancel))
-        return choice_expected(choice, "the number of a step, as 'pxrun --steps' shows it", error);
-    return act(parser, choice, ACTION_CANCEL, error);
+    return act_on_step(parser, choice, ACTION_CANCEL, choice->value, error);
+}
+
+/* Without --cancel it is srun's option, which concerns only getting a job. */
+bool apply_signal(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    if (choice->source != FROM_COMMAND_LINE || !choices_find(parser->choices, "cancel"))
+        return true;
+    return value_signal(choice->value, &parser->options->cancel_signal, error) ||
+           choice_fail(choice, error);
+}
+
+bool apply_ranks(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    char *step = xstrdup(choice->value);
+    char *comma = strrchr(step, ',');
+    const bool as_json = comma && strcasecmp(comma, ",json") == 0;
+    if (as_json || (comma && strcasecmp(comma, ",table") == 0))
+        *comma = '\0';
+    parser->options->format = as_json ? FORMAT_JSON : FORMAT_TABLE;
+    const bool good = act_on_step(parser, choice, ACTION_LIST_RANKS, step, error);
+    free(step);
+    return good;
+}
+
+bool apply_backtrace(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    return act_on_step(parser, choice, ACTION_BACKTRACE, choice->value, error);
 }
 
 bool apply_stop(struct parser *parser, const struct choice *choice, struct error *error)
 {
     return act(parser, choice, ACTION_STOP, error);
-}
-
-static bool print(struct parser *parser, char *text)
-{
-    parser->options->action = ACTION_PRINT;
-    parser->options->text = text;
-    return true;
-}
-
-bool apply_help(struct parser *parser, const struct choice *choice, struct error *error)
-{
-    if (choice->value && !choice_says(choice, "all"))
-        return choice_expected(choice, "no value, or all", error);
-    return print(parser, choice->value ? help_for_all() : help_for_every_day());
-}
-
-bool apply_usage(struct parser *parser, const struct choice *choice UNUSED,
-                 struct error *error UNUSED)
-{
-    return print(parser, help_for_usage());
-}
-
-bool apply_version(struct parser *parser, const struct choice *choice UNUSED,
-                   struct error *error UNUSED)
-{
-    return print(parser, xstrdup(PACKAGE_STRING "\n"));
-}
-
-bool apply_complete(struct parser *parser, const struct choice *choice, struct error *error UNUSED)
-{
-    return print(parser, help_to_complete(choice->value));
-}
-
-bool apply_forms(struct parser *parser, const struct choice *choice, struct error *error UNUSED)
-{
-    return print(parser, xstrdup(choice->row->forms));
 }

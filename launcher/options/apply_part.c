@@ -32,9 +32,8 @@ static bool place_hosts(struct parser *parser, const struct choice *choice, char
                         struct error *error)
 {
     if (!hosts)
-        return choice_blame(choice, error);
-    const bool is_own = parser->part == &parser->options->parts[choice->part];
-    if (choice->row->key == SET_NODELIST && is_own)
+        return choice_fail(choice, error);
+    if (choice->row->key == SET_NODELIST && choice->part == parser->written_part)
         gather_hosts(&parser->options->hub, choice, hosts);
     const bool placed = place(parser, choice, hosts, error);
     free(hosts);
@@ -71,12 +70,19 @@ bool apply_accelerators(struct parser *parser, const struct choice *choice, stru
     const char *letters = choice->value;
     if (!*letters || letters[strspn(letters, "gnv,")])
         return choice_expected(choice, "some of the letters g, n and v", error);
-    if (strchr(letters, 'n'))
-        strings_add(&parser->options->notes, "--accel-bind=n has no effect: pxrun binds no NICs");
+    parser->options->bind_nics = strchr(letters, 'n') != NULL;
     const char *near = strchr(letters, 'v') ? "verbose,closest" : "closest";
     if (strchr(letters, 'g'))
         return place(parser, choice, near, error);
     return !strchr(letters, 'v') || place(parser, choice, "verbose", error);
+}
+
+/* The daemons serve their own ranks, and must not take pxrun's PMI for their parent's. */
+bool apply_external_launcher(struct parser *parser, const struct choice *choice,
+                             struct error *error)
+{
+    parser->external_launcher = true;
+    return place(parser, choice, "", error);
 }
 
 bool apply_torch(struct parser *parser, const struct choice *choice, struct error *error)

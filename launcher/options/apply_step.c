@@ -1,79 +1,17 @@
-/* The options that say how a step runs, and those that pxrun leaves to Slurm. */
+/* The options that say how a step runs. */
 #include "launcher/options/apply.h"
 
-#include "common/environment.h"
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/options/values.h"
 #include "launcher/slurm/command.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
-
-enum { MAX_SECONDS = 366 * 24 * 60 * 60 };
-
-static void *field_of(const struct parser *parser, const struct choice *choice)
-{
-    return (char *)parser->options + choice->row->field;
-}
-
-static bool read_number(const struct choice *choice, unsigned least, unsigned most,
-                        unsigned *number, struct error *error)
-{
-    return value_number(choice->value, least, most, number, error) || choice_blame(choice, error);
-}
-
-static bool refuse(struct parser *parser, const struct choice *choice, const char *reason,
-                   struct error *error)
-{
-    char *described = choice_describe(choice);
-    fail(error, "%s needs srun: %s", described, reason);
-    free(described);
-    parser->needs_srun = true;
-    return false;
-}
-
-/* Into the row's field */
-
-bool apply_flag(struct parser *parser, const struct choice *choice, struct error *error UNUSED)
-{
-    *(bool *)field_of(parser, choice) = true;
-    return true;
-}
-
-bool apply_text(struct parser *parser, const struct choice *choice, struct error *error)
-{
-    replace_text(field_of(parser, choice), choice->value);
-    return *choice->value || choice_expected(choice, "a value", error);
-}
-
-bool apply_name(struct parser *parser, const struct choice *choice, struct error *error UNUSED)
-{
-    replace_text(&parser->options->job_name, choice->value);
-    return true;
-}
-
-bool apply_script(struct parser *parser, const struct choice *choice, struct error *error)
-{
-    if (*choice->value && !choice_says(choice, "none"))
-        return apply_text(parser, choice, error);
-    replace_text(field_of(parser, choice), ""); /* which also overrides the site's */
-    return true;
-}
-
-bool apply_seconds(struct parser *parser, const struct choice *choice, struct error *error)
-{
-    return read_number(choice, 0, MAX_SECONDS, field_of(parser, choice), error);
-}
-
-bool apply_timeout(struct parser *parser, const struct choice *choice, struct error *error)
-{
-    return read_number(choice, 1, MAX_SECONDS, field_of(parser, choice), error);
-}
-
-/* How the step runs */
 
 bool apply_open_mode(struct parser *parser, const struct choice *choice, struct error *error)
 {
@@ -90,7 +28,8 @@ bool apply_open_mode(struct parser *parser, const struct choice *choice, struct 
 bool apply_pty(struct parser *parser, const struct choice *choice, struct error *error)
 {
     if (choice->value)
-        return refuse(parser, choice, "pxrun uses the terminal on its standard input", error);
+        return refuse_for_srun(parser, choice, "pxrun uses the terminal on its standard input",
+                               error);
     parser->options->pty = true;
     return true;
 }
@@ -103,13 +42,56 @@ bool apply_propagate(struct parser *parser, const struct choice *choice, struct 
 
 bool apply_mpi(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    if (choice_says(choice, "cray_shasta"))
-        return refuse(parser, choice, "pxrun offers PMIx, PMI-1 and PMI-2, not Cray's PMI", error);
-    parser->options->mpi = choice_says(choice, "none") ? OFFER_NONE : OFFER_ALL;
-    return choice_says(choice, "none") || choice_says(choice, "pmi2") ||
-           choice_says(choice, "openmpi") || choice_says(choice, "pmix") ||
-           starts_with(choice->value, "pmix_v") ||
-           choice_expected(choice, "pmix, pmi2 or none", error);
+    struct options *options = parser->options;
+    replace_text(&options->mpi_name, choice->value);
+    for (char *c = options->mpi_name; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    if (choice_says(choice, "none"))
+        options->mpi_type = MPI_OPTION_NONE;
+    else if (choice_says(choice, "pmi2"))
+        options->mpi_type = MPI_OPTION_PMI2;
+    else if (choice_says(choice, "pmix") || starts_with(choice->value, "pmix_v"))
+        options->mpi_type = MPI_OPTION_PMIX;
+    else if (choice_says(choice, "cray_shasta"))
+        options->mpi_type = MPI_OPTION_CRAY;
+    else if (!choice_says(choice, "openmpi"))
+        return choice_expected(choice, "pmix, pmi2, cray_shasta or none", error);
+    else { /* a plugin that Slurm has dropped, and that did nothing */
+        options->mpi_type = MPI_OPTION_NOT_GIVEN;
+        replace_text(&options->mpi_name, NULL);
+    }
+    return true;
+}
+
+static bool read_wrap(const char *text, struct wrap_option *wrap, struct error *error)
+{
+    const char *colon = strchr(text, ':');
+    if (!colon)
+        return fail_usage(error, "expected RANKS:COMMAND, as in 0:'perf record -o perf.%%t'");
+    wrap->ranks = xstrndup(text, (size_t)(colon - text));
+    if (strcmp(wrap->ranks, "all") == 0 || strcmp(wrap->ranks, "*") == 0)
+        replace_text(&wrap->ranks, NULL);
+    else if (!value_ranks(wrap->ranks, error))
+        return false;
+    return value_words(colon + 1, &wrap->argv, error) &&
+           (wrap->argv.count > 0 || fail_usage(error, "expected a command after the ':'"));
+}
+
+bool apply_wrap(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    struct options *options = parser->options;
+    options->wraps = xreallocarray(options->wraps, options->wrap_count + 1, sizeof *options->wraps);
+    struct wrap_option *wrap = &options->wraps[options->wrap_count++];
+    *wrap = (struct wrap_option){0};
+    return read_wrap(choice->value, wrap, error) || choice_fail(choice, error);
+}
+
+bool apply_log(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    struct options *options = parser->options;
+    options->no_log = choice_says(choice, "none");
+    replace_text(&options->log, options->no_log ? NULL : choice->value);
+    return *choice->value || choice_expected(choice, "a file, or none", error);
 }
 
 bool apply_bad_exit(struct parser *parser, const struct choice *choice, struct error *error)
@@ -121,23 +103,30 @@ bool apply_bad_exit(struct parser *parser, const struct choice *choice, struct e
     return true;
 }
 
+bool apply_oom_kill_step(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    replace_text(&parser->options->oom_kill_step, choice->value ? choice->value : "1");
+    return !choice->value || choice_says(choice, "0") || choice_says(choice, "1") ||
+           choice_expected(choice, "0 or 1", error);
+}
+
 bool apply_time_limit(struct parser *parser, const struct choice *choice, struct error *error)
 {
     return value_time(choice->value, &parser->options->time_limit, error) ||
-           choice_blame(choice, error);
+           choice_fail(choice, error);
 }
 
 bool apply_ignored_signals(struct parser *parser, const struct choice *choice, struct error *error)
 {
     return value_signals(choice->value, &parser->options->ignored_signals, error) ||
-           choice_blame(choice, error);
+           choice_fail(choice, error);
 }
 
 /* To srun, 1 second means at once and 0 means off. */
 bool apply_immediate(struct parser *parser, const struct choice *choice, struct error *error)
 {
     unsigned seconds = 1;
-    if (choice->value && !read_number(choice, 0, MAX_SECONDS, &seconds, error))
+    if (choice->value && !choice_number(choice, 0, MAX_SECONDS, &seconds, error))
         return false;
     parser->options->immediate = seconds > 0;
     parser->options->immediate_wait = seconds > 1 ? seconds : 0;
@@ -180,7 +169,7 @@ bool apply_tree_width(struct parser *parser, const struct choice *choice, struct
 {
     parser->options->hub.tree_width = MAX_NODES;
     return choice_says(choice, "off") ||
-           read_number(choice, 1, MAX_NODES, &parser->options->hub.tree_width, error);
+           choice_number(choice, 1, MAX_NODES, &parser->options->hub.tree_width, error);
 }
 
 /* The daemons run in other folders, so the path must be whole. */
@@ -202,44 +191,5 @@ bool apply_port_range(struct parser *parser, const struct choice *choice, struct
 {
     struct hub_options *hub = &parser->options->hub;
     return value_port_range(choice->value, &hub->first_port, &hub->last_port, error) ||
-           choice_blame(choice, error);
-}
-
-/* What pxrun leaves to Slurm */
-
-bool apply_new_job(struct parser *parser, const struct choice *choice, struct error *error UNUSED)
-{
-    parser->options->wants_new_job |= choice->source == FROM_COMMAND_LINE;
-    return true;
-}
-
-bool apply_job_id(struct parser *parser, const struct choice *choice, struct error *error)
-{
-    const char *own = environment_get(parser->environment, "SLURM_JOB_ID");
-    uint64_t id;
-    if (!number_parse(choice->value, UINT64_MAX, &id))
-        return choice_expected(choice, "the number of a job", error);
-    return (own && choice_says(choice, own)) ||
-           refuse(parser, choice, "pxrun starts steps only in the job that it runs in", error);
-}
-
-bool apply_note(struct parser *parser, const struct choice *choice, struct error *error UNUSED)
-{
-    char *described = choice_describe(choice);
-    strings_adopt(&parser->options->notes,
-                  xasprintf("%s has no effect: %s", described, choice->row->help));
-    free(described);
-    return true;
-}
-
-bool apply_refusal(struct parser *parser, const struct choice *choice, struct error *error)
-{
-    return refuse(parser, choice, choice->row->help, error);
-}
-
-/* Only checks the value: it is looked up when another option has failed. */
-bool apply_fallback(struct parser *parser UNUSED, const struct choice *choice, struct error *error)
-{
-    return choice_says(choice, SLURM_SRUN) || choice_says(choice, "none") ||
-           choice_expected(choice, "srun or none", error);
+           choice_fail(choice, error);
 }

@@ -5,6 +5,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "launcher/options/lookup.h"
+#include "launcher/slurm/plugin_options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,15 @@ static bool remember_unknown(struct arguments *arguments, const struct error *er
     return true;
 }
 
+static void add_choice(struct arguments *arguments, const struct option_row *row, const char *name,
+                       const char *value)
+{
+    char *origin = xasprintf("--%s", name);
+    struct choice *choice = choices_add(&arguments->choices, row, value, FROM_COMMAND_LINE, origin);
+    choice->part = arguments->part_count - 1;
+    free(origin);
+}
+
 /* `value` is what was attached to the option. One that it needs may also be the next word. */
 static bool choose(struct reader *reader, const struct option_row *row, const char *value,
                    struct error *error)
@@ -42,11 +52,19 @@ static bool choose(struct reader *reader, const struct option_row *row, const ch
                               row->value);
         value = take_word(reader);
     }
-    struct arguments *arguments = reader->arguments;
-    char *origin = xasprintf("--%s", row->name);
-    struct choice *choice = choices_add(&arguments->choices, row, value, FROM_COMMAND_LINE, origin);
-    choice->part = arguments->part_count - 1;
-    free(origin);
+    add_choice(reader->arguments, row, row->name, value);
+    return true;
+}
+
+/* Returns false if srun has no plugin with such an option. */
+static bool choose_plugin_option(struct reader *reader, const char *prefix, const char *value)
+{
+    struct plugin_option *option = slurm_plugin_option(prefix);
+    if (!option)
+        return false;
+    if (!value && *reader->next && slurm_plugin_option_needs_value(option))
+        value = take_word(reader);
+    add_choice(reader->arguments, &plugin_option_row, option->name, value);
     return true;
 }
 
@@ -57,11 +75,13 @@ static bool read_long_option(struct reader *reader, struct error *error)
     const char *word = take_word(reader) + strlen("--");
     const size_t length = strcspn(word, "=");
     char *name = xstrndup(word, length);
+    const char *value = word[length] ? word + length + 1 : NULL;
     const struct option_row *row = option_starting_with(name, error);
+    const bool is_of_plugin = !row && choose_plugin_option(reader, name, value);
     free(name);
     if (!row)
-        return remember_unknown(reader->arguments, error);
-    if (!choose(reader, row, word[length] ? word + length + 1 : NULL, error))
+        return is_of_plugin || remember_unknown(reader->arguments, error);
+    if (!choose(reader, row, value, error))
         return false;
     while (strcmp(row->name, "fallback") == 0 && for_srun->count > words_before)
         strings_remove(for_srun, for_srun->count - 1);

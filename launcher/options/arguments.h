@@ -11,8 +11,7 @@ struct arguments {
     struct strings *programs; /* for each part, its words; perhaps none */
     struct strings for_srun;  /* every word but those of --fallback */
 
-    /* An unknown option may belong to a plugin of srun, so reading goes on: --fallback may follow.
-     */
+    /* Reading goes on after an unknown option, as --help or --fallback may follow. */
     bool has_unknown;
     struct error first_unknown;
 };

@@ -1,6 +1,7 @@
 #include "launcher/options/choices.h"
 
 #include "common/memory.h"
+#include "common/number.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,13 +26,19 @@ struct choice *choices_add(struct choices *choices, const struct option_row *row
     return choice;
 }
 
+void choices_copy(struct choices *choices, const struct choice *choice)
+{
+    choices_add(choices, choice->row, choice->value, choice->source, choice->origin)->part =
+        choice->part;
+}
+
 static void choice_free(struct choice *choice)
 {
     free(choice->value);
     free(choice->origin);
 }
 
-void choices_withdraw(struct choices *choices, const struct option_row *row)
+void choices_remove(struct choices *choices, const struct option_row *row)
 {
     size_t kept = 0;
     for (size_t i = 0; i < choices->count; i++) {
@@ -77,7 +84,15 @@ char *choice_describe(const struct choice *choice)
     return xasprintf("%s=%.*s%s", choice->origin, LONGEST_QUOTE, choice->value, more);
 }
 
-bool choice_blame(const struct choice *choice, struct error *error)
+char *choice_as_word(const struct choice *choice)
+{
+    const char *name = choice->row->traits & OF_PLUGIN ? choice->origin + strlen("--") : choice->row->name;
+    if (!choice->value)
+        return xasprintf("--%s", name);
+    return xasprintf("--%s=%s", name, choice->value);
+}
+
+bool choice_fail(const struct choice *choice, struct error *error)
 {
     const enum exit_status status = error->status;
     char *described = choice_describe(choice);
@@ -90,5 +105,17 @@ bool choice_blame(const struct choice *choice, struct error *error)
 bool choice_expected(const struct choice *choice, const char *expected, struct error *error)
 {
     fail_usage(error, "expected %s", expected);
-    return choice_blame(choice, error);
+    return choice_fail(choice, error);
+}
+
+bool choice_number(const struct choice *choice, unsigned least, unsigned most, unsigned *number,
+                   struct error *error)
+{
+    uint64_t value;
+    if (!number_parse(choice->value, most, &value) || value < least) {
+        fail_usage(error, "expected a whole number from %u to %u", least, most);
+        return choice_fail(choice, error);
+    }
+    *number = (unsigned)value;
+    return true;
 }

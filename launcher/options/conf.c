@@ -60,7 +60,7 @@ static bool read_line(struct choices *choices, char *line, const struct origin *
         return fail_usage(error, "%s needs a value", row->name);
 
     if (!option_needs_value(row) && is_no(value)) {
-        choices_withdraw(choices, row);
+        choices_remove(choices, row);
         if (option_is_flag(row))
             return true;
         value = "0";

@@ -60,4 +60,5 @@ const char mem_bind_forms[] =
 
 const char mpi_forms[] = "pmix              offer PMIx, PMI-1 and PMI-2 at once (the default)\n"
                          "pmi2              the same\n"
-                         "none              offer none of them\n";
+                         "cray_shasta       Cray's PMI, in a step of Slurm's unless --backend=agents\n"
+"none              offer none of them\n";

@@ -13,12 +13,15 @@ enum { HELP_COLUMN = 32, SCREEN_WIDTH = 80 };
 
 static const char usage[] = "usage: pxrun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] "
                             "PROGRAM...]...\n"
-                            "       pxrun --steps | --cancel=STEP | --stop\n";
+                            "       pxrun --each=FILE [OPTION...] [PROGRAM [ARGUMENT...]]\n"
+"       pxrun [--jobid=ID] --steps[=all] | --cancel=STEP | --ranks=STEP |\n"
+"                          --backtrace=STEP | --stop\n";
 
 static const char introduction[] =
     "\nStarts the tasks of a parallel program. Type it where you would type srun:\n"
     "  pxrun --ntasks-per-gpu=1 ./app  a rank for each GPU, on the cores next to it\n"
-    "  pxrun -n8 -c4 --dry-run=map     draw where 8 tasks of 4 threads would go\n";
+    "  pxrun -n8 -c4 --dry-run=map     draw where 8 tasks of 4 threads would go\n"
+"  pxrun --each=tasks.txt -c2      run each line of a file, as many as fit\n";
 
 static void describe(struct buffer *text, const struct option_row *row)
 {
@@ -55,7 +58,7 @@ static void list_options(struct buffer *text, unsigned wanted)
             continue;
         if (heading)
             buffer_printf(text, "\n%s:\n", heading);
-        if (row->fate == HONOURED)
+        if (row->support == SUPPORTED)
             describe(text, row);
         else
             mention(text, row, heading != NULL);
@@ -63,12 +66,12 @@ static void list_options(struct buffer *text, unsigned wanted)
     }
 }
 
-char *help_for_usage(void)
+static char *help_for_usage(void)
 {
     return xasprintf("%s'pxrun --help' lists the options.\n", usage);
 }
 
-char *help_for_every_day(void)
+static char *help_for_every_day(void)
 {
     struct buffer text = {0};
     buffer_printf(&text, "%s%s", usage, introduction);
@@ -78,7 +81,7 @@ char *help_for_every_day(void)
     return buffer_take(&text);
 }
 
-char *help_for_all(void)
+static char *help_for_all(void)
 {
     struct buffer text = {0};
     buffer_printf(&text, "%s", usage);
@@ -90,7 +93,7 @@ char *help_for_all(void)
 static void complete_name(struct buffer *text, const char *prefix)
 {
     for (const struct option_row *row = option_table; row->name; row++)
-        if (row->fate == HONOURED && !(row->traits & FILE_ONLY) && starts_with(row->name, prefix))
+        if (row->support != NO_EFFECT && row->support != REFUSED && !(row->traits & FILE_ONLY) && starts_with(row->name, prefix))
             buffer_printf(text, "--%s%s\n", row->name, option_needs_value(row) ? "=" : "");
 }
 
@@ -119,7 +122,9 @@ static void complete_value(struct buffer *text, const struct option_row *row, co
     strings_free(&forms);
 }
 
-char *help_to_complete(const char *word)
+/* The ways to finish "--cpu" or "--cpu-bind=co", one a line. Those of an option that needs a
+ * value end in '='. Nothing for a value that the shell should complete as a file. */
+static char *help_to_complete(const char *word)
 {
     struct buffer text = {0};
     word += strspn(word, "-");
@@ -134,4 +139,41 @@ char *help_to_complete(const char *word)
         complete_name(&text, word);
     }
     return buffer_take(&text);
+}
+
+static bool asks_for_forms(const struct choice *choice)
+{
+    return choice->row->forms && (choice_says(choice, "help") || choice_says(choice, "list"));
+}
+
+const struct choice *help_find_question(const struct choices *command_line)
+{
+    for (size_t i = 0; i < command_line->count; i++) {
+        const struct choice *choice = &command_line->items[i];
+        if (choice->row->question != NO_QUESTION || asks_for_forms(choice))
+            return choice;
+    }
+    return NULL;
+}
+
+char *help_answer(const struct choice *question, struct error *error)
+{
+    switch (question->row->question) {
+    case ASKS_HELP:
+        if (!question->value)
+            return help_for_every_day();
+        if (choice_says(question, "all"))
+            return help_for_all();
+        choice_expected(question, "no value, or all", error);
+        return NULL;
+    case ASKS_USAGE:
+        return help_for_usage();
+    case ASKS_VERSION:
+        return xstrdup(PACKAGE_STRING "\n");
+    case ASKS_COMPLETION:
+        return help_to_complete(question->value);
+    case NO_QUESTION:
+        break;
+    }
+    return xstrdup(question->row->forms);
 }

@@ -1,13 +1,12 @@
-/* Text about the options, made from the table. The caller frees it. */
+/* --help, --version, --cpu-bind=help and the like, answered from the table. */
 #ifndef OPTIONS_HELP_H
 #define OPTIONS_HELP_H
 
-char *help_for_usage(void);
-char *help_for_every_day(void);
-char *help_for_all(void);
+#include "launcher/options/choices.h"
 
-/* The ways to finish "--cpu" or "--cpu-bind=co", one a line. Those of an option that needs a
- * value end in '='. Nothing for a value that the shell should complete as a file. */
-char *help_to_complete(const char *word);
+/* The first choice that asks such a question, or NULL. */
+const struct choice *help_find_question(const struct choices *command_line);
+/* The text to print, which the caller frees; or NULL. */
+char *help_answer(const struct choice *question, struct error *error);
 
 #endif

@@ -78,12 +78,12 @@ static void explain_miss(const char *prefix, struct error *error)
 
 const struct option_row *option_starting_with(const char *prefix, struct error *error)
 {
+    /* pxrun's own options must not spoil a prefix that works with srun, such as --exp, nor its new
+     * ones a prefix that worked before. */
+    static const unsigned left_out[] = {NOT_SRUN, SINCE_0_2 | FILE_ONLY, FILE_ONLY};
     const struct option_row *row = option_named(prefix);
-    /* pxrun's own options must not spoil a prefix that works with srun, such as --exp. */
-    if (!row)
-        row = only_match(prefix, NOT_SRUN);
-    if (!row)
-        row = only_match(prefix, FILE_ONLY);
+    for (size_t i = 0; !row && i < LENGTH_OF(left_out); i++)
+        row = only_match(prefix, left_out[i]);
     if (!row)
         explain_miss(prefix, error);
     return row;

@@ -58,19 +58,21 @@ struct each_options {
     char *file;           /* "-" for standard input; NULL without --each */
     unsigned max_running; /* 0 for no limit */
     unsigned retries;
-    unsigned max_failures;               /* 0 for no limit */
-    bool resume;                         /* then `log` names a file */
-    struct line_defaults *line_defaults; /* for options_for_line() */
+    unsigned max_failures;         /* 0 for no limit */
+    bool resume;                   /* then `log` names a file */
+    struct choices *line_defaults; /* for options_for_line() */
 };
 
 struct options {
     enum action action;
-    char *text;           /* ACTION_PRINT */
-    struct strings srun;  /* ACTION_FALLBACK: the command to run */
-    struct strings notes; /* for standard error, unless quiet */
-    char *salloc_line;    /* the same command inside a new job, quoted for a shell */
-    bool wants_new_job;   /* -p, -A or -q was given */
-    char *job_id;         /* --jobid: a number */
+    char *text;            /* ACTION_PRINT */
+    struct strings srun;   /* ACTION_FALLBACK: the command to run */
+    struct strings notes;  /* for standard error, unless quiet */
+    struct strings salloc; /* the arguments that run the same command inside a new job */
+    size_t salloc_pxrun;   /* which of them is pxrun */
+    char *salloc_line;     /* all of that, quoted for a shell */
+    bool wants_new_job;    /* -p, -A or -q was given */
+    char *job_id;          /* --jobid: a number */
 
     size_t part_count;
     struct part *parts; /* with --each there is one, and its argv may be empty */
@@ -83,7 +85,6 @@ struct options {
     char *topology_file, *allocation_file, *save_allocation_file;
     bool ended_steps; /* --steps=all */
     struct step_option step;
-    uint64_t step_to_cancel;
     int cancel_signal; /* --signal beside --cancel; 0 to end the step */
     char *log;         /* as typed, with its patterns; NULL for the default file */
     bool no_log;       /* --log=none; `log` is then NULL */
@@ -113,6 +114,7 @@ struct options {
     struct wrap_option *wraps; /* in the order given */
 
     enum bad_exit bad_exit;
+    char *oom_kill_step;                    /* "0" or "1" */
     bool interrupt_quits, interrupt_passes; /* --quit-on-interrupt, -X */
     uint64_t ignored_signals;               /* bit N-1 for signal N */
     unsigned kill_wait;                     /* seconds from TERM to KILL; may be NOT_GIVEN */
@@ -121,6 +123,7 @@ struct options {
     bool immediate;
     unsigned immediate_wait; /* seconds that --immediate still waits */
 
+    bool as_srun; /* pxrun was called by that name; not set by options_parse() */
     bool quiet;
     unsigned verbose;
 };
@@ -135,6 +138,9 @@ struct options *options_parse(int argc, char *const argv[], char *const environm
  * with no program, and `notes` only about `text`. It reads no configuration and no variables. */
 struct options *options_for_line(const struct options *command, const char *text,
                                  struct error *error);
+
+/* What the variables of one component of this job ask of placement, for a saved allocation. */
+struct request *options_job_variables(size_t component, struct error *error);
 
 void options_destroy(struct options *options);
 

@@ -34,90 +34,151 @@ static void append_quoted(struct buffer *line, const char *word)
     buffer_append(line, "'", 1);
 }
 
-static void append_option(struct buffer *line, const struct choice *choice)
+static void add_option(struct strings *words, const struct choice *choice)
 {
     const struct option_row *row = choice->row;
-    if (row->letter) {
-        const bool apart = option_needs_value(row) && !isdigit((unsigned char)*choice->value);
-        buffer_printf(line, " -%c%s", row->letter, apart ? " " : "");
+    const char *value = choice->value ? choice->value : "";
+    if (!row->letter) {
+        strings_adopt(words, choice_as_word(choice));
+    } else if (option_needs_value(row) && !isdigit((unsigned char)*value)) {
+        strings_adopt(words, xasprintf("-%c", row->letter));
+        strings_add(words, value);
     } else {
-        buffer_printf(line, " --%s%s", row->name, choice->value ? "=" : "");
+        strings_adopt(words, xasprintf("-%c%s", row->letter, value));
     }
-    if (choice->value)
-        append_quoted(line, choice->value);
 }
 
-static bool was_typed(const struct choice *choice)
+static bool is_named(const struct choice *choice, const char *name)
 {
-    return choice->source == FROM_COMMAND_LINE;
+    return strcmp(choice->row->name, name) == 0;
 }
 
-static bool is_for_salloc(const struct choice *choice, size_t part_count)
+/* pxrun.conf is about steps, so only what can mean nothing else counts from there. */
+static bool is_for_job(const struct choice *choice, const struct options *options)
+{
+    if (choice->row->support == FOR_ALLOCATION || is_named(choice, "signal"))
+        return true;
+    if (options->each.file && (is_named(choice, "time") || is_named(choice, "job-name")))
+        return false; /* they are each line's */
+    const bool concerns_job = choice->row->traits & SHAPES_JOB || is_named(choice, "immediate") ||
+                              is_named(choice, "quiet");
+    return concerns_job && choice->source >= FROM_ENVIRONMENT;
+}
+
+/* With no job, --exclusive and -I are about getting one. */
+static bool is_for_step(const struct choice *choice)
 {
     const struct option_row *row = choice->row;
-    const bool is_summed = part_count > 1 && (row->letter == 'n' || row->letter == 'c');
-    return row->fate == FOR_ALLOCATION ||
-           (row->traits & SHAPES_JOB && was_typed(choice) && !is_summed);
+    if (is_named(choice, "exclusive") || is_named(choice, "immediate") || is_named(choice, "signal"))
+        return false;
+    const bool job_serves_it = row->support == NO_EFFECT && row->traits & SHAPES_JOB;
+    return row->support != FOR_ALLOCATION && !job_serves_it;
 }
 
-/* The job for `a : b` has room for the tasks of all parts, at the size of the widest. */
-static void append_sum_of_parts(struct buffer *line, const struct choices *choices)
+static bool is_summed(const struct choice *choice)
+{
+    return choice->source == FROM_COMMAND_LINE &&
+           (choice->row->letter == 'n' || choice->row->letter == 'c');
+}
+
+/* Parts that differ only in tasks and CPUs fit in an ordinary job, which starts sooner. */
+static bool needs_components(const struct choices *choices, const struct options *options,
+                             size_t part_count)
+{
+    for (size_t i = 0; i < choices->count && part_count > 1; i++) {
+        const struct choice *choice = &choices->items[i];
+        const bool is_of_part = choice->part > 0 || (choice->source == FROM_COMMAND_LINE &&
+                                                     choice->row->scope == ITS_PART);
+        if (is_of_part && is_for_job(choice, options) && !is_summed(choice))
+            return true;
+    }
+    return false;
+}
+
+/* An ordinary job for `a : b` has room for the tasks of all parts, at the size of the widest. */
+static void add_sum_of_parts(struct strings *words, const struct choices *choices,
+                             size_t part_count)
 {
     uint64_t tasks = 0, cpus = 0;
-    for (size_t i = 0; i < choices->count; i++) {
-        const struct choice *choice = &choices->items[i];
-        uint64_t number;
-        if (!was_typed(choice) || !number_parse(choice->value, MAX_TASKS, &number))
-            continue;
-        if (choice->row->letter == 'n')
-            tasks += number;
-        else if (choice->row->letter == 'c')
-            cpus = MAX(cpus, number);
+    for (size_t part = 0; part < part_count; part++) {
+        uint64_t own_tasks = 1, number;
+        for (size_t i = 0; i < choices->count; i++) {
+            const struct choice *choice = &choices->items[i];
+            if (choice->part != part || !is_summed(choice) ||
+                !number_parse(choice->value, MAX_TASKS, &number))
+                continue;
+            if (choice->row->letter == 'n')
+                own_tasks = number;
+            else
+                cpus = MAX(cpus, number);
+        }
+        tasks += own_tasks;
     }
-    if (tasks > 0)
-        buffer_printf(line, " -n%" PRIu64, tasks);
+    strings_adopt(words, xasprintf("-n%" PRIu64, tasks));
     if (cpus > 0)
-        buffer_printf(line, " -c%" PRIu64, cpus);
+        strings_adopt(words, xasprintf("-c%" PRIu64, cpus));
 }
 
-static void append_job(struct buffer *line, const struct choices *choices, size_t part_count)
+static void add_for_job(struct strings *words, const struct choice *choice,
+                        const struct options *options)
 {
-    for (size_t i = 0; i < choices->count; i++)
-        if (is_for_salloc(&choices->items[i], part_count))
-            append_option(line, &choices->items[i]);
-    if (part_count > 1)
-        append_sum_of_parts(line, choices);
-    const struct choice *cores = choices_find(choices, "cores-per-task");
-    if (cores) {
-        buffer_printf(line, " --threads-per-core=1 -c");
-        append_quoted(line, cores->value);
+    if (is_named(choice, "cores-per-task")) {
+        strings_add(words, "--threads-per-core=1");
+        strings_adopt(words, xasprintf("-c%s", choice->value));
+    } else if (is_for_job(choice, options)) {
+        add_option(words, choice);
     }
 }
 
-static void append_part(struct buffer *line, const struct choices *choices, size_t part,
-                        const struct strings *argv)
+static void add_job(struct options *options, const struct choices *choices, size_t part_count)
 {
+    struct strings *words = &options->salloc;
+    const bool sums = part_count > 1 && !needs_components(choices, options, part_count);
+    size_t part = 0;
     for (size_t i = 0; i < choices->count; i++) {
         const struct choice *choice = &choices->items[i];
-        if (was_typed(choice) && choice->part == part && choice->row->fate == HONOURED)
-            append_option(line, choice);
+        for (; !sums && part < choice->part; part++)
+            strings_add(words, ":");
+        if (!(sums && is_summed(choice)))
+            add_for_job(words, choice, options);
+    }
+    if (sums)
+        add_sum_of_parts(words, choices, part_count);
+    for (; !sums && part + 1 < part_count; part++) {
+        strings_add(words, ":");
+        strings_add(words, "-n1");
+    }
+}
+
+static void add_step_part(struct strings *words, const struct arguments *arguments, size_t part)
+{
+    const struct strings *argv = &arguments->programs[part];
+    for (size_t i = 0; i < arguments->choices.count; i++) {
+        const struct choice *choice = &arguments->choices.items[i];
+        if (choice->part == part && is_for_step(choice))
+            add_option(words, choice);
     }
     if (argv->count > 0 && argv->items[0][0] == '-')
-        buffer_printf(line, " --");
-    for (size_t i = 0; i < argv->count; i++) {
-        buffer_printf(line, " ");
-        append_quoted(line, argv->items[i]);
-    }
+        strings_add(words, "--");
+    strings_add_all(words, argv->items);
 }
 
-char *salloc_line(const struct choices *choices, const struct options *options)
+void salloc_describe(struct options *options, const struct choices *choices,
+                     const struct arguments *arguments)
 {
+    struct strings *words = &options->salloc;
+    add_job(options, choices, arguments->part_count);
+    options->salloc_pxrun = words->count;
+    for (size_t part = 0; part < arguments->part_count; part++) {
+        strings_add(words, part == 0 ? PACKAGE : ":");
+        add_step_part(words, arguments, part);
+    }
+
     struct buffer line = {0};
     buffer_printf(&line, SLURM_SALLOC);
-    append_job(&line, choices, options->part_count);
-    for (size_t part = 0; part < options->part_count; part++) {
-        buffer_printf(&line, part == 0 ? " pxrun" : " :");
-        append_part(&line, choices, part, &options->parts[part].argv);
+    for (size_t i = 0; i < words->count; i++) {
+        buffer_append(&line, " ", 1);
+        append_quoted(&line, words->items[i]);
     }
-    return buffer_take(&line);
+    options->salloc_line = buffer_take(&line);
 }

@@ -1,11 +1,12 @@
-/* The line to suggest to someone who typed pxrun on a login node, with no job. */
+/* The salloc command that gets a job for a line that was typed on a login node. */
 #ifndef OPTIONS_SALLOC_H
 #define OPTIONS_SALLOC_H
 
-#include "launcher/options/choices.h"
+#include "launcher/options/arguments.h"
 #include "launcher/options/options.h"
 
-/* "salloc OPTIONS pxrun OPTIONS PROGRAM", quoted for a shell. The caller frees it. */
-char *salloc_line(const struct choices *choices, const struct options *options);
+/* Sets `salloc`, `salloc_pxrun` and `salloc_line`, to "salloc OPTIONS pxrun OPTIONS PROGRAM". */
+void salloc_describe(struct options *options, const struct choices *choices,
+                     const struct arguments *arguments);
 
 #endif

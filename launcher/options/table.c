@@ -1,67 +1,86 @@
 #include "launcher/options/table.h"
 
+#include "common/limits.h"
 #include "launcher/options/apply.h"
 #include "launcher/options/forms.h"
 #include "launcher/options/options.h"
+
+#include <limits.h>
+
+enum { MAX_RETRIES = 1000 };
 
 /* The offset of a field, which fails to compile unless the field has the given type. */
 #define STORES(type, name)                                                                         \
     .field = _Generic(&((struct options *)0)->name, __typeof__(type) * : offsetof(struct options, name))
 
 #define FLAG(name) .apply = apply_flag, STORES(bool, name)
-#define TEXT(name) .apply = apply_text, STORES(char *, name)
-#define SCRIPT(name) .apply = apply_script, STORES(char *, name)
-#define SECONDS(name) .apply = apply_seconds, STORES(unsigned, name)
-#define TIMEOUT(name) .apply = apply_timeout, STORES(unsigned, name)
+#define TEXT_WITH(function, name) .apply = (function), STORES(char *, name), .field_is_text = true
+#define TEXT(name) TEXT_WITH(apply_text, name)
+#define SCRIPT(name) TEXT_WITH(apply_script, name)
+#define NUMBER(name, min, max)                                                                     \
+    .apply = apply_number, STORES(unsigned, name), .least = (min), .most = (max)
+#define SECONDS(name) NUMBER(name, 0, MAX_SECONDS)
+#define TIMEOUT(name) NUMBER(name, 1, MAX_SECONDS)
+/* An enum whose constants are in the order of the words between the bars of the row's value. */
+#define WORD(name) .apply = apply_word, STORES(unsigned, name)
 #define CALL(function) .apply = (function)
 #define PLACES_WITH(function, setting) .apply = (function), .key = (setting), .scope = ITS_PART
 #define PLACES(setting) PLACES_WITH(apply_setting, setting)
 #define PLACES_STEP(setting) .apply = apply_setting, .key = (setting), .scope = EVERY_PART
-#define JOB_ONLY .fate = FOR_ALLOCATION
-#define NOTE .fate = NO_EFFECT, .apply = apply_note
-#define REFUSE .fate = REFUSED, .apply = apply_refusal
+#define JOB_ONLY .support = FOR_ALLOCATION
+#define PASS_WITH(function) .support = BY_SLURM_STEP, .apply = (function)
+#define PASS PASS_WITH(apply_srun_option)
+#define PASS_OR_NOTE PASS_WITH(apply_srun_option_or_note)
+#define NOTE .support = NO_EFFECT, .apply = apply_note
+#define REFUSE .support = REFUSED, .apply = apply_refusal
 
 static const char needs_own_step[] = "Slurm does this for a step, and sees only pxrun's agents";
-static const char needs_bcast[] = "it belongs to --bcast, which pxrun lacks";
+static const char needs_bcast[] = "it belongs to --bcast";
 static const char needs_container[] = "containers are started by Slurm or its plugins";
 static const char needs_async[] = "Slurm's step manager runs such steps; use 'pxrun ... &'";
 static const char needs_root[] = "pxrun runs everything as the calling user";
 
+const struct option_row plugin_option_row = {
+    "plugin-option",    0, "[=VALUE]", "a plugin of Slurm's does this for a step", PASS,
+    .traits = OF_PLUGIN};
+
 /* clang-format off */
 const struct option_row option_table[] = {
     {"ntasks", 'n', "=N", "start N tasks", PLACES(SET_NTASKS),
-     .variables = "SLURM_NPROCS SLURM_NTASKS", .traits = EVERYDAY | SHAPES_JOB,
+     .variables = "SLURM_NPROCS SLURM_NTASKS", .traits = JOB_COUNT | EVERYDAY | SHAPES_JOB,
      .heading = "How many tasks, and where"},
     {"ntasks-per-node", 0, "=N", "N tasks on each node", PLACES(SET_NTASKS_PER_NODE),
      .variables = "SLURM_NTASKS_PER_NODE", .old_name = "tasks-per-node",
-     .traits = EVERYDAY | SHAPES_JOB},
+     .traits = JOB_COUNT | EVERYDAY | SHAPES_JOB},
     {"ntasks-per-gpu", 0, "=N", "N tasks for each GPU, on the cores next to it",
      PLACES(SET_NTASKS_PER_GPU), .variables = "SLURM_NTASKS_PER_GPU",
-     .traits = EVERYDAY | SHAPES_JOB},
+     .traits = JOB_COUNT | EVERYDAY | SHAPES_JOB},
     {"ntasks-per-socket", 0, "=N", "at most N tasks on a socket", PLACES(SET_NTASKS_PER_SOCKET),
-     .variables = "SLURM_NTASKS_PER_SOCKET", .traits = SHAPES_JOB},
+     .variables = "SLURM_NTASKS_PER_SOCKET", .traits = JOB_COUNT | SHAPES_JOB},
     {"ntasks-per-core", 0, "=N", "at most N tasks on a core", PLACES(SET_NTASKS_PER_CORE),
-     .variables = "SLURM_NTASKS_PER_CORE", .traits = SHAPES_JOB},
+     .variables = "SLURM_NTASKS_PER_CORE", .traits = JOB_COUNT | SHAPES_JOB},
     {"nodes", 'N', "=MIN[-MAX]", "use this many nodes", PLACES(SET_NODES),
-     .variables = "SLURM_NNODES SLURM_JOB_NUM_NODES", .traits = EVERYDAY | SHAPES_JOB},
+     .variables = "SLURM_NNODES SLURM_JOB_NUM_NODES", .traits = JOB_COUNT | EVERYDAY | SHAPES_JOB},
     {"nodelist", 'w', "=HOSTS", "use these nodes, or those in a file",
      PLACES_WITH(apply_hosts, SET_NODELIST), .traits = EVERYDAY | SHAPES_JOB},
     {"nodefile", 'F', "=FILE", "use the nodes in this file",
      PLACES_WITH(apply_host_file, SET_NODELIST), .variables = "SLURM_HOSTFILE",
-     .traits = SHAPES_JOB},
+     .traits = JOB_COUNT | SHAPES_JOB},
     {"exclude", 'x', "=HOSTS", "avoid these nodes, or those in a file",
      PLACES_WITH(apply_hosts, SET_EXCLUDE), .traits = SHAPES_JOB},
     {"relative", 'r', "=N", "skip the job's first N nodes", PLACES(SET_RELATIVE)},
     {"distribution", 'm', "=HOW", "block, cyclic, plane=N... ('help' lists all)",
      PLACES(SET_DISTRIBUTION), .variables = "SLURM_DISTRIBUTION", .forms = distribution_forms,
-     .traits = EVERYDAY},
+     .traits = JOB_COUNT | EVERYDAY},
     {"overcommit", 'O', "", "allow more tasks than CPUs", PLACES_STEP(SET_OVERCOMMIT),
      .variables = "SLURM_OVERCOMMIT", .traits = SHAPES_JOB},
     {"multi-prog", 0, "", "PROGRAM is a file that gives each rank's program", FLAG(multi_prog),
      .traits = COMMAND_ONLY},
+    {"het-group", 0, "=LIST", "use these components of a heterogeneous job", .scope = ITS_PART,
+     .old_name = "pack-group", .traits = COMMAND_ONLY},
 
     {"cpus-per-task", 'c', "=N", "N hardware threads for each task", PLACES(SET_CPUS_PER_TASK),
-     .variables = "SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK", .traits = EVERYDAY | SHAPES_JOB,
+     .variables = "SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK", .traits = JOB_COUNT | EVERYDAY | SHAPES_JOB,
      .heading = "CPUs and memory"},
     {"cores-per-task", 0, "=N", "N whole cores for each task", PLACES(SET_CORES_PER_TASK),
      .variables = "PXRUN_CORES_PER_TASK", .traits = EVERYDAY | NOT_SRUN},
@@ -75,34 +94,36 @@ const struct option_row option_table[] = {
     {"socket", 0, "=package|numa|l3", "what counts as a socket", PLACES_STEP(SET_SOCKET),
      .variables = "PXRUN_SOCKET", .traits = NOT_SRUN},
     {"mem", 0, "=SIZE", "claim this much memory on each node", PLACES(SET_MEM),
-     .variables = "SLURM_MEM_PER_NODE", .traits = SHAPES_JOB},
+     .variables = "SLURM_MEM_PER_NODE", .traits = JOB_COUNT | SHAPES_JOB},
     {"mem-per-cpu", 0, "=SIZE", "claim this much for each CPU", PLACES(SET_MEM_PER_CPU),
      .variables = "SLURM_MEM_PER_CPU", .traits = SHAPES_JOB},
     {"mem-per-gpu", 0, "=SIZE", "claim this much for each GPU", PLACES(SET_MEM_PER_GPU),
      .variables = "SLURM_MEM_PER_GPU", .traits = SHAPES_JOB},
+    {"enforce-mem", 0, "", "end the step if it uses more than it claimed", FLAG(enforce_mem),
+     .variables = "PXRUN_ENFORCE_MEM", .traits = NOT_SRUN | SINCE_0_2},
     {"mem-bind", 0, "=HOW", "local, map_mem:0,1... ('help' lists all)", PLACES(SET_MEM_BIND),
      .variables = "SLURM_MEM_BIND", .forms = mem_bind_forms},
 
     {"gpus", 'G', "=[TYPE:]N", "use N GPUs in all", PLACES(SET_GPUS), .variables = "SLURM_GPUS",
-     .traits = EVERYDAY | SHAPES_JOB, .heading = "GPUs"},
+     .traits = JOB_COUNT | EVERYDAY | SHAPES_JOB, .heading = "GPUs"},
     {"gpus-per-task", 0, "=[TYPE:]N", "N GPUs for each task", PLACES(SET_GPUS_PER_TASK),
-     .variables = "SLURM_GPUS_PER_TASK", .traits = EVERYDAY | SHAPES_JOB},
+     .variables = "SLURM_GPUS_PER_TASK", .traits = JOB_COUNT | EVERYDAY | SHAPES_JOB},
     {"gpus-per-node", 0, "=[TYPE:]N", "N GPUs on each node", PLACES(SET_GPUS_PER_NODE),
-     .variables = "SLURM_GPUS_PER_NODE", .traits = EVERYDAY | SHAPES_JOB},
+     .variables = "SLURM_GPUS_PER_NODE", .traits = JOB_COUNT | EVERYDAY | SHAPES_JOB},
     {"gpus-per-socket", 0, "=[TYPE:]N", "N GPUs on each socket", PLACES(SET_GPUS_PER_SOCKET),
-     .variables = "SLURM_GPUS_PER_SOCKET", .traits = SHAPES_JOB},
+     .variables = "SLURM_GPUS_PER_SOCKET", .traits = JOB_COUNT | SHAPES_JOB},
     {"gres", 0, "=gpu[:TYPE]:N", "N GPUs on each node, or 'none'", PLACES(SET_GRES),
-     .variables = "SLURM_GRES SLURM_STEP_GRES", .forms = gres_forms, .traits = SHAPES_JOB},
+     .variables = "SLURM_GRES SLURM_STEP_GRES", .forms = gres_forms, .traits = JOB_COUNT | SHAPES_JOB},
     {"tres-per-task", 0, "=LIST", "cpu=N,gres/gpu=N for each task", PLACES(SET_TRES_PER_TASK),
-     .variables = "SLURM_TRES_PER_TASK", .traits = SHAPES_JOB},
+     .variables = "SLURM_TRES_PER_TASK", .traits = JOB_COUNT | SHAPES_JOB},
     {"cpus-per-gpu", 0, "=N", "N CPUs next to each GPU", PLACES(SET_CPUS_PER_GPU),
-     .variables = "SLURM_CPUS_PER_GPU", .traits = SHAPES_JOB},
+     .variables = "SLURM_CPUS_PER_GPU", .traits = JOB_COUNT | SHAPES_JOB},
     {"gpu-bind", 0, "=HOW", "closest, none, map_gpu:1,0... ('help' lists all)",
      PLACES(SET_GPU_BIND), .variables = "SLURM_GPU_BIND", .forms = gpu_bind_forms,
      .traits = EVERYDAY},
     {"tres-bind", 0, "=gres/gpu:HOW", "the same as --gpu-bind=HOW", PLACES(SET_TRES_BIND),
      .variables = "SLURM_TRES_BIND"},
-    {"accel-bind", 0, "=g[v]", "the same as --gpu-bind=[verbose,]closest",
+    {"accel-bind", 0, "=[g][n][v]", "bind the nearest GPUs and NICs; v reports it",
      PLACES_WITH(apply_accelerators, SET_GPU_BIND)},
     {"torch", 0, "", "start PyTorch ranks, one for each GPU", CALL(apply_torch),
      .scope = EVERY_PART, .variables = "PXRUN_TORCH", .traits = EVERYDAY | NOT_SRUN},
@@ -145,12 +166,12 @@ const struct option_row option_table[] = {
      .traits = EVERYDAY},
     {"preserve-env", 'E', "", "leave the job's task and node counts in SLURM_*",
      FLAG(preserve_env)},
-    {"propagate", 0, "[=LIMITS]", "pass on only these resource limits", CALL(apply_propagate)},
-    {"mpi", 0, "=pmix|pmi2|none|list", "not needed: every MPI finds its interface",
-     CALL(apply_mpi), .variables = "SLURM_MPI_TYPE", .forms = mpi_forms},
-    {"job-name", 'J', "=NAME", "name the step", CALL(apply_name), .traits = SHAPES_JOB},
-    {"jobid", 0, "=ID", "must be the job that pxrun runs in", CALL(apply_job_id),
-     .traits = COMMAND_ONLY},
+    {"propagate", 0, "[=LIMITS]", "pass on only these resource limits", TEXT_WITH(apply_propagate, propagate)},
+    {"mpi", 0, "=TYPE", "rarely needed: every MPI finds its interface",
+     TEXT_WITH(apply_mpi, mpi_name), .variables = "SLURM_MPI_TYPE", .forms = mpi_forms},
+    {"job-name", 'J', "=NAME", "name the step", TEXT_WITH(apply_any_text, job_name), .traits = SHAPES_JOB},
+    {"jobid", 0, "=ID", "act in this job of yours, from wherever you are",
+     TEXT_WITH(apply_job_id, job_id), .traits = EVERYDAY | COMMAND_ONLY},
     {"prolog", 0, "=FILE", "run this here, before the step", SCRIPT(prolog),
      .variables = "SLURM_PROLOG"},
     {"epilog", 0, "=FILE", "run this here, after the step", SCRIPT(epilog),
@@ -162,6 +183,8 @@ const struct option_row option_table[] = {
 
     {"kill-on-bad-exit", 'K', "[=0|1]", "end the step when any task fails", CALL(apply_bad_exit),
      .variables = "SLURM_KILL_BAD_EXIT", .traits = EVERYDAY, .heading = "Ending a step"},
+    {"oom-kill-step", 0, "[=0|1]", "end it when a task runs out of memory",
+     TEXT_WITH(apply_oom_kill_step, oom_kill_step)},
     {"time", 't', "=TIME", "end it after MINUTES, or [DAYS-]HH:MM:SS", CALL(apply_time_limit),
      .variables = "SLURM_TIMELIMIT", .traits = EVERYDAY | SHAPES_JOB},
     {"wait", 'W', "=SECONDS", "end it this long after the first task ends", SECONDS(wait),
@@ -180,42 +203,73 @@ const struct option_row option_table[] = {
      .variables = "SLURM_EXCLUSIVE", .traits = SHAPES_JOB},
     {"overlap", 0, "", "claim nothing, and run beside other steps", PLACES_STEP(SET_OVERLAP),
      .variables = "SLURM_OVERLAP", .traits = EVERYDAY},
+    {"whole", 0, "", "take whole nodes, whatever -c the job has", PLACES_STEP(SET_WHOLE),
+     .variables = "SLURM_WHOLE"},
+    {"external-launcher", 0, "", "start mpirun's daemons, with whole nodes",
+     CALL(apply_external_launcher), .key = SET_EXTERNAL_LAUNCHER, .scope = EVERY_PART},
     {"immediate", 'I', "[=SECONDS]", "fail rather than wait for other steps",
-     CALL(apply_immediate), .variables = "SLURM_IMMEDIATE"},
-    {"steps", 0, "[=table|json]", "list the steps that run or wait", CALL(apply_steps),
-     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY},
-    {"cancel", 0, "=STEP", "end one of them", CALL(apply_cancel),
-     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY},
+     CALL(apply_immediate), .variables = "SLURM_IMMEDIATE",
+     .traits = WHOLE_LIST},
 
+    {"each", 0, "=FILE", "run each line as a step; - for standard input", TEXT(each.file),
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY | SINCE_0_2, .heading = "Task lists"},
+    {"max-running", 0, "=N", "run at most N lines at once", NUMBER(each.max_running, 1, MAX_TASKS),
+     .traits = NOT_SRUN | WHOLE_LIST | SINCE_0_2},
+    {"retries", 0, "=N", "try a failed line N more times", NUMBER(each.retries, 0, MAX_RETRIES),
+     .traits = NOT_SRUN | SINCE_0_2},
+    {"max-failures", 0, "=N", "start no more lines once N have failed",
+     NUMBER(each.max_failures, 1, INT_MAX), .traits = NOT_SRUN | WHOLE_LIST | SINCE_0_2},
+    {"resume", 0, "", "skip the lines that --log shows as done", FLAG(each.resume),
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY | SINCE_0_2},
+
+    {"steps", 0, "[=all|json|all,json]", "list the steps that run or wait, or all",
+     CALL(apply_steps), .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY,
+     .heading = "What runs, and what ran"},
+    {"cancel", 0, "=STEP", "end the step with this number or name", CALL(apply_cancel),
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY},
+    {"signal", 0, "=SIGNAL", "with --cancel, only send it this signal", CALL(apply_signal),
+     .variables = "SLURM_SIGNAL", .traits = SHAPES_JOB | WHOLE_LIST},
+    {"ranks", 0, "=STEP[,json]", "show its ranks' processes, CPU use and memory", CALL(apply_ranks),
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY | SINCE_0_2},
+    {"backtrace", 0, "=STEP", "show its ranks' stacks", CALL(apply_backtrace),
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY | SINCE_0_2},
+    {"wrap", 0, "=RANKS:COMMAND", "run these ranks under a tool; %t is the rank", CALL(apply_wrap),
+     .traits = NOT_SRUN | SINCE_0_2},
+    {"log", 0, "=FILE|none", "keep the steps' records there, or read them", TEXT_WITH(apply_log, log),
+     .variables = "PXRUN_LOG", .traits = NOT_SRUN | WHOLE_LIST | SINCE_0_2},
+
+    {"backend", 0, "=auto|agents|srun", "who starts the tasks", WORD(backend),
+     .variables = "PXRUN_BACKEND", .traits = NOT_SRUN | SINCE_0_2, .heading = "The agents"},
     {"bootstrap", 0, "=srun|ssh|local", "how to start the agents", CALL(apply_bootstrap),
-     .variables = "PXRUN_BOOTSTRAP", .traits = NOT_SRUN, .heading = "The agents"},
+     .variables = "PXRUN_BOOTSTRAP", .traits = WHOLE_LIST | NOT_SRUN},
     {"linger", 0, "=SECONDS", "keep them this long for the next step (30)", SECONDS(hub.linger),
-     .variables = "PXRUN_LINGER", .traits = NOT_SRUN},
+     .variables = "PXRUN_LINGER", .traits = WHOLE_LIST | NOT_SRUN},
     {"stop", 0, "", "end them now", CALL(apply_stop), .traits = NOT_SRUN | COMMAND_ONLY},
     {"debug-dir", 0, "=DIR", "keep a log of each of pxrun's processes there",
-     CALL(apply_debug_directory), .variables = "PXRUN_DEBUG_DIR", .traits = NOT_SRUN},
+     TEXT_WITH(apply_debug_directory, hub.debug_directory), .variables = "PXRUN_DEBUG_DIR", .traits = WHOLE_LIST | NOT_SRUN},
     {"tree-width", 0, "=N", "children of each agent (32)", CALL(apply_tree_width),
-     .variables = "PXRUN_TREE_WIDTH", .traits = NOT_SRUN},
-    {"treewidth", 0, "=N", "the same as --tree-width", CALL(apply_tree_width)},
+     .variables = "PXRUN_TREE_WIDTH", .traits = WHOLE_LIST | NOT_SRUN},
+    {"treewidth", 0, "=N", "the same as --tree-width", CALL(apply_tree_width),
+     .traits = WHOLE_LIST},
     {"port-range", 0, "=FIRST-LAST", "TCP ports that they may listen on", CALL(apply_port_range),
-     .variables = "PXRUN_PORT_RANGE", .traits = NOT_SRUN},
+     .variables = "PXRUN_PORT_RANGE", .traits = WHOLE_LIST | NOT_SRUN},
     {"start-timeout", 0, "=SECONDS", "time for them to start (60)", TIMEOUT(hub.start_timeout),
-     .variables = "PXRUN_START_TIMEOUT", .traits = NOT_SRUN},
-    {"node-timeout", 0, "=SECONDS", "silence after which a node is lost (30)",
-     TIMEOUT(hub.node_timeout), .variables = "PXRUN_NODE_TIMEOUT", .traits = NOT_SRUN},
+     .variables = "PXRUN_START_TIMEOUT", .traits = WHOLE_LIST | NOT_SRUN},
+    {"node-timeout", 0, "=SECONDS", "silence that loses a node (SlurmdTimeout)",
+     TIMEOUT(hub.node_timeout), .variables = "PXRUN_NODE_TIMEOUT", .traits = WHOLE_LIST | NOT_SRUN},
 
     {"verbose", 'v', "", "show each stage of the launch, with its time", CALL(apply_verbose),
      .variables = "SLURM_DEBUG", .traits = EVERYDAY, .heading = "pxrun itself"},
     {"quiet", 'Q', "", "print no notes", CALL(apply_quiet)},
     {"fallback", 0, "=srun|none", "hand lines that only srun can run to srun", CALL(apply_fallback),
-     .variables = "PXRUN_FALLBACK", .traits = NOT_SRUN},
-    {"help", 'h', "[=all]", "show the everyday options, or all", CALL(apply_help),
-     .traits = EVERYDAY | COMMAND_ONLY | PRINTS},
-    {"usage", 0, "", "show the forms of the command", CALL(apply_usage),
-     .traits = COMMAND_ONLY | PRINTS},
-    {"version", 'V', "", "show the version", CALL(apply_version), .traits = COMMAND_ONLY | PRINTS},
-    {"complete", 0, "=WORD", "list the ways to finish an option, for shells", CALL(apply_complete),
-     .traits = NOT_SRUN | COMMAND_ONLY | PRINTS},
+     .variables = "PXRUN_FALLBACK", .traits = WHOLE_LIST | NOT_SRUN},
+    {"help", 'h', "[=all]", "show the everyday options, or all", .question = ASKS_HELP,
+     .traits = EVERYDAY | COMMAND_ONLY},
+    {"usage", 0, "", "show the forms of the command", .question = ASKS_USAGE,
+     .traits = COMMAND_ONLY},
+    {"version", 'V', "", "show the version", .question = ASKS_VERSION, .traits = COMMAND_ONLY},
+    {"complete", 0, "=WORD", "list the ways to finish an option, for shells", .question = ASKS_COMPLETION,
+     .traits = NOT_SRUN | COMMAND_ONLY},
 
     {"account", 'A', "=NAME", JOB_ONLY, CALL(apply_new_job), .variables = "SLURM_ACCOUNT",
      .heading = "Accepted, because they only concern getting a job"},
@@ -252,7 +306,6 @@ const struct option_row option_table[] = {
     {"reservation", 0, "=NAMES", JOB_ONLY, .variables = "SLURM_RESERVATION"},
     {"resources", 0, "=NAMES", JOB_ONLY},
     {"segment", 0, "=N", JOB_ONLY, .variables = "SRUN_SEGMENT_SIZE"},
-    {"signal", 0, "=SIGNAL[@SECONDS]", JOB_ONLY, .variables = "SLURM_SIGNAL"},
     {"sockets-per-node", 0, "=N", JOB_ONLY},
     {"spread-job", 0, "", JOB_ONLY, .variables = "SLURM_SPREAD_JOB"},
     {"spread-segments", 0, "", JOB_ONLY},
@@ -266,49 +319,46 @@ const struct option_row option_table[] = {
     {"x11", 0, "[=NODES]", JOB_ONLY},
 
     /* Variables that salloc and sbatch set for the job are left out: they ask nothing of a step. */
-    {"acctg-freq", 0, "=LIST", needs_own_step, NOTE, .traits = SHAPES_JOB,
-     .heading = "Accepted with a note that they have no effect"},
-    {"bcast-exclude", 0, "=PATHS", needs_bcast, NOTE},
-    {"compress", 0, "[=TYPE]", needs_bcast, NOTE},
+    {"acctg-freq", 0, "=LIST", needs_own_step, PASS_OR_NOTE, .traits = SHAPES_JOB,
+     .heading = "Passed on to a step of Slurm's, as are the options of srun's plugins"},
+    {"bcast", 0, "[=PATH]", "the agents copy no files; run sbcast first", PASS_WITH(apply_bcast),
+     .variables = "SLURM_BCAST"},
+    {"bcast-exclude", 0, "=PATHS", needs_bcast, PASS_WITH(apply_bcast_option)},
+    {"compress", 0, "[=TYPE]", needs_bcast, PASS_WITH(apply_bcast_option)},
+    {"container", 0, "=PATH", needs_container, PASS, .variables = "SRUN_CONTAINER"},
+    {"container-env", 0, "=NAMES", needs_container, PASS},
+    {"container-id", 0, "=ID", needs_container, PASS, .variables = "SRUN_CONTAINER_ID"},
+    {"container-image", 0, "=IMAGE", needs_container, PASS},
+    {"container-mount-home", 0, "", needs_container, PASS},
+    {"container-mounts", 0, "=LIST", needs_container, PASS},
+    {"container-name", 0, "=NAME", needs_container, PASS},
+    {"container-remap-root", 0, "", needs_container, PASS},
+    {"container-type", 0, "=TYPE", needs_container, PASS, .variables = "SRUN_CONTAINER_TYPE"},
+    {"container-workdir", 0, "=DIR", needs_container, PASS},
+    {"container-writable", 0, "", needs_container, PASS},
+    {"cpu-freq", 0, "=FREQUENCY", needs_own_step, PASS_OR_NOTE, .traits = SHAPES_JOB},
+    {"gpu-freq", 0, "=FREQUENCY", needs_own_step, PASS_OR_NOTE, .traits = SHAPES_JOB},
+    {"network", 0, "=TYPE", needs_own_step, PASS_OR_NOTE, .traits = SHAPES_JOB},
+    {"no-container-mount-home", 0, "", needs_container, PASS},
+    {"profile", 0, "=TYPES", needs_own_step, PASS_OR_NOTE, .traits = SHAPES_JOB},
+    {"resv-ports", 0, "[=N]", needs_own_step, PASS_OR_NOTE, .variables = "SLURM_RESV_PORTS"},
+    {"send-libs", 0, "[=yes|no]", needs_bcast, PASS_WITH(apply_bcast_option)},
+
     {"constraint", 'C', "=LIST", "pxrun does not know the nodes' features; choose nodes with -w",
-     NOTE, .variables = "SLURM_CONSTRAINT", .traits = SHAPES_JOB},
-    {"cpu-freq", 0, "=FREQUENCY", needs_own_step, NOTE, .traits = SHAPES_JOB},
+     NOTE, .variables = "SLURM_CONSTRAINT", .traits = SHAPES_JOB,
+     .heading = "Accepted with a note that they have no effect"},
     {"extra-node-info", 'B', "=S[:C[:T]]", "use --threads-per-core and --cpu-bind", NOTE,
      .traits = SHAPES_JOB},
-    {"gpu-freq", 0, "=FREQUENCY", needs_own_step, NOTE, .traits = SHAPES_JOB},
     {"msg-timeout", 0, "=SECONDS", "see --start-timeout and --node-timeout", NOTE},
-    {"network", 0, "=TYPE", needs_own_step, NOTE, .traits = SHAPES_JOB},
     {"no-kill", 'k', "[=off]", "a lost node always ends the steps that use it, and only those",
      NOTE, .traits = SHAPES_JOB},
-    {"oom-kill-step", 0, "[=0|1]", "-K ends a step when one of its tasks is killed", NOTE},
-    {"profile", 0, "=TYPES", needs_own_step, NOTE, .traits = SHAPES_JOB},
-    {"resv-ports", 0, "[=N]", needs_own_step, NOTE, .variables = "SLURM_RESV_PORTS"},
-    {"send-libs", 0, "[=yes|no]", needs_bcast, NOTE},
     {"slurmd-debug", 0, "=LEVEL", "slurmd takes no part in a step; try -v", NOTE},
     {"threads", 'T', "=N", "steps start along a tree; see --tree-width", NOTE},
-    {"whole", 0, "", "a step holds whole nodes unless -c or --exact narrows it", NOTE},
 
     {"async", 0, "", needs_async, REFUSE, .heading = "Refused, unless --fallback=srun"},
-    {"bcast", 0, "[=PATH]", "pxrun copies no files; run sbcast first", REFUSE,
-     .variables = "SLURM_BCAST"},
-    {"container", 0, "=PATH", needs_container, REFUSE, .variables = "SRUN_CONTAINER"},
-    {"container-env", 0, "=NAMES", needs_container, REFUSE},
-    {"container-id", 0, "=ID", needs_container, REFUSE, .variables = "SRUN_CONTAINER_ID"},
-    {"container-image", 0, "=IMAGE", needs_container, REFUSE},
-    {"container-mount-home", 0, "", needs_container, REFUSE},
-    {"container-mounts", 0, "=LIST", needs_container, REFUSE},
-    {"container-name", 0, "=NAME", needs_container, REFUSE},
-    {"container-remap-root", 0, "", needs_container, REFUSE},
-    {"container-type", 0, "=TYPE", needs_container, REFUSE, .variables = "SRUN_CONTAINER_TYPE"},
-    {"container-workdir", 0, "=DIR", needs_container, REFUSE},
-    {"container-writable", 0, "", needs_container, REFUSE},
-    {"external-launcher", 0, "", "it asks for a special kind of Slurm step; try --overlap", REFUSE},
     {"gid", 0, "=GROUP", needs_root, REFUSE},
-    {"het-group", 0, "=LIST", "pxrun does not span heterogeneous jobs; 'a : b' works within one job",
-     REFUSE, .old_name = "pack-group"},
     {"interactive", 0, "", "it asks for a special kind of Slurm step; try --pty --overlap", REFUSE},
     {"no-allocate", 'Z', "", "to run without a job, use --bootstrap=ssh -w HOSTS", REFUSE},
-    {"no-container-mount-home", 0, "", needs_container, REFUSE},
     {"parsable", 0, "", needs_async, REFUSE},
     {"uid", 0, "=USER", needs_root, REFUSE},
     {"wait-for-children", 0, "", "it needs a cgroup for each task; end the script with 'wait'",

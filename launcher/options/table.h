@@ -5,9 +5,10 @@
 
 #include "placement/request/request.h"
 
-enum fate {
-    HONOURED,
+enum support {
+    SUPPORTED,
     FOR_ALLOCATION, /* accepted: it only concerns getting a job */
+    BY_SLURM_STEP,  /* passed on to the srun that carries out the plan */
     NO_EFFECT,      /* accepted with a note */
     REFUSED,        /* only srun can do it */
 };
@@ -26,8 +27,15 @@ enum trait {
     SHAPES_JOB = 1 << 2,   /* honoured, and salloc needs it too */
     COMMAND_ONLY = 1 << 3, /* no default in pxrun.conf */
     FILE_ONLY = 1 << 4,    /* only in pxrun.conf */
-    PRINTS = 1 << 5,       /* answered at once, whatever else is asked */
+    JOB_COUNT = 1 << 5,    /* Slurm's variable for it sizes the job, and not a line of --each */
+    WHOLE_LIST = 1 << 6,   /* not on a line of --each */
+    /* Added since 0.1.0, so a prefix that it shares with an older option still means that one. */
+    SINCE_0_2 = 1 << 7,
+    OF_PLUGIN = 1 << 8, /* the choice's origin has the name */
 };
+
+/* What is answered at once, whatever else is asked. */
+enum question { NO_QUESTION, ASKS_HELP, ASKS_USAGE, ASKS_VERSION, ASKS_COMPLETION };
 
 struct choice;
 struct parser;
@@ -42,11 +50,14 @@ struct option_row {
     const char *value;
     const char *help; /* for NO_EFFECT and REFUSED, the reason */
 
-    enum fate fate;
+    enum support support;
     enum scope scope;
     apply_function *apply; /* NULL if there is nothing to do */
     enum setting_key key;  /* for what is passed on to placement */
     size_t field;          /* for what is stored: an offset into struct options */
+    bool field_is_text;    /* which options_destroy() frees */
+    unsigned least, most;  /* for a number */
+    enum question question;
 
     const char *variables; /* separated by spaces, weakest first */
     const char *old_name;
@@ -57,6 +68,8 @@ struct option_row {
 
 /* Ends with a row that has no name. */
 extern const struct option_row option_table[];
+/* Stands for any option of a plugin of srun. */
+extern const struct option_row plugin_option_row;
 
 static inline bool option_is_flag(const struct option_row *row)
 {

@@ -3,6 +3,8 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/strings.h"
+#include "common/buffer.h"
+#include "common/limits.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -10,16 +12,6 @@
 #include <strings.h>
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
-
-bool value_number(const char *text, unsigned least, unsigned most, unsigned *number,
-                  struct error *error)
-{
-    uint64_t value;
-    if (!number_parse(text, most, &value) || value < least)
-        return fail_usage(error, "expected a whole number from %u to %u", least, most);
-    *number = (unsigned)value;
-    return true;
-}
 
 /* What each number of a time counts, by the marks between the numbers. */
 static const struct {
@@ -67,22 +59,23 @@ bool value_port_range(const char *text, unsigned *first, unsigned *last, struct 
     return true;
 }
 
-/* Only the signals that pxrun reacts to. Returns 0 for any other. */
-static unsigned signal_named(const char *name)
+bool value_signal(const char *text, int *number, struct error *error)
 {
-    static const struct {
-        const char *name;
-        unsigned number;
-    } signals[] = {{"HUP", SIGHUP},   {"INT", SIGINT},   {"QUIT", SIGQUIT},
-                   {"TERM", SIGTERM}, {"USR1", SIGUSR1}, {"USR2", SIGUSR2}};
-    uint64_t number = 0;
-    number_parse(name, NSIG, &number);
-    if (strncasecmp(name, "SIG", strlen("SIG")) == 0)
-        name += strlen("SIG");
-    for (size_t i = 0; i < LENGTH_OF(signals); i++)
-        if (signals[i].number == number || strcasecmp(signals[i].name, name) == 0)
-            return signals[i].number;
-    return 0;
+    uint64_t digits = 0;
+    number_parse(text, NSIG - 1, &digits);
+    *number = (int)digits;
+    if (strncasecmp(text, "SIG", strlen("SIG")) == 0)
+        text += strlen("SIG");
+    for (int candidate = 1; candidate < NSIG && *number == 0; candidate++)
+        if (sigabbrev_np(candidate) && strcasecmp(sigabbrev_np(candidate), text) == 0)
+            *number = candidate;
+    return *number != 0 || fail_usage(error, "expected a signal's name or number, such as USR1");
+}
+
+static bool pxrun_reacts_to(int number)
+{
+    return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM ||
+           number == SIGUSR1 || number == SIGUSR2;
 }
 
 bool value_signals(const char *text, uint64_t *mask, struct error *error)
@@ -92,11 +85,63 @@ bool value_signals(const char *text, uint64_t *mask, struct error *error)
     bool good = names.count > 0;
     *mask = 0;
     for (size_t i = 0; good && i < names.count; i++) {
-        const unsigned number = signal_named(names.items[i]);
-        good = number != 0;
+        int number;
+        good = value_signal(names.items[i], &number, error) && pxrun_reacts_to(number);
         if (good)
             *mask |= UINT64_C(1) << (number - 1);
     }
     strings_free(&names);
     return good || fail_usage(error, "expected some of HUP, INT, QUIT, TERM, USR1 and USR2");
+}
+
+static bool scan_range(const char **text)
+{
+    uint64_t first, last;
+    if (!number_scan(text, MAX_TASKS - 1, &first))
+        return false;
+    if (**text != '-')
+        return true;
+    ++*text;
+    return number_scan(text, MAX_TASKS - 1, &last) && first <= last;
+}
+
+bool value_ranks(const char *text, struct error *error)
+{
+    for (; scan_range(&text) && (*text == ',' || !*text); text++)
+        if (!*text)
+            return true;
+    return fail_usage(error, "expected ranks such as 0,4-7, or all, before the ':'");
+}
+
+static const char BLANKS[] = " \t\r\n";
+
+static bool scan_word(const char **text, struct buffer *word, struct error *error)
+{
+    char quote = '\0';
+    const char *next = *text;
+    for (; *next && (quote || !strchr(BLANKS, *next)); next++) {
+        const bool escapes = *next == '\\' && next[1] &&
+                             (!quote || (quote == '"' && strchr("\"\\", next[1])));
+        if (escapes)
+            buffer_append(word, ++next, 1);
+        else if (*next == quote)
+            quote = '\0';
+        else if (!quote && (*next == '\'' || *next == '"'))
+            quote = *next;
+        else
+            buffer_append(word, next, 1);
+    }
+    *text = next;
+    return !quote || fail_usage(error, "a quote is not closed");
+}
+
+bool value_words(const char *text, struct strings *words, struct error *error)
+{
+    bool good = true;
+    while (good && *(text += strspn(text, BLANKS))) {
+        struct buffer word = {0};
+        good = scan_word(&text, &word, error);
+        strings_adopt(words, buffer_take(&word));
+    }
+    return good;
 }

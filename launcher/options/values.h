@@ -4,15 +4,20 @@
 #define OPTIONS_VALUES_H
 
 #include "common/error.h"
+#include "common/strings.h"
 
 #include <stdint.h>
 
-bool value_number(const char *text, unsigned least, unsigned most, unsigned *number,
-                  struct error *error);
 /* Slurm's forms of a time limit, in seconds; 0 for none. */
 bool value_time(const char *text, unsigned *seconds, struct error *error);
 bool value_port_range(const char *text, unsigned *first, unsigned *last, struct error *error);
 /* Names or numbers between commas, as a mask with bit N-1 for signal N. */
 bool value_signals(const char *text, uint64_t *mask, struct error *error);
+/* The name or number of any signal. */
+bool value_signal(const char *text, int *number, struct error *error);
+/* Only checks a list such as "0,4-7". */
+bool value_ranks(const char *text, struct error *error);
+/* Appends the words of `text`. Quotes and backslashes work as in a shell; nothing is expanded. */
+bool value_words(const char *text, struct strings *words, struct error *error);
 
 #endif

@@ -73,24 +73,24 @@ static void read_variable(struct choices *choices, const struct strings *environ
     else if (!option_is_flag(row))
         choices_add(choices, row, value, FROM_ENVIRONMENT, name);
     else
-        choices_withdraw(choices, row);
+        choices_remove(choices, row);
 }
 
 /* As in srun, SLURM_HOSTFILE names the host of each rank, unless the command names its nodes. */
-static void settle_host_file(struct choices *choices, const struct choices *typed)
+static void resolve_host_file(struct choices *choices, const struct choices *command_line)
 {
     const struct choice *file = choices_find(choices, "nodefile");
     if (!file || file->source != FROM_ENVIRONMENT)
         return;
-    if (choices_find(typed, "nodelist") || choices_find(typed, "nodefile"))
-        choices_withdraw(choices, file->row);
+    if (choices_find(command_line, "nodelist") || choices_find(command_line, "nodefile"))
+        choices_remove(choices, file->row);
     else
         choices_add(choices, option_named("distribution"), "arbitrary", FROM_ENVIRONMENT,
                     file->origin);
 }
 
 void variables_read(struct choices *choices, const struct strings *environment,
-                    const struct choices *typed)
+                    const struct choices *command_line)
 {
     for (const struct option_row *row = option_table; row->name; row++) {
         struct strings names = {0};
@@ -99,7 +99,7 @@ void variables_read(struct choices *choices, const struct strings *environment,
             read_variable(choices, environment, row, names.items[i]);
         strings_free(&names);
     }
-    settle_host_file(choices, typed);
+    resolve_host_file(choices, command_line);
 }
 
 void variables_complete_planes(struct choices *choices, const struct strings *environment)
@@ -112,4 +112,13 @@ void variables_complete_planes(struct choices *choices, const struct strings *en
             choice->value = xasprintf("plane=%s", size);
         }
     }
+}
+
+bool variables_may_concern(const char *entry)
+{
+    static const char *const starts[] = {"SLURM_", "SRUN_", "PXRUN_", "HOME=", "XDG_CONFIG_HOME="};
+    for (size_t i = 0; i < LENGTH_OF(starts); i++)
+        if (entry[0] == starts[i][0] && starts_with(entry, starts[i]))
+            return true;
+    return false;
 }

@@ -58,11 +58,23 @@ static const struct outcome values[] = {
     {"pxrun --pty -E -J j --propagate a", "pty job_name=j propagate=ALL preserve_env [a]"},
     {"pxrun --prolog=p --epilog=e --task-prolog=tp --task-epilog=te a",
      "prolog=p epilog=e task_prolog=tp task_epilog=te [a]"},
-    {"pxrun --prolog=p --prolog=none a", "[a]"},
-    {"pxrun --prolog=p --prolog= a", "[a]"},
+    {"pxrun --prolog=p --prolog=none a", "prolog= [a]"},
+    {"pxrun --prolog=p --prolog= a", "prolog= [a]"},
     {"pxrun --accel-bind=gv a", "--accel-bind(verbose,closest) [a]"},
     {"pxrun --mpi=none a", "mpi=none [a]"},
-    {"pxrun --mpi=none --mpi=pmix_v4 a", "[a]"},
+    {"pxrun --mpi=none --mpi=pmix_v4 a", "mpi=pmix [a]"},
+    {"pxrun --mpi=cray_shasta a", "mpi=cray [a]"},
+    {"pxrun --accel-bind=n a", "bind_nics [a]"},
+    {"pxrun --whole --enforce-mem a", "enforce_mem --whole() [a]"},
+    {"pxrun --external-launcher --mpi=pmix a", "mpi=none --external-launcher() [a]"},
+    {"pxrun --wrap=0,2-3:perf\t'a\tb'\t%t --wrap=all:x a",
+     "wrap=0,2-3 [perf a\tb %t] wrap=all [x] [a]"},
+    {"pxrun --wrap=perf a", "status 2: --wrap=perf: expected RANKS:COMMAND"},
+    {"pxrun --wrap=3-1:x a", "status 2: --wrap=3-1:x: expected ranks"},
+    {"pxrun --wrap=0: a", "status 2: --wrap=0:: expected a command"},
+    {"pxrun --wrap=0:'x a", "status 2: --wrap=0:'x: a quote is not closed"},
+    {"PXRUN_LOG=f pxrun a", "log=f [a]"},
+    {"PXRUN_LOG=f pxrun --log=none a", "no_log [a]"},
     {"pxrun -X --quit-on-interrupt -W3 --kill-wait=0 a",
      "interrupt_quits interrupt_passes kill_wait=0 wait=3 [a]"},
     {"pxrun --ignore-signals=SIGHUP,2,quit a", "ignored_signals=7 [a]"},
@@ -99,7 +111,16 @@ static const struct outcome actions[] = {
     {"pxrun --topology=t a", "action=preview format=table topology_file=t [a]"},
     {"pxrun --save-allocation=f", "action=preview save_allocation_file=f"},
     {"pxrun --steps=json", "action=steps format=json"},
-    {"pxrun --cancel 1000002", "action=cancel step_to_cancel=1000002"},
+    {"pxrun --cancel 1000002", "action=cancel step=1000002"},
+    {"pxrun --cancel=solver --signal=usr1", "action=cancel step_named=solver cancel_signal=10"},
+    {"SLURM_SIGNAL=USR1@60 pxrun --cancel=0.5", "action=cancel step_named=0.5"},
+    {"SLURM_JOB_ID=7 pxrun --cancel=7.solver", "action=cancel step_named=solver"},
+    {"pxrun --backtrace=8.1000001", "action=backtrace step=1000001 job_id=8"},
+    {"pxrun --ranks=a,b,json", "action=ranks format=json step_named=a,b"},
+    {"pxrun --steps=all,json --jobid=07", "action=steps format=json ended_steps job_id=7"},
+    {"pxrun --cancel=1 --signal=USR3", "status 2: --signal=USR3: expected a signal"},
+    {"pxrun --cancel=", "status 2: --cancel=: expected a step"},
+    {"pxrun --jobid=7_1 a", "status 2: --jobid=7_1: expected the number of a job"},
     {"pxrun --stop", "action=stop"},
     {"pxrun --banana -nfour --help", "action=print"},
     {"pxrun --steps=map", "status 2: --steps=map: expected table or json"},
@@ -116,27 +137,80 @@ static const struct outcome parts[] = {
     {"pxrun -w n1 a : -w n2 b", "hosts=n1,n2 --nodelist(n1) [a] : --nodelist(n2) [b]"},
     {"pxrun -o f a : -o f b", "output=f [a] : [b]"},
     {"pxrun -o f a : -o g b", "status 2: --output=g: it covers the whole step"},
+    {"pxrun -n1 : -n2 a", "--ntasks(1) [a] : --ntasks(2) [a]"},
     {"pxrun a x:y", "[a x:y]"},
-    {"pxrun a :", "status 2: each side of a ':' needs a program"},
+    {"pxrun a :", "status 2: the last side of a ':' needs a program"},
     {"pxrun --multi-prog f : b", "status 2: --multi-prog and ':' both"},
+};
+
+#define HET_JOB                                                                                    \
+    "SLURM_HET_SIZE=3 SLURM_JOB_ID=7 SLURM_JOB_ID_HET_GROUP_0=7 SLURM_NTASKS=9 "                   \
+    "SLURM_NTASKS_HET_GROUP_0=2 SLURM_NTASKS_HET_GROUP_1=3 "                                       \
+    "SLURM_NTASKS_HET_GROUP_2=4 "
+
+static const struct outcome components[] = {
+    {HET_JOB "pxrun a", "SLURM_NTASKS(2) ':'(0) [a]"},
+    {HET_JOB "pxrun a : b", "SLURM_NTASKS(2) ':'(0) [a] : SLURM_NTASKS(3) ':'(1) [b]"},
+    {HET_JOB "pxrun --het-group=2 a : --pack-group=0 b",
+     "SLURM_NTASKS(2) --het-group(0) [b] : SLURM_NTASKS(4) --het-group(2) [a]"},
+    {"pxrun --het-group=1-2 -n2 a",
+     "--ntasks(2) --het-group(1) [a] : --ntasks(2) --het-group(2) [a]"},
+    {HET_JOB "pxrun --het-group=0,3 a",
+     "status 1: --het-group asks for component 3, but the job's are 0 to 2"},
+    {HET_JOB "pxrun --het-group=1 a : b", "status 1: component 1 is named twice"},
+    {"pxrun --het-group=1, a", "status 2: --het-group=1,: expected components"},
+    {"pxrun --het-group=0-4000000000 a", "status 2: --het-group=0-4000000000: more than the limit"},
+};
+
+#define SMALLEST "--each(1) --each(1) --each() --each(none)"
+
+static const struct outcome lists[] = {
+    {"pxrun --each=f --max-running=2 --retries=1 --max-failures=3 --resume --log=l",
+     "log=l each=f max_running=2 retries=1 max_failures=3 resume"},
+    {"pxrun --each=- a {}", "each=- [a {}]"},
+    {"pxrun --each=f --resume --log=none", "status 2: --resume reads from a log"},
+    {"pxrun --each=f --pty", "status 2: --pty is for a single step"},
+    {"pxrun --each=f --steps", "status 2: --each and --steps each need"},
+    {"pxrun --each=f a : b", "status 2: --each runs one program"},
+    {"pxrun --retries=1 a", "status 2: --retries is for a task list"},
+    {"SLURM_NTASKS=8 SLURM_CPUS_PER_TASK=2 SLURM_GPUS=4 pxrun --each=f <<< ",
+     "input=none " SMALLEST},
+    {"pxrun --each=f -c2 -t1 <<< -n4 -t2 --retries=3",
+     "retries=3 input=none time_limit=120 --cpus-per-task(2) --ntasks(4) --each() --each(none)"},
+    {"pxrun --each=f -c2 --gpus=2 <<< --cores-per-task=3 --gres=gpu:1",
+     "input=none --cores-per-task(3) --gres(gpu:1) --each(1) --each()"},
+    {"pxrun --each=f -k <<< -J 'a b' -i in", "input=in job_name=a b " SMALLEST},
+    {"pxrun --each=f <<< --log=x", "status 2: --log cannot be given for one line"},
+    {"pxrun --each=f <<< -n2 a", "status 2: only options may stand before ' -- ', not 'a'"},
+    {"pxrun --each=f <<< --lable", "status 2: unknown option --lable"},
 };
 
 static const struct outcome left_to_slurm[] = {
     {"pxrun --mail-type=END -H a", "[a]"},
     {"pxrun -p debug a", "wants_new_job [a]"},
-    {"pxrun --cpu-freq=high a : b", "notes=1 [a] : [b]"},
-    {"SLURM_JOB_ID=7 pxrun --jobid=7 a", "[a]"},
-    {"SLURM_JOB_ID=7 pxrun --jobid=8 a", "status 1: --jobid=8 needs srun"},
-    {"pxrun --mpi=cray_shasta a", "status 1: --mpi=cray_shasta needs srun"},
-    {"pxrun --container-image=i a", "status 1: --container-image=i needs srun"},
-    {"pxrun -lN2 --het-group 1 --fallback srun a --fallback=srun : b",
-     "action=fallback notes=1 [srun -lN2 --het-group 1 a --fallback=srun : b]"},
+    {"pxrun -k a : b", "notes=1 [a] : [b]"},
+    {"pxrun --signal=USR1@60 a", "[a]"},
+    {"pxrun --container-image i --container-writable a",
+     "srun_reason=--container-image=i [--container-image=i --container-writable] [a]"},
+    {"SLURM_JOB_ID=7 pxrun --cpu-freq=high a", "srun_reason=--cpu-freq=high [--cpu-freq=high] [a]"},
+    {"SLURM_JOB_ID=7 pxrun --cpu-freq=high --backend=agents a", "notes=1 backend=agents [a]"},
+    {"pxrun --cpu-freq=high --bootstrap=local a", "notes=1 bootstrap=local [a]"},
+    {"pxrun --compress --bcast=/tmp/ a", "srun_reason=--bcast=/tmp/ bcast=/tmp/ [--compress] [a]"},
+    {"pxrun --compress a", "notes=1 [a]"},
+    {"PXRUN_BACKEND=agents pxrun --bcast a",
+     "status 1: --bcast needs srun: the agents copy no files; run sbcast first, but "
+     "PXRUN_BACKEND=agents rules"},
+    {"pxrun --backend=ssh a", "status 2: --backend=ssh: expected auto|agents|srun"},
+    {"pxrun --container-image=i a : --container-image=j b",
+     "status 2: --container-image=j: it covers the whole step"},
+    {"pxrun -lN2 --uid 1 --fallback srun a --fallback=srun : b",
+     "action=fallback notes=1 [srun -lN2 --uid 1 a --fallback=srun : b]"},
     {"PXRUN_FALLBACK=srun pxrun --site-plugin=x a",
      "action=fallback notes=1 [srun --site-plugin=x a]"},
     {"PXRUN_FALLBACK=srun pxrun -n2 a", "--ntasks(2) [a]"},
     {"PXRUN_FALLBACK=srun pxrun -W1s a", "status 2: --wait=1s"},
-    {"PXRUN_FALLBACK=srun pxrun --fallback=none --bcast a", "status 1: --bcast needs srun"},
-    {"PXRUN_FALLBACK=srun pxrun --bcast --dry-run a", "status 1: --bcast needs srun"},
+    {"PXRUN_FALLBACK=srun pxrun --fallback=none --async a", "status 1: --async needs srun"},
+    {"PXRUN_FALLBACK=srun pxrun --async --dry-run a", "status 1: --async needs srun"},
 };
 
 static const struct {
@@ -145,10 +219,15 @@ static const struct {
     {"pxrun -p debug -A x -N2 -l --gpus=8 ./a it's",
      "salloc -p debug -A x -N2 -G8 pxrun -N2 -l -G8 ./a 'it'\\''s'"},
     {"SLURM_ACCOUNT=x SLURM_NTASKS=3 pxrun -C gpu -w n[1-2] a",
-     "salloc -A x -C gpu -w 'n[1-2]' pxrun -w 'n[1-2]' a"},
+     "salloc -n3 -A x -C gpu -w 'n[1-2]' pxrun -w 'n[1-2]' a"},
     {"pxrun -n2 --cores-per-task=4 a",
      "salloc -n2 --threads-per-core=1 -c4 pxrun -n2 --cores-per-task=4 a"},
     {"pxrun -n1 a : -n4 -c2 b", "salloc -n5 -c2 pxrun -n1 a : -n4 -c2 b"},
+    {"pxrun a : -n4 b", "salloc -n5 pxrun a : -n4 b"},
+    {"pxrun -N1 a : -p gpu -N2 b : c", "salloc -N1 : -p gpu -N2 : -n1 pxrun -N1 a : -N2 b : c"},
+    {"pxrun --exclusive -I9 -Q --signal=USR1 a",
+     "salloc --exclusive -I9 -Q --signal=USR1 pxrun -Q a"},
+    {"pxrun --each=f -t5 --network=x", "salloc --network=x pxrun --each=f -t5 --network=x"},
 };
 
 static void check_salloc_lines(void)
@@ -170,6 +249,8 @@ int main(void)
     check_outcomes(times, LENGTH_OF(times));
     check_outcomes(actions, LENGTH_OF(actions));
     check_outcomes(parts, LENGTH_OF(parts));
+    check_outcomes(components, LENGTH_OF(components));
+    check_outcomes(lists, LENGTH_OF(lists));
     check_outcomes(left_to_slurm, LENGTH_OF(left_to_slurm));
     check_salloc_lines();
     return tap_done();

@@ -5,7 +5,7 @@
 claim "--help fits two screens, and starts with the everyday options"
 body() {
     pxrun --help >help
-    (($(wc -l <help) <= 70))
+    (($(wc -l <help) <= 80))
     grep -m1 -- '^  -' help | has --ntasks=N
     lacks --tree-width help
 }
@@ -38,7 +38,7 @@ check
 
 claim "--mpi=list names the interfaces"
 body() {
-    pxrun --mpi=list | cut -d' ' -f1 | is pmix pmi2 none
+    pxrun --mpi=list | cut -d' ' -f1 | is pmix pmi2 cray_shasta none
 }
 check
 

@@ -2,12 +2,14 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "tests/tap.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-struct options *parse_command(const char *command, struct error *error)
+static struct options *parse_words(const char *command, struct error *error)
 {
     struct strings words = {0}, environment = {0};
     strings_split(&words, command, " ");
@@ -19,6 +21,19 @@ struct options *parse_command(const char *command, struct error *error)
     strings_free(&words);
     strings_free(&environment);
     return options;
+}
+
+struct options *parse_command(const char *command, struct error *error)
+{
+    const char *line = strstr(command, " <<< ");
+    char *start = line ? xstrndup(command, (size_t)(line - command)) : xstrdup(command);
+    struct options *options = parse_words(start, error);
+    free(start);
+    if (!options || !line)
+        return options;
+    struct options *of_line = options_for_line(options, line + strlen(" <<< "), error);
+    options_destroy(options);
+    return of_line;
 }
 
 static void show_text(struct buffer *out, const char *name, const char *text)
@@ -58,14 +73,26 @@ static void show_part(struct buffer *out, const struct part *part)
 static void show_action(struct buffer *out, const struct options *options)
 {
     static const char *const actions[] = {
-        [ACTION_PREVIEW] = "preview", [ACTION_STOP] = "stop",   [ACTION_LIST_STEPS] = "steps",
-        [ACTION_CANCEL] = "cancel",   [ACTION_PRINT] = "print", [ACTION_FALLBACK] = "fallback",
+        [ACTION_PREVIEW] = "preview",  [ACTION_STOP] = "stop",
+        [ACTION_LIST_STEPS] = "steps", [ACTION_CANCEL] = "cancel",
+        [ACTION_PRINT] = "print",      [ACTION_FALLBACK] = "fallback",
+        [ACTION_LIST_RANKS] = "ranks", [ACTION_BACKTRACE] = "backtrace",
     };
     static const char *const formats[] = {
         [FORMAT_TABLE] = "table", [FORMAT_MAP] = "map", [FORMAT_JSON] = "json"};
     show_text(out, "action", actions[options->action]);
     show_text(out, "format", formats[options->format]);
-    SHOW_NUMBER(options, step_to_cancel, 0);
+    SHOW_FLAG(options, ended_steps);
+    show_text(out, options->step.is_number ? "step" : "step_named", options->step.text);
+    show_number(out, "cancel_signal", (unsigned)options->cancel_signal, 0);
+    SHOW_TEXT(options, job_id);
+    SHOW_TEXT(options, log);
+    SHOW_FLAG(options, no_log);
+    show_text(out, "each", options->each.file);
+    SHOW_NUMBER(&options->each, max_running, 0);
+    SHOW_NUMBER(&options->each, retries, 0);
+    SHOW_NUMBER(&options->each, max_failures, 0);
+    SHOW_FLAG(&options->each, resume);
     SHOW_TEXT(options, topology_file);
     SHOW_TEXT(options, allocation_file);
     SHOW_TEXT(options, save_allocation_file);
@@ -82,12 +109,12 @@ static void show_hub(struct buffer *out, const struct hub_options *hub)
         [BOOTSTRAP_SRUN] = "srun", [BOOTSTRAP_SSH] = "ssh", [BOOTSTRAP_LOCAL] = "local"};
     show_text(out, "bootstrap", methods[hub->bootstrap]);
     SHOW_TEXT(hub, hosts);
-    SHOW_NUMBER(hub, linger, 30);
-    SHOW_NUMBER(hub, tree_width, 32);
+    SHOW_NUMBER(hub, linger, NOT_GIVEN);
+    SHOW_NUMBER(hub, tree_width, NOT_GIVEN);
     SHOW_NUMBER(hub, first_port, 0);
     SHOW_NUMBER(hub, last_port, 0);
-    SHOW_NUMBER(hub, start_timeout, 60);
-    SHOW_NUMBER(hub, node_timeout, 30);
+    SHOW_NUMBER(hub, start_timeout, NOT_GIVEN);
+    SHOW_NUMBER(hub, node_timeout, NOT_GIVEN);
 }
 
 static void show_tasks(struct buffer *out, const struct options *options)
@@ -108,7 +135,28 @@ static void show_tasks(struct buffer *out, const struct options *options)
     SHOW_TEXT(options, task_epilog);
     SHOW_FLAG(options, preserve_env);
     SHOW_FLAG(options, torch);
-    show_text(out, "mpi", options->mpi == OFFER_NONE ? "none" : NULL);
+    SHOW_FLAG(options, bind_nics);
+    SHOW_FLAG(options, enforce_mem);
+    static const char *const kinds[] = {[MPI_OPTION_NONE] = "none",
+                                        [MPI_OPTION_PMIX] = "pmix",
+                                        [MPI_OPTION_PMI2] = "pmi2",
+                                        [MPI_OPTION_CRAY] = "cray"};
+    show_text(out, "mpi", kinds[options->mpi_type]);
+    for (size_t i = 0; i < options->wrap_count; i++) {
+        show_text(out, "wrap", options->wraps[i].ranks ? options->wraps[i].ranks : "all");
+        show_words(out, &options->wraps[i].argv);
+    }
+}
+
+static void show_backend(struct buffer *out, const struct options *options)
+{
+    static const char *const backends[] = {
+        [BACKEND_OPTION_AGENTS] = "agents", [BACKEND_OPTION_SRUN] = "srun"};
+    show_text(out, "backend", backends[options->backend]);
+    SHOW_TEXT(options, srun_reason);
+    show_words(out, &options->srun_options);
+    SHOW_TEXT(options, bcast);
+    show_words(out, &options->bcast_options);
 }
 
 static void show_ending(struct buffer *out, const struct options *options)
@@ -119,9 +167,9 @@ static void show_ending(struct buffer *out, const struct options *options)
     SHOW_FLAG(options, interrupt_quits);
     SHOW_FLAG(options, interrupt_passes);
     SHOW_NUMBER(options, ignored_signals, 0);
-    SHOW_NUMBER(options, kill_wait, 5);
+    SHOW_NUMBER(options, kill_wait, NOT_GIVEN);
     SHOW_NUMBER(options, time_limit, 0);
-    SHOW_NUMBER(options, wait, 0);
+    SHOW_NUMBER(options, wait, NOT_GIVEN);
     SHOW_FLAG(options, immediate);
     SHOW_NUMBER(options, immediate_wait, 0);
 }
@@ -134,6 +182,7 @@ static void show(struct buffer *out, const struct options *options)
         return;
     }
     show_hub(out, &options->hub);
+    show_backend(out, options);
     show_tasks(out, options);
     show_ending(out, options);
     for (size_t i = 0; i < options->part_count; i++) {

@@ -4,7 +4,8 @@
 
 #include "launcher/options/options.h"
 
-/* Parses "VARIABLE=VALUE... pxrun WORD...", split at spaces, with no pxrun.conf. */
+/* Parses "VARIABLE=VALUE... pxrun WORD...", split at spaces, with no pxrun.conf.
+ * With " <<< OPTIONS" after that, returns the options of such a line of its list. */
 struct options *parse_command(const char *command, struct error *error);
 
 struct outcome {

@@ -51,21 +51,22 @@ static bool is_unique(const struct option_row *row)
 
 static bool has_function_and_help(const struct option_row *row)
 {
-    return row->fate == FOR_ALLOCATION || (row->apply && row->help);
+    return row->support == FOR_ALLOCATION ||
+           ((row->apply || row->question || row->scope == ITS_PART) && row->help);
 }
 
-static bool meets_its_fate(const struct option_row *row)
+static bool gets_its_support(const struct option_row *row)
 {
-    if (row->fate == HONOURED)
+    if (row->support == SUPPORTED || row->support == BY_SLURM_STEP)
         return true;
     struct error error;
     char *command = xasprintf("pxrun --%s%s a", row->name, option_needs_value(row) ? "=1" : "");
     struct options *options = parse_command(command, &error);
     bool met;
-    if (row->fate == REFUSED)
+    if (row->support == REFUSED)
         met = !options && error.status == STATUS_FAILED && strstr(error.text, row->name) &&
               strstr(error.text, row->help);
-    else if (row->fate == NO_EFFECT)
+    else if (row->support == NO_EFFECT)
         met = options && options->notes.count == 1 && strstr(options->notes.items[0], row->name);
     else
         met = options && options->notes.count == 0;
@@ -138,7 +139,7 @@ int main(void)
     check_srun_options();
     for_every_row(is_unique, "no name or letter is used twice");
     for_every_row(has_function_and_help, "only options for getting a job do nothing");
-    for_every_row(meets_its_fate, "the rest are accepted, noted or refused by name");
+    for_every_row(gets_its_support, "the rest are accepted, noted or refused by name");
     check_manual();
     return tap_done();
 }

@@ -23,7 +23,7 @@ static const struct outcome inputs[] = {
     {"PXRUN_LINGER=5 PXRUN_BOOTSTRAP=local pxrun a", "bootstrap=local linger=5 [a]"},
     {"SLURM_CPUS_PER_TASK=2 pxrun a : b",
      "SLURM_CPUS_PER_TASK(2) [a] : SLURM_CPUS_PER_TASK(2) [b]"},
-    {"SRUN_CONTAINER=c pxrun a", "status 1: SRUN_CONTAINER=c needs srun"},
+    {"SRUN_CONTAINER=c pxrun a", "srun_reason=SRUN_CONTAINER=c [--container=c] [a]"},
 };
 
 static const struct outcome no_requests[] = {

@@ -1,0 +1,182 @@
+#include "launcher/options/list_line.h"
+
+#include "launcher/options/arguments.h"
+#include "launcher/options/lookup.h"
+#include "launcher/options/parser.h"
+#include "launcher/options/values.h"
+
+#include <string.h>
+
+#define KEY(key) (UINT64_C(1) << (key))
+_Static_assert(SETTING_KEY_COUNT <= 64, "a set of keys fits in one word");
+
+static const uint64_t TASK_COUNTS = KEY(SET_NTASKS) | KEY(SET_NTASKS_PER_NODE) |
+                                    KEY(SET_NTASKS_PER_SOCKET) | KEY(SET_NTASKS_PER_CORE) |
+                                    KEY(SET_NTASKS_PER_GPU) | KEY(SET_TASK_FOR_EACH_GPU);
+static const uint64_t NODE_COUNTS = KEY(SET_NODES) | KEY(SET_NODELIST);
+static const uint64_t CPU_COUNTS = KEY(SET_CPUS_PER_TASK) | KEY(SET_CORES_PER_TASK) |
+                                   KEY(SET_CPUS_PER_GPU) | KEY(SET_WHOLE);
+static const uint64_t GPU_COUNTS =
+    KEY(SET_GPUS) | KEY(SET_GPUS_PER_NODE) | KEY(SET_GPUS_PER_SOCKET) | KEY(SET_GPUS_PER_TASK) |
+    KEY(SET_GRES) | KEY(SET_NTASKS_PER_GPU) | KEY(SET_TASK_FOR_EACH_GPU);
+
+static bool sizes_job(const struct choice *choice)
+{
+    return choice->source == FROM_ENVIRONMENT && choice->row->traits & JOB_COUNT &&
+           starts_with(choice->origin, "SLURM_");
+}
+
+/* The command has already given the notes, and acts on what concerns the whole list. */
+struct choices *list_line_defaults(const struct choices *command)
+{
+    struct choices *defaults = xcalloc(1, sizeof *defaults);
+    for (size_t i = 0; i < command->count; i++) {
+        const struct choice *choice = &command->items[i];
+        const struct option_row *row = choice->row;
+        const bool is_needed = row->support == SUPPORTED || row->support == BY_SLURM_STEP;
+        const bool reads_input = strcmp(row->name, "input") == 0;
+        if (is_needed && !sizes_job(choice) && !(row->traits & COMMAND_ONLY) &&
+            row->apply != apply_immediate && !(reads_input && choice->source != FROM_COMMAND_LINE))
+            choices_copy(defaults, choice);
+    }
+    return defaults;
+}
+
+static bool check_line(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->has_unknown) {
+        *error = arguments->first_unknown;
+        return false;
+    }
+    if (arguments->part_count > 1 || arguments->programs[0].count > 0)
+        return fail_usage(error, "only options may stand before ' -- ', not '%.200s'",
+                          arguments->programs[0].count ? arguments->programs[0].items[0] : ":");
+    for (size_t i = 0; i < arguments->choices.count; i++) {
+        const struct choice *choice = &arguments->choices.items[i];
+        const bool names_component = strcmp(choice->row->name, "het-group") == 0;
+        if (choice->row->traits & (COMMAND_ONLY | WHOLE_LIST) && !names_component)
+            return fail_usage(error, "%s cannot be given for one line of a list", choice->origin);
+    }
+    return true;
+}
+
+/* Options that say the same in different units: the line's replaces the command's. */
+static void remove_rivals(struct choices *weaker, const struct option_row *row)
+{
+    static const char *const rivals[][5] = {
+        {"cpus-per-task", "cores-per-task", "cpus-per-gpu"},
+        {"mem", "mem-per-cpu", "mem-per-gpu"},
+        {"gpus", "gpus-per-task", "gpus-per-node", "gpus-per-socket", "gres"},
+    };
+    for (size_t group = 0; group < LENGTH_OF(rivals); group++) {
+        bool is_member = false;
+        for (size_t i = 0; i < LENGTH_OF(rivals[group]) && rivals[group][i]; i++)
+            is_member |= strcmp(rivals[group][i], row->name) == 0;
+        for (size_t i = 0; is_member && i < LENGTH_OF(rivals[group]) && rivals[group][i]; i++)
+            choices_remove(weaker, option_named(rivals[group][i]));
+    }
+}
+
+static uint64_t keys_given(const struct request *request)
+{
+    uint64_t keys = 0;
+    for (size_t i = 0; i < request_setting_count(request); i++) {
+        const struct setting *setting = request_setting(request, i);
+        keys |= KEY(setting->key);
+        if (setting->key == SET_TRES_PER_TASK && strstr(setting->value, "cpu"))
+            keys |= KEY(SET_CPUS_PER_TASK);
+        if (setting->key == SET_TRES_PER_TASK && strstr(setting->value, "gpu"))
+            keys |= KEY(SET_GPUS_PER_TASK);
+    }
+    return keys;
+}
+
+static bool add_default(struct request *request, enum setting_key key, const char *value,
+                        struct error *error)
+{
+    const struct setting setting = {key, value, {FROM_DEFAULT, "--each"}};
+    return request_add(request, &setting, error);
+}
+
+/* What a line leaves unsaid is as small as can be, so that many lines run at once. */
+static bool add_default_sizes(struct request *request, struct error *error)
+{
+    const uint64_t given = keys_given(request);
+    bool good = true;
+    if (!(given & TASK_COUNTS))
+        good = add_default(request, given & NODE_COUNTS ? SET_NTASKS_PER_NODE : SET_NTASKS, "1", error);
+    else if (!(given & (NODE_COUNTS | KEY(SET_NTASKS) | KEY(SET_GPUS))))
+        good = add_default(request, SET_NODES, "1", error);
+    if (good && !(given & CPU_COUNTS))
+        good = add_default(request, SET_CORES_PER_TASK, "1", error);
+    if (good && !(given & KEY(SET_WHOLE)))
+        good = add_default(request, SET_EXACT, "", error);
+    return good && (given & GPU_COUNTS || add_default(request, SET_GRES, "none", error));
+}
+
+static bool add_component(struct request *request, const struct request *command,
+                          const struct choices *line, struct error *error)
+{
+    const struct choice *own = choices_find(line, "het-group");
+    if (own) {
+        const struct setting setting = {SET_HET_GROUP, own->value, {own->source, own->origin}};
+        return request_add(request, &setting, error);
+    }
+    for (size_t i = 0; i < request_setting_count(command); i++)
+        if (request_setting(command, i)->key == SET_HET_GROUP)
+            return request_add(request, request_setting(command, i), error);
+    return true;
+}
+
+/* Leaves the notes that the command has not given. */
+static void remove_old_notes(struct strings *notes, const struct strings *given)
+{
+    for (size_t i = notes->count; i-- > 0;)
+        for (size_t j = 0; j < given->count; j++)
+            if (strcmp(notes->items[i], given->items[j]) == 0) {
+                strings_remove(notes, i);
+                break;
+            }
+}
+
+static bool fill_line(struct options *options, const struct options *command,
+                      const struct choices *line, struct error *error)
+{
+    const struct choices *defaults = command->each.line_defaults;
+    struct choices choices = {0};
+    for (size_t i = 0; i < defaults->count; i++)
+        choices_copy(&choices, &defaults->items[i]);
+    for (size_t i = 0; i < line->count; i++)
+        remove_rivals(&choices, line->items[i].row);
+    for (size_t i = 0; i < line->count; i++)
+        choices_copy(&choices, &line->items[i]);
+
+    struct parser parser = {.options = options, .environment = &(struct strings){0}};
+    struct request *request = options->parts[0].request;
+    options->input = xstrdup("none");
+    const bool good = parser_apply(&parser, &choices, 0, 0, error) &&
+                      add_default_sizes(request, error) &&
+                      add_component(request, command->parts[0].request, line, error);
+    remove_old_notes(&options->notes, &command->notes);
+    choices_free(&choices);
+    return good;
+}
+
+struct options *options_for_line(const struct options *command, const char *text,
+                                 struct error *error)
+{
+    static char *const no_words[] = {NULL};
+    struct options *options = options_create(1);
+    struct strings words = {0};
+    struct arguments arguments = {0};
+    const bool good = value_words(text, &words, error) &&
+                      arguments_read(&arguments, words.items ? words.items : no_words, error) &&
+                      check_line(&arguments, error) &&
+                      fill_line(options, command, &arguments.choices, error);
+    arguments_free(&arguments);
+    strings_free(&words);
+    if (good)
+        return options;
+    options_destroy(options);
+    return NULL;
+}

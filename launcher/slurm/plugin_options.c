@@ -1,0 +1,100 @@
+#include "launcher/slurm/plugin_options.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "launcher/slurm/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ANSWER_SECONDS = 60 };
+
+static struct {
+    bool asked;
+    char *srun;
+    size_t count;
+    struct plugin_option *options;
+} known;
+
+static bool ask_srun(char *const argv[], struct buffer *answer)
+{
+    struct strings environment = {0};
+    strings_add_all(&environment, environ);
+    slurm_probe_environment(&environment);
+    const bool succeeded =
+        command_capture(argv, environment.items, ANSWER_SECONDS, answer, &(struct error){0});
+    strings_free(&environment);
+    return succeeded;
+}
+
+/* The block has a line "      --name" or "      --name=ARG" for each option, among deeper or blank
+ * lines. It ends at the next heading. */
+static void read_help(const char *help)
+{
+    static const char start[] = "      --";
+    const char *line = strstr(help, "\nOptions provided by plugins:");
+    for (line = line ? line + 1 : NULL; line && (line = strchr(line, '\n')) && *++line;) {
+        if (!strchr(" \n", *line))
+            break;
+        if (!starts_with(line, start))
+            continue;
+        const char *name = line + strlen(start);
+        const size_t length = strcspn(name, "=[ \n");
+        known.options = xreallocarray(known.options, known.count + 1, sizeof *known.options);
+        known.options[known.count++] = (struct plugin_option){
+            .name = xstrndup(name, length),
+            .value = name[length] == '=' ? PLUGIN_SOME_VALUE : PLUGIN_NO_VALUE,
+        };
+    }
+}
+
+static void list_options(void)
+{
+    struct strings paths = {0};
+    slurm_list_sruns(&paths);
+    for (size_t i = 0; i < paths.count && !known.srun; i++) {
+        struct buffer help = {0};
+        ask_srun((char *const[]){paths.items[i], "--help", NULL}, &help);
+        if (!slurm_probe_found_pxrun(buffer_text(&help))) {
+            known.srun = xstrdup(paths.items[i]);
+            read_help(buffer_text(&help));
+        }
+        buffer_free(&help);
+    }
+    strings_free(&paths);
+    known.asked = true;
+}
+
+struct plugin_option *slurm_plugin_option(const char *prefix)
+{
+    if (!known.asked)
+        list_options();
+    struct plugin_option *match = NULL;
+    size_t matches = 0;
+    for (size_t i = 0; i < known.count && *prefix; i++) {
+        if (strcmp(known.options[i].name, prefix) == 0)
+            return &known.options[i];
+        if (starts_with(known.options[i].name, prefix)) {
+            match = &known.options[i];
+            matches++;
+        }
+    }
+    return matches == 1 ? match : NULL;
+}
+
+/* The help shows a needed and an optional value alike. An option that needs one swallows
+ * --version, and srun then fails for want of a program. */
+bool slurm_plugin_option_needs_value(struct plugin_option *option)
+{
+    if (option->value == PLUGIN_SOME_VALUE) {
+        char *word = xasprintf("--%s", option->name);
+        struct buffer answer = {0};
+        const bool stands_alone =
+            ask_srun((char *const[]){known.srun, word, "--version", NULL}, &answer);
+        option->value = stands_alone ? PLUGIN_OPTIONAL_VALUE : PLUGIN_NEEDED_VALUE;
+        buffer_free(&answer);
+        free(word);
+    }
+    return option->value == PLUGIN_NEEDED_VALUE;
+}
