@@ -45,9 +45,6 @@ void host_note_slurm_variables(struct host *host, const struct strings *given);
 void host_note_slurm_changes(struct host *host, const struct strings *given,
                              const uint64_t given_limits[RLIM_NLIMITS]);
 
-/* The variable by which a vendor's library is told which GPUs it may see. */
-const char *gpu_visibility_variable(enum gpu_vendor vendor);
-
 /* PMIX_NODE_RANK: the lowest number that no other rank on this node has, of whatever step. It is
  * the calling process's until that ends. */
 uint16_t host_claim_node_rank(const struct host *host);

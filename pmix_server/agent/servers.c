@@ -31,6 +31,7 @@ struct server_process {
 
     uint32_t step;
     bool done, used_mpi, was_stuck;
+    bool is_orphaned; /* no hub knows of its step any more */
 };
 
 /* The latest first, so that those which are not needed time out. */
@@ -67,7 +68,7 @@ static void stop_idling(struct server_process *server)
     LIST_INSERT_HEAD(&server->agent->servers, server, entry);
 }
 
-/* An idle server then exits. Any other kills its tasks first. */
+/* An idle server then exits. */
 static void hang_up(struct server_process *server)
 {
     if (server->is_idle)
@@ -103,7 +104,8 @@ static bool clean_up_after(struct server_process *server)
     if (kill_descendants(is_server, server->agent))
         return false;
     folders_sweep();
-    report_lost(server->agent, server->step, describe_loss(server));
+    if (!server->is_orphaned)
+        report_lost(server->agent, server->step, describe_loss(server));
     return true;
 }
 
@@ -115,13 +117,13 @@ static void remove_ended_servers(struct agent *agent)
         next = LIST_NEXT(server, entry);
         if (server->pid || server->channel || !clean_up_after(server))
             continue;
-        used_mpi |= server->used_mpi;
+        used_mpi |= server->used_mpi && !server->is_orphaned;
         ev_timer_stop(agent->loop, &server->kill_timeout);
         LIST_REMOVE(server, entry);
         free(server);
     }
     /* That step's server had to find the devices itself. Spare later ones that. */
-    if (used_mpi && !agent->retiring && !agent->host.topology_has_devices) {
+    if (used_mpi && !agent->host.topology_has_devices) {
         host_find_devices(&agent->host, &(struct error){0});
         dismiss_idle_servers();
     }
@@ -154,7 +156,7 @@ static void start_idling(struct server_process *server)
     assert(server->done && !server->is_idle);
     struct agent *agent = server->agent;
     ev_timer_stop(agent->loop, &server->kill_timeout);
-    if (agent->retiring || !server->pid) {
+    if (server->is_orphaned || !server->pid) {
         hang_up(server);
         remove_ended_servers(agent);
         return;
@@ -168,7 +170,7 @@ static void start_idling(struct server_process *server)
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct server_process *server = owner;
-    const struct agent *agent = server->agent;
+    struct agent *agent = server->agent;
     if (frame->type == NODE_KILLING) {
         ev_timer_stop(agent->loop, &server->kill_timeout);
         return;
@@ -179,8 +181,8 @@ static void on_frame(void *owner, const struct frame *frame)
     }
     server->done |= frame->type == NODE_DONE;
     server->used_mpi |= frame->type == NODE_JOINED;
-    channel_send(agent->parent, &(struct frame){frame->type, server->step, agent->number,
-                                                agent->number, frame->payload});
+    if (!server->is_orphaned)
+        agent_pass_up(agent, server->step, frame);
 }
 
 static void on_closed(void *owner, int cause)
@@ -235,18 +237,31 @@ void servers_launch(struct agent *agent, const struct frame *frame)
     channel_send(server->channel, frame);
 }
 
-void servers_deliver(struct agent *agent, const struct frame *frame)
+static struct server_process *server_of_step(const struct agent *agent, uint32_t step)
 {
     struct server_process *server;
-    LIST_FOREACH (server, &agent->servers, entry) {
-        if (server->step != frame->id || !server->channel)
-            continue;
-        channel_send(server->channel, frame);
-        struct message order;
-        if (frame->type == STEP_SIGNAL && frame_decode(frame, &order) &&
-            order.signal.number == SIGKILL)
-            start_kill_timeout(server);
-    }
+    LIST_FOREACH (server, &agent->servers, entry)
+        if (server->step == step && server->channel && !server->is_orphaned)
+            return server;
+    return NULL;
+}
+
+void servers_deliver(struct agent *agent, const struct frame *frame)
+{
+    struct server_process *server = server_of_step(agent, frame->id);
+    if (!server)
+        return;
+    channel_send(server->channel, frame);
+    struct message order;
+    if (frame->type == STEP_SIGNAL && frame_decode(frame, &order) && order.signal.number == SIGKILL)
+        start_kill_timeout(server);
+}
+
+void servers_deliver_with_file(struct agent *agent, const struct frame *frame, int fd)
+{
+    const struct server_process *server = server_of_step(agent, frame->id);
+    if (server)
+        channel_send_with_file(server->channel, frame, fd);
 }
 
 void servers_pass_signal(struct agent *agent, int number)
@@ -273,6 +288,8 @@ void servers_reap(struct agent *agent)
     remove_ended_servers(agent);
 }
 
+/* The links stay, since Slurm may be ending the job: then the tasks are owed its signals, and all
+ * of its KillWait. */
 void servers_abandon(struct agent *agent)
 {
     dismiss_idle_servers();
@@ -280,6 +297,7 @@ void servers_abandon(struct agent *agent)
     LIST_FOREACH (server, &agent->servers, entry) {
         hang_up(server);
         start_kill_timeout(server);
+        server->is_orphaned = true;
     }
     remove_ended_servers(agent);
 }

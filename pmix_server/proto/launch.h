@@ -19,7 +19,7 @@ struct program {
     struct strings argv;
     struct strings environment;
     struct strings option_variables; /* what srun would tell tasks of its own options */
-    struct strings exported;         /* the names that --export gave a value or asked for */
+    struct strings exported;         /* --export's items, as NAME or NAME=VALUE */
     char *directory;
     bool directory_was_asked; /* with -D, so that no other will do */
 };

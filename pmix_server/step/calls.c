@@ -1,6 +1,7 @@
 #include "pmix_server/step/calls.h"
 
 #include "common/memory.h"
+#include "pmix_server/transport/shared_data.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -131,7 +132,10 @@ void calls_answer(struct calls *calls, const struct message *message)
     TAILQ_FOREACH (call, &calls->unanswered, entry) {
         if (call->number == message->call) {
             TAILQ_REMOVE(&calls->unanswered, call, entry);
-            call->answered(call->context, &message->reply);
+            struct reply reply = message->reply;
+            shared_data_attach(calls->server->agent, &reply);
+            call->answered(call->context, &reply);
+            shared_data_release(reply.shared);
             free(call);
             return;
         }

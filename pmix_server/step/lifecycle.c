@@ -236,8 +236,10 @@ void lifecycle_take_signal(struct lifecycle *step, int number)
 }
 
 /* The kill counts as relayed, since this may be the first sign of the job's end. */
-void lifecycle_lose_agent(struct lifecycle *step)
+void lifecycle_lose_hub(struct lifecycle *step)
 {
+    if (!step->server.agent)
+        return;
     log_debug("the way to the hub is lost");
     step->server.agent = NULL;
     signals_take_order(step->signals, &(struct signal_order){SIGKILL, true, SIGNAL_RELAYED});

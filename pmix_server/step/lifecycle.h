@@ -14,12 +14,13 @@ struct server_base {
 };
 
 /* It takes over what `launch` holds. */
-struct lifecycle *lifecycle_create(const struct server_base *base, const struct step_launch *launch);
+struct lifecycle *lifecycle_create(const struct server_base *base,
+                                   const struct step_launch *launch);
 
 /* These record what has happened. */
 void lifecycle_take_frame(struct lifecycle *step, const struct frame *frame);
 void lifecycle_take_signal(struct lifecycle *step, int number);
-void lifecycle_lose_agent(struct lifecycle *step);
+void lifecycle_lose_hub(struct lifecycle *step);
 
 /* For after each turn of the loop. Returns whether the step is over. */
 bool lifecycle_advance(struct lifecycle *step);

@@ -1,5 +1,6 @@
 pmix_server_pxrund_SOURCES += \
 	pmix_server/cleanup.c pmix_server/cleanup.h \
+	pmix_server/gpus.c pmix_server/gpus.h \
 	pmix_server/host.c pmix_server/host.h \
 	pmix_server/proctree.c pmix_server/proctree.h \
 	pmix_server/step/binding.c pmix_server/step/binding.h \
@@ -24,6 +25,7 @@ pmix_server_pxrund_SOURCES += \
 pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/blocked.c \
 	pmix_server/step/plugins/gpu.c \
+	pmix_server/step/plugins/nic.c \
 	pmix_server/step/plugins/oom.c \
 	pmix_server/step/plugins/table.c \
 	pmix_server/step/plugins/verbose.c

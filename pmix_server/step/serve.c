@@ -90,7 +90,7 @@ static void on_agent_lost(void *owner, int cause)
     process->base.agent = NULL;
     if (!process->step)
         leave(process);
-    lifecycle_lose_agent(process->step);
+    lifecycle_lose_hub(process->step);
 }
 
 static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)

@@ -1,14 +1,24 @@
-/* Shows each task its GPUs, and no others, through the vendors' visibility variables. */
+/* Shows each task its GPUs, and no others, through the vendors' visibility variables.
+ *
+ * srun sets those of all vendors alike. But HIP applies several in turn, each to what the last
+ * has left, so that hides every AMD GPU but the first. A task therefore gets its vendor's variable
+ * alone, unless pxrun cannot tell which device its GPU is. */
+#include "common/environment.h"
 #include "common/memory.h"
+#include "pmix_server/gpus.h"
 #include "pmix_server/step/plugin.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const enum gpu_vendor vendors[] = {GPU_NVIDIA, GPU_AMD, GPU_INTEL};
+static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                        "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL",
+                                        "HIP_VISIBLE_DEVICES"};
 
-/* These index into what a vendor's own variable leaves, so a stale one hides every GPU. */
-static const char *const second_filters[] = {"HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+static bool is_wanted(const struct server *server)
+{
+    return !hwloc_bitmap_iszero(server->host->gpus);
+}
 
 static const char *name_of(const struct host *host, unsigned gpu)
 {
@@ -18,10 +28,16 @@ static const char *name_of(const struct host *host, unsigned gpu)
     return host->gpu_names.items[place];
 }
 
-static bool governs(const char *variable, const struct host *host, unsigned gpu)
+static bool governs(const char *variable, const struct host *host, unsigned number)
 {
-    return hwloc_bitmap_isset(host->gpus, gpu) &&
-           strcmp(gpu_visibility_variable(host->machine->gpus[gpu].vendor), variable) == 0;
+    const struct machine_gpu *gpu = &host->machine->gpus[number];
+    if (!hwloc_bitmap_isset(host->gpus, number))
+        return false;
+    if (strcmp(gpu_visibility_variable(gpu->vendor), variable) == 0)
+        return true;
+    const bool is_in_doubt =
+        gpu->vendor == GPU_UNKNOWN || (gpu->near_is_unknown && gpu->vendor != GPU_AMD);
+    return is_in_doubt && environment_get(&host->slurm_variables, variable);
 }
 
 /* Returns NULL if the job holds no GPU that the variable governs. */
@@ -39,18 +55,32 @@ static char *visible_list(const struct host *host, const char *variable, const s
     return buffer_take(&list);
 }
 
+/* A value that --export gives always arrives. One that it only passes on does not replace the
+ * task's own GPUs: it is likely the list of all that the job has on the caller's node. */
+static const char *exported_value(const struct program *program, const char *variable,
+                                  bool is_governing)
+{
+    const char *given = environment_get(&program->exported, variable);
+    for (size_t i = 0; !given && !is_governing && i < program->exported.count; i++)
+        if (strcmp(program->exported.items[i], variable) == 0)
+            given = environment_get(&program->environment, variable);
+    return given;
+}
+
 static void step_environment(const struct server *server, struct variables *environment)
 {
+    const struct host *host = server->host;
     const int count = hwloc_bitmap_weight(server->layout.step_gpus);
     if (count > 0)
         variable_set_number(environment, "SLURM_GPUS_ON_NODE", (uint64_t)count);
+    /* CUDA counts the fastest first unless it is told to follow the bus. */
+    for (unsigned gpu = 0; gpu < host->machine->gpu_count; gpu++)
+        if (governs(gpu_visibility_variable(GPU_NVIDIA), host, gpu))
+            variable_suggest(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
 }
 
 static void task_environment(const struct task *task, struct variables *environment)
 {
-    const struct host *host = task->server->host;
-    if (hwloc_bitmap_iszero(host->gpus))
-        return;
     struct buffer numbers = {0};
     for (size_t i = 0; i < task->slot->gpu_count; i++)
         buffer_printf(&numbers, "%s%u", i ? "," : "", task->slot->gpus[i]);
@@ -58,21 +88,17 @@ static void task_environment(const struct task *task, struct variables *environm
         variable_set(environment, "SLURM_STEP_GPUS", buffer_text(&numbers));
     buffer_free(&numbers);
 
-    for (size_t i = 0; i < LENGTH_OF(second_filters); i++)
-        variable_set(environment, second_filters[i], NULL);
-    for (size_t i = 0; i < LENGTH_OF(vendors); i++) {
-        const char *variable = gpu_visibility_variable(vendors[i]);
-        char *list = visible_list(host, variable, task->slot);
-        variable_set(environment, variable, list);
-        /* CUDA counts the fastest first unless it is told to follow the bus. */
-        if (list && vendors[i] == GPU_NVIDIA)
-            variable_suggest(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    for (size_t i = 0; i < LENGTH_OF(variables); i++) {
+        char *list = visible_list(task->server->host, variables[i], task->slot);
+        const char *exported = exported_value(task_program(task), variables[i], list != NULL);
+        variable_set(environment, variables[i], exported ? exported : list);
         free(list);
     }
 }
 
 const struct plugin gpu_plugin = {
     .name = "gpu",
+    .is_wanted = is_wanted,
     .step_environment = step_environment,
     .task_environment = task_environment,
     .forget = plugin_keeps_nothing,

@@ -2,6 +2,7 @@
 #include "pmix_server/step/plugin.h"
 
 extern const struct plugin gpu_plugin;
+extern const struct plugin nic_plugin;
 extern const struct plugin pmix_plugin;
 extern const struct plugin pmi_plugin;
 extern const struct plugin mpi_plugin;
@@ -12,6 +13,7 @@ extern const struct plugin blocked_plugin;
 
 const struct plugin *const plugins[] = {
     &gpu_plugin,     /* the vendors' visibility variables */
+    &nic_plugin, /* --accel-bind=n */
     &pmix_plugin,    /* for Open MPI */
     &pmi_plugin,     /* for MPICH and its relatives */
     &mpi_plugin,     /* what those two share; after them, to report what they heard last */
