@@ -204,3 +204,12 @@ bool agent_start(struct agent *agent, struct error *error)
     ev_timer_start(agent->loop, &agent->patience);
     return true;
 }
+
+int agent_serve(struct agent *agent)
+{
+    printf(ANSWER_READY " %s %s %u\n", agent->host.name, door_host(agent->door),
+           door_port(agent->door));
+    fflush(stdout);
+    ev_run(agent->loop, 0);
+    return 0;
+}

@@ -31,6 +31,8 @@ struct agent {
 };
 
 /* agent.c */
+/* Says on standard output where it listens, serves, and returns the process's status. */
+int agent_serve(struct agent *agent);
 bool agent_start(struct agent *agent, struct error *error);
 void agent_send_up(struct agent *agent, uint32_t id, const struct message *message);
 /* Takes every frame of a step server's that is for the hub. */
