@@ -39,6 +39,9 @@ static const char *const of_another_step[] = {
     NULL,
 };
 
+/* But what these name is the agents' for as long as they live, and so every step's. */
+static const char *const shared_with_agents[] = {"SLURM_STEP_RESV_PORTS", "SLURM_STEP_NICS", NULL};
+
 /* Slurm set these for the agents' step, but only because of how it was started. */
 static const char *const of_the_bootstrap[] = {
     "SLURM_CPUS_PER_*",
@@ -79,8 +82,7 @@ static void add_node_variables(const struct server *server, struct variables *en
     const struct strings *entries = &server->host->slurm_variables;
     for (size_t i = 0; i < entries->count; i++) {
         const char *entry = entries->items[i], *value = strchr(entry, '=') + 1;
-        /* These ports are reserved for as long as the agents live. */
-        if (!starts_with(entry, "SLURM_STEP_RESV_PORTS=") &&
+        if (!entry_matches(entry, shared_with_agents) &&
             (entry_matches(entry, of_another_step) || entry_matches(entry, of_the_bootstrap)))
             continue;
         if (gives_way(entry))
