@@ -22,6 +22,15 @@ static bool read_briefing(struct agent *agent, struct error *error)
     return briefed;
 }
 
+static bool start(struct agent *agent, struct error *error)
+{
+    if (!read_briefing(agent, error))
+        return false;
+    if (sodium_init() < 0)
+        return fail(error, "cannot start libsodium");
+    return agent_start(agent, error);
+}
+
 int main(int argc, char *argv[])
 {
     if (argc > 1 && strcmp(argv[1], SWEEP_OPTION) != 0) {
@@ -36,15 +45,9 @@ int main(int argc, char *argv[])
     close_other_descriptors(-1);
     static struct agent agent;
     struct error error;
-    if (!read_briefing(&agent, &error) ||
-        (sodium_init() < 0 && !fail(&error, "cannot start libsodium")) ||
-        !agent_start(&agent, &error)) {
+    if (!start(&agent, &error)) {
         printf(ANSWER_FAILED " %s %s\n", agent.host.name, error.text);
         return STATUS_FAILED;
     }
-    printf(ANSWER_READY " %s %s %u\n", agent.host.name, door_host(agent.door),
-           door_port(agent.door));
-    fflush(stdout);
-    ev_run(agent.loop, 0);
-    return 0;
+    return agent_serve(&agent);
 }
