@@ -63,11 +63,11 @@ static struct frame_text parse_frame(const char *line)
     const char *const gdb_source = find_last(start, ") at ");
     const char *const gdb_library = find_last(start, ") from ");
     const char *const eu_library = strstr(start, " - ");
-    const char *const arguments = strstr(start, " (");
+    const char *const arguments = find_last(start, " ("); /* gdb prints no value in them */
 
-    const char *end = eu_library ? eu_library : start + strlen(start);
-    if (arguments && arguments < end)
-        end = arguments;
+    const char *end = start + strlen(start);
+    if (eu_library || arguments)
+        end = eu_library ? eu_library : arguments;
     if (starts_with(start, " in "))
         start += strlen(" in");
     start = MIN(start + strspn(start, " "), end);
