@@ -23,6 +23,7 @@ include pmix_server/local.mk
 include pmix_server/agent/local.mk
 include pmix_server/step/local.mk
 include pmix_server/step/plugins/mpi.mk
+include pmix_server/step/plugins/inspect/local.mk
 include launcher/local.mk
 include launcher/client/local.mk
 include launcher/hub/local.mk

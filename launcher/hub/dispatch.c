@@ -255,8 +255,12 @@ void dispatch_frame(struct hub *hub, const struct frame *frame)
     nodes_set_lost(hub, frame->first, false);
 
     const enum message_route route = message_route(frame->type);
-    if (route == STEP_TO_HUB || route == STEP_CALLS_HUB)
+    if (route == STEP_TO_HUB || route == STEP_CALLS_HUB) {
         take_step_frame(hub, frame);
-    else if (frame->type == AGENT_SUSPENDED || frame->type == AGENT_RESUMED)
+    } else if (frame->type == AGENT_SUSPENDED || frame->type == AGENT_RESUMED) {
         set_suspended(hub, frame->type == AGENT_SUSPENDED);
+    } else if (frame->type == AGENT_TERMINATED) {
+        hub->agents_were_terminated = true;
+        hub_review(hub);
+    }
 }

@@ -224,6 +224,8 @@ static void check_early_exit(struct turn *turn, const struct exit_step *step)
 
 static void note_early_exit(struct exit_step *step, struct early_exit end)
 {
+    if (step->is_interactive && end.mpi == MPI_UNUSED)
+        return;
     const struct early_exit *known = &step->early_exit;
     const bool is_worse = end.wait_status != 0 && known->wait_status == 0;
     if (!step->has_early_exit || is_worse)

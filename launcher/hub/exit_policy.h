@@ -29,10 +29,11 @@ enum step_result {
 const char *step_result_name(enum step_result result);
 
 /* What the policy keeps of each of a command's steps: its own, and any that ranks spawned. The
- * caller sets the first two. */
+ * caller sets the first three. */
 struct exit_step {
     uint32_t id;
-    uint32_t parent_id; /* 0 unless it was spawned */
+    uint32_t parent_id;  /* 0 unless it was spawned */
+    bool is_interactive; /* --pty: the shell must outlive the MPI programs that fail in it */
     bool joined_mpi;
     bool has_early_exit;
     struct early_exit {

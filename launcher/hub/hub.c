@@ -134,7 +134,8 @@ static void report_crash(int signal_number)
 static bool should_start_afresh(const struct hub *hub)
 {
     return hub->state == HUB_READY && steps_count_placed(hub->steps) == 0 &&
-           (hub->needs_fresh_agents || steps_are_used_up(hub->steps));
+           (hub->needs_fresh_agents || hub->agents_were_terminated ||
+            steps_are_used_up(hub->steps));
 }
 
 static void linger_if_idle(struct hub *hub)

@@ -28,7 +28,8 @@ struct hub {
     struct command_list due_commands; /* those that the next review must look at */
     struct steps *steps;
     struct agents *agents;
-    bool needs_fresh_agents; /* some have died, so start again when that harms no step */
+    bool agents_were_terminated; /* by a signal that may be the job's end: leave once idle */
+    bool needs_fresh_agents;     /* some have died, so start again when that harms no step */
 
     /* These are NULL until HUB_READY. */
     struct allocation *allocation;

@@ -95,6 +95,7 @@ struct step *step_create(struct hub *hub, struct step *outer, struct launch *lau
                           .caller_agent = NO_AGENT};
     *launch = (struct launch){0};
     step->exit.id = step->info.id;
+    step->exit.is_interactive = step->launch.pty;
     if (outer)
         outer->has_inner_steps = true;
     TAILQ_INSERT_TAIL(&steps->list, step, link);

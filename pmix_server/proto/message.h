@@ -8,6 +8,7 @@
 #include "pmix_server/proto/client_messages.h"
 #include "pmix_server/proto/inspect_messages.h"
 #include "pmix_server/proto/job.h"
+#include "pmix_server/proto/merged_messages.h"
 #include "pmix_server/proto/node_messages.h"
 #include "pmix_server/proto/submission.h"
 
@@ -62,7 +63,22 @@ enum message_type {
     AGENT_LOST,       /* loss: of the frame's agents; from the parent of the first */
     AGENT_SUSPENDED,  /* Slurm is suspending the job */
     AGENT_RESUMED,
-    AGENT_EXIT_WITH, /* result: the worst so far, which Slurm then takes for the step's */
+    AGENT_EXIT_WITH,  /* result: the worst so far, which Slurm then takes for the step's */
+    AGENT_TERMINATED, /* it got SIGTERM: the job may be ending, so go as soon as no step runs */
+    AGENT_OUTAGE,     /* outage: of the frame's agents; from the parent of the first */
+    AGENT_ABANDON,    /* the hub has given these agents up, and all that runs on them */
+    AGENT_BACK,       /* answers that, once the network lets it */
+    AGENT_REPORTS,    /* reports: AGENT_REPORT from a whole subtree */
+    AGENT_PROGRESS,   /* progress: a subtree's messages about the step that the frame's id names */
+    AGENT_RING,       /* ring: in place of STEP_REPLY, for a collective with much data */
+
+    /* Between the two ends of one TCP link. */
+    LINK_ACCEPTED, /* the listener's first */
+    LINK_CALLBACK, /* the first from an agent that the hub could not dial */
+    LINK_PING,
+    LINK_PONG,
+    RING_REQUEST, /* ring_request: the first on a link for a collective's data */
+    RING_CHUNK,   /* ring_chunk */
 
     /* For clients on a node. The frame's id is their connection to the agent. */
     TUNNEL_UP = 88, /* tunnelled */
@@ -75,6 +91,7 @@ enum message_type {
     STEP_SHARED,      /* shared: from NODE_SHARE */
     STEP_SIGNAL,      /* signal */
     STEP_SIGNALLED,   /* signal: from the agent, which got it from Slurm */
+    STEP_ORPHANED,    /* from the agent: the way to the hub is lost for good */
     STEP_INPUT,       /* input */
     STEP_CREDIT,      /* count: of further output that may be sent */
     STEP_RESIZE,      /* size */
@@ -130,6 +147,7 @@ enum message_route {
     HUB_TO_AGENT,
     AGENT_TO_PARENT,
     AGENT_TO_HUB,
+    AGENT_TO_AGENT,
     HUB_TO_STEP,
     STEP_TO_AGENT,
     STEP_TO_HUB,
@@ -161,6 +179,12 @@ struct message {
         struct adoption adoption;
         struct node_report report;
         struct agent_loss loss;
+        struct outage outage;
+        struct merged_reports reports;
+        struct merged_progress progress;
+        struct ring_order ring;
+        struct ring_request ring_request;
+        struct ring_chunk ring_chunk;
 
         struct step_launch launch;
         struct node_layout layout;

@@ -38,9 +38,17 @@ static void finish(struct server *server)
         server_send(server, &(struct message){NODE_STRAY_USAGE, .stray_usage = strays});
 }
 
+static bool forget(struct server *server)
+{
+    (void)server;
+    strays = (struct stray_usage){0};
+    return true;
+}
+
 const struct plugin usage_plugin = {
     .name = "usage",
     .task_ended = task_ended,
     .stray_ended = stray_ended,
     .finish = finish,
+    .forget = forget,
 };

@@ -55,4 +55,5 @@ const struct plugin wrap_plugin = {
     .name = "wrap",
     .is_wanted = is_wanted,
     .before_exec = before_exec,
+    .forget = plugin_keeps_nothing,
 };

@@ -1,6 +1,5 @@
-/* Answers STEP_INSPECT, for --ranks, --backtrace and debuggers, and holds the tasks for a debugger
- * that launches them. What the server knows is noted on the loop. What /proc and the tools know
- * is added on a thread, since either can take long. */
+/* Answers STEP_INSPECT, for --ranks, --backtrace and debuggers. What the server knows is noted on
+ * the loop. What /proc and the tools know is added on a thread, since either can take long. */
 #include "pmix_server/step/plugin.h"
 
 #include "common/memory.h"
@@ -205,13 +204,6 @@ static bool take_message(struct server *server, const struct message *message)
     return true;
 }
 
-static bool before_exec(struct task *task, struct exec_plan *plan, struct error *error)
-{
-    (void)error;
-    plan->hold = task->server->launch.hold_tasks;
-    return true;
-}
-
 static void settle(struct task *task)
 {
     const size_t task_count = task->server->layout.task_count;
@@ -233,10 +225,19 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
     settle(task);
 }
 
+static bool forget(struct server *server)
+{
+    (void)server;
+    free(inspect.is_settled);
+    inspect.is_settled = NULL;
+    inspect.settled_tasks = 0;
+    return !inspect.worker && SLIST_EMPTY(&inspect.waiting);
+}
+
 const struct plugin inspect_plugin = {
     .name = "inspect",
-    .before_exec = before_exec,
     .task_started = settle,
     .task_ended = task_ended,
     .take_message = take_message,
+    .forget = forget,
 };
