@@ -43,7 +43,7 @@ struct printer {
     struct destination destinations[MAX_DESTINATIONS];
     size_t destination_count;
     struct destination *streams[STREAM_COUNT], *notes, *records;
-    bool is_raw, tasks_ended, is_finishing;
+    bool is_raw, has_lost_reader, tasks_ended, is_finishing;
 
     /* Bytes of the tasks' output. */
     uint64_t received, passed, credited, lost;
@@ -151,7 +151,8 @@ static void give_credit(struct printer *printer)
         return;
     const uint64_t bytes = due - printer->credited;
     printer->credited = due;
-    printer->handlers->credited(printer->owner, bytes);
+    if (printer->handlers)
+        printer->handlers->credited(printer->owner, bytes);
 }
 
 static void print_counted(struct destination *destination, struct bytes bytes)
@@ -194,6 +195,11 @@ bool printer_has_room(const struct printer *printer)
 uint64_t printer_lost_bytes(const struct printer *printer)
 {
     return printer->lost;
+}
+
+bool printer_has_lost_reader(const struct printer *printer)
+{
+    return printer->has_lost_reader;
 }
 
 static void report_losses(struct printer *printer)
@@ -239,17 +245,20 @@ static void on_lost(void *owner, size_t bytes, int cause)
 
     destination->first_error = cause;
     log_debug("cannot write to %s: errno %d", destination->name, cause);
-    if (reader_left)
-        printer->handlers->reader_left(printer->owner);
-    else if (cause == ETIMEDOUT && printer->stall_limit > 0)
+    if (reader_left) {
+        printer->has_lost_reader = true;
+        if (printer->handlers)
+            printer->handlers->reader_left(printer->owner);
+    } else if (cause == ETIMEDOUT && printer->stall_limit > 0) {
         printer_note(printer, NOTE_ERROR,
                      "the reader of %s has taken nothing for %.0f s since pxrun was told to end, "
                      "so pxrun waits for it no longer",
                      destination->name, printer->stall_limit);
-    else
+    } else {
         printer_note(printer, NOTE_ERROR,
                      "cannot write to %s: %s; the tasks run on, but pxrun will fail",
                      destination->name, strerror(cause));
+    }
 }
 
 static void on_emptied(void *owner)

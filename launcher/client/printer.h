@@ -17,7 +17,7 @@ struct printer_handlers {
 
 struct printer;
 
-/* `handlers` may be NULL for a command that has no tasks. */
+/* `handlers` may be NULL. */
 struct printer *printer_create(struct ev_loop *loop, const struct options *options,
                                const struct printer_handlers *handlers, void *owner);
 void printer_destroy(struct printer *printer);
@@ -35,6 +35,7 @@ bool printer_is_idle(const struct printer *printer);
 /* Whether all output so far has been credited. */
 bool printer_has_room(const struct printer *printer);
 uint64_t printer_lost_bytes(const struct printer *printer);
+bool printer_has_lost_reader(const struct printer *printer);
 
 /* Shows a note, if the options want its kind. A start that is slow shows its stage. */
 void printer_note(struct printer *printer, enum note_kind kind, const char *format, ...)

@@ -63,7 +63,6 @@ struct run {
 
     int status;
     int ending_signal;
-    bool reader_left;
 };
 
 static int status_from(const char *variable, int otherwise)
@@ -155,7 +154,6 @@ static void on_credited(void *owner, size_t bytes)
 static void on_reader_left(void *owner)
 {
     struct run *run = owner;
-    run->reader_left = true;
     /* A signal to the whole pipeline ends the reader first, while the tasks save their work. */
     if (run->state == RUN_RUNNING)
         send_signal(run, &(struct client_signal){.number = SIGKILL, .ends_step = true});
@@ -432,7 +430,7 @@ static void run_epilog(struct run *run)
 
 static int final_status(const struct run *run)
 {
-    if (run->reader_left && !run->ending_signal)
+    if (printer_has_lost_reader(run->printer) && !run->ending_signal)
         return STATUS_SIGNALLED + SIGPIPE;
     const bool has_lost = printer_lost_bytes(run->printer) > 0 || log_file_has_failed(run->log);
     if (run->status != 0 || !has_lost)

@@ -87,7 +87,8 @@ static void take_signal(struct signal_watch *watch, int number, pid_t sender)
             stop_with_tasks(watch);
         break;
     case SIGWINCH:
-        watch->handlers->resized(watch->owner);
+        if (watch->handlers->resized)
+            watch->handlers->resized(watch->owner);
         break;
     default:
         break;

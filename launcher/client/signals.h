@@ -12,7 +12,7 @@ struct signal_handlers {
     /* The first Ctrl-C, which only asks how things stand. If this returns false there is nothing
      * to tell, and that Ctrl-C ends the command. */
     bool (*report)(void *owner);
-    void (*resized)(void *owner);
+    void (*resized)(void *owner); /* may be NULL */
     void (*child_ended)(void *owner);
 };
 

@@ -1,0 +1,91 @@
+#include "launcher/each/line_options.h"
+
+#include "common/memory.h"
+#include "launcher/client/submission.h"
+#include "launcher/each/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Each of a million lines may have a name or a file of its own, so the cache must forget. */
+enum { CACHE_SLOTS = 256 };
+
+struct options_cache {
+    const struct options *command;
+    struct line_options *slots[CACHE_SLOTS];
+};
+
+struct options_cache *options_cache_create(const struct options *command)
+{
+    struct options_cache *cache = xcalloc(1, sizeof *cache);
+    cache->command = command;
+    return cache;
+}
+
+void options_cache_destroy(struct options_cache *cache)
+{
+    for (size_t i = 0; cache && i < CACHE_SLOTS; i++)
+        line_options_release(cache->slots[i]);
+    free(cache);
+}
+
+void line_options_release(struct line_options *shared)
+{
+    if (!shared || --shared->users > 0)
+        return;
+    submission_free(&shared->submission);
+    options_destroy(shared->options);
+    free(shared->text);
+    free(shared);
+}
+
+/* Lines cannot share the client's input, so each task opens the file of --input for itself. */
+static bool route_input(struct line_options *shared, struct error *error)
+{
+    struct route *input = &shared->submission.launch.input;
+    const char *typed = shared->options->input;
+    if (shared->files.input)
+        *input = (struct route){.kind = ROUTE_FILE, .pattern = xstrdup(shared->files.input)};
+    else if (!typed)
+        input->kind = ROUTE_NOWHERE;
+    shared->files.input = NULL;
+    if (input->kind == ROUTE_FILE || input->kind == ROUTE_NOWHERE)
+        return true;
+    return fail_usage(error, "--input=%s: lines cannot share pxrun's standard input; name a file",
+                      typed);
+}
+
+static struct line_options *create(const struct options *command, const char *text,
+                                   struct error *error)
+{
+    struct line_options *shared = xcalloc(1, sizeof *shared);
+    shared->users = 1;
+    shared->text = xstrdup(text);
+    shared->options = options_for_line(command, text, error);
+    if (!shared->options ||
+        !submission_build(shared->options, &shared->submission, &shared->files, error) ||
+        !route_input(shared, error)) {
+        line_options_release(shared);
+        return NULL;
+    }
+
+    struct submission *submission = &shared->submission;
+    submission->policy.in_list = submission->policy.wants_records = true;
+    submission->policy.returns_refusal = false;
+    /* The command's -l asks for the line's number, which the client adds. */
+    submission->launch.label &= !command->label;
+    return shared;
+}
+
+struct line_options *options_cache_get(struct options_cache *cache, const char *text,
+                                       struct error *error)
+{
+    struct line_options **slot = &cache->slots[*text ? hash_of_text(text) % CACHE_SLOTS : 0];
+    if (!*slot || strcmp((*slot)->text, text) != 0) {
+        line_options_release(*slot);
+        *slot = create(cache->command, text, error);
+    }
+    if (*slot)
+        (*slot)->users++;
+    return *slot;
+}

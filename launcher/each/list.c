@@ -1,0 +1,587 @@
+/* The hub decides when and where a line runs, so the list only keeps it supplied: a window of lines
+ * waits there, enough to fill any gap at once and to choose among. Nothing else is held, which is
+ * why a list may be of any length.
+ *
+ * Events only change the state. Before the loop sleeps, `advance` acts on it. */
+#include "launcher/each/list.h"
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "launcher/client/run.h"
+#include "launcher/client/signals.h"
+#include "launcher/each/health.h"
+#include "launcher/each/reporter.h"
+#include "launcher/slurm/job_end.h"
+#include "placement/model/allocation_json.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sysexits.h>
+
+enum {
+    SMALLEST_WINDOW = 64,
+    LARGEST_WINDOW = 1024, /* each line in it has a copy of the environment */
+    MAX_LOST_TRIES = 8,    /* more than that, and it is the line that brings nodes down */
+    LINES_READ_IN_ONE_TURN = 10000,
+};
+
+static const double TICK_SECONDS = 0.5;
+
+struct list {
+    struct list_setup setup;
+    const struct each_options *each;
+    struct reporter reporter;
+    struct attempts *attempts;
+    struct job_end *job_end;
+    struct health *health; /* NULL until a hub has described the job */
+    struct connection *connection;
+    bool hub_is_ready;
+    ev_prepare turn;
+    ev_idle has_more_to_read;
+    ev_timer tick;
+
+    TAILQ_HEAD(, line) pending; /* read, or to be tried again, and not in the hub */
+    size_t window;
+    bool is_at_barrier, has_read_all;
+    uint64_t lines_without_time;
+
+    bool is_stopping;  /* no further line starts */
+    int ending_signal; /* that the running ones have been sent */
+    int status;        /* of whatever stopped the list; 0 if the counts decide */
+    bool has_silence_limit;
+};
+
+static bool is_from_pipe(const struct list *list)
+{
+    return !source_is_file(reader_source(list->setup.reader));
+}
+
+/* `why` may be NULL if it has been said. */
+static void stop(struct list *list, int status, const char *why)
+{
+    if (list->is_stopping)
+        return;
+    log_debug("the list is stopping");
+    if (why)
+        printer_note(list->setup.printer, NOTE_ERROR, "%s", why);
+    list->is_stopping = true;
+    list->status = status;
+    attempts_withdraw_waiting(list->attempts);
+}
+
+static void disconnect(struct list *list)
+{
+    connection_close(list->connection);
+    list->connection = NULL;
+    list->hub_is_ready = list->has_silence_limit = false;
+    attempts_set_connection(list->attempts, NULL);
+}
+
+/* What the lines do */
+
+static void stop_if_too_many_failed(struct list *list)
+{
+    const unsigned most = list->each->max_failures;
+    if (most == 0 || list->reporter.progress.failed < most)
+        return;
+    char *why =
+        xasprintf("%u line%s failed, so no more start (--max-failures)", most, plural(most));
+    stop(list, STATUS_FAILED, why);
+    free(why);
+}
+
+static enum time_left time_left_for(struct list *list, const struct line *line)
+{
+    const unsigned limit = line->shared->options->time_limit;
+    return limit ? job_end_allows(list->job_end, limit) : TIME_IS_ENDLESS;
+}
+
+static bool on_may_start(void *owner, const struct line *line)
+{
+    struct list *list = owner;
+    return !list->is_stopping && time_left_for(list, line) <= TIME_IS_ENOUGH;
+}
+
+static void on_started(void *owner, const struct line *line, const json_t *record,
+                       const char *nodes)
+{
+    struct list *list = owner;
+    health_take_start(list->health, nodes);
+    reporter_take_start(&list->reporter, line, record);
+    reporter_take_load(&list->reporter, attempts_count(list->attempts));
+
+    /* The hub keeps the time limits. This is only for a hub that cannot. */
+    const unsigned limit = list->setup.options->time_limit;
+    if (limit && !list->has_silence_limit) {
+        const unsigned beyond = signal_silence_limit(&(struct client_signal){.number = SIGTERM},
+                                                     attempts_latest_start(list->attempts));
+        connection_limit_silence(list->connection, limit + beyond,
+                                 "--time, then --kill-wait and --node-timeout");
+        list->has_silence_limit = true;
+    }
+}
+
+enum sequel {
+    SEQUEL_NONE, /* the line counts, as ok or as failed */
+    SEQUEL_RETRY,
+    SEQUEL_REPEAT,   /* at no cost */
+    SEQUEL_NEXT_RUN, /* the list is being ended, and that was not the line's fault */
+};
+
+static enum sequel sequel_of(const struct list *list, const struct line *line,
+                             enum outcome_kind kind)
+{
+    if (kind == OUTCOME_OK || kind == OUTCOME_REFUSED)
+        return SEQUEL_NONE;
+    if (list->ending_signal || kind == OUTCOME_INTERRUPTED || kind == OUTCOME_ABANDONED)
+        return SEQUEL_NEXT_RUN;
+    if (kind == OUTCOME_NODE_LOST && line->lost_tries < MAX_LOST_TRIES)
+        return SEQUEL_REPEAT;
+    const bool has_tries_left = line->failed_tries < line->shared->options->each.retries;
+    if (kind != OUTCOME_CANCELLED && has_tries_left && !list->is_stopping)
+        return SEQUEL_RETRY;
+    return SEQUEL_NONE;
+}
+
+static void complain(const struct list *list, const struct line *line,
+                     const struct outcome *outcome, enum sequel sequel)
+{
+    const struct strings *complaints = outcome->complaints;
+    for (size_t i = 0; sequel != SEQUEL_NEXT_RUN && i < complaints->count; i++) {
+        struct buffer text = {0};
+        buffer_printf(&text, "%s", complaints->items[i]);
+        const bool is_last = i + 1 == complaints->count;
+        if (is_last && sequel == SEQUEL_RETRY)
+            buffer_printf(&text, "; retry %u of %u follows", line->failed_tries + 1,
+                          line->shared->options->each.retries);
+        else if (is_last && sequel == SEQUEL_REPEAT)
+            buffer_printf(&text, "; it will run again");
+        reporter_complain(&list->reporter, line, buffer_text(&text));
+        buffer_free(&text);
+    }
+}
+
+static void judge_node(struct list *list, const struct outcome *outcome, enum sequel sequel)
+{
+    enum line_verdict verdict = VERDICT_NONE;
+    if (outcome->kind == OUTCOME_OK)
+        verdict = VERDICT_OK;
+    else if (outcome->kind == OUTCOME_FAILED && sequel != SEQUEL_NEXT_RUN)
+        verdict = VERDICT_FAILED;
+    /* The waiting lines come back, and are submitted anew with the nodes to avoid. */
+    if (health_take_end(list->health, outcome->nodes, verdict, outcome->seconds))
+        attempts_withdraw_waiting(list->attempts);
+}
+
+static void on_ended(void *owner, struct line *line, const struct outcome *outcome)
+{
+    struct list *list = owner;
+    if (outcome->kind == OUTCOME_WITHDRAWN) {
+        TAILQ_INSERT_TAIL(&list->pending, line, link);
+        return;
+    }
+    const enum sequel sequel = sequel_of(list, line, outcome->kind);
+    complain(list, line, outcome, sequel);
+    reporter_take_end(&list->reporter, line, outcome, sequel != SEQUEL_NONE);
+    reporter_take_load(&list->reporter, attempts_count(list->attempts));
+    if (outcome->nodes)
+        judge_node(list, outcome, sequel);
+
+    const struct strings *complaints = outcome->complaints;
+    if (outcome->kind == OUTCOME_INTERRUPTED)
+        stop(list, 0, "Slurm is ending the job's tasks, so no more lines start");
+    else if (outcome->kind == OUTCOME_ABANDONED)
+        stop(list, 0, complaints->count > 0 ? complaints->items[complaints->count - 1] : NULL);
+    stop_if_too_many_failed(list);
+
+    if (sequel != SEQUEL_RETRY && sequel != SEQUEL_REPEAT) {
+        line_destroy(line);
+        return;
+    }
+    line->failed_tries += sequel == SEQUEL_RETRY;
+    line->lost_tries += sequel == SEQUEL_REPEAT;
+    free(line->failed_on);
+    line->failed_on = xstrdup(outcome->nodes);
+    TAILQ_INSERT_HEAD(&list->pending, line, link);
+}
+
+/* Signals */
+
+static void end_lines(struct list *list, const struct client_signal *signal)
+{
+    const struct started_step *started = attempts_latest_start(list->attempts);
+    char *why = xasprintf("the list got signal %d (%s), so no more lines start", signal->number,
+                          strsignal(signal->number));
+    stop(list, 0, why);
+    free(why);
+    if (!list->ending_signal)
+        list->ending_signal = signal->number;
+    printer_limit_stalls(list->setup.printer, signal_stall_limit(signal, started->kill_wait));
+    attempts_signal(list->attempts, signal);
+    if (list->connection)
+        connection_limit_silence(list->connection, signal_silence_limit(signal, started),
+                                 "the tasks are killed as soon as the hub goes on");
+    list->has_silence_limit = true;
+}
+
+static void on_signal(void *owner, const struct client_signal *signal)
+{
+    struct list *list = owner;
+    if (signal->ends_step) {
+        end_lines(list, signal);
+        return;
+    }
+    if (signal->number == SIGSTOP)
+        attempts_withdraw_waiting(list->attempts);
+    attempts_signal(list->attempts, signal);
+    if (signal->number == SIGSTOP && list->connection) {
+        printer_end_progress(list->setup.printer);
+        connection_flush(list->connection);
+    }
+}
+
+static bool on_first_interrupt(void *owner)
+{
+    struct list *list = owner;
+    if (attempts_count(list->attempts).running == 0)
+        return false;
+    reporter_print_progress(&list->reporter, NOTE_ERROR);
+    printer_note(list->setup.printer, NOTE_ERROR, "interrupt: one more within 1 s ends the list");
+    return true;
+}
+
+static void on_child_ended(void *owner)
+{
+    const struct list *list = owner;
+    attempts_poll_scripts(list->attempts);
+}
+
+/* The hub */
+
+static bool check_against_job(const struct list *list, struct allocation *allocation,
+                              struct error *error)
+{
+    /* A node that is lost now may be back when the line's turn comes. */
+    for (size_t i = 0; i < allocation->node_count; i++)
+        allocation->nodes[i].lost = false;
+    if (list->setup.counts.some_have_options)
+        return check_sizes(list->setup.reader, allocation, error);
+    const bool may_have_options =
+        is_from_pipe(list) && list->setup.options->parts[0].argv.count == 0;
+    return may_have_options || check_default_size(list->setup.reader, allocation, error);
+}
+
+static void take_allocation(struct list *list, const char *text)
+{
+    struct error error;
+    json_t *json = json_loads(text, 0, NULL);
+    struct allocation *allocation = allocation_from_json(json, &error);
+    json_decref(json);
+    if (allocation && check_against_job(list, allocation, &error)) {
+        uint64_t cpus = 0;
+        for (size_t i = 0; i < allocation->node_count; i++)
+            cpus += (uint64_t)hwloc_bitmap_weight(allocation->nodes[i].held.cpus);
+        list->window = MIN(SMALLEST_WINDOW + cpus, LARGEST_WINDOW);
+        list->health = health_create(allocation, list->setup.printer);
+        reporter_begin(&list->reporter, cpus);
+    } else {
+        stop(list, status_of_error(&error), error.text);
+    }
+    allocation_destroy(allocation);
+}
+
+/* Submitting the same script again will not cure a job whose agents never started. */
+static void lose_hub(struct list *list, const char *why)
+{
+    stop(list, list->health ? 0 : status_of_error(&(struct error){.status = STATUS_FAILED}), why);
+    disconnect(list);
+}
+
+static void on_message(void *owner, const struct message *message)
+{
+    struct list *list = owner;
+    if (message->type == TELL_JSON) {
+        if (!list->health)
+            take_allocation(list, message->text.text);
+        list->hub_is_ready = true;
+        reporter_tick(&list->reporter, list->connection);
+    } else if (message->type == TELL_FINISHED && message->result.status != 0) {
+        lose_hub(list, NULL);
+    } else if (message->type == TELL_CANCELLED) {
+        if (message->client_signal.ends_step)
+            stop(list, 0, "the list was cancelled by pxrun --cancel");
+        on_signal(list, &message->client_signal);
+    }
+}
+
+static void on_connection_ended(void *owner, const struct error *error)
+{
+    struct list *list = owner;
+    printer_note(list->setup.printer, NOTE_ERROR, "%s", error->text);
+    lose_hub(list, NULL);
+}
+
+static void on_line_message(void *owner, uint32_t id, const struct message *message)
+{
+    const struct list *list = owner;
+    attempts_receive(list->attempts, id, message);
+}
+
+/* A hub makes way for another after a million steps, or to start the agents afresh. The next one
+ * is not called until there is a line for it. */
+static void on_dropped(void *owner)
+{
+    struct list *list = owner;
+    if (list->hub_is_ready)
+        disconnect(list);
+}
+
+static void connect_to_hub(struct list *list)
+{
+    static const struct connection_handlers handlers = {on_message, on_connection_ended};
+    static const struct command_handlers line_handlers = {on_line_message, on_dropped};
+    const struct list_setup *setup = &list->setup;
+    list->connection = connection_open(setup->loop, setup->job, setup->printer,
+                                       &(struct message){.type = CLIENT_DESCRIBE}, &handlers, list);
+    connection_carry_commands(list->connection, &line_handlers);
+    attempts_set_connection(list->attempts, list->connection);
+}
+
+/* Keeping the hub supplied */
+
+/* Returns false if there is no use in trying again in this turn. */
+static bool read_line(struct list *list)
+{
+    struct progress *progress = &list->reporter.progress;
+    struct line *line;
+    struct error error;
+    const enum reading reading = reader_next(list->setup.reader, &line, &error);
+    if (is_from_pipe(list)) {
+        progress->lines += line || reading == READ_SKIPPED_LINE;
+        progress->ok += reading == READ_SKIPPED_LINE;
+        progress->skipped += reading == READ_SKIPPED_LINE;
+    }
+    switch (reading) {
+    case READ_LINE:
+        TAILQ_INSERT_TAIL(&list->pending, line, link);
+        break;
+    case READ_BAD_LINE:
+        reporter_take_bad_line(&list->reporter, line, error.text);
+        line_destroy(line);
+        stop_if_too_many_failed(list);
+        break;
+    case READ_BARRIER:
+        list->is_at_barrier = true;
+        break;
+    case READ_END:
+        list->has_read_all = true;
+        progress->may_grow = false;
+        break;
+    case READ_FAILURE:
+        stop(list, error.status == STATUS_USAGE ? STATUS_USAGE : 0, error.text);
+        break;
+    case READ_SKIPPED_LINE:
+    case READ_WAITING:
+        break;
+    }
+    return reading != READ_WAITING;
+}
+
+static bool pass_barrier(struct list *list)
+{
+    if (attempts_count(list->attempts).all > 0)
+        return false;
+    if (list->lines_without_time > 0)
+        stop(list, 0, "some lines above a wait have not run, so none below it starts");
+    list->is_at_barrier = false;
+    return true;
+}
+
+static void turn_away(struct list *list, struct line *line)
+{
+    if (list->lines_without_time++ == 0)
+        reporter_complain(&list->reporter, line,
+                          "its time limit would pass the job's end, so it is left for a later job, "
+                          "as are all others like it");
+    if (line->program->count > 0)
+        stop(list, 0, NULL); /* they are all alike */
+    line_destroy(line);
+}
+
+static bool submit_first_pending(struct list *list)
+{
+    const struct attempt_counts counts = attempts_count(list->attempts);
+    const unsigned most = list->each->max_running;
+    if (!list->hub_is_ready || counts.all - counts.running >= list->window ||
+        (most && counts.all >= most))
+        return false;
+    struct line *line = TAILQ_FIRST(&list->pending);
+    const enum time_left time_left = time_left_for(list, line);
+    if (time_left == TIME_IS_BEING_ASKED)
+        return false;
+
+    TAILQ_REMOVE(&list->pending, line, link);
+    if (time_left == TIME_IS_SHORT) {
+        turn_away(list, line);
+        return true;
+    }
+    char *avoided = health_nodes_to_avoid(list->health, line->failed_on);
+    attempts_submit(list->attempts, line, avoided,
+                    list->each->max_failures > 0 || time_left == TIME_IS_ENOUGH);
+    free(avoided);
+    return true;
+}
+
+/* Returns false if there is nothing to do but wait. */
+static bool take_one_step(struct list *list)
+{
+    /* A file is read once more, to be checked against the job, so it must not have been begun. */
+    const bool awaits_job = !list->health && !is_from_pipe(list);
+    if (!TAILQ_EMPTY(&list->pending) || awaits_job) {
+        if (!list->connection)
+            connect_to_hub(list);
+        return !awaits_job && submit_first_pending(list);
+    }
+    if (list->is_at_barrier)
+        return pass_barrier(list);
+    return !list->has_read_all && read_line(list);
+}
+
+static bool is_over(const struct list *list)
+{
+    return attempts_count(list->attempts).all == 0 &&
+           (list->is_stopping || (list->has_read_all && TAILQ_EMPTY(&list->pending)));
+}
+
+static void advance(struct ev_loop *loop, ev_prepare *watcher, int events)
+{
+    (void)events;
+    struct list *list = watcher->data;
+    attempts_advance(list->attempts);
+    const struct error *fault = attempts_fault(list->attempts);
+    if (fault)
+        stop(list, status_of_error(fault), fault->text);
+    if (printer_has_lost_reader(list->setup.printer) && !list->ending_signal) {
+        stop(list, STATUS_SIGNALLED + SIGPIPE, NULL);
+        list->ending_signal = SIGPIPE;
+        attempts_signal(list->attempts, &(struct client_signal){SIGKILL, .ends_step = true});
+    }
+
+    /* Skipping the lines of an endless pipe must not make pxrun deaf. */
+    unsigned steps = 0;
+    while (!list->is_stopping && steps < LINES_READ_IN_ONE_TURN && take_one_step(list))
+        steps++;
+    if (steps == LINES_READ_IN_ONE_TURN)
+        ev_idle_start(loop, &list->has_more_to_read);
+    if (is_over(list))
+        ev_break(loop, EVBREAK_ALL);
+}
+
+static void on_more_to_read(struct ev_loop *loop, ev_idle *watcher, int events)
+{
+    (void)events;
+    ev_idle_stop(loop, watcher);
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct list *list = timer->data;
+    if (list->health && health_review(list->health, false))
+        attempts_withdraw_waiting(list->attempts);
+    reporter_tick(&list->reporter, list->hub_is_ready ? list->connection : NULL);
+}
+
+static void run_lines(struct list *list)
+{
+    struct ev_loop *loop = list->setup.loop;
+    ev_prepare_init(&list->turn, advance);
+    ev_set_priority(&list->turn, EV_MINPRI + 1); /* before the connection writes */
+    ev_idle_init(&list->has_more_to_read, on_more_to_read);
+    ev_timer_init(&list->tick, on_tick, TICK_SECONDS, TICK_SECONDS);
+    list->turn.data = list->tick.data = list;
+    ev_now_update(loop);
+    ev_prepare_start(loop, &list->turn);
+    ev_timer_start(loop, &list->tick);
+    reporter_tick(&list->reporter, NULL);
+    while (!is_over(list))
+        ev_run(loop, 0);
+    ev_prepare_stop(loop, &list->turn);
+    ev_idle_stop(loop, &list->has_more_to_read);
+    ev_timer_stop(loop, &list->tick);
+
+    disconnect(list);
+    if (list->health)
+        health_review(list->health, true);
+    for (struct line *line; (line = TAILQ_FIRST(&list->pending));) {
+        TAILQ_REMOVE(&list->pending, line, link);
+        line_destroy(line);
+    }
+}
+
+static int final_status(const struct list *list)
+{
+    const struct progress *progress = &list->reporter.progress;
+    if (list->status != 0)
+        return list->status;
+    if (progress->may_grow || progress->ok + progress->failed < progress->lines)
+        return EX_TEMPFAIL;
+    const bool has_lost =
+        log_file_has_failed(list->setup.log) || printer_lost_bytes(list->setup.printer) > 0;
+    return progress->failed > 0 || has_lost ? STATUS_FAILED : 0;
+}
+
+static struct progress first_progress(const struct list_setup *setup)
+{
+    const struct list_source *source = reader_source(setup->reader);
+    const char *name = setup->options->job_name;
+    return (struct progress){.name = name && !has_placeholder(name) ? name : source_name(source),
+                             .file = source_name(source),
+                             .lines = setup->counts.lines,
+                             .may_grow = !source_is_file(source),
+                             .ok = setup->counts.skipped,
+                             .skipped = setup->counts.skipped};
+}
+
+int list_run(const struct list_setup *setup)
+{
+    static const struct signal_handlers signal_handlers = {on_signal, on_first_interrupt, NULL,
+                                                           on_child_ended};
+    static const struct attempt_handlers handlers = {on_may_start, on_started, on_ended};
+    const struct options *options = setup->options;
+    struct list list = {.setup = *setup,
+                        .each = &options->each,
+                        .reporter = {.options = options,
+                                     .printer = setup->printer,
+                                     .log = setup->log,
+                                     .progress = first_progress(setup)},
+                        .job_end = job_end_create(setup->loop, setup->job->id)};
+    TAILQ_INIT(&list.pending);
+    list.attempts =
+        attempts_create(options, options->each.resume, setup->printer, &handlers, &list);
+    list.has_read_all = !is_from_pipe(&list) && setup->counts.skipped == setup->counts.lines;
+
+    struct error error;
+    struct signal_watch *signals =
+        signal_watch_create(setup->loop, options, &signal_handlers, &list, &error);
+    if (!signals)
+        stop(&list, status_of_error(&error), error.text);
+    run_lines(&list);
+
+    /* As for any program in a pipeline, a reader that has had enough is nothing to speak of. */
+    const bool is_silent = list.ending_signal == SIGPIPE || (!list.health && list.status != 0);
+    reporter_conclude(&list.reporter, !is_silent);
+    const int status = final_status(&list);
+    if (status == EX_TEMPFAIL && !setup->log)
+        printer_note(setup->printer, NOTE_REMARK,
+                     "with --log=FILE --resume, the same command would go on where it stopped");
+    printer_drain(setup->printer);
+
+    signal_watch_destroy(signals);
+    attempts_destroy(list.attempts);
+    health_destroy(list.health);
+    job_end_destroy(list.job_end);
+    return status;
+}

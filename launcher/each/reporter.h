@@ -1,0 +1,42 @@
+/* Keeps a list's progress, and tells of it: on the terminal or in the batch log, to the hub for
+ * --steps, and in the list's log. */
+#ifndef EACH_REPORTER_H
+#define EACH_REPORTER_H
+
+#include "launcher/each/attempts.h"
+#include "launcher/each/list_log.h"
+
+struct reporter {
+    /* The owner sets these, and the progress's name, file and counts of lines. */
+    const struct options *options;
+    struct printer *printer;
+    struct log_file *log; /* may be NULL */
+    struct progress progress;
+    uint64_t job_cpus;
+
+    double began, cpu_seconds, counted_until;
+    uint64_t busy_cpus;
+    double next_line_at, next_record_at;
+    bool has_news_for_log;
+};
+
+/* Starts the clock. */
+void reporter_begin(struct reporter *reporter, uint64_t job_cpus);
+/* For whenever a line has started or ended. */
+void reporter_take_load(struct reporter *reporter, struct attempt_counts counts);
+void reporter_take_start(struct reporter *reporter, const struct line *line, const json_t *record);
+/* `will_run_again` is in this run or a later one, so the line does not count yet. */
+void reporter_take_end(struct reporter *reporter, const struct line *line,
+                       const struct outcome *outcome, bool will_run_again);
+/* For a line from a pipe that cannot be understood. */
+void reporter_take_bad_line(struct reporter *reporter, const struct line *line, const char *why);
+/* A message about one line. */
+void reporter_complain(const struct reporter *reporter, const struct line *line, const char *text);
+
+/* For a few times a second. `connection` may be NULL. */
+void reporter_tick(struct reporter *reporter, struct connection *connection);
+void reporter_print_progress(struct reporter *reporter, enum note_kind kind);
+/* The last word. It also frees what the reporter holds. */
+void reporter_conclude(struct reporter *reporter, bool prints_summary);
+
+#endif

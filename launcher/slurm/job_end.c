@@ -1,0 +1,115 @@
+#include "launcher/slurm/job_end.h"
+
+#include "common/environment.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "common/process.h"
+#include "launcher/slurm/query.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Seconds. A line is turned away only on a fresh answer, since the job may have got more time. */
+enum { PATIENCE = 10, FRESH = 30, STALE = 300 };
+
+struct job_end {
+    struct ev_loop *loop;
+    const char *job_id;
+    struct query *query;
+    double asked_at, answered_at; /* the second is 0 before the first answer */
+    double ends_at;
+};
+
+/* Reads [[days-]hours:]minutes:seconds. */
+static bool scan_duration(const char *text, uint64_t *seconds)
+{
+    uint64_t number, days = 0;
+    if (!number_scan(&text, UINT32_MAX, &number))
+        return false;
+    if (*text == '-') {
+        days = number;
+        text++;
+        if (!number_scan(&text, UINT32_MAX, &number))
+            return false;
+    }
+    for (*seconds = number; *text == ':'; *seconds = *seconds * 60 + number) {
+        text++;
+        if (!number_scan(&text, UINT8_MAX, &number))
+            return false;
+    }
+    *seconds += days * 24 * 60 * 60;
+    return true;
+}
+
+/* The last job of an array has the array's number, so its siblings may be listed too. */
+static void on_answer(void *owner, const char *output, const struct error *error)
+{
+    struct job_end *end = owner;
+    end->query = NULL;
+    end->answered_at = monotonic_seconds();
+    char *start = xasprintf("%s ", end->job_id);
+    struct strings lines = {0};
+    strings_split(&lines, error ? "" : output, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        uint64_t left;
+        if (!starts_with(line, start))
+            continue;
+        if (scan_duration(line + strlen(start), &left))
+            end->ends_at = end->asked_at + (double)left;
+        else
+            end->ends_at = strstr(line, "UNLIMITED") ? INFINITY : end->asked_at; /* it is over */
+    }
+    strings_free(&lines);
+    free(start);
+}
+
+static void ask(struct job_end *end)
+{
+    struct strings environment = {0};
+    for (char **entry = environ; *entry; entry++)
+        if (!starts_with(*entry, "SQUEUE_"))
+            strings_add(&environment, *entry);
+    char *const argv[] = {"squeue", "--noheader",        "--format=%A %L",
+                          "--jobs", (char *)end->job_id, NULL};
+    end->asked_at = monotonic_seconds();
+    end->query = query_command(end->loop, argv, environment.items, PATIENCE, on_answer, end);
+    strings_free(&environment);
+}
+
+struct job_end *job_end_create(struct ev_loop *loop, const char *job_id)
+{
+    struct job_end *end = xcalloc(1, sizeof *end);
+    *end = (struct job_end){.loop = loop, .job_id = job_id, .ends_at = INFINITY};
+    uint64_t since_1970;
+    if (number_parse(getenv("SLURM_JOB_END_TIME"), INT64_MAX, &since_1970))
+        end->ends_at = monotonic_seconds() + difftime((time_t)since_1970, time(NULL));
+    return end;
+}
+
+void job_end_destroy(struct job_end *end)
+{
+    if (!end)
+        return;
+    query_cancel(end->query);
+    free(end);
+}
+
+enum time_left job_end_allows(struct job_end *end, unsigned seconds)
+{
+    if (!end->job_id)
+        return TIME_IS_ENDLESS;
+    const double now = monotonic_seconds(), age = now - end->answered_at;
+    const bool is_short = now + seconds > end->ends_at;
+    const bool must_wait = end->answered_at == 0 || (is_short && age > FRESH);
+    if (!end->query && (must_wait || age > STALE))
+        ask(end);
+    if (must_wait)
+        return TIME_IS_BEING_ASKED;
+    if (is_short)
+        return TIME_IS_SHORT;
+    return isfinite(end->ends_at) ? TIME_IS_ENOUGH : TIME_IS_ENDLESS;
+}
