@@ -15,6 +15,7 @@
 #include "launcher/client/signals.h"
 #include "launcher/client/submission.h"
 #include "launcher/client/terminal.h"
+#include "launcher/inspect/mpir.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -63,6 +64,7 @@ struct run {
 
     int status;
     int ending_signal;
+    bool is_accepted;
 };
 
 static int status_from(const char *variable, int otherwise)
@@ -123,6 +125,7 @@ static void finish(struct run *run, int status)
     ev_timer_stop(run->loop, &run->time_limit);
     feeder_destroy(run->feeder);
     run->feeder = NULL;
+    mpir_stop();
     connection_close(run->connection);
     run->connection = NULL;
     ev_break(run->loop, EVBREAK_ALL);
@@ -230,8 +233,21 @@ static void on_fifo_retry(struct ev_loop *loop, ev_timer *timer, int events)
     open_files(timer->data);
 }
 
+/* Under the name srun, nothing is said until it is certain that the step is pxrun's to run. */
+static void note_acceptance(struct run *run)
+{
+    const struct strings *notes = &run->options->notes;
+    for (size_t i = 0; run->options->as_srun && !run->is_accepted && i < notes->count; i++)
+        printer_note(run->printer, NOTE_REMARK, "%s", notes->items[i]);
+    if (run->options->pty && !run->submission.launch.pty && !run->is_accepted)
+        printer_note(run->printer, NOTE_REMARK,
+                     "--pty has no effect, because standard input is no terminal");
+    run->is_accepted = true;
+}
+
 static void take_placed(struct run *run, const struct placed_step *placed)
 {
+    note_acceptance(run);
     set_state(run, RUN_OPENING_FILES);
     run->step.number = placed->number;
     run->appends = placed->append;
@@ -255,10 +271,12 @@ static void on_time_limit(struct ev_loop *loop, ev_timer *timer, int events)
 static void take_started(struct run *run, const struct started_step *started)
 {
     const struct launch *launch = &run->submission.launch;
+    note_acceptance(run);
     run->step = *started;
     set_state(run, RUN_RUNNING);
     printer_end_progress(run->printer);
     connection_limit_silence(run->connection, 0, NULL);
+    mpir_start(run->loop, run->connection, run->job->id, started->number);
     if (run->options->time_limit) {
         ev_timer_set(&run->time_limit, run->options->time_limit, 0);
         ev_timer_start(run->loop, &run->time_limit);
@@ -305,6 +323,8 @@ static void on_message(void *owner, const struct message *message)
         take_started(run, &message->started);
     else if (message->type == TELL_RECORD && run->log)
         log_file_append(run->log, message->text.text);
+    else if (message->type == TELL_REFUSED)
+        finish(run, RUN_REFUSED);
     else if (message->type == TELL_FINISHED)
         take_finished(run, &message->result);
 }
@@ -402,16 +422,15 @@ static bool submit(struct run *run, struct error *error)
     static const struct connection_handlers handlers = {on_message, on_error};
     if (!submission_build(run->options, &run->submission, &run->files, error))
         return false;
-    if (run->options->log && client_file_is_per_step(run->options->log))
+    run->submission.policy.returns_refusal = run->options->as_srun;
+    run->submission.launch.hold_tasks = mpir_is_debugged();
+    if (run->options->log && (run->options->as_srun || client_file_is_per_step(run->options->log)))
         run->submission.policy.confirm = true;
     else if (!open_log(run, error))
         return false;
     run->signals = signal_watch_create(run->loop, run->options, &signal_handlers, run, error);
     if (!run->signals)
         return false;
-    if (run->options->pty && !run->submission.launch.pty)
-        printer_note(run->printer, NOTE_REMARK,
-                     "--pty has no effect, because standard input is no terminal");
 
     const struct message request = {CLIENT_RUN, .submission = run->submission};
     run->connection = connection_open(run->loop, run->job, run->printer, &request, &handlers, run);
@@ -447,8 +466,13 @@ int run_step(struct ev_loop *loop, const struct options *options, const struct j
     ev_init(&run.time_limit, on_time_limit);
     run.fifo_retry.data = run.time_limit.data = &run;
 
+    sigset_t callers_mask;
+    sigprocmask(SIG_BLOCK, NULL, &callers_mask);
     struct error error;
-    if (!submit(&run, &error)) {
+    const bool is_submitted = submit(&run, &error);
+    if (!is_submitted && options->as_srun) {
+        finish(&run, RUN_REFUSED);
+    } else if (!is_submitted) {
         printer_note(run.printer, NOTE_ERROR, "%s", error.text);
         finish(&run, status_of_error(&error));
     }
@@ -466,5 +490,7 @@ int run_step(struct ev_loop *loop, const struct options *options, const struct j
     signal_watch_destroy(run.signals);
     printer_destroy(run.printer);
     submission_free(&run.submission);
+    if (status == RUN_REFUSED)
+        sigprocmask(SIG_SETMASK, &callers_mask, NULL);
     return status;
 }

@@ -7,6 +7,9 @@
 
 #include <ev.h>
 
+/* Under the name srun: pxrun will not run the step, and has left no trace of having tried. */
+enum { RUN_REFUSED = -1 };
+
 /* Prints what went wrong itself, in its place among the tasks' output. Returns the exit status. */
 int run_step(struct ev_loop *loop, const struct options *options, const struct job *job);
 

@@ -5,6 +5,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "launcher/client/backend_request.h"
 #include "launcher/client/multiprog.h"
 #include "launcher/client/terminal.h"
 #include "launcher/options/lines.h"
@@ -63,7 +64,7 @@ static bool export_variables(const char *export, struct program *program, struct
         else if (!is_keyword(item) && getenv(item))
             environment_set(environment, item, getenv(item));
         if (!is_keyword(item))
-            strings_adopt(&program->exported, xstrndup(item, strcspn(item, "=")));
+            strings_add(&program->exported, item);
     }
     strings_free(&items);
     return well_formed;
@@ -310,12 +311,17 @@ bool submission_build(const struct options *options, struct submission *submissi
                    .bind_nics = options->bind_nics,
                    .pmi_fd = options->mpi_type == MPI_OPTION_PMI2,
                    .pals = options->mpi_type == MPI_OPTION_CRAY,
-                   .offer_mpi = options->mpi == OFFER_ALL && options->mpi_type != MPI_OPTION_NONE,
+                   .offer_mpi = options->mpi_type != MPI_OPTION_NONE,
                    .report_start = options->verbose > 0}};
     struct launch *launch = &submission->launch;
-    for (size_t i = 0; i < options->part_count; i++)
-        if (!describe_program(&options->parts[i], &launch->programs[i], error))
+    for (size_t i = 0; i < options->part_count; i++) {
+        struct program *program = &launch->programs[i];
+        if (!describe_program(&options->parts[i], program, error))
             return false;
+        if (options->oom_kill_step)
+            environment_set(&program->option_variables, "SLURM_OOM_KILL_STEP",
+                            options->oom_kill_step);
+    }
     if (!describe_umask(launch, error) || !describe_limits(options->propagate, launch, error) ||
         !describe_streams(options, launch, files, error) || !describe_wraps(options, launch, error))
         return false;
@@ -325,5 +331,5 @@ bool submission_build(const struct options *options, struct submission *submissi
         return false;
     for (size_t i = 0; i < options->part_count; i++)
         submission->parts[i] = part_settings_of(options->parts[i].request);
-    return true;
+    return backend_request_fill(options, launch, &submission->backend, error);
 }

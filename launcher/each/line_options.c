@@ -71,7 +71,6 @@ static struct line_options *create(const struct options *command, const char *te
 
     struct submission *submission = &shared->submission;
     submission->policy.in_list = submission->policy.wants_records = true;
-    submission->policy.returns_refusal = false;
     /* The command's -l asks for the line's number, which the client adds. */
     submission->launch.label &= !command->label;
     return shared;
