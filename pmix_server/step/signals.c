@@ -11,9 +11,9 @@
  * processes, as it would under srun. An order reaches their process groups.
  *
  * Slurm ends a job with SIGCONT and SIGTERM together, and kills what is left after KillWait.
- * `scancel --signal=TERM` has no SIGCONT. Once the job is ending, relayed orders are dropped, so
- * that the tasks have all of that time whichever part of pxrun dies first. A relayed SIGKILL is
- * only put off, in case the two signals came together by chance. */
+ * `scancel --signal=TERM` has no SIGCONT. Once the job is ending, relayed orders to end are
+ * dropped, so that the tasks have all of that time whichever part of pxrun dies first. A relayed
+ * SIGKILL is only put off, in case the two signals came together by chance. */
 #include "pmix_server/step/signals.h"
 
 #include "common/log.h"
@@ -127,7 +127,7 @@ static void release_relayed(struct signals *signals, const struct held_signal *h
     if (server->job_is_ending && number == SIGKILL) {
         log_debug("the job is ending, so SIGKILL is left to Slurm");
         put_off_kill(signals);
-    } else if (server->job_is_ending &&
+    } else if (server->job_is_ending && held->order.ends_step &&
                held->came_at < signals->slurm_at[SIGTERM] + SLURM_KILL_MARGIN) {
         log_debug("the job is ending, so signal %d is dropped", number);
     } else if (signals->slurm_at[number] > held->came_at - SAME_EVENT) {
