@@ -295,8 +295,11 @@ void servers_abandon(struct agent *agent)
     dismiss_idle_servers();
     struct server_process *server;
     LIST_FOREACH (server, &agent->servers, entry) {
-        hang_up(server);
-        start_kill_timeout(server);
+        if (server->channel && !server->is_orphaned) {
+            channel_send_message(server->channel, &(struct frame){.id = server->step},
+                                 &(struct message){.type = STEP_ORPHANED});
+            start_kill_timeout(server);
+        }
         server->is_orphaned = true;
     }
     remove_ended_servers(agent);

@@ -72,12 +72,23 @@ static void take_launch(struct process *process, const struct frame *frame)
     process->step = lifecycle_create(&process->base, &message.launch);
 }
 
+static void take_orphaning(struct process *process)
+{
+    if (!process->step)
+        leave(process);
+    channel_send_message(process->base.agent, &(struct frame){0},
+                         &(struct message){.type = NODE_KILLING});
+    lifecycle_lose_hub(process->step);
+}
+
 /* What comes to an idle server was on its way to the step before. */
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct process *process = owner;
     if (frame->type == STEP_LAUNCH)
         take_launch(process, frame);
+    else if (frame->type == STEP_ORPHANED)
+        take_orphaning(process);
     else if (process->step)
         lifecycle_take_frame(process->step, frame);
 }

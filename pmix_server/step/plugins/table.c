@@ -8,18 +8,26 @@ extern const struct plugin pmi_plugin;
 extern const struct plugin mpi_plugin;
 extern const struct plugin torch_plugin;
 extern const struct plugin verbose_plugin;
+extern const struct plugin wrap_plugin;
+extern const struct plugin usage_plugin;
+extern const struct plugin memory_limit_plugin;
+extern const struct plugin inspect_plugin;
 extern const struct plugin oom_plugin;
 extern const struct plugin blocked_plugin;
 
 const struct plugin *const plugins[] = {
-    &gpu_plugin,     /* the vendors' visibility variables */
-    &nic_plugin, /* --accel-bind=n */
-    &pmix_plugin,    /* for Open MPI */
-    &pmi_plugin,     /* for MPICH and its relatives */
-    &mpi_plugin,     /* what those two share; after them, to report what they heard last */
-    &torch_plugin,   /* --torch */
-    &verbose_plugin, /* --cpu-bind=verbose and the like */
-    &oom_plugin,     /* says when the kernel killed a task for lack of memory */
-    &blocked_plugin, /* says whether a task waits for an inner pxrun */
+    &gpu_plugin,          /* the vendors' visibility variables */
+    &nic_plugin,          /* --accel-bind=n */
+    &pmix_plugin,         /* for Open MPI */
+    &pmi_plugin,          /* for MPICH and its relatives */
+    &mpi_plugin,          /* what those two share; after them, to report what they heard last */
+    &torch_plugin,        /* --torch */
+    &verbose_plugin,      /* --cpu-bind=verbose and the like */
+    &wrap_plugin,         /* --wrap */
+    &usage_plugin,        /* CPU time and memory, for the record */
+    &memory_limit_plugin, /* --enforce-mem */
+    &inspect_plugin,      /* --ranks, --backtrace and debuggers */
+    &oom_plugin,          /* says when the kernel killed a task for lack of memory */
+    &blocked_plugin,      /* says whether a task waits for an inner pxrun */
     NULL,
 };
