@@ -15,6 +15,7 @@ enum exit_status {
 struct error {
     enum exit_status status;
     char text[2048]; /* without "pxrun: " or a last newline */
+    bool is_policy;  /* the site forbids it, so it may not be handed to srun either */
 };
 
 /* All three return false, so that a failing function can end with `return fail(...)`.

@@ -87,7 +87,7 @@ static int act(const struct options *options)
 
 int main(int argc, char *argv[])
 {
-    struct error error = {STATUS_FAILED, "cannot start libsodium"};
+    struct error error = {.status = STATUS_FAILED, .text = "cannot start libsodium"};
     if (slurm_answer_probe())
         return 0;
     fill_closed_streams();

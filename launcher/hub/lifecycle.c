@@ -332,7 +332,7 @@ static void settle(struct command *command)
 
 static void refuse(struct command *command, const struct error *reason)
 {
-    if (command->submission.policy.returns_refusal) {
+    if (command->submission.policy.returns_refusal && !reason->is_policy) {
         command_tell(command, &(struct message){.type = TELL_REFUSED});
         command_apply(command, (struct exit_event){.kind = EVENT_END, .signal.number = SIGKILL});
     } else {

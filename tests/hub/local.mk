@@ -2,3 +2,5 @@
 test_programs += tests/hub/exit_policy tests/hub/protocol
 tests_hub_exit_policy_LDADD = $(test_libraries)
 tests_hub_protocol_LDADD = $(test_libraries)
+test_scripts += tests/hub/diagnosis.t tests/hub/versions.t
+EXTRA_DIST += tests/hub/other_version.py
