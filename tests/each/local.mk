@@ -1,1 +1,3 @@
 # Task lists.
+test_scripts += tests/each/files.t tests/each/job.t tests/each/output.t tests/each/resume.t
+EXTRA_DIST += tests/each/lib.sh
