@@ -135,7 +135,8 @@ static enum sequel sequel_of(const struct list *list, const struct line *line,
 {
     if (kind == OUTCOME_OK || kind == OUTCOME_REFUSED)
         return SEQUEL_NONE;
-    if (list->ending_signal || kind == OUTCOME_INTERRUPTED || kind == OUTCOME_ABANDONED)
+    const bool is_ending = list->ending_signal || printer_has_lost_reader(list->setup.printer);
+    if (is_ending || kind == OUTCOME_INTERRUPTED || kind == OUTCOME_ABANDONED)
         return SEQUEL_NEXT_RUN;
     if (kind == OUTCOME_NODE_LOST && line->lost_tries < MAX_LOST_TRIES)
         return SEQUEL_REPEAT;

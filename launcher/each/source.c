@@ -180,7 +180,9 @@ struct list_source *source_open(struct ev_loop *loop, const char *path, struct e
     source->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                           : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
     ev_io_init(&source->readable, on_readable, MAX(source->fd, 0), EV_READ);
-    if (source->fd < 0 || fstat(source->fd, &source->status) < 0) {
+    const bool is_open = source->fd >= 0 && fstat(source->fd, &source->status) == 0;
+    if (!is_open || S_ISDIR(source->status.st_mode)) {
+        errno = is_open ? EISDIR : errno;
         fail_errno(error, "cannot open the list %s", source->name);
         source_close(source);
         return NULL;

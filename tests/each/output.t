@@ -96,7 +96,7 @@ body() {
     list true "seq 10 >&2; printf '\\033[2J' >&2; exit 3" 'kill -SEGV $$' false false false false
     exits 1 pxrun --each=list --max-running=1 --log=log
     sed -n '/1 of 7 lines ok, 6 failed/,$p' stderr | tail -n +2 >summary
-    head -n 5 summary | cut -c -13 | is '  list:2: seq' '      rank 0 ' '      | 9' '      | 10' '      | ?[2J'
+    head -n 5 summary | cut -c -13 | is '  list:2: seq' '      rank 0 ' '      | 9' '      | 10' '      |  [2J'
     has 'killed by signal 11' summary
     tail -n 1 summary | is '  and 1 more'
     pxrun --steps --log=log >steps

@@ -44,7 +44,7 @@ check
 
 claim "a log keeps its meaning from release to release"
 body() {
-    echo '{"pxrun":1,"line":1,"line_id":"HASH.0","state":"ok"}' >log
+    echo '{"pxrun":1,"line":1,"line_id":"08daf95c807e39c2.0","state":"ok"}' >log
     list 'echo a' 'echo a'
     pxrun -Q --each=list --log=log --resume | is a
 }
