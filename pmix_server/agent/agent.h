@@ -1,9 +1,17 @@
-/* The agent: one on each node for the whole job. It has a single thread, so it can fork. */
+/* The agent: one on each node for the whole job. It has a single thread, so it can fork.
+ *
+ *     agent.c      its life, its signals, and where each frame from above goes
+ *     adoption.c   the wait for a parent
+ *     uplink.c     all that goes up, through merge.c
+ *     servers.c    the step servers
+ *     fences.c     their collectives, whose data ring.c passes round
+ *     tunnels.c    clients on this node */
 #ifndef AGENT_AGENT_H
 #define AGENT_AGENT_H
 
-#include "pmix_server/agent/door.h"
 #include "pmix_server/host.h"
+#include "pmix_server/proto/briefing.h"
+#include "pmix_server/transport/link_watch.h"
 #include "pmix_server/transport/tree.h"
 
 #include <sys/queue.h>
@@ -13,17 +21,24 @@ struct agent {
     struct briefing briefing;
     struct host host;
     ev_io signals;
+    char *address;
+    struct listener *listener;
+    struct adoption_wait *wait; /* until the parent comes */
 
-    struct door *door; /* until the parent comes */
-    ev_io bootstrap;   /* standard input, whose end means that it never will */
-    ev_timer patience; /* for the parent to come, or to let go */
-
-    struct channel *parent;
-    uint32_t number;
+    struct channel *parent; /* NULL before that, and once it is gone */
+    struct link_watch parent_watch;
+    ev_timer parent_clock;
+    uint32_t number, last_below;
     struct tree_settings settings;
     struct tree *children;
-    bool retiring, leaving;
+    bool retiring; /* the parent is gone, so leave with the last step server */
+    int exit_status;
 
+    struct merge *merge;
+    bool told_suspended, told_terminated; /* the parent, by this agent or one below */
+    ev_timer suspension;                  /* runs from SIGTSTP to SIGCONT */
+
+    struct fences *fences;
     LIST_HEAD(, server_process) servers;
     LIST_HEAD(, tunnel) tunnels;
     ev_io client_listener;
@@ -31,9 +46,14 @@ struct agent {
 };
 
 /* agent.c */
+bool agent_start(struct agent *agent, struct error *error);
 /* Says on standard output where it listens, serves, and returns the process's status. */
 int agent_serve(struct agent *agent);
-bool agent_start(struct agent *agent, struct error *error);
+
+/* uplink.c */
+void uplink_open(struct agent *agent);
+/* Sends a frame of this agent's, or of one below. */
+void uplink_send(struct agent *agent, const struct frame *frame);
 void agent_send_up(struct agent *agent, uint32_t id, const struct message *message);
 /* Takes every frame of a step server's that is for the hub. */
 void agent_pass_up(struct agent *agent, uint32_t step, const struct frame *frame);
@@ -53,6 +73,7 @@ void servers_abandon(struct agent *agent);
 /* tunnels.c: clients on this node, whose frames go to the hub and back */
 void tunnels_open(struct agent *agent);
 void tunnels_deliver(struct agent *agent, const struct frame *frame);
+/* Hangs up on all. Unless the agent is retiring, others may call afterwards. */
 void tunnels_close(struct agent *agent);
 
 #endif

@@ -80,8 +80,10 @@ void tunnels_deliver(struct agent *agent, const struct frame *frame)
 
 void tunnels_close(struct agent *agent)
 {
-    ev_io_stop(agent->loop, &agent->client_listener);
-    close_once(&agent->client_listener.fd);
+    if (agent->retiring) {
+        ev_io_stop(agent->loop, &agent->client_listener);
+        close_once(&agent->client_listener.fd);
+    }
     for (struct tunnel *next, *tunnel = LIST_FIRST(&agent->tunnels); tunnel; tunnel = next) {
         next = LIST_NEXT(tunnel, entry);
         channel_flush(tunnel->channel, 0);

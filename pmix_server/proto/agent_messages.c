@@ -21,6 +21,7 @@ const struct schema tree_settings_schema = {SCHEMA(tree_settings),
 static const struct field adoption_fields[] = {
     {STRUCT(adoption, settings, tree_settings_schema)},
     {FIELD(adoption, addresses)},
+    {FIELD(adoption, next_address)},
 };
 const struct schema adoption_schema = {SCHEMA(adoption)};
 
@@ -33,6 +34,7 @@ const struct schema node_report_schema = {SCHEMA(node_report)};
 static const struct field agent_loss_fields[] = {
     {FIELD(agent_loss, loss), .bound = LOSS_COUNT},
     {FIELD(agent_loss, signal), .bound = NSIG},
+    {FIELD(agent_loss, error_number)},
 };
 const struct schema agent_loss_schema = {SCHEMA(agent_loss)};
 

@@ -9,7 +9,7 @@
 /* What every agent learns from its parent. */
 struct tree_settings {
     uint32_t width;
-    uint32_t node_timeout;         /* seconds of silence that end a link */
+    uint32_t node_timeout;         /* seconds of silence after which a node is lost */
     char *socket_name;             /* where an agent listens for clients */
     char *debug_directory;         /* NULL for no logs */
     struct strings environment;    /* what the hub gave srun; empty without srun */
@@ -18,7 +18,8 @@ struct tree_settings {
 
 struct adoption {
     struct tree_settings settings;
-    struct strings addresses; /* of the agents below, as "HOST PORT" */
+    struct strings addresses; /* of the agents below; see transport/address.h */
+    const char *next_address; /* of the agent after those, or "" */
 };
 
 struct node_report {
@@ -28,11 +29,18 @@ struct node_report {
     const char *slurm_step;    /* the agents' own; "" without srun */
 };
 
-enum loss { LOSS_DIED, LOSS_SILENT, LOSS_LEFT, LOSS_CRASHED, LOSS_COUNT };
+enum loss {
+    LOSS_DIED,
+    LOSS_CRASHED,
+    LOSS_SILENT,      /* it may come back */
+    LOSS_UNREACHABLE, /* there never was a link */
+    LOSS_COUNT
+};
 
 struct agent_loss {
     enum loss loss;
     int signal; /* of LOSS_CRASHED */
+    int error_number; /* of LOSS_UNREACHABLE */
 };
 
 enum outage_kind {

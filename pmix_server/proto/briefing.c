@@ -53,3 +53,19 @@ bool briefing_parse(const char *line, struct briefing *briefing, struct error *e
     strings_free(&fields);
     return parsed;
 }
+
+char *callback_request_format(const struct callback_request *request)
+{
+    return xasprintf("%u %u %s\n", request->port, request->agent, request->address);
+}
+
+bool callback_request_parse(const char *line, struct callback_request *request)
+{
+    uint64_t port, agent;
+    if (!number_scan(&line, UINT16_MAX, &port) || *line++ != ' ')
+        return false;
+    if (!number_scan(&line, MAX_NODES, &agent) || *line++ != ' ')
+        return false;
+    *request = (struct callback_request){(unsigned)port, (uint32_t)agent, line};
+    return true;
+}

@@ -24,6 +24,10 @@ enum milestone {
     MILESTONE_DONE, /* the only one that comes after arrivals and ends */
     MILESTONE_COUNT,
 };
+#define MILESTONE_MESSAGES                                                                         \
+    {                                                                                              \
+        NODE_STARTED, NODE_JOINED, NODE_INPUT_STORED, NODE_DONE                                    \
+    }
 
 /* CALL_COLLECTIVE from several nodes. The size and the contribution are those of them all. */
 struct fence_arrivals {

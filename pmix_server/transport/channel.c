@@ -242,9 +242,8 @@ struct channel *channel_create(struct ev_loop *loop, int fd, const char *peer,
 {
     struct channel *channel = xcalloc(1, sizeof *channel);
     channel->loop = loop;
-    channel->peer = peer;
     channel->received_file = -1;
-    channel_hand_over(channel, handlers, owner);
+    channel_hand_over(channel, peer, handlers, owner);
     ev_io_init(&channel->readable, on_readable, fd, EV_READ);
     ev_io_init(&channel->writable, on_writable, fd, EV_WRITE);
     ev_prepare_init(&channel->turn_ends, on_turn_end);
@@ -254,21 +253,12 @@ struct channel *channel_create(struct ev_loop *loop, int fd, const char *peer,
     return channel;
 }
 
-void channel_hand_over(struct channel *channel, const struct channel_handlers *handlers,
+void channel_hand_over(struct channel *channel, const char *peer, const struct channel_handlers *handlers,
                        void *owner)
 {
+    channel->peer = peer;
     channel->handlers = handlers;
     channel->owner = owner;
-}
-
-void channel_watch_peer(struct channel *channel, unsigned seconds)
-{
-    enum { LONGEST_TIMEOUT = 24 * 60 * 60 }; /* the kernel takes no longer probe intervals */
-    seconds = MIN(seconds, LONGEST_TIMEOUT);
-    set_option(channel, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_option(channel, IPPROTO_TCP, TCP_KEEPIDLE, MAX(seconds / 3, 1));
-    set_option(channel, IPPROTO_TCP, TCP_KEEPINTVL, MAX(seconds / 10, 1));
-    set_option(channel, IPPROTO_TCP, TCP_USER_TIMEOUT, 1000 * seconds);
 }
 
 void channel_encrypt(struct channel *channel, const struct secret *secret, enum role role)

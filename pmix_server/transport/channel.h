@@ -25,10 +25,8 @@ struct channel;
 /* The channel owns `fd`, which may still be connecting. `peer` names it in the log. */
 struct channel *channel_create(struct ev_loop *loop, int fd, const char *peer,
                                const struct channel_handlers *handlers, void *owner);
-void channel_hand_over(struct channel *channel, const struct channel_handlers *handlers,
+void channel_hand_over(struct channel *channel, const char *peer, const struct channel_handlers *handlers,
                        void *owner);
-/* Has the kernel end a TCP link whose peer is silent for `seconds`. No process need wake. */
-void channel_watch_peer(struct channel *channel, unsigned seconds);
 /* Call this before anything is sent or received. */
 void channel_encrypt(struct channel *channel, const struct secret *secret, enum role role);
 bool channel_is_greeted(const struct channel *channel);

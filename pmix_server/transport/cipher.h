@@ -9,12 +9,18 @@ struct secret {
     unsigned char bytes[32];
 };
 
+/* Each listener has a secret of its own, so that a call fails if the address leads to another. */
+struct secret secret_for_listener(const struct secret *secret, const char *name);
+
 enum role { ROLE_DIALER, ROLE_LISTENER };
 
 struct cipher;
 
 /* A dialer's greeting is appended to `outgoing`. A listener stays silent until it is greeted. */
 struct cipher *cipher_create(const struct secret *secret, enum role role, struct buffer *outgoing);
+/* The same, but it can act as a processor without AES would. */
+struct cipher *cipher_create_limited(const struct secret *secret, enum role role, bool may_use_aes,
+                                     struct buffer *outgoing);
 void cipher_destroy(struct cipher *cipher);
 
 /* Whether the peer's greeting has come, and was signed with the secret. */

@@ -1,44 +1,105 @@
+/* A parent watches each child while steps run in its subtree, in two ways. link_watch.h tells
+ * whether the node can be reached; one that is silent past the node timeout is reported as lost,
+ * but keeps its link, so that it can be used again. A ping tells whether the agent itself runs; one
+ * that does not is only reported, and waited for. The answer also says whether steps are left.
+ * Once none are anywhere, the clock stops and nobody wakes.
+ *
+ * Times are counted in ticks of that clock, which leaves out a suspension of the job. */
 #include "pmix_server/transport/tree.h"
 
+#include "common/log.h"
 #include "common/memory.h"
-#include "common/process.h"
+#include "pmix_server/transport/dial.h"
+#include "pmix_server/transport/link_watch.h"
 
 #include <errno.h>
-#include <netdb.h>
 #include <stdlib.h>
-#include <string.h>
+
+enum {
+    SECONDS_TO_DIAL = 15, /* the bootstrap has just reached the node, so this is no outage */
+    /* A ping that is caught in an outage delays what follows it, so they are rare. */
+    TICKS_TO_PING_AFTER_ORDER = 2,
+    TICKS_BETWEEN_PINGS = 12,
+    TICKS_TO_ANSWER = 2,
+    LEAST_SECONDS_TO_ANSWER = 2,
+};
 
 struct child {
     struct tree *tree;
     uint32_t first, last;
-    struct channel *link;
-    ev_timer undialled; /* reports a failure to dial from the loop, like any other loss */
+    struct dial *dial;      /* until there is a link */
+    struct buffer adoption; /* the payload to send then */
+    struct channel *link;   /* NULL before that, and once it has closed */
+    struct link_watch watch;
+
+    bool may_have_steps;
+    bool had_order; /* since the last ping */
+    bool owes_pong;
+    unsigned ticks;            /* spent dialling, or since the last ping or pong */
+    enum outage_kind reported; /* to the hub */
+    bool had_order_since_report;
 };
 
 struct tree {
     struct ev_loop *loop;
+    uint32_t node_timeout;
     tree_receiver *receive;
     void *owner;
     size_t child_count;
     struct child *children;
+    ev_timer clock;
 };
+
+static void report(const struct child *child, const struct message *message)
+{
+    struct buffer payload = {0};
+    message_encode(message, &payload);
+    const struct frame frame = {message->type, 0, child->first, child->last, bytes_of(&payload)};
+    child->tree->receive(child->tree->owner, &frame);
+    buffer_free(&payload);
+}
+
+static void report_outage(struct child *child, enum outage_kind kind, double seconds)
+{
+    /* An outage is told again after each order, which may be of a step that has not heard. */
+    if (child->reported == kind && (kind == OUTAGE_OVER || !child->had_order_since_report))
+        return;
+    child->reported = kind;
+    child->had_order_since_report = false;
+    report(child, &(struct message){AGENT_OUTAGE, .outage = {kind, (uint32_t)seconds}});
+}
+
+static void disconnect(struct child *child)
+{
+    dial_destroy(child->dial);
+    channel_destroy(child->link);
+    child->dial = NULL;
+    child->link = NULL;
+    buffer_free(&child->adoption);
+}
 
 static void lose(struct child *child, struct agent_loss loss)
 {
-    channel_destroy(child->link);
-    child->link = NULL;
-    struct buffer payload = {0};
-    message_encode(&(struct message){AGENT_LOST, .loss = loss}, &payload);
-    const struct frame frame = {AGENT_LOST, 0, child->first, child->last, bytes_of(&payload)};
-    child->tree->receive(child->tree->owner, &frame);
-    buffer_free(&payload);
+    disconnect(child);
+    report(child, &(struct message){AGENT_LOST, .loss = loss});
+}
+
+static void take_pong(struct child *child, bool has_steps)
+{
+    child->owes_pong = false;
+    child->ticks = 0;
+    child->may_have_steps = has_steps || child->had_order;
+    if (child->reported == OUTAGE_OF_AGENT)
+        report_outage(child, OUTAGE_OVER, 0);
 }
 
 static void on_received(void *owner, const struct frame *frame)
 {
     struct child *child = owner;
     struct message farewell;
-    if (frame->type == AGENT_LEAVING && frame_decode(frame, &farewell))
+    if (frame->type == LINK_PONG)
+        take_pong(child, frame->id > 0);
+    else if (frame->type == AGENT_LEAVING && frame_decode(frame, &farewell))
         lose(child, farewell.loss);
     else if (child->first <= frame->first && frame->first <= frame->last &&
              frame->last <= child->last)
@@ -51,66 +112,131 @@ static void on_closed(void *owner, int cause)
     lose(owner, (struct agent_loss){.loss = silent ? LOSS_SILENT : LOSS_DIED});
 }
 
-static void on_undialled(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    (void)loop, (void)events;
-    lose(timer->data, (struct agent_loss){.loss = LOSS_SILENT});
-}
-
-static int dial(const char *address)
-{
-    const char *space = strchrnul(address, ' ');
-    char *host = xstrndup(address, (size_t)(space - address));
-    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    struct addrinfo *found;
-    const bool resolved = *space && getaddrinfo(host, space + 1, &hints, &found) == 0;
-    free(host);
-    if (!resolved)
-        return -1;
-    int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && connect(fd, found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS)
-        close_once(&fd);
-    freeaddrinfo(found);
-    return fd;
-}
-
-/* `addresses` starts with the child's own. */
-static void adopt(struct child *child, const struct secret *secret,
-                  const struct tree_settings *settings, char **addresses)
+static void on_linked(void *owner, struct channel *link)
 {
     static const struct channel_handlers handlers = {on_received, on_closed};
-    ev_timer_init(&child->undialled, on_undialled, 0, 0);
-    child->undialled.data = child;
-    const int fd = dial(addresses[0]);
-    if (fd < 0) {
-        ev_timer_start(child->tree->loop, &child->undialled);
-        return;
-    }
-    child->link = channel_create(child->tree->loop, fd, "child", &handlers, child);
-    channel_watch_peer(child->link, settings->node_timeout);
-    channel_encrypt(child->link, secret, ROLE_DIALER);
-
-    const struct strings below = {.items = addresses + 1, .count = child->last - child->first};
-    channel_send_message(child->link, &(struct frame){.first = child->first, .last = child->last},
-                         &(struct message){AGENT_ADOPT, .adoption = {*settings, below}});
+    struct child *child = owner;
+    channel_hand_over(link, "child", &handlers, child);
+    channel_send(link, &(struct frame){AGENT_ADOPT, 0, child->first, child->last,
+                                       bytes_of(&child->adoption)});
+    disconnect(child);
+    child->link = link;
+    child->ticks = 0;
+    link_watch_init(&child->watch, link, child->tree->node_timeout);
 }
 
-struct tree *tree_create(struct ev_loop *loop, const struct secret *secret,
-                         const struct tree_settings *settings, uint32_t first,
-                         const struct strings *addresses, tree_receiver *receive, void *owner)
+static void watch_dial(struct child *child)
 {
+    const int obstacle = dial_obstacle(child->dial);
+    if (obstacle && ++child->ticks * child->tree->clock.repeat >= SECONDS_TO_DIAL)
+        lose(child, (struct agent_loss){.loss = LOSS_UNREACHABLE, .error_number = obstacle});
+}
+
+static void watch_network(struct child *child)
+{
+    const struct link_watch *watch = &child->watch;
+    const bool has_changed = link_watch_poll(&child->watch);
+    if (watch->state == LINK_IS_QUIET)
+        report_outage(child, OUTAGE_OF_NETWORK, watch->silent_seconds);
+    if (!has_changed)
+        return;
+    log_debug("the link to agent %u is in state %d", child->first, watch->state);
+    child->ticks = 0;
+    if (watch->state == LINK_IS_LOST)
+        report(child, &(struct message){AGENT_LOST, .loss.loss = LOSS_SILENT});
+    else if (watch->state == LINK_IS_UP)
+        report_outage(child, OUTAGE_OVER, 0);
+}
+
+static void watch_agent(struct child *child)
+{
+    const double seconds = ++child->ticks * child->tree->clock.repeat;
+    if (!child->watch.was_heard)
+        return;
+    if (child->owes_pong) {
+        /* A ping that the network has kept back is no fault of the agent's. */
+        if (child->ticks >= TICKS_TO_ANSWER && seconds >= LEAST_SECONDS_TO_ANSWER &&
+            !child->watch.is_retransmitting)
+            report_outage(child, OUTAGE_OF_AGENT, seconds);
+    } else if (child->ticks >=
+               (child->had_order ? TICKS_TO_PING_AFTER_ORDER : TICKS_BETWEEN_PINGS)) {
+        channel_send(child->link, &(struct frame){.type = LINK_PING});
+        child->owes_pong = true;
+        child->had_order = false;
+        child->ticks = 0;
+    }
+}
+
+static bool needs_watching(const struct child *child)
+{
+    return child->dial || (child->link && child->may_have_steps);
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    struct tree *tree = timer->data;
+    bool is_needed = false;
+    for (size_t i = 0; i < tree->child_count; i++) {
+        struct child *child = &tree->children[i];
+        if (!needs_watching(child))
+            continue;
+        is_needed = true;
+        if (child->dial) {
+            watch_dial(child);
+            continue;
+        }
+        watch_network(child);
+        if (child->watch.state == LINK_IS_UP)
+            watch_agent(child);
+    }
+    if (!is_needed)
+        ev_timer_stop(loop, timer);
+}
+
+/* Where the subtree of a child starts, among the `count` agents below a parent. */
+static uint32_t start_of_child(uint32_t count, uint32_t width, size_t child)
+{
+    return (uint32_t)(child * count / MIN(count, width));
+}
+
+/* The child gets its own part of the parent's adoption, from `start` up to `end`. */
+static void dial_child(struct child *child, const struct secret *secret,
+                       const struct adoption *whole, size_t start, size_t end)
+{
+    char **addresses = whole->addresses.items;
+    const struct adoption part = {
+        .settings = whole->settings,
+        .addresses = {.items = addresses + start + 1, .count = end - start - 1},
+        .next_address = end < whole->addresses.count ? addresses[end] : whole->next_address};
+    message_encode(&(struct message){AGENT_ADOPT, .adoption = part}, &child->adoption);
+    const struct secret own = secret_for_listener(secret, addresses[start]);
+    child->dial = dial_start(child->tree->loop, addresses[start], &own, "child", on_linked, child);
+}
+
+struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint32_t first,
+                         const struct adoption *adoption, tree_receiver *receive, void *owner)
+{
+    const uint32_t count = (uint32_t)adoption->addresses.count;
+    const uint32_t width = adoption->settings.width;
     struct tree *tree = xcalloc(1, sizeof *tree);
-    *tree = (struct tree){loop, receive, owner, MIN(addresses->count, settings->width), NULL};
+    *tree = (struct tree){.loop = loop,
+                          .node_timeout = adoption->settings.node_timeout,
+                          .receive = receive,
+                          .owner = owner,
+                          .child_count = MIN(count, width)};
+    ev_timer_init(&tree->clock, on_tick, 0, link_watch_interval(tree->node_timeout));
+    tree->clock.data = tree;
     tree->children = xcalloc(tree->child_count, sizeof *tree->children);
     for (size_t i = 0; i < tree->child_count; i++) {
-        const size_t start = i * addresses->count / tree->child_count;
-        const size_t end = (i + 1) * addresses->count / tree->child_count;
-        struct child *child = &tree->children[i];
-        child->tree = tree;
-        child->first = first + (uint32_t)start;
-        child->last = first + (uint32_t)end - 1;
-        adopt(child, secret, settings, addresses->items + start);
+        const uint32_t start = start_of_child(count, width, i);
+        const uint32_t end = start_of_child(count, width, i + 1);
+        tree->children[i] =
+            (struct child){.tree = tree, .first = first + start, .last = first + end - 1};
+        dial_child(&tree->children[i], secret, adoption, start, end);
     }
+    if (tree->child_count > 0)
+        ev_timer_again(loop, &tree->clock);
     return tree;
 }
 
@@ -118,10 +244,9 @@ void tree_destroy(struct tree *tree)
 {
     if (!tree)
         return;
-    for (size_t i = 0; i < tree->child_count; i++) {
-        ev_timer_stop(tree->loop, &tree->children[i].undialled);
-        channel_destroy(tree->children[i].link);
-    }
+    ev_timer_stop(tree->loop, &tree->clock);
+    for (size_t i = 0; i < tree->child_count; i++)
+        disconnect(&tree->children[i]);
     free(tree->children);
     free(tree);
 }
@@ -129,23 +254,29 @@ void tree_destroy(struct tree *tree)
 void tree_send(struct tree *tree, const struct frame *frame)
 {
     for (size_t i = 0; i < tree->child_count; i++) {
-        const struct child *child = &tree->children[i];
-        if (child->link && frame->first <= child->last && child->first <= frame->last)
-            channel_send(child->link, frame);
+        struct child *child = &tree->children[i];
+        if (!child->link || frame->last < child->first || child->last < frame->first)
+            continue;
+        channel_send(child->link, frame);
+        if (!child->had_order && !child->owes_pong)
+            child->ticks = 0;
+        child->may_have_steps = child->had_order = child->had_order_since_report = true;
+        if (!ev_is_active(&tree->clock))
+            ev_timer_again(tree->loop, &tree->clock);
     }
 }
 
 void tree_flush(struct tree *tree, double seconds)
 {
     for (size_t i = 0; i < tree->child_count; i++)
-        if (tree->children[i].link)
+        if (tree->children[i].link && tree->children[i].watch.state == LINK_IS_UP)
             channel_flush(tree->children[i].link, seconds);
 }
 
 bool tree_has_links(const struct tree *tree)
 {
     for (size_t i = 0; i < tree->child_count; i++)
-        if (tree->children[i].link)
+        if (tree->children[i].link && tree->children[i].watch.state != LINK_IS_LOST)
             return true;
     return false;
 }
@@ -161,4 +292,44 @@ struct traffic tree_traffic(const struct tree *tree)
         total.bytes += traffic.bytes;
     }
     return total;
+}
+
+bool tree_next_unreached(const struct tree *tree, uint32_t *agent)
+{
+    for (size_t i = 0; i < tree->child_count; i++) {
+        const struct child *child = &tree->children[i];
+        if (child->first >= *agent && child->dial && dial_obstacle(child->dial)) {
+            *agent = child->first;
+            return true;
+        }
+    }
+    return false;
+}
+
+void tree_take_link(struct tree *tree, uint32_t agent, struct channel *link)
+{
+    for (size_t i = 0; i < tree->child_count; i++) {
+        if (tree->children[i].first == agent && tree->children[i].dial) {
+            on_linked(&tree->children[i], link);
+            return;
+        }
+    }
+    channel_destroy(link);
+}
+
+bool tree_find_parent(uint32_t count, uint32_t width, uint32_t agent, uint32_t *parent)
+{
+    /* The `count` agents from `first` on are those below the parent so far. */
+    uint32_t first = 0;
+    for (;;) {
+        size_t child = 0;
+        while (first + start_of_child(count, width, child + 1) <= agent)
+            child++;
+        const uint32_t root = first + start_of_child(count, width, child);
+        if (root == agent)
+            return first > 0;
+        *parent = root;
+        count = first + start_of_child(count, width, child + 1) - root - 1;
+        first = root + 1;
+    }
 }

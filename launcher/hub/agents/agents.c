@@ -137,7 +137,7 @@ static char *missing_nodes(const struct agents *agents)
     const struct job_nodes *nodes = &agents->facts->nodes;
     struct strings missing = {0};
     for (size_t i = 0; i < nodes->count && !nodes->items[i]->lost; i++) {
-        bool is_there = links_has_address(agents->links, i);
+        bool is_there = links_address(agents->links, i);
         if (agents->stage == LINKING)
             is_there = inventory_has_report(agents->inventory, i);
         if (!is_there)
@@ -262,7 +262,7 @@ static void describe_cancellation(struct error *error)
 void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last,
                           struct agent_loss loss, struct error *error)
 {
-    if (agents->cancelled && (loss.loss == LOSS_DIED || loss.loss == LOSS_LEFT))
+    if (agents->cancelled && loss.loss == LOSS_DIED)
         describe_cancellation(error);
     else
         links_describe_loss(agents->links, first, last, loss, error);
@@ -334,6 +334,9 @@ static void link_agents(struct agents *agents)
         settings.debug_directory = xstrdup(agents->job->options.debug_directory);
     starter_describe_origin(agents->starter, &settings);
     links_dial(agents->links, starter_secret(agents->starter), &settings, on_frame, agents);
+    if (agents->job->options.bootstrap != BOOTSTRAP_LOCAL)
+        links_allow_callbacks(agents->links, starter_bootstrap(agents->starter),
+                              agents->facts->config.srun_port_range);
     schema_free(&tree_settings_schema, &settings);
 }
 
@@ -345,7 +348,7 @@ static void on_answered(void *owner, unsigned component, const char *name, bool 
         return;
     const struct job_node *node = job_nodes_find(&agents->facts->nodes, component, name);
     const bool is_known = node && !node->lost;
-    if (is_known && links_has_address(agents->links, node->index))
+    if (is_known && links_address(agents->links, node->index))
         return;
     if (!ready || !is_known) {
         struct error error;
@@ -513,6 +516,11 @@ void agents_send(struct agents *agents, const struct frame *frame)
 {
     if (agents->links)
         links_send(agents->links, frame);
+}
+
+const char *agents_address(const struct agents *agents, uint32_t agent)
+{
+    return links_address(agents->links, agent);
 }
 
 void agents_flush(struct agents *agents)

@@ -29,6 +29,8 @@ struct agents *agents_create(struct ev_loop *loop, const struct job *job,
 void agents_start(struct agents *agents);
 /* Does nothing until they are linked. */
 void agents_send(struct agents *agents, const struct frame *frame);
+/* Where an agent listens, once they are ready. */
+const char *agents_address(const struct agents *agents, uint32_t agent);
 /* Writes what is queued now, waiting a moment if need be. */
 void agents_flush(struct agents *agents);
 /* Call it on SIGCHLD. It waits only for its own children. */

@@ -190,10 +190,24 @@ bool bootstrap_run(struct bootstrap *bootstrap, const struct bootstrap_command *
                             .serves_one_node = command->node != NULL,
                             .pid = pid,
                             .input = ours[STDIN_FILENO]};
+    set_nonblocking(child->input);
     start_reading(child, &child->outputs[0], ours[STDOUT_FILENO]);
     start_reading(child, &child->outputs[1], ours[STDERR_FILENO]);
     SLIST_INSERT_HEAD(&bootstrap->children, child, next);
     return true;
+}
+
+bool bootstrap_request_callback(struct bootstrap *bootstrap, const struct callback_request *request)
+{
+    char *line = callback_request_format(request);
+    bool had_room = true;
+    const struct child *child;
+    /* A pipe takes so short a line whole, or not at all. */
+    SLIST_FOREACH (child, &bootstrap->children, next)
+        if (child->pid > 0 && write(child->input, line, strlen(line)) < 0 && would_block())
+            had_room = false;
+    free(line);
+    return had_room;
 }
 
 static void reap(struct child *child)

@@ -35,6 +35,9 @@ void bootstrap_destroy(struct bootstrap *bootstrap);
 bool bootstrap_run(struct bootstrap *bootstrap, const struct bootstrap_command *command,
                    struct briefing briefing, struct error *error);
 
+/* Returns false if some process's input is full just now. Asking twice does no harm. */
+bool bootstrap_request_callback(struct bootstrap *bootstrap,
+                                const struct callback_request *request);
 void bootstrap_reap(struct bootstrap *bootstrap);
 /* Whether all of its processes have ended, and whether any did so by SIGKILL. */
 bool bootstrap_has_ended(const struct bootstrap *bootstrap);

@@ -2,6 +2,7 @@
 #ifndef HUB_LINKS_H
 #define HUB_LINKS_H
 
+#include "launcher/hub/agents/bootstrap.h"
 #include "launcher/slurm/nodes.h"
 #include "pmix_server/transport/tree.h"
 
@@ -14,11 +15,15 @@ void links_destroy(struct links *links);
 
 /* `address` is as the agent gave it. */
 void links_set_address(struct links *links, size_t agent, const char *address);
-bool links_has_address(const struct links *links, size_t agent);
+/* NULL until it is set. */
+const char *links_address(const struct links *links, size_t agent);
 bool links_has_all_addresses(const struct links *links);
 
 void links_dial(struct links *links, const struct secret *secret,
                 const struct tree_settings *settings, tree_receiver *receive, void *owner);
+/* After links_dial: asks agents that cannot be dialled to call the hub, on one of `ports`, which is
+ * as in "60001-63000", or NULL for any. */
+void links_allow_callbacks(struct links *links, struct bootstrap *bootstrap, const char *ports);
 /* Does nothing before links_dial. */
 void links_send(struct links *links, const struct frame *frame);
 void links_flush(struct links *links);

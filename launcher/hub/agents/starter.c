@@ -164,6 +164,11 @@ void starter_await_end(struct starter *starter)
     }
 }
 
+struct bootstrap *starter_bootstrap(const struct starter *starter)
+{
+    return starter->bootstrap;
+}
+
 const struct secret *starter_secret(const struct starter *starter)
 {
     return &starter->briefing.secret;

@@ -22,6 +22,7 @@ bool starter_has_ended(const struct starter *starter);
 /* Waits for the agents to go, and has their nodes cleaned if they had no time to. */
 void starter_await_end(struct starter *starter);
 
+struct bootstrap *starter_bootstrap(const struct starter *starter);
 const struct secret *starter_secret(const struct starter *starter);
 /* Sets the environment and the limits that srun was given, by which an agent sees what Slurm did.
  */

@@ -1,13 +1,15 @@
 /* The first node to arrive opens a fence, and names the ranks that take part; the hub turns those
  * into nodes. All nodes give one fence the same call number, so a single reply serves them all.
- * Fences in a row have the same number too: a node joins the oldest in which it is still missed. */
+ * Fences in a row have the same number too: a node joins the oldest in which it is still missed.
+ *
+ * Data that is small in all comes with the arrivals, and goes back with the reply. Of more than
+ * that the hub learns only the size, and has the agents pass it round a ring (agent/ring.c). */
 #include "launcher/hub/services/fence.h"
 
+#include "launcher/hub/agents/agents.h"
 #include "launcher/hub/command.h"
 
 #include <stdlib.h>
-
-enum { MAX_FENCE_DATA = MAX_PAYLOAD - 1024 }; /* the rest is for the reply's other fields */
 
 struct participant {
     struct step_node *node;
@@ -21,7 +23,8 @@ struct fence {
     enum collective_kind kind;
     size_t count, arrivals;
     struct participant *participants; /* by step, then agent */
-    struct buffer data;
+    uint64_t size;                    /* of all contributions so far */
+    struct buffer data;               /* those themselves, as long as they are small */
     ev_timer timeout;
 };
 
@@ -85,16 +88,9 @@ static void acquaint_steps(const struct fence *fence)
     }
 }
 
-static void close_fence(struct fence *fence, enum reply_status status)
+static void send_reply(const struct fence *fence, const struct reply *reply)
 {
-    struct fences *all = fence->all;
-    struct message answer = {STEP_REPLY, fence->call, .reply.status = status};
-    if (status == REPLY_OK) {
-        acquaint_steps(fence);
-        answer.reply.number = ++all->last_context;
-        answer.reply.data = bytes_of(&fence->data);
-    }
-
+    const struct message answer = {STEP_REPLY, fence->call, .reply = *reply};
     uint32_t *agents = xcalloc(fence->count, sizeof *agents);
     for (size_t first = 0, end; first < fence->count; first = end) {
         end = next_step(fence, first);
@@ -105,7 +101,48 @@ static void close_fence(struct fence *fence, enum reply_status status)
         step_send_to(step_at(fence, first), agents, count, &answer);
     }
     free(agents);
+}
 
+/* Each agent knows where the next one listens. So one frame serves a run of agents, with the
+ * address at which the ring goes on after it. */
+static void order_ring(const struct fence *fence, uint32_t number)
+{
+    struct agents *agents = fence->all->hub->agents;
+    struct message order = {AGENT_RING, fence->call, .ring = {number, fence->size}};
+    order.ring.steps = xcalloc(fence->count, sizeof *order.ring.steps);
+    for (size_t i = 0; i < fence->count; i = next_step(fence, i))
+        order.ring.steps[order.ring.step_count++] = step_at(fence, i)->info.id;
+    struct spans members = {0};
+    for (size_t i = 0; i < fence->count; i++)
+        spans_add(&members, fence->participants[i].node->agent, fence->participants[i].node->agent);
+
+    for (size_t i = 0; i < members.count; i++) {
+        const struct span run = members.items[i];
+        const uint32_t source = members.items[(i + 1) % members.count].first;
+        order.ring.last_source = source == run.last ? "" : agents_address(agents, source);
+        struct buffer payload = {0};
+        message_encode(&order, &payload);
+        agents_send(agents,
+                    &(struct frame){AGENT_RING, 0, run.first, run.last, bytes_of(&payload)});
+        buffer_free(&payload);
+    }
+    spans_free(&members);
+    free(order.ring.steps);
+}
+
+static void close_fence(struct fence *fence, enum reply_status status)
+{
+    struct fences *all = fence->all;
+    if (status != REPLY_OK) {
+        send_reply(fence, &(struct reply){.status = status});
+    } else {
+        acquaint_steps(fence);
+        const uint32_t number = ++all->last_context;
+        if (fence->size <= MAX_DATA_IN_TREE)
+            send_reply(fence, &(struct reply){.number = number, .data = bytes_of(&fence->data)});
+        else
+            order_ring(fence, number);
+    }
     ev_timer_stop(all->hub->loop, &fence->timeout);
     TAILQ_REMOVE(&all->open, fence, link);
     free(fence->participants);
@@ -113,10 +150,18 @@ static void close_fence(struct fence *fence, enum reply_status status)
     free(fence);
 }
 
+/* A node takes a reply for that of its oldest call with the number, so older ones end too. */
 static void on_timeout(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
-    close_fence(timer->data, REPLY_TIMED_OUT);
+    struct fence *expired = timer->data;
+    for (struct fence *next, *fence = TAILQ_FIRST(&expired->all->open); fence != expired;
+         fence = next) {
+        next = TAILQ_NEXT(fence, link);
+        if (fence->call == expired->call)
+            close_fence(fence, REPLY_TIMED_OUT);
+    }
+    close_fence(expired, REPLY_TIMED_OUT);
 }
 
 /* The ranks of a step that is being ended are better left waiting than made to complain. */
@@ -204,9 +249,11 @@ void fences_join(struct step_node *node, struct message *message)
     }
 
     find_participant(fence, node)->arrived = true;
-    buffer_append(&fence->data, call->contribution.data, call->contribution.length);
+    fence->size += call->size;
+    if (fence->size <= MAX_DATA_IN_TREE)
+        buffer_append(&fence->data, call->contribution.data, call->contribution.length);
     if (++fence->arrivals == fence->count) {
-        close_fence(fence, fence->data.length <= MAX_FENCE_DATA ? REPLY_OK : REPLY_NO_ROOM);
+        close_fence(fence, REPLY_OK);
     } else if (call->timeout && !ev_is_active(&fence->timeout)) {
         ev_timer_set(&fence->timeout, call->timeout, 0);
         ev_timer_start(all->hub->loop, &fence->timeout);
