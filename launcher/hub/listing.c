@@ -4,6 +4,7 @@
 #include "common/process.h"
 #include "launcher/hub/failures.h"
 #include "launcher/records/file.h"
+#include "launcher/records/history.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -47,25 +48,13 @@ void describe_step(const struct step *step, json_t *json)
     free(reason);
 }
 
-/* One row stands for all the lines of a list. It has the keys of a step, and "list". */
-static json_t *describe_list(const struct connection *connection)
-{
-    json_t *progress = json_loads(connection->progress, 0, NULL);
-    json_t *name = json_object_get(progress, "list");
-    return json_pack("{s:n, s:s, s:O?, s:O?, s:n, s:O?, s:n, s:n, s:[s, O?], s:o?}", "step",
-                     "state", "running", "name", name, "tasks",
-                     json_object_get(progress, "running"), "nodes", "seconds",
-                     json_object_get(progress, "seconds"), "inside", "waits_for", "command",
-                     "--each", name, "list", progress);
-}
-
 json_t *list_steps(const struct hub *hub)
 {
     json_t *running = json_array(), *waiting = json_array();
     for (const struct connection *connection = connections_first(hub->connections); connection;
          connection = LIST_NEXT(connection, link))
         if (connection->progress)
-            json_array_append_new(running, describe_list(connection));
+            json_array_append_new(running, row_of_list(json_loads(connection->progress, 0, NULL)));
 
     for (const struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link)) {
         const struct command *command = step->command;

@@ -2,6 +2,7 @@
 
 #include "common/buffer.h"
 #include "common/strings.h"
+#include "launcher/each/progress.h"
 #include "launcher/inspect/units.h"
 
 #include <stdlib.h>
@@ -66,6 +67,11 @@ static char *command_cell(const json_t *step, const char *key)
         const char *remark = json_string_value(json_object_get(step, remarks[i]));
         if (remark)
             buffer_printf(&text, "  (%s)", remark);
+    }
+    if (json_is_object(json_object_get(step, "list"))) {
+        char *progress = list_progress_text(json_object_get(step, "list"));
+        buffer_printf(&text, "  (%s)", progress);
+        free(progress);
     }
     return buffer_take(&text);
 }

@@ -2,6 +2,8 @@
 
 #include "common/filename.h"
 #include "common/memory.h"
+#include "launcher/each/list_log.h"
+#include "launcher/each/progress.h"
 #include "launcher/inspect/step_table.h"
 #include "launcher/records/history.h"
 #include "launcher/records/state.h"
@@ -98,6 +100,19 @@ static char *find_records(const struct options *options, const char *job_id, boo
     return path;
 }
 
+/* A list's own log says more of it than a row does, and its lines are no rows of their own. */
+static void print_list(struct view *view, json_t *progress)
+{
+    if (view->options->format != FORMAT_JSON) {
+        list_progress_print(stdout, progress);
+        return;
+    }
+    json_t *row = row_of_list(json_incref(progress));
+    print_step(view, row);
+    json_decref(row);
+    print_end(view);
+}
+
 bool steps_print(const struct options *options, const char *job_id, json_t *listing,
                  struct error *error)
 {
@@ -109,12 +124,20 @@ bool steps_print(const struct options *options, const char *job_id, json_t *list
                 options->job_id, DAYS_TO_KEEP_RECORDS);
 
     struct view view = {.options = options};
-    const struct history history = {.path = path,
-                                    .only_job = options->job_id,
-                                    .with_ended = options->ended_steps,
-                                    .live = json_object_get(listing, "steps"),
-                                    .recent = json_object_get(listing, "recent")};
-    const bool is_read = history_visit(&history, print_step, &view, error);
+    json_t *progress = path && !options->ended_steps ? list_progress_from_log(path) : NULL;
+    if (progress) {
+        print_list(&view, progress);
+        json_decref(progress);
+        free(path);
+        return true;
+    }
+
+    const struct step_history history = {.path = path,
+                                         .only_job = options->job_id,
+                                         .with_ended = options->ended_steps,
+                                         .live = json_object_get(listing, "steps"),
+                                         .recent = json_object_get(listing, "recent")};
+    const bool is_read = step_history_visit(&history, print_step, &view, error);
     if (is_read)
         print_end(&view);
     free(path);

@@ -16,7 +16,7 @@
 enum { CLOCK_ALLOWANCE = 60 };
 
 struct reading {
-    const struct history *history;
+    const struct step_history *history;
     void (*visit)(void *context, json_t *step);
     void *context;
     json_t *queue;  /* by key_of, in order of insertion */
@@ -131,8 +131,9 @@ static void pass_over(void *context, const char *line)
     (void)context, (void)line;
 }
 
-bool history_visit(const struct history *history, void (*visit)(void *context, json_t *step),
-                   void *context, struct error *error)
+bool step_history_visit(const struct step_history *history,
+                        void (*visit)(void *context, json_t *step), void *context,
+                        struct error *error)
 {
     struct reading reading = {history, visit, context, .now = time(NULL)};
     if (history->path && !records_read(history->path, pass_over, NULL, error))
@@ -164,4 +165,21 @@ bool history_visit(const struct history *history, void (*visit)(void *context, j
     json_decref(reading.queue);
     json_decref(reading.recent);
     return is_read;
+}
+
+json_t *row_of_list(json_t *progress)
+{
+    static const struct {
+        const char *key, *progress_key;
+    } keys[] = {{"step", ""},  {"state", "state"},     {"name", "list"}, {"tasks", "running"},
+                {"nodes", ""}, {"seconds", "seconds"}, {"inside", ""},   {"waits_for", ""}};
+    json_t *row = must(json_object());
+    for (size_t i = 0; i < LENGTH_OF(keys); i++) {
+        json_t *value = json_object_get(progress, keys[i].progress_key);
+        json_object_set(row, keys[i].key, value ? value : json_null());
+    }
+    json_object_set_new(row, "command",
+                        json_pack("[s, O?]", "--each", json_object_get(progress, "file")));
+    json_object_set_new(row, "list", progress);
+    return row;
 }

@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 /* Each pointer may be NULL. */
-struct history {
+struct step_history {
     const char *path;
     const char *only_job;
     bool with_ended;
@@ -17,7 +17,12 @@ struct history {
 
 /* Gives `visit` the recorded steps in the order of their start, and then the live ones. If the
  * file is refused, nothing has been visited. */
-bool history_visit(const struct history *history, void (*visit)(void *context, json_t *step),
-                   void *context, struct error *error);
+bool step_history_visit(const struct step_history *history,
+                        void (*visit)(void *context, json_t *step), void *context,
+                        struct error *error);
+
+/* One row stands for all the lines of a list. It has the keys of a step, and takes over the list's
+ * progress as "list". */
+json_t *row_of_list(json_t *progress);
 
 #endif

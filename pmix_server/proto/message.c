@@ -84,6 +84,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(STEP_RELEASE, HUB_TO_STEP),
     ROW(STEP_INSPECT, HUB_TO_STEP, &inspection_schema, .has_call = true),
     ROW(STEP_ASK_BLOCKED, HUB_TO_STEP),
+    ROW(STEP_UNCALLED, HUB_TO_STEP),
 
     ROW(NODE_SHARE, STEP_TO_HUB, &shared_value_schema),
     ROW(NODE_STARTED, STEP_TO_HUB),

@@ -101,6 +101,7 @@ enum message_type {
     STEP_RELEASE,     /* no node will ask for this one's PMIx data any more */
     STEP_INSPECT,     /* inspection */
     STEP_ASK_BLOCKED, /* an inner step of it seems to be in a deadlock */
+    STEP_UNCALLED,    /* the tasks of Slurm's step have ended there, so no more will call */
 
     /* From a step server to the hub. */
     NODE_SHARE = 128,  /* shared */
