@@ -33,6 +33,7 @@ static const struct field step_info_fields[] = {
     {FIELD(step_info, output_credit)},
     {FIELD(step_info, parent_step)},
     {FIELD(step_info, parent_rank)},
+    {FIELD(step_info, root_step)},
 };
 const struct schema step_info_schema = {SCHEMA(step_info), .is_valid = step_info_is_valid};
 

@@ -20,6 +20,7 @@ struct step_info {
     uint32_t universe_size;
     uint32_t output_credit;            /* bytes that each node may send before it is given more */
     uint32_t parent_step, parent_rank; /* who spawned it; step 0 if nobody did */
+    uint32_t root_step;                /* if so, its ancestor that nobody spawned */
 };
 
 /* A layout travels without its claim, which stays with the hub. */

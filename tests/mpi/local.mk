@@ -1,1 +1,1 @@
-# MPI libraries on a bad day, and what they need of a site.
+EXTRA_DIST += tests/mpi/two-nics.xml

@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # The claims that hold for any MPI library. They expect a job of three nodes with four CPUs each.
 
+# in_terminal COMMAND_LINE
+in_terminal() {
+    python3 -c 'import os, pty, sys
+sys.exit(os.waitstatus_to_exitcode(pty.spawn(["sh", "-c", sys.argv[1]])))' "$1"
+}
+
 # claims_for_any_mpi NAME PROGRAM: PROGRAM is mpi_cases.c, built with that library.
 claims_for_any_mpi() {
     local name=$1
@@ -42,7 +48,30 @@ claims_for_any_mpi() {
     }
     check
 
-    claim "$name: so does one that dies before it"
+    claim "$name: and one that dies under a wrapper that lives on"
+    body() {
+        exits 1 pxrun -N2 -n2 sh -c 'sleep 600 & "$cases" fail crash; wait'
+        has 'rank . on n. lost its MPI process' stderr
+    }
+    check
+
+    claim "$name: tasks run programs one after another"
+    body() {
+        END_BY_ABORT='' pxrun -N1 -n2 sh -c 'for i in 1 2 3; do "$cases" world; done' | sort |
+            is "0/2 sum=1 n1 shares=0x3"{,,} "1/2 sum=1 n1 shares=0x3"{,,}
+    }
+    check
+
+    claim "$name: a --pty shell outlives a program that aborts or crashes"
+    body() {
+        END_BY_ABORT='' in_terminal "pxrun -n1 --pty sh -c \
+            '$cases fail abort 3; echo status=\$?; $cases fail crash; sleep 1; $cases world'" >out
+        has 'status=3' out
+        has '0/1 sum=0' out
+    }
+    check
+
+    claim "$name: a rank that ends before MPI_Init ends the step"
     body() {
         exits 9 pxrun -N2 -n3 sh -c '[ $SLURM_PROCID = 1 ] && exit 9; exec "$cases" world'
         has 'rank 1 on n1 ended without MPI_Init' stderr
@@ -125,6 +154,19 @@ claims_for_open_mpi() {
         eventually has published server
         pxrun -N3 -n3 -c1 "$cases" visit | cut -d' ' -f1,5 | is "client 5"{,,}
         ends 0 $!
+    }
+    check
+
+    claim "$name: a command does not wait for one that aborts, connected or about to be"
+    body() {
+        for moment in before after; do
+            rm -f found server
+            pxrun -N1 -n1 -c1 "$cases" serve $moment >server &
+            eventually has published server
+            not pxrun -N1 -n1 -c1 "$cases" visit
+            test -e found
+            ends 7 $!
+        done
     }
     check
 

@@ -30,6 +30,43 @@ body() {
 }
 check
 
+claim "a task runs programs of different libraries in turn"
+body() {
+    pxrun -N1 -n2 sh -c '../mpich world && ../openmpi world && ../mpich world' | cut -d' ' -f2 |
+        is sum=1{,,,,,}
+}
+check
+
+claim "in a --pty shell whose peers have ended, MPI programs end and the shell lives"
+body() {
+    script='[ $SLURM_PROCID = 0 ] || exit; sleep 1; ../openmpi world; ../mpich world; echo alive'
+    in_terminal "pxrun -N1 -n2 --pty sh -c '$script'" >out
+    has 'cannot join the step.s other tasks: rank 1 has ended' out
+    has '^0/1 sum=0' out
+    has '^alive' out
+    in_terminal "pxrun -N2 -n2 --pty sh -c '$script'" | has '^alive'
+}
+check
+
+claim "a program that is itself the task of --pty still ends the step by aborting"
+body() {
+    exits 42 in_terminal "pxrun -N2 -n2 --pty ../openmpi fail abort 42"
+}
+check
+
+claim "spawned ranks have their parents' prolog and Omni-Path key, and other steps another key"
+body() {
+    printf '#!/bin/sh\necho "export FROM_PROLOG=yes"\n' >prolog
+    printf '#!/bin/sh\necho "$FROM_PROLOG $%s" >>seen; exec ../openmpi "$@"\n' \
+        OMPI_MCA_orte_precondition_transports >wrapper
+    chmod +x prolog wrapper
+    pxrun -N2 -n2 --task-prolog=./prolog ./wrapper spawn 1 ./wrapper
+    uniq -c seen | has '^ *3 yes [0-9a-f]{16}-[0-9a-f]{16}$'
+    pxrun -n1 printenv OMPI_MCA_orte_precondition_transports >key
+    lacks "$(<key)" seen
+}
+check
+
 claim "a rank that exits with 0 but never finalizes does not leave the others waiting"
 body() {
     exits 1 pxrun -N2 -n3 ../openmpi fail exit 0
@@ -39,7 +76,7 @@ check
 
 claim "a crash outranks the abort of a peer that noticed it first"
 body() {
-    pxrun -N2 -n2 bash -c 'echo $$ $PPID >pids.$PMI_RANK
+    pxrun -N2 -n2 --mpi=pmi2 bash -c 'echo $$ $PPID >pids.$PMI_RANK
         until [ -e go.$PMI_RANK ]; do sleep 0.02; done
         echo "cmd=abort exitcode=14" >&$PMI_FD; sleep 600' 2>stderr &
     eventually test -s pids.1

@@ -2,7 +2,7 @@
 # The PMIx and PMI hosts, through plain clients.
 . "$(dirname "$0")/lib.sh"
 needs cc pkg-config
-in_cluster -N 3 --cpus 4
+in_cluster -N 3 --topology "$source_dir/tests/mpi/two-nics.xml"
 in_job -N3 --exclusive
 build_pmix_cases
 build pmi2 pmi2_client.c cc -lpmi2
@@ -33,6 +33,35 @@ body() {
 }
 check
 
+claim "PMIx_Get obeys its timeout, and does not wait for a rank that has ended"
+body() {
+    pxrun -N2 -n2 ../pmix silent | is answered
+}
+check
+
+claim "a rank knows its nearest NIC and its number in the package"
+body() {
+    pxrun -N1 -n4 -c1 -m block:block ../pmix hardware | sort | is \
+        "0 package_rank=0 nearest=mlx5_0 of 2" "1 package_rank=1 nearest=mlx5_0 of 2" \
+        "2 package_rank=0 nearest=mlx5_1 of 2" "3 package_rank=1 nearest=mlx5_1 of 2"
+}
+check
+
+claim "the caller's PMIX_MCA_ settings keep no rank out, even if they started the agents"
+body() {
+    pxrun --stop
+    for setting in psec=munge gds=ds21 ptl=usock bfrops=v12 psec=none gds=^hash; do
+        env "PMIX_MCA_$setting" pxrun -N2 -n2 ../pmix fence | is "sum 1"{,}
+    done
+}
+check
+
+claim "a rank gets in with another user's name, as in a container"
+body() {
+    pxrun -N2 -n2 unshare --map-user=1234 --map-group=1234 ../pmix fence | is "sum 1"{,}
+}
+check
+
 claim "names are published, awaited, refused twice and withdrawn"
 body() {
     pxrun -n3 ../pmix names | is "42 from rank 2"{,,}
@@ -53,7 +82,42 @@ check
 
 claim "a task may be a client several times"
 body() {
-    pxrun -N2 -n2 sh -c '../pmix describe && ../pmix describe' | wc -l | is 4
+    pxrun -N2 -n4 sh -c 'for i in $(seq 20); do ../pmix fence && ../pmi2 ring || exit; done' >out
+    grep -c 'sum 14' out | is 80
+    grep -c '^2/4 a1 a3$' out | is 20
+}
+check
+
+claim "a task that ends before the others' next program ends the step"
+body() {
+    exits 1 pxrun -N1 -n2 sh -c '../pmix fence; [ $SLURM_PROCID = 1 ] || ../pmix fence'
+    has 'rank 1 on n1 ended without MPI_Init' stderr
+    exits 1 pxrun -N2 -n2 sh -c '../pmi2; [ $SLURM_PROCID = 1 ] || ../pmi2'
+    has 'PMI2_KVS_Fence.* failed' stderr
+}
+check
+
+claim "a lone task goes on after a program that did not finalize"
+body() {
+    pxrun -n1 sh -c '../pmix vanish; sleep 3; ../pmix fence' | is "sum 0"
+}
+check
+
+claim "a program that starts beside another of its task is a job of one rank"
+body() {
+    pxrun -N2 -n2 bash -c 'exec 5<>"/dev/tcp/${PMI_PORT/://}"
+        echo "cmd=initack pmiid=$PMI_ID" >&5; read -r <&5
+        ../pmi2 ring; echo cmd=finalize >&5; grep -q finalize_ack <&5' 2>stderr |
+        sort | is "0/1 a0 a0"{,} "0/1 b0 b0"{,}
+    has 'rank 1 runs two MPI programs at once' stderr
+}
+check
+
+claim "on an inherited socket too, a program that dies under a wrapper ends the step"
+body() {
+    exits 1 pxrun --mpi=pmi2 -N2 -n2 bash -c \
+        '(echo "cmd=init pmi_version=1" >&$PMI_FD; read -r <&$PMI_FD); sleep 600'
+    has 'lost its MPI process' stderr
 }
 check
 
@@ -79,9 +143,19 @@ body() {
 }
 check
 
+claim "PMIX_Ring gives each rank its neighbours' values, in any layout"
+body() {
+    for options in "-m block" "-m cyclic" --mpi=pmi2; do
+        pxrun -N2 -n6 $options ../pmi2 ring | grep a | sort |
+            is "0/6 a5 a1" "1/6 a0 a2" "2/6 a1 a3" "3/6 a2 a4" "4/6 a3 a5" "5/6 a4 a0"
+    done
+    pxrun -N2 -n3 ../pmi2 ring | grep b | sort | is "0/3 b2 b1" "1/3 b0 b2" "2/3 b1 b0"
+}
+check
+
 claim "PMI-1 refuses what it does not know, and spawning"
 body() {
-    pxrun -Q -n1 bash -c 'printf "cmd=wish\nmcmd=spawn\nnprocs=1\ntotspawns=1\nendcmd\n" >&$PMI_FD
+    pxrun -Q -n1 --mpi=pmi2 bash -c 'printf "cmd=wish\nmcmd=spawn\nnprocs=1\ntotspawns=1\nendcmd\n" >&$PMI_FD
         head -n2 <&$PMI_FD' | is "cmd=wish_result rc=-1 msg=not_supported" "cmd=spawn_result rc=-1"
 }
 check

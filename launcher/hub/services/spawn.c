@@ -37,18 +37,35 @@ static bool fill_request(struct request *request, const struct spawned_program *
     return filled;
 }
 
-/* The children live in their parents' world. Their output joins the client's, since files named
- * by rank are the parents'. */
+static char *copy_text(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
+/* The children live in their parents' world, with the same prologs, limits and choice of NICs.
+ * What names ranks or is meant for one program stays with the parents: --multi-prog, --wrap,
+ * --pty, --torch, input, and output files. The children's output joins the client's. */
 static struct launch describe_children(const struct launch *parents, struct spawn_call *call)
 {
     struct launch launch = {.program_count = call->program_count,
                             .programs = xcalloc(call->program_count, sizeof *launch.programs),
                             .input.kind = ROUTE_NOWHERE,
+                            .job_name = copy_text(parents->job_name),
+                            .task_prolog = copy_text(parents->task_prolog),
+                            .task_epilog = copy_text(parents->task_epilog),
                             .umask = parents->umask,
+                            .site = {.task_prolog = copy_text(parents->site.task_prolog),
+                                     .task_epilog = copy_text(parents->site.task_epilog),
+                                     .kill_wait = parents->site.kill_wait,
+                                     .propagate_nice = parents->site.propagate_nice},
+                            .nice = parents->nice,
                             .kill_wait = parents->kill_wait,
+                            .kill_wait_was_asked = parents->kill_wait_was_asked,
                             .label = parents->label,
                             .unbuffered = parents->unbuffered,
                             .offer_mpi = true,
+                            .enforce_memory = parents->enforce_memory,
+                            .bind_nics = parents->bind_nics,
                             .report_start = true};
     for (size_t i = 0; i < call->program_count; i++) {
         launch.programs[i] = call->programs[i].program;
@@ -160,6 +177,7 @@ static struct step *create_children(const struct step_node *caller, struct messa
     step->backend = parent->backend;
     step->ticket.claim.spawned = true;
     step->info.parent_step = step->exit.parent_id = parent->info.id;
+    step->info.root_step = step_is_spawned(parent) ? parent->info.root_step : parent->info.id;
     step->info.parent_rank = call->rank;
     step->spawn = xcalloc(1, sizeof *step->spawn);
     *step->spawn = (struct spawn){.caller_agent = caller->agent, .call = message->call};

@@ -1,12 +1,22 @@
 pmix_server_pxrund_SOURCES += \
+	pmix_server/step/plugins/loopback.c pmix_server/step/plugins/loopback.h \
 	pmix_server/step/plugins/mpi.c pmix_server/step/plugins/mpi.h \
+	pmix_server/step/plugins/pals/apinfo.c pmix_server/step/plugins/pals/apinfo.h \
+	pmix_server/step/plugins/pals/plugin.c \
+	pmix_server/step/plugins/pmi/client.c pmix_server/step/plugins/pmi/client.h \
+	pmix_server/step/plugins/pmi/connection.c pmix_server/step/plugins/pmi/connection.h \
+	pmix_server/step/plugins/pmi/job.c pmix_server/step/plugins/pmi/job.h \
+	pmix_server/step/plugins/pmi/names.c pmix_server/step/plugins/pmi/names.h \
 	pmix_server/step/plugins/pmi/plugin.c \
 	pmix_server/step/plugins/pmi/pmi1.c \
 	pmix_server/step/plugins/pmi/pmi2.c \
-	pmix_server/step/plugins/pmi/service.c pmix_server/step/plugins/pmi/service.h \
+	pmix_server/step/plugins/pmi/store.c pmix_server/step/plugins/pmi/store.h \
 	pmix_server/step/plugins/pmi/syntax.c pmix_server/step/plugins/pmi/syntax.h \
 	pmix_server/step/plugins/pmix/accept_shim.c pmix_server/step/plugins/pmix/accept_shim.h \
 	pmix_server/step/plugins/pmix/collectives.c \
+	pmix_server/step/plugins/pmix/fetch.c pmix_server/step/plugins/pmix/fetch.h \
+	pmix_server/step/plugins/pmix/handshake.c pmix_server/step/plugins/pmix/handshake.h \
+	pmix_server/step/plugins/pmix/hardware.c pmix_server/step/plugins/pmix/hardware.h \
 	pmix_server/step/plugins/pmix/libpmix.c pmix_server/step/plugins/pmix/libpmix.h \
 	pmix_server/step/plugins/pmix/names.c \
 	pmix_server/step/plugins/pmix/namespaces.c pmix_server/step/plugins/pmix/namespaces.h \

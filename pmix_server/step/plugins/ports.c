@@ -4,6 +4,7 @@
 #include "common/process.h"
 
 #include <netinet/in.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Appends " PORT" for each. All stay bound until the last is found, so that they differ. */
@@ -50,4 +51,11 @@ bool ports_take_message(struct ports *ports, const struct message *message)
         strings_remove(&ports->numbers, 0);
     }
     return true;
+}
+
+void ports_forget(struct ports *ports)
+{
+    free(ports->address);
+    strings_free(&ports->numbers);
+    *ports = (struct ports){.purpose = ports->purpose};
 }

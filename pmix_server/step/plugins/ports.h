@@ -16,5 +16,7 @@ struct ports {
 bool ports_choose(const struct ports *ports, size_t count, struct server *server,
                   struct error *error);
 bool ports_take_message(struct ports *ports, const struct message *message);
+/* For the hook `forget`. */
+void ports_forget(struct ports *ports);
 
 #endif

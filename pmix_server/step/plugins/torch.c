@@ -40,6 +40,13 @@ static void task_environment(const struct task *task, struct variables *environm
     variable_set_number(environment, "LOCAL_RANK", task->local_rank);
 }
 
+static bool forget(struct server *server)
+{
+    (void)server;
+    ports_forget(&master);
+    return true;
+}
+
 const struct plugin torch_plugin = {
     .name = "torch",
     .is_wanted = is_wanted,
@@ -48,4 +55,5 @@ const struct plugin torch_plugin = {
     .is_ready = is_ready,
     .step_environment = step_environment,
     .task_environment = task_environment,
+    .forget = forget,
 };

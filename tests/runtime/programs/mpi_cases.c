@@ -163,6 +163,13 @@ static void desert(void)
     MPI_Recv(NULL, 0, MPI_INT, 0, 0, others, MPI_STATUS_IGNORE);
 }
 
+static void await_file(const char *name)
+{
+    while (access(name, F_OK) != 0)
+        usleep(20000);
+}
+
+/* It may be told to abort "before" or "after" it accepts. */
 static void serve(void)
 {
     char port[MPI_MAX_PORT_NAME] = "";
@@ -173,7 +180,13 @@ static void serve(void)
         puts("published");
         fflush(stdout);
     }
+    if (words[2] && strcmp(words[2], "before") == 0) {
+        await_file("found");
+        MPI_Abort(MPI_COMM_WORLD, 7);
+    }
     MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &clients);
+    if (words[2])
+        MPI_Abort(clients, 7);
     if (rank == 0)
         MPI_Unpublish_name("meeting", MPI_INFO_NULL, port);
     report_merged("server", clients, 0);
@@ -184,6 +197,7 @@ static void visit(void)
     char port[MPI_MAX_PORT_NAME];
     MPI_Comm server;
     MPI_Lookup_name("meeting", MPI_INFO_NULL, port);
+    fclose(fopen("found", "w"));
     MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &server);
     report_merged("client", server, 1);
 }
@@ -267,7 +281,8 @@ int main(int argc, char *argv[])
     cases[chosen].run();
     fflush(stdout);
     /* Under any launcher, MPICH 4.0's MPI_Finalize can deadlock inside UCX's TCP transport. */
-    if (getenv("END_BY_ABORT")) {
+    const char *by_abort = getenv("END_BY_ABORT");
+    if (by_abort && *by_abort) {
         MPI_Barrier(MPI_COMM_WORLD);
         MPI_Abort(MPI_COMM_WORLD, 0);
     }

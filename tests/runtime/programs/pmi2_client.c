@@ -1,7 +1,9 @@
-/* Uses Slurm's libpmi2: each rank reads its neighbour's value, and its node's first rank's. */
+/* Uses Slurm's libpmi2: each rank reads its neighbour's value, and its node's first rank's.
+ * With the argument "ring" it uses PMIX_Ring instead, twice. */
 #include <slurm/pmi2.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void must(int status, const char *call)
 {
@@ -13,11 +15,25 @@ static void must(int status, const char *call)
 
 #define MUST(call) must(call, #call)
 
-int main(void)
+static void ring(int own_rank, char mark)
+{
+    int rank, size;
+    char value[64], left[64], right[64];
+    snprintf(value, sizeof value, "%c%d", mark, own_rank);
+    MUST(PMIX_Ring(value, &rank, &size, left, right, sizeof value));
+    printf("%d/%d %s %s\n", rank, size, left, right);
+}
+
+int main(int argc, char *argv[])
 {
     int spawned, size, rank, appnum, found, length;
     char job[256], key[64], value[PMI2_MAX_VALLEN], leader[PMI2_MAX_VALLEN], map[PMI2_MAX_VALLEN];
     MUST(PMI2_Init(&spawned, &size, &rank, &appnum));
+    if (argc > 1 && strcmp(argv[1], "ring") == 0) {
+        ring(rank, 'a');
+        ring(rank, 'b');
+        return PMI2_Finalize();
+    }
     MUST(PMI2_Job_GetId(job, sizeof job));
     MUST(PMI2_Info_GetJobAttr("PMI_process_mapping", map, sizeof map, &found));
 

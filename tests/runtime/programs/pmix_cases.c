@@ -96,6 +96,52 @@ static void direct(void)
     }
 }
 
+/* Rank 1 never commits anything. Rank 0 asks it while it lives, and when it has ended. */
+static void silent(void)
+{
+    if (self.rank == 0) {
+        const pmix_proc_t other = peer(1);
+        const pmix_info_t briefly = info_of(PMIX_TIMEOUT, &(int){1}, PMIX_INT);
+        pmix_value_t *value;
+        expect(PMIx_Get(&other, "square", &briefly, 1, &value), PMIX_ERR_TIMEOUT, "timed get");
+        MUST(PMIx_Fence(NULL, 0, NULL, 0));
+        expect(PMIx_Get(&other, "square", NULL, 0, &value), PMIX_ERR_NOT_FOUND, "late get");
+        puts("answered");
+    } else {
+        MUST(PMIx_Fence(NULL, 0, NULL, 0));
+    }
+}
+
+/* The distances that the server gave, and how many NICs the shared topology has. */
+static void hardware(void)
+{
+    const pmix_data_array_t *given = get(self, PMIX_DEVICE_DISTANCES)->data.darray;
+    const pmix_device_distance_t *nearest = given->array;
+    for (const pmix_device_distance_t *one = nearest, *end = one + given->size; one < end; one++)
+        if (one->mindist < nearest->mindist)
+            nearest = one;
+
+    pmix_topology_t topology = {0};
+    pmix_cpuset_t cpus = {0};
+    const pmix_device_type_t kind = PMIX_DEVTYPE_OPENFABRICS;
+    pmix_info_t nics = info_of(PMIX_DEVICE_TYPE, &kind, PMIX_DEVTYPE);
+    pmix_device_distance_t *computed;
+    size_t count;
+    MUST(PMIx_Load_topology(&topology));
+    MUST(PMIx_Parse_cpuset_string(get(self, PMIX_CPUSET)->data.string, &cpus));
+    MUST(PMIx_Compute_distances(&topology, &cpus, &nics, 1, &computed, &count));
+    printf("%u package_rank=%u nearest=%s of %zu\n", self.rank,
+           get(self, PMIX_PACKAGE_RANK)->data.uint16, nearest->osname, count);
+}
+
+/* The last rank leaves without finalizing. */
+static void vanish(void)
+{
+    if (self.rank == size - 1)
+        _exit(3);
+    fence();
+}
+
 static void names(void)
 {
     pmix_pdata_t found = {.key = "answer"};
@@ -161,9 +207,10 @@ int main(int argc, char *argv[])
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"describe", describe},       {"fence", fence}, {"halves", halves},
-                 {"direct", direct},           {"names", names}, {"group", group},
-                 {"unsupported", unsupported}, {"stall", stall}};
+    } cases[] = {{"describe", describe},       {"fence", fence},  {"halves", halves},
+                 {"direct", direct},           {"names", names},  {"group", group},
+                 {"unsupported", unsupported}, {"stall", stall},  {"silent", silent},
+                 {"hardware", hardware},       {"vanish", vanish}};
     MUST(PMIx_Init(&self, NULL, 0));
     everyone = peer(PMIX_RANK_WILDCARD);
     size = get(everyone, PMIX_JOB_SIZE)->data.uint32;

@@ -1,22 +1,37 @@
-/* PMI-1 and PMI-2, which MPICH and its relatives speak on an inherited socket. */
-#include "pmix_server/step/plugins/pmi/service.h"
+/* PMI-1 and PMI-2, which MPICH and its relatives speak. Clients take an inherited socket if there
+ * is one (PMI_FD), and else connect to a port (PMI_PORT). The port is the default: many clients
+ * shut their socket down when they finalize, so an inherited one serves only one program. */
+#include "common/memory.h"
+#include "pmix_server/step/plugins/mpi.h"
+#include "pmix_server/step/plugins/pmi/connection.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { PMI_DESCRIPTOR = FIRST_PASSED_FD };
 
-static struct pmi *service;
+static struct loopback listener = {.protocol = "PMI", .admit = pmi_admit};
+
+/* Cray's PMI has its own meaning for some of the variables. */
+static bool is_wanted(const struct server *server)
+{
+    return mpi_is_offered(server) && !server->launch.pals;
+}
 
 static bool prepare(struct server *server, struct error *error)
 {
-    (void)error;
-    service = pmi_create(server);
-    return true;
+    return server->launch.pmi_fd || loopback_open(&listener, server, error);
 }
 
 static void step_environment(const struct server *server, struct variables *environment)
 {
-    variable_set_number(environment, "PMI_FD", PMI_DESCRIPTOR);
+    if (server->launch.pmi_fd) {
+        variable_set_number(environment, "PMI_FD", PMI_DESCRIPTOR);
+    } else {
+        char *address = xasprintf("127.0.0.1:%u", listener.port);
+        variable_set(environment, "PMI_PORT", address);
+        free(address);
+    }
     variable_set_number(environment, "PMI_SIZE", server->info.map.task_count);
     variable_set_number(environment, "PMI_JOBID", server->info.number);
     /* MPICH 5 aborts when it is offered PMIx as well, unless it is told which to take. */
@@ -30,26 +45,39 @@ static void step_environment(const struct server *server, struct variables *envi
 static void task_environment(const struct task *task, struct variables *environment)
 {
     variable_set_number(environment, "PMI_RANK", task->rank);
+    if (!task->server->launch.pmi_fd)
+        variable_set_number(environment, "PMI_ID", task->rank);
 }
 
 static bool before_exec(struct task *task, struct exec_plan *plan, struct error *error)
 {
-    const int fd = pmi_attach(service, task, error);
+    if (!task->server->launch.pmi_fd)
+        return true;
+    const int fd = pmi_open_socket(task, error);
     return fd >= 0 && exec_plan_pass(plan, fd, PMI_DESCRIPTOR, error);
 }
 
 static void task_ended(struct task *task, const struct rusage *usage, struct task_end *end)
 {
     (void)usage, (void)end;
-    pmi_serve_pending(service, task);
+    pmi_serve_pending(task);
+}
+
+static bool forget(struct server *server)
+{
+    (void)server;
+    loopback_pause(&listener);
+    pmi_close_all();
+    return true;
 }
 
 const struct plugin pmi_plugin = {
     .name = "pmi",
-    .is_wanted = mpi_is_offered,
+    .is_wanted = is_wanted,
     .prepare = prepare,
     .step_environment = step_environment,
     .task_environment = task_environment,
     .before_exec = before_exec,
     .task_ended = task_ended,
+    .forget = forget,
 };

@@ -1,8 +1,8 @@
 /* The requests of PMI-1. */
 #include "common/memory.h"
-#include "pmix_server/step/plugins/pmi/service.h"
+#include "pmix_server/step/plugins/pmi/job.h"
+#include "pmix_server/step/plugins/pmi/names.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,11 +20,23 @@ __attribute__((format(printf, 2, 3))) static void reply(struct pmi_client *clien
     pmi_send(client, &text);
 }
 
+/* On the port, a client of PMI-1 starts by saying who it is. */
+static void serve_initack(struct pmi_client *client)
+{
+    const struct task *task = pmi_client_claimed_task(client, "pmiid");
+    if (!task) {
+        pmi_client_hang_up(client);
+        return;
+    }
+    pmi_job_join(client, task);
+    reply(client, "cmd=initack\ncmd=set size=%u\ncmd=set rank=%u\ncmd=set debug=0",
+          pmi_job_size(client), pmi_job_rank(client));
+}
+
 /* Subversion 1, because 2 would have MPICH 5 ask for barriers over groups. */
 static void serve_init(struct pmi_client *client)
 {
     client->speaks_pmi2 = strcmp(pmi_field(client, "pmi_version"), "2") == 0;
-    mpi_set_state(client->task, MPI_JOINED);
     reply(client, "cmd=response_to_init pmi_version=%d pmi_subversion=%d rc=0",
           client->speaks_pmi2 ? 2 : 1, client->speaks_pmi2 ? 0 : 1);
 }
@@ -41,24 +53,23 @@ static void serve_appnum(struct pmi_client *client)
 
 static void serve_kvsname(struct pmi_client *client)
 {
-    const struct step_info *info = &client->task->server->info;
-    reply(client, "cmd=my_kvsname kvsname=pxrun_%" PRIx64 "_%u rc=0", info->hub_id, info->id);
+    reply(client, "cmd=my_kvsname kvsname=%s rc=0", pmi_job_name(client));
 }
 
 static void serve_universe_size(struct pmi_client *client)
 {
-    reply(client, "cmd=universe_size size=%u rc=0", client->task->server->info.universe_size);
+    reply(client, "cmd=universe_size size=%u rc=0", client->server->info.universe_size);
 }
 
 static void serve_put(struct pmi_client *client)
 {
-    pmi_put(client->pmi, pmi_field(client, "key"), pmi_field(client, "value"));
+    pmi_put(client, pmi_field(client, "key"), pmi_field(client, "value"));
     reply(client, "cmd=put_result rc=0 msg=success");
 }
 
 static void serve_get(struct pmi_client *client)
 {
-    const char *value = pmi_get(client->pmi, pmi_field(client, "key"));
+    const char *value = pmi_get(client, pmi_field(client, "key"));
     if (value)
         reply(client, "cmd=get_result rc=0 msg=success value=%s", value);
     else
@@ -78,13 +89,13 @@ static void serve_barrier(struct pmi_client *client)
 
 static void serve_finalize(struct pmi_client *client)
 {
-    mpi_set_state(client->task, MPI_FINALIZED);
+    pmi_job_finalize(client);
     reply(client, "cmd=finalize_ack rc=0");
 }
 
 static void serve_abort(struct pmi_client *client)
 {
-    mpi_abort(client->task, (int)strtol(pmi_field(client, "exitcode"), NULL, 10), false, NULL);
+    pmi_job_abort(client, (int)strtol(pmi_field(client, "exitcode"), NULL, 10), NULL);
 }
 
 /* "publish_name" is answered by "publish_result", and so on. */
@@ -121,12 +132,17 @@ static void skip_spawn_line(struct pmi_client *client)
     client->in_spawn_block = strcmp(line, "endcmd") != 0;
     if (client->in_spawn_block || (client->spawn_blocks_left && --client->spawn_blocks_left))
         return;
-    server_note(client->task->server, "MPI_Comm_spawn is refused: it needs an MPI that uses PMIx");
+    server_note(client->server, "MPI_Comm_spawn is refused: it needs an MPI that uses PMIx");
     reply(client, "cmd=spawn_result rc=-1");
 }
 
 void pmi1_serve(struct pmi_client *client)
 {
+    static const struct pmi_command openings[] = {
+        {"initack", serve_initack},
+        {"init", serve_init},
+        {NULL, NULL},
+    };
     static const struct pmi_command commands[] = {
         {"init", serve_init},
         {"get_maxes", serve_maxes},
@@ -143,8 +159,12 @@ void pmi1_serve(struct pmi_client *client)
         {"lookup_name", serve_lookup},
         {NULL, NULL},
     };
-    if (client->in_spawn_block || *pmi_field(client, "mcmd"))
+    if (!client->job) {
+        if (!pmi_dispatch(client, openings))
+            pmi_client_hang_up(client);
+    } else if (client->in_spawn_block || *pmi_field(client, "mcmd")) {
         skip_spawn_line(client);
-    else if (!pmi_dispatch(client, commands))
+    } else if (!pmi_dispatch(client, commands)) {
         reply(client, "cmd=%s_result rc=-1 msg=not_supported", pmi_field(client, "cmd"));
+    }
 }

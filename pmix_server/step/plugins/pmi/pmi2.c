@@ -1,9 +1,9 @@
 /* The requests of PMI-2. A connection turns to it after an init in PMI-1's words. */
 #include "common/memory.h"
-#include "pmix_server/step/plugins/pmi/service.h"
+#include "pmix_server/step/plugins/pmi/job.h"
+#include "pmix_server/step/plugins/pmi/names.h"
 #include "pmix_server/step/plugins/pmi/syntax.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,37 +40,57 @@ static void answer_with_value(struct pmi_client *client, bool succeeded, const c
 
 static void serve_fullinit(struct pmi_client *client)
 {
-    const struct task *task = client->task;
     struct strings fields = {0};
     strings_split(&fields, "pmi-version=2 pmi-subversion=0 debugged=FALSE pmiverbose=FALSE", " ");
-    strings_adopt(&fields, xasprintf("rank=%u", task->rank));
-    strings_adopt(&fields, xasprintf("size=%u", task->server->info.map.task_count));
-    strings_adopt(&fields, xasprintf("appnum=%u", task_appnum(task)));
+    strings_adopt(&fields, xasprintf("rank=%u", pmi_job_rank(client)));
+    strings_adopt(&fields, xasprintf("size=%u", pmi_job_size(client)));
+    strings_adopt(&fields, xasprintf("appnum=%u", task_appnum(client->task)));
     reply(client, true, &fields);
 }
 
 static void serve_job_id(struct pmi_client *client)
 {
-    const struct step_info *info = &client->task->server->info;
     struct strings fields = {0};
-    strings_adopt(&fields, xasprintf("jobid=pxrun_%" PRIx64 "_%u", info->hub_id, info->id));
+    strings_adopt(&fields, xasprintf("jobid=%s", pmi_job_name(client)));
     reply(client, true, &fields);
 }
 
 static void serve_put(struct pmi_client *client)
 {
-    pmi_put(client->pmi, pmi_field(client, "key"), pmi_field(client, "value"));
+    pmi_put(client, pmi_field(client, "key"), pmi_field(client, "value"));
     answer_plainly(client, true, NULL);
 }
 
 static void serve_get(struct pmi_client *client)
 {
-    answer_with_value(client, true, pmi_get(client->pmi, pmi_field(client, "key")));
+    answer_with_value(client, true, pmi_get(client, pmi_field(client, "key")));
 }
 
 static void serve_fence(struct pmi_client *client)
 {
     pmi_barrier(client, answer_plainly);
+}
+
+/* The "count" of the answer is the caller's place in the ring. */
+static void answer_ring(struct pmi_client *client, bool succeeded, const char *value)
+{
+    (void)value;
+    const char *left = pmi_ring_value(client, -1), *right = pmi_ring_value(client, +1);
+    if (!succeeded || !left || !right) {
+        answer_plainly(client, false, NULL);
+        return;
+    }
+    struct strings fields = {0};
+    strings_adopt(&fields, xasprintf("ring-count=%u", pmi_job_rank(client)));
+    strings_adopt(&fields, xasprintf("ring-left=%s", left));
+    strings_adopt(&fields, xasprintf("ring-right=%s", right));
+    reply(client, true, &fields);
+}
+
+/* PMIX_Ring, of Slurm's libpmi2. It gives the same value for both sides. */
+static void serve_ring(struct pmi_client *client)
+{
+    pmi_ring(client, pmi_field(client, "ring-left"), answer_ring);
 }
 
 static void serve_job_attribute(struct pmi_client *client)
@@ -79,14 +99,14 @@ static void serve_job_attribute(struct pmi_client *client)
         serve_get(client);
         return;
     }
-    char *size = xasprintf("%u", client->task->server->info.universe_size);
+    char *size = xasprintf("%u", client->server->info.universe_size);
     answer_with_value(client, true, size);
     free(size);
 }
 
 static void serve_put_node_attribute(struct pmi_client *client)
 {
-    pmi_put_node_attribute(client->pmi, pmi_field(client, "key"), pmi_field(client, "value"));
+    pmi_put_node_attribute(client, pmi_field(client, "key"), pmi_field(client, "value"));
     answer_plainly(client, true, NULL);
 }
 
@@ -98,15 +118,14 @@ static void serve_get_node_attribute(struct pmi_client *client)
 
 static void serve_finalize(struct pmi_client *client)
 {
-    mpi_set_state(client->task, MPI_FINALIZED);
+    pmi_job_finalize(client);
     answer_plainly(client, true, NULL);
-    client->speaks_pmi2 = false; /* for the task's next program */
 }
 
 /* The protocol carries no exit status. */
 static void serve_abort(struct pmi_client *client)
 {
-    mpi_abort(client->task, STATUS_FAILED, false, pmi_field(client, "msg"));
+    pmi_job_abort(client, STATUS_FAILED, pmi_field(client, "msg"));
 }
 
 static void serve_publish(struct pmi_client *client)
@@ -124,6 +143,17 @@ static void serve_lookup(struct pmi_client *client)
     pmi_lookup(client, pmi_field(client, "name"), answer_with_value);
 }
 
+/* On the port, the first request says who the client is. Libraries differ in the key. */
+static bool identify(struct pmi_client *client)
+{
+    const struct task *task = pmi_client_claimed_task(client, "pmirank");
+    if (!task)
+        task = pmi_client_claimed_task(client, "srcid");
+    if (task)
+        pmi_job_join(client, task);
+    return task != NULL;
+}
+
 void pmi2_serve(struct pmi_client *client)
 {
     static const struct pmi_command commands[] = {
@@ -132,6 +162,7 @@ void pmi2_serve(struct pmi_client *client)
         {"kvs-put", serve_put},
         {"kvs-get", serve_get},
         {"kvs-fence", serve_fence},
+        {"ring", serve_ring},
         {"info-getjobattr", serve_job_attribute},
         {"info-putnodeattr", serve_put_node_attribute},
         {"info-getnodeattr", serve_get_node_attribute},
@@ -142,6 +173,6 @@ void pmi2_serve(struct pmi_client *client)
         {"name-lookup", serve_lookup},
         {NULL, NULL},
     };
-    if (!pmi_dispatch(client, commands))
+    if ((!client->job && !identify(client)) || !pmi_dispatch(client, commands))
         answer_plainly(client, false, NULL);
 }

@@ -1,6 +1,7 @@
 /* Fences, direct modex, connecting, and groups. */
 #include "common/memory.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
+#include "pmix_server/transport/shared_data.h"
 
 #include <stdlib.h>
 
@@ -42,6 +43,12 @@ static void list_participants(struct collective_call *call, const pmix_proc_t pr
             add_run(call, first.step, first.rank, (uint32_t)(end - i));
     }
     free(sorted);
+
+    /* The agents merge the arrivals of a whole step. Only its own nodes know its size. */
+    struct rank_run *run = &call->runs[0];
+    if (call->run_count == 1 && run->step == hosted->info.id && run->first == 0 &&
+        run->count == hosted->info.map.task_count)
+        run->count = ALL_RANKS;
 }
 
 static void join(enum collective_kind kind, const char *name, const pmix_proc_t procs[],
@@ -64,9 +71,10 @@ struct modex {
 static void on_data(void *context, const struct reply *reply)
 {
     const struct modex *modex = context;
-    struct buffer copy = {0};
-    buffer_append(&copy, reply->data.data, reply->data.length);
-    modex->done(upcall_status(reply->status), copy.data, copy.length, modex->data, free, copy.data);
+    struct shared_data *kept = shared_data_keep(reply);
+    char *bytes = reply->data.length > 0 ? shared_data_bytes(kept) : NULL;
+    modex->done(upcall_status(reply->status), bytes, reply->data.length, modex->data,
+                shared_data_release, kept);
 }
 
 static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
@@ -74,8 +82,12 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
                               pmix_modex_cbfunc_t done, void *data)
 {
     const struct modex modex = {done, data};
-    join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count,
-         (struct bytes){blob, blob ? size : 0}, (struct callback){on_data, &modex, sizeof modex});
+    /* Even for a plain barrier libpmix gives a blob, but it reads none of them afterwards. */
+    struct bytes contribution = {0};
+    if (blob && upcall_flag(info, info_count, PMIX_COLLECT_DATA))
+        contribution = (struct bytes){blob, size};
+    join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count, contribution,
+         (struct callback){on_data, &modex, sizeof modex});
     free(blob);
     return PMIX_SUCCESS;
 }

@@ -6,31 +6,24 @@
 #include "pmix_server/step/plugins/pmix/upcalls.h"
 
 #include <stdlib.h>
-
-static pmix_status_t on_connected(const pmix_proc_t *proc, void *task, pmix_op_cbfunc_t done,
-                                  void *data)
-{
-    (void)proc, (void)done, (void)data;
-    mpi_set_state(task, MPI_JOINED);
-    return PMIX_OPERATION_SUCCEEDED;
-}
+#include <unistd.h>
 
 static pmix_status_t on_finalized(const pmix_proc_t *proc, void *task, pmix_op_cbfunc_t done,
                                   void *data)
 {
     (void)proc, (void)done, (void)data;
-    mpi_set_state(task, MPI_FINALIZED);
+    mpi_finalize(task);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
-/* Never answered: the caller is killed with the rest. */
+/* If the step ends, this is never answered: the caller is killed with the rest. */
 static pmix_status_t on_abort(const pmix_proc_t *proc, void *task, int status, const char message[],
                               pmix_proc_t targets[], size_t target_count, pmix_op_cbfunc_t done,
                               void *data)
 {
     (void)proc, (void)targets, (void)target_count, (void)done, (void)data;
-    mpi_abort(task, status, true, message && strcmp(message, "N/A") != 0 ? message : NULL);
-    return PMIX_SUCCESS;
+    const char *reason = message && strcmp(message, "N/A") != 0 ? message : NULL;
+    return mpi_abort(task, status, true, reason) ? PMIX_SUCCESS : PMIX_OPERATION_SUCCEEDED;
 }
 
 /* Without this, libpmix also refuses the requests to clean up files, which it serves itself. */
@@ -60,10 +53,21 @@ static void on_log(const pmix_proc_t *proc, const pmix_info_t entries[], size_t 
     buffer_free(&line);
 }
 
-/* Without this any tool is let in, and refusing one crashes libpmix. So it is left waiting. */
-static void on_tool(pmix_info_t *info, size_t count, pmix_tool_connection_cbfunc_t done, void *data)
+/* This process may have inherited the settings of whichever command started the agents. Ours are
+ * the only ones that suit clients of every version. */
+static void choose_settings(void)
 {
-    (void)info, (void)count, (void)done, (void)data;
+    struct strings inherited = {0};
+    strings_add_all(&inherited, environ);
+    for (size_t i = 0; i < inherited.count; i++) {
+        char *name = inherited.items[i];
+        name[strcspn(name, "=")] = '\0';
+        if (starts_with(name, "PMIX_"))
+            unsetenv(name);
+    }
+    strings_free(&inherited);
+    setenv("PMIX_MCA_gds", "hash", true);
+    setenv("PMIX_MCA_psec", "native", true);
 }
 
 static pmix_status_t initialize(struct server *server)
@@ -72,20 +76,16 @@ static pmix_status_t initialize(struct server *server)
     static struct {
         pmix_server_module_t module;
         void *later_members[32];
-    } offered = {.module = {.client_connected = on_connected,
-                            .client_finalized = on_finalized,
+    } offered = {.module = {.client_finalized = on_finalized,
                             .abort = on_abort,
                             .job_control = on_job_control,
-                            .log = on_log,
-                            .tool_connected = on_tool}};
+                            .log = on_log}};
     upcalls_offer_collectives(&offered.module);
     upcalls_offer_names(&offered.module);
     upcalls_offer_spawn(&offered.module);
     hosted = server;
 
-    /* The only choices that suit clients of every version. */
-    setenv("PMIX_MCA_gds", "hash", true);
-    setenv("PMIX_MCA_psec", "native", true);
+    choose_settings();
     static pmix_topology_t topology = {.source = "hwloc"};
     topology.topology = server->host->topology;
     const pmix_proc_t self = namespace_server_proc(server);
@@ -116,7 +116,13 @@ static pmix_status_t find_port(const struct server *server, unsigned *port)
     return status;
 }
 
-bool libpmix_start(struct server *server, unsigned *port, struct error *error)
+/* A client fails to initialize if the step's description has a type that is new to it. */
+static bool knows_distances(const char *client_version)
+{
+    return strverscmp(client_version, "4.2") >= 0;
+}
+
+bool libpmix_start(struct server *server, const char *client_version, unsigned *port, struct error *error)
 {
     static unsigned found_port;
     static pmix_status_t status;
@@ -124,13 +130,18 @@ bool libpmix_start(struct server *server, unsigned *port, struct error *error)
         if (!host_find_devices(server->host, error))
             return false;
         if ((status = initialize(server)) == PMIX_SUCCESS &&
-            (status = namespace_register_own(server)) == PMIX_SUCCESS)
+            (status = namespace_register_own(server, knows_distances(client_version))) == PMIX_SUCCESS)
             status = find_port(server, &found_port);
     }
     *port = found_port;
     return status == PMIX_SUCCESS ||
            fail(error, "cannot start the PMIx server (see ulimit -u and -n): %s",
                 PMIx_Error_string(status));
+}
+
+bool libpmix_has_started(void)
+{
+    return hosted != NULL;
 }
 
 void libpmix_introduce(struct server *server, const struct step_info *info)
@@ -141,27 +152,4 @@ void libpmix_introduce(struct server *server, const struct step_info *info)
     if (status != PMIX_SUCCESS)
         server_note(server, "PMIx did not take the description of another step: %s",
                     PMIx_Error_string(status));
-}
-
-static void on_fetched(pmix_status_t status, char *data, size_t size, void *context)
-{
-    uint64_t *call = context;
-    const struct fetched_data fetched = {.found = status == PMIX_SUCCESS, .data = {data, size}};
-    calls_post(hosted->calls, &(struct message){NODE_FETCHED, .call = *call, .fetched = fetched});
-    free(call);
-}
-
-void libpmix_fetch(struct server *server, uint64_t call, uint32_t rank)
-{
-    uint64_t *context = xcalloc(1, sizeof *context);
-    *context = call;
-    const pmix_proc_t proc = namespace_proc(server, server->info.id, rank);
-    /* The rank may not have called yet. libpmix holds the request until it commits its data. */
-    unsigned port;
-    struct error error;
-    if (server->tasks && server->launch.offer_mpi && libpmix_start(server, &port, &error) &&
-        PMIx_server_dmodex_request(&proc, on_fetched, context) == PMIX_SUCCESS)
-        return;
-    server_send(server, &(struct message){NODE_FETCHED, .call = call, .fetched.found = false});
-    free(context);
 }

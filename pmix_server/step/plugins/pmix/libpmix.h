@@ -4,11 +4,11 @@
 
 #include "pmix_server/step/server.h"
 
-/* Sets *port to libpmix's own. */
-bool libpmix_start(struct server *server, unsigned *port, struct error *error);
+/* Sets *port to libpmix's own. The step is described in terms that the first client knows. */
+bool libpmix_start(struct server *server, const char *client_version, unsigned *port, struct error *error);
+bool libpmix_has_started(void);
 
-/* These take STEP_INTRODUCE and STEP_FETCH. */
+/* Takes STEP_INTRODUCE. */
 void libpmix_introduce(struct server *server, const struct step_info *info);
-void libpmix_fetch(struct server *server, uint64_t call, uint32_t rank);
 
 #endif

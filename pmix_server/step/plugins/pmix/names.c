@@ -104,11 +104,19 @@ static void on_found(void *context, const struct reply *reply)
 /* PMIX_WAIT is a flag, or how many keys to wait for, where 0 means all. */
 static uint32_t keys_to_wait_for(const pmix_info_t info[], size_t count, uint32_t key_count)
 {
-    const pmix_value_t *wait = upcall_find(info, count, PMIX_WAIT);
-    if (!wait || (wait->type == PMIX_BOOL && !wait->data.flag))
+    if (!upcall_flag(info, count, PMIX_WAIT))
         return 0;
     const uint32_t number = upcall_number(info, count, PMIX_WAIT, 0);
     return number ? MIN(number, key_count) : key_count;
+}
+
+/* In MPI_Comm_connect, Open MPI waits ten minutes for the port's owner to publish this key. */
+static uint32_t only_publisher(const struct strings *keys)
+{
+    const char *role = keys->count == 1 ? strrchr(keys->items[0], ':') : NULL;
+    if (!role || strcmp(role, ":accept") != 0)
+        return 0;
+    return namespace_step_of_port(hosted, keys->items[0]);
 }
 
 static pmix_status_t on_lookup(const pmix_proc_t *proc, char **keys, const pmix_info_t info[],
@@ -120,6 +128,7 @@ static pmix_status_t on_lookup(const pmix_proc_t *proc, char **keys, const pmix_
         .keys = list,
         .wanted = keys_to_wait_for(info, count, (uint32_t)list.count),
         .timeout = upcall_number(info, count, PMIX_TIMEOUT, 0),
+        .publisher = only_publisher(&list),
     };
     const struct lookup lookup = {done, data, list.count};
     calls_ask(hosted->calls, &(struct message){CALL_LOOKUP, .lookup = call},

@@ -4,6 +4,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "pmix_server/step/plugins/pmix/hardware.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -33,6 +34,37 @@ uint32_t namespace_step(const struct server *server, const char *nspace)
     if (starts_with(nspace, prefix))
         number_parse(nspace + length, UINT32_MAX, &step);
     return (uint32_t)step;
+}
+
+/* Bob Jenkins's "one at a time" hash, less one bit that Open MPI keeps for itself. */
+static uint32_t open_mpi_4_job_id(const char *nspace)
+{
+    uint32_t hash = 0;
+    for (const char *next = nspace; *next; next++) {
+        hash = (hash + (uint8_t)*next) * ((1U << 10) + 1);
+        hash ^= hash >> 6;
+    }
+    hash *= (1U << 3) + 1;
+    hash ^= hash >> 11;
+    hash *= (1U << 15) + 1;
+    return hash & ~0x8000U;
+}
+
+uint32_t namespace_step_of_port(const struct server *server, const char *port)
+{
+    enum { NEARBY_STEPS = 2000 };
+    char *job = xstrndup(port, strcspn(port, "."));
+    uint32_t step = namespace_step(server, job);
+    uint64_t hash;
+    const bool is_hashed = number_parse(job, UINT32_MAX, &hash);
+    free(job);
+
+    const uint32_t own = server->info.id;
+    for (uint32_t id = own > NEARBY_STEPS ? own - NEARBY_STEPS : 1;
+         is_hashed && !step && id < own + NEARBY_STEPS; id++)
+        if (open_mpi_4_job_id(namespace_proc(server, id, 0).nspace) == hash)
+            step = id;
+    return step;
 }
 
 static void add_u32(void *list, const char *key, uint32_t number)
@@ -130,6 +162,7 @@ static void add_parts(void *list, const struct step_info *info)
 static void *describe_step(const struct server *server, const struct step_info *info)
 {
     void *list = PMIx_Info_list_start();
+    PMIx_Info_list_add(list, PMIX_JOBID, namespace_proc(server, info->id, 0).nspace, PMIX_STRING);
     add_u32(list, PMIX_JOB_SIZE, info->map.task_count);
     add_u32(list, PMIX_UNIV_SIZE, info->universe_size);
     add_u32(list, PMIX_MAX_PROCS, info->universe_size);
@@ -139,30 +172,28 @@ static void *describe_step(const struct server *server, const struct step_info *
     return list;
 }
 
-static void add_locality(void *list, hwloc_bitmap_t cpus)
+static uint32_t rank_in_part(const struct task *task)
 {
-    const pmix_cpuset_t cpuset = {.source = "hwloc", .bitmap = cpus};
-    char *text = NULL;
-    if (PMIx_server_generate_locality_string(&cpuset, &text) == PMIX_SUCCESS && text)
-        PMIx_Info_list_add(list, PMIX_LOCALITY_STRING, text, PMIX_STRING);
-    free(text);
-    text = NULL;
-    if (PMIx_server_generate_cpuset_string(&cpuset, &text) == PMIX_SUCCESS && text)
-        PMIx_Info_list_add(list, PMIX_CPUSET, text, PMIX_STRING);
-    free(text);
+    uint32_t rank = task->rank;
+    for (size_t i = 0; i < task->slot->part; i++)
+        rank -= (uint32_t)task->server->info.parts[i].task_count;
+    return rank;
 }
 
-static void *describe_task(const struct task *task)
+static void *describe_task(const struct task *task, bool with_distances)
 {
     const struct server *server = task->server;
     void *list = PMIx_Info_list_start();
     PMIx_Info_list_add(list, PMIX_RANK, &task->rank, PMIX_PROC_RANK);
+    PMIx_Info_list_add(list, PMIX_GLOBAL_RANK, &task->rank, PMIX_PROC_RANK);
+    const pmix_rank_t app_rank = rank_in_part(task);
+    PMIx_Info_list_add(list, PMIX_APP_RANK, &app_rank, PMIX_PROC_RANK);
     add_u32(list, PMIX_APPNUM, task_appnum(task));
     add_u16(list, PMIX_LOCAL_RANK, (uint16_t)task->local_rank);
     add_u16(list, PMIX_NODE_RANK, host_claim_node_rank(server->host));
     add_u32(list, PMIX_NODEID, server->node_number);
     PMIx_Info_list_add(list, PMIX_HOSTNAME, server->host->name, PMIX_STRING);
-    add_locality(list, task->slot->cpus);
+    hardware_describe(list, task, with_distances);
     if (server->info.parent_step) {
         const bool spawned = true;
         const pmix_proc_t parent =
@@ -189,7 +220,7 @@ static pmix_status_t register_step(const struct server *server, uint32_t step, s
     return blocking_status(status);
 }
 
-pmix_status_t namespace_register_own(const struct server *server)
+pmix_status_t namespace_register_own(const struct server *server, bool with_distances)
 {
     const size_t count = server->layout.task_count;
     void *list = describe_step(server, &server->info);
@@ -202,7 +233,7 @@ pmix_status_t namespace_register_own(const struct server *server)
     const bool yes = true;
     PMIx_Info_list_add(list, PMIX_TDIR_RMCLEAN, &yes, PMIX_BOOL);
     for (size_t i = 0; i < count; i++)
-        add_list(list, PMIX_PROC_DATA, describe_task(&server->tasks[i]));
+        add_list(list, PMIX_PROC_DATA, describe_task(&server->tasks[i], with_distances));
     pmix_status_t status = register_step(server, server->info.id, count, list);
     for (size_t i = 0; i < count && status == PMIX_SUCCESS; i++) {
         struct task *task = &server->tasks[i];

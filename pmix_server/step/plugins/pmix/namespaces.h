@@ -11,9 +11,12 @@ pmix_proc_t namespace_proc(const struct server *server, uint32_t step, pmix_rank
 pmix_proc_t namespace_server_proc(const struct server *server);
 /* Returns 0 for a namespace that is no step of this hub's. */
 uint32_t namespace_step(const struct server *server, const char *nspace);
+/* The step that opened a port of Open MPI's, which starts "JOB.RANK:"; or 0. In version 5 the job
+ * is the namespace. In version 4 it is a hash of that, and is sought among the nearby steps. */
+uint32_t namespace_step_of_port(const struct server *server, const char *port);
 
 /* Registers the server's own step and its tasks. */
-pmix_status_t namespace_register_own(const struct server *server);
+pmix_status_t namespace_register_own(const struct server *server, bool with_distances);
 /* Registers another step, so that the tasks here can connect to it. */
 pmix_status_t namespace_register_other(const struct server *server, const struct step_info *info);
 

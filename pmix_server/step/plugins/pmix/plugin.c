@@ -2,21 +2,20 @@
  * first of them calls (libpmix.h). What libpmix cannot answer comes back as upcalls (upcalls.h). */
 #include "common/memory.h"
 #include "pmix_server/step/plugins/mpi.h"
+#include "pmix_server/step/plugins/pmix/fetch.h"
 #include "pmix_server/step/plugins/pmix/libpmix.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
 #include "pmix_server/step/plugins/pmix/proxy.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct pmix_proxy *proxy;
+static struct loopback listener = {.protocol = "PMIx", .admit = pmix_proxy_admit};
 
 static bool prepare(struct server *server, struct error *error)
 {
-    if (!server_make_folder(server, error))
-        return false;
-    proxy = pmix_proxy_open(server, error);
-    return proxy != NULL;
+    return server_make_folder(server, error) && loopback_open(&listener, server, error);
 }
 
 /* PMIx_server_setup_fork would give these, but only from a running server, and that starts
@@ -28,7 +27,7 @@ static void describe_server(const struct server *server, struct variables *envir
                                             "PMIX_SERVER_URI2"};
     const pmix_proc_t self = namespace_server_proc(server);
     char *uri =
-        xasprintf("%s.%u;tcp4://127.0.0.1:%u", self.nspace, self.rank, pmix_proxy_port(proxy));
+        xasprintf("%s.%u;tcp4://127.0.0.1:%u", self.nspace, self.rank, listener.port);
     for (size_t i = 0; i < LENGTH_OF(uri_names); i++)
         variable_set(environment, uri_names[i], uri);
     free(uri);
@@ -44,8 +43,18 @@ static void describe_server(const struct server *server, struct variables *envir
     char *number = xstrndup(version, strcspn(version, " "));
     variable_set(environment, "PMIX_VERSION", number);
     free(number);
-    /* Left to choose, a client first tries munge, which is slow and may complain. */
-    variable_suggest(environment, "PMIX_MCA_psec", "native");
+}
+
+/* The caller's choice of these components was made for another server, and a client that cannot
+ * use this one's fails in MPI_Init. Left to choose, it first tries munge, which may complain. */
+static void choose_components(struct variables *environment)
+{
+    variable_set(environment, "PMIX_MCA_psec", "native");
+    static const char *const choices[] = {"PMIX_MCA_gds", "PMIX_MCA_ptl", "PMIX_MCA_bfrops",
+                                          "PMIX_MCA_preg", "PMIX_MCA_pcompress"};
+    for (size_t i = 0; i < LENGTH_OF(choices); i++)
+        if (variable_value(environment, choices[i]))
+            variable_set(environment, choices[i], NULL);
 }
 
 static void suit_open_mpi(const struct server *server, struct variables *environment)
@@ -56,6 +65,12 @@ static void suit_open_mpi(const struct server *server, struct variables *environ
         "OMPI_MCA_osc_sm_backing_directory", "OMPI_MCA_osc_rdma_backing_directory"};
     for (size_t i = 0; i < LENGTH_OF(folders); i++)
         variable_suggest(environment, folders[i], server->folder);
+    /* Omni-Path lets only processes with the same key talk, and version 5 makes none itself. */
+    const struct step_info *info = &server->info;
+    char *key = xasprintf("%016" PRIx64 "-%016" PRIx32, info->hub_id,
+                          info->parent_step ? info->root_step : info->id);
+    variable_suggest(environment, "OMPI_MCA_orte_precondition_transports", key);
+    free(key);
     /* Version 4 runs as N jobs of one unless it knows the launcher, or is told not to guess. */
     if (!variable_value(environment, "SLURM_JOBID") ||
         !variable_value(environment, "SLURM_NODELIST")) {
@@ -67,6 +82,7 @@ static void suit_open_mpi(const struct server *server, struct variables *environ
 static void step_environment(const struct server *server, struct variables *environment)
 {
     describe_server(server, environment);
+    choose_components(environment);
     suit_open_mpi(server, environment);
 }
 
@@ -77,13 +93,25 @@ static void task_environment(const struct task *task, struct variables *environm
 
 static bool take_message(struct server *server, const struct message *message)
 {
-    if (message->type == STEP_INTRODUCE)
+    switch (message->type) {
+    case STEP_INTRODUCE:
+        mpi_meet_other_step();
         libpmix_introduce(server, &message->info);
-    else if (message->type == STEP_FETCH)
-        libpmix_fetch(server, message->call, message->rank.rank);
-    else
+        return true;
+    case STEP_FETCH:
+        fetch_serve(server, message->call, message->rank.rank);
+        return true;
+    default:
         return false;
-    return true;
+    }
+}
+
+/* libpmix is never finalized: after a failed job that crashes it. */
+static bool forget(struct server *server)
+{
+    (void)server;
+    loopback_pause(&listener);
+    return !pmix_proxy_was_called() && !libpmix_has_started();
 }
 
 const struct plugin pmix_plugin = {
@@ -93,4 +121,5 @@ const struct plugin pmix_plugin = {
     .step_environment = step_environment,
     .task_environment = task_environment,
     .take_message = take_message,
+    .forget = forget,
 };

@@ -54,7 +54,9 @@ static struct spawned_program program_of(const struct task *caller, const pmix_a
                                          const pmix_info_t job_info[], size_t job_count)
 {
     const struct program *parent = task_program(caller);
-    struct program program = {.directory = directory_of(parent, app)};
+    struct program program = {.directory = directory_of(parent, app),
+                              .directory_was_asked = upcall_text(app->info, app->ninfo, PMIX_WDIR)};
+    strings_add_all(&program.exported, parent->exported.items);
     strings_add(&program.argv, app->cmd);
     if (app->argv && app->argv[0])
         strings_add_all(&program.argv, app->argv + 1);

@@ -30,6 +30,13 @@ const char *upcall_text(const pmix_info_t info[], size_t count, const char *key)
     return value && value->type == PMIX_STRING ? value->data.string : NULL;
 }
 
+/* A key without a value counts as true. */
+bool upcall_flag(const pmix_info_t info[], size_t count, const char *key)
+{
+    const pmix_value_t *value = upcall_find(info, count, key);
+    return value && (value->type != PMIX_BOOL || value->data.flag);
+}
+
 uint32_t upcall_number(const pmix_info_t info[], size_t count, const char *key, uint32_t otherwise)
 {
     const pmix_value_t *value = upcall_find(info, count, key);

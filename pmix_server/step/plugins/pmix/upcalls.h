@@ -16,6 +16,7 @@ void upcalls_offer_spawn(pmix_server_module_t *module);
 pmix_status_t upcall_status(enum reply_status status);
 const pmix_value_t *upcall_find(const pmix_info_t info[], size_t count, const char *key);
 const char *upcall_text(const pmix_info_t info[], size_t count, const char *key);
+bool upcall_flag(const pmix_info_t info[], size_t count, const char *key);
 /* The value of a key of any integer type, or `otherwise`. */
 uint32_t upcall_number(const pmix_info_t info[], size_t count, const char *key, uint32_t otherwise);
 
