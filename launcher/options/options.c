@@ -201,8 +201,28 @@ struct options *options_parse(int argc, char *const argv[], char *const environm
     struct options *options = NULL;
     if (arguments_read(&sources.arguments, argv + MIN(argc, 1), error))
         options = interpret(&sources, error);
+    if (options)
+        strings_add_all(&options->command_line, argv);
     sources_free(&sources);
     return options;
+}
+
+struct options_glance options_glance(char *const words[])
+{
+    struct arguments arguments = {0};
+    arguments_read(&arguments, words, &(struct error){0});
+    const struct choices *choices = &arguments.choices;
+    struct options_glance glance = {
+        .has_own_option = find_own_option(choices) != NULL,
+        .is_plain_step = !choices_find(choices, "test-only") && !choices_find(choices, "jobid"),
+    };
+    for (size_t i = 0; i < choices->count; i++) {
+        const unsigned traits = choices->items[i].row->traits;
+        if (traits & NOT_SRUN && traits & COMMAND_ONLY)
+            glance.is_plain_step = false;
+    }
+    arguments_free(&arguments);
+    return glance;
 }
 
 struct request *options_job_variables(size_t component, struct error *error)

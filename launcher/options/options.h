@@ -22,7 +22,6 @@ enum action {
 };
 
 enum format { FORMAT_NONE, FORMAT_TABLE, FORMAT_MAP, FORMAT_JSON };
-enum mpi_offer { OFFER_ALL, OFFER_NONE }; /* pmix and pmi2 both mean all */
 enum mpi_option {
     MPI_OPTION_NOT_GIVEN,
     MPI_OPTION_NONE,
@@ -65,14 +64,15 @@ struct each_options {
 
 struct options {
     enum action action;
-    char *text;            /* ACTION_PRINT */
-    struct strings srun;   /* ACTION_FALLBACK: the command to run */
-    struct strings notes;  /* for standard error, unless quiet */
-    struct strings salloc; /* the arguments that run the same command inside a new job */
-    size_t salloc_pxrun;   /* which of them is pxrun */
-    char *salloc_line;     /* all of that, quoted for a shell */
-    bool wants_new_job;    /* -p, -A or -q was given */
-    char *job_id;          /* --jobid: a number */
+    struct strings command_line; /* as options_parse() got it */
+    char *text;                  /* ACTION_PRINT */
+    struct strings srun;         /* ACTION_FALLBACK: the command to run */
+    struct strings notes;        /* for standard error, unless quiet */
+    struct strings salloc;       /* the arguments that run the same command inside a new job */
+    size_t salloc_pxrun;         /* which of them is pxrun */
+    char *salloc_line;           /* all of that, quoted for a shell */
+    bool wants_new_job;          /* -p, -A or -q was given */
+    char *job_id;                /* --jobid: a number */
 
     size_t part_count;
     struct part *parts; /* with --each there is one, and its argv may be empty */
@@ -107,7 +107,6 @@ struct options {
     bool preserve_env, torch;
     bool bind_nics; /* --accel-bind=n */
     bool enforce_mem;
-    enum mpi_offer mpi;
     enum mpi_option mpi_type;
     char *mpi_name; /* as typed, for srun: "pmix_v4" */
     size_t wrap_count;
@@ -127,6 +126,13 @@ struct options {
     bool quiet;
     unsigned verbose;
 };
+
+/* What the words of a line show before anything else is read. */
+struct options_glance {
+    bool has_own_option; /* one that srun lacks, other than --fallback */
+    bool is_plain_step;  /* it asks to run one step in the present job, if it is well formed */
+};
+struct options_glance options_glance(char *const words[]);
 
 /* Reads the arguments, `environment` and the pxrun.conf files. */
 struct options *options_parse(int argc, char *const argv[], char *const environment[],

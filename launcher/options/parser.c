@@ -52,7 +52,6 @@ bool parser_apply(struct parser *parser, const struct choices *choices, size_t i
         options->mpi_type = MPI_OPTION_NONE;
         replace_text(&options->mpi_name, "none");
     }
-    options->mpi = options->mpi_type == MPI_OPTION_NONE ? OFFER_NONE : OFFER_ALL;
     return true;
 }
 
@@ -81,7 +80,8 @@ void options_destroy(struct options *options)
         free(options->wraps[i].ranks);
         strings_free(&options->wraps[i].argv);
     }
-    struct strings *const lists[] = {&options->srun, &options->notes, &options->salloc,
+    struct strings *const lists[] = {&options->command_line, &options->srun,
+                                     &options->notes,        &options->salloc,
                                      &options->srun_options, &options->bcast_options};
     for (size_t i = 0; i < LENGTH_OF(lists); i++)
         strings_free(lists[i]);

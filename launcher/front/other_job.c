@@ -1,0 +1,95 @@
+/* A job has one hub, and so one ledger. It is looked for on this host, and then through the job's
+ * first node, which has an agent whenever there is a hub. If there is none, a step starts one here,
+ * and the job's own later commands find that through its agents. */
+#include "launcher/front/other_job.h"
+
+#include "launcher/slurm/config.h"
+#include "launcher/slurm/hub_socket.h"
+#include "launcher/slurm/job.h"
+#include "launcher/slurm/relay.h"
+#include "launcher/slurm/user_jobs.h"
+#include "launcher/slurm/variables.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_in_another_job(const struct options *options)
+{
+    return options->job_id && slurm_job_id() && strcmp(options->job_id, slurm_job_id()) != 0;
+}
+
+bool other_job_is_meant(const struct options *options)
+{
+    if (is_in_another_job(options) || (options->job_id && !slurm_job_id()))
+        return true;
+    const enum bootstrap_method method = options->hub.bootstrap;
+    return (method == BOOTSTRAP_AUTO || method == BOOTSTRAP_SRUN) && user_job_is_only_named();
+}
+
+static bool needs_running_job(const struct options *options)
+{
+    return options->action == ACTION_RUN || options->action == ACTION_PREVIEW;
+}
+
+/* The records of a job are there whatever its state. */
+static bool check_state(const struct options *options, const char *id, enum job_state state,
+                        struct error *error)
+{
+    if (state == JOB_IS_RUNNING || options->action == ACTION_STOP ||
+        (options->action == ACTION_LIST_STEPS && state != JOB_IS_SUSPENDED))
+        return true;
+    if (state == JOB_IS_PENDING)
+        return fail(error, "job %s has not started yet; try again when squeue shows it running",
+                    id);
+    if (state == JOB_IS_SUSPENDED)
+        return fail(error, "job %s is suspended, and nothing in it can answer until it is resumed",
+                    id);
+    return fail(error, "job %s has ended, or never was; --jobid=%s --steps=all shows what it ran",
+                id, id);
+}
+
+static bool find_hub(const struct options *options, const struct job *job, struct relay *relay,
+                     struct error *error)
+{
+    const bool only_asks = !needs_running_job(options);
+    const int fd = hub_socket_call(job, only_asks);
+    hub_socket_offer(fd);
+    if (fd >= 0 || (only_asks && !slurm_is_configured()))
+        return true;
+    struct user_job found;
+    const bool good =
+        user_job_find(job->id, &found, error) &&
+        check_state(options, job->id, found.state, error) &&
+        (!found.first_node || relay_open(job, found.first_node, only_asks, relay, error));
+    free(found.first_node);
+    return good;
+}
+
+static int reach_and_work(const struct options *options, work_function *work)
+{
+    struct error error;
+    struct job job;
+    struct relay relay = {.fd = -1};
+    const bool found = job_find(options, &job, &error) && find_hub(options, &job, &relay, &error);
+    job_free(&job);
+    const int status = found ? front_in_job(options, work) : front_fail(&error);
+    relay_close(&relay);
+    return status;
+}
+
+int other_job_run(const struct options *options, work_function *work)
+{
+    const bool had_other_defaults = is_in_another_job(options);
+    if (options->job_id)
+        user_job_enter(options->job_id);
+    if (!had_other_defaults)
+        return reach_and_work(options, work);
+
+    struct error error;
+    const struct strings *words = &options->command_line;
+    struct options *again = options_parse((int)words->count, words->items, environ, &error);
+    const int status = again ? reach_and_work(again, work) : front_fail(&error);
+    options_destroy(again);
+    return status;
+}
