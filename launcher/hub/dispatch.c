@@ -4,6 +4,7 @@
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/lifecycle.h"
 #include "launcher/hub/nodes.h"
+#include "launcher/hub/outages.h"
 #include "launcher/hub/records.h"
 #include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
@@ -250,6 +251,10 @@ void dispatch_frame(struct hub *hub, const struct frame *frame)
 {
     if (frame->type == AGENT_LOST) {
         lose_agents(hub, frame);
+        return;
+    }
+    if (frame->type == AGENT_OUTAGE) {
+        outages_report(hub, frame);
         return;
     }
     nodes_set_lost(hub, frame->first, false);

@@ -43,7 +43,6 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(TELL_CANCELLED, HUB_TO_CLIENT, &client_signal_schema),
 
     ROW(AGENT_ADOPT, HUB_TO_AGENT, &adoption_schema),
-    ROW(AGENT_RETIRE, HUB_TO_AGENT),
     ROW(AGENT_LEAVING, AGENT_TO_PARENT, &agent_loss_schema),
     ROW(AGENT_REPORT, AGENT_TO_HUB, &node_report_schema),
     ROW(AGENT_LOST, AGENT_TO_HUB, &agent_loss_schema),

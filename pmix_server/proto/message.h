@@ -57,7 +57,6 @@ enum message_type {
 
     /* Between an agent and its parent, or the hub. */
     AGENT_ADOPT = 64, /* adoption */
-    AGENT_RETIRE,     /* leave as soon as no step runs */
     AGENT_LEAVING,    /* loss: how */
     AGENT_REPORT,     /* report */
     AGENT_LOST,       /* loss: of the frame's agents; from the parent of the first */

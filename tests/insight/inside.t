@@ -127,7 +127,7 @@ for backend in agents srun; do
             --args "$scratch/pxrun" --backend="$backend" -J held -n3 touch ran >log
         jq -r '.ranks[] | .state + " " + .program' ranks | is "stopped touch"{,,}
         has "^table 3 n2 .*/touch $(jq '.ranks[2].pid' ranks)\$" log
-        lacks ran files
+        lacks '^ran$' files
         test -e ran
         has 'exited normally' log
     }
