@@ -35,5 +35,6 @@ placement_libplacement_a_SOURCES = \
 	placement/tasks/cpu_pool.c placement/tasks/cpu_pool.h \
 	placement/tasks/node_assignment.h \
 	placement/tasks/node_layout.c placement/tasks/node_layout.h \
+	placement/tasks/slot_sets.c placement/tasks/slot_sets.h \
 	placement/tasks/task_cpus.c \
 	placement/tasks/task_gpus.c

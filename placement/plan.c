@@ -20,6 +20,7 @@
 #include "placement/report/refusal.h"
 #include "placement/request/site_defaults.h"
 #include "placement/tasks/node_layout.h"
+#include "placement/tasks/slot_sets.h"
 
 #include <assert.h>
 
@@ -61,6 +62,10 @@ static const struct node_share *lay_out(struct plan_attempt *attempt,
                                         const struct node_selection *selection, size_t part,
                                         struct strings *notes, struct error *error)
 {
+    struct layout_maker maker = {.options = selection->options,
+                                 .part = part,
+                                 .sets = attempt->plan->slot_sets,
+                                 .notes = notes};
     struct result_cache cache = {0};
     struct layout **layouts = xcalloc(selection->share_count, sizeof(struct layout *));
     const struct node_share *failed = NULL;
@@ -72,7 +77,7 @@ static const struct node_share *lay_out(struct plan_attempt *attempt,
         void **layout = cache_lookup(&cache);
         if (!*layout) {
             const struct node *node = &attempt->state.allocation->nodes[share->node];
-            *layout = layout_create(selection->options, node, share, part, notes, error);
+            *layout = layout_create(&maker, node, share, error);
             if (!*layout) {
                 failed = share;
                 break;
@@ -85,6 +90,7 @@ static const struct node_share *lay_out(struct plan_attempt *attempt,
         attempt->state.layouts[selection->shares[i].node] = layouts[i];
     free(layouts);
     cache_free(&cache, NULL);
+    layout_maker_free(&maker);
     return failed;
 }
 
@@ -325,11 +331,14 @@ static bool check_step_limits(const struct plan *plan, const struct sized_progra
     }
     assert(tasks == plan->task_count);
     const struct setting_value *policy = programs[0].options.value[SET_MIN_GPUS];
-    if (policy && gpus < policy->number)
-        return fail(error,
-                    "the step has %s, and the policy %s asks for more. Try --gpus, in a job "
-                    "that holds GPUs",
-                    counted(gpus, "GPU").text, policy->label);
+    if (policy && gpus < policy->number) {
+        fail(error,
+             "the step has %s, and the policy %s asks for more. Try --gpus, in a job "
+             "that holds GPUs",
+             counted(gpus, "GPU").text, policy->label);
+        error->is_policy = true;
+        return false;
+    }
     return true;
 }
 
@@ -373,6 +382,7 @@ static struct plan *attempt_plan(const struct planner *planner, const struct res
 {
     const struct placement_input *input = planner->input;
     struct plan *plan = xcalloc(1, sizeof *plan);
+    plan->slot_sets = slot_sets_create();
     plan->part_count = input->part_count;
     plan->parts = xcalloc(input->part_count, sizeof *plan->parts);
     struct plan_attempt attempt = {
@@ -476,6 +486,7 @@ void plan_destroy(struct plan *plan)
         return;
     for (size_t i = 0; i < plan->layout_count; i++)
         layout_free(&plan->layouts[i]);
+    slot_sets_destroy(plan->slot_sets);
     strings_free(&plan->notes);
     strings_free(&plan->explanation);
     free(plan->node_of_rank);

@@ -8,14 +8,14 @@
 
 enum memory_policy { MEMORY_DEFAULT, MEMORY_BIND, MEMORY_PREFER };
 
-/* Where one task runs. */
+/* Where one task runs. In a plan, slots share their sets and lists. */
 struct slot {
-    size_t part;
+    uint32_t part;
+    enum memory_policy memory_policy;
+    hwloc_bitmap_t memory_nodes; /* the kernel's NUMA numbers; empty under MEMORY_DEFAULT */
     hwloc_bitmap_t cpus;
     size_t gpu_count;
     unsigned *gpus; /* in the order the task sees them */
-    enum memory_policy memory_policy;
-    hwloc_bitmap_t memory_nodes; /* the kernel's NUMA numbers; empty under MEMORY_DEFAULT */
 };
 
 /* The step on one node. Nodes that come out alike share a layout. */
@@ -48,6 +48,7 @@ struct plan {
     struct plan_node *nodes; /* in the job's order, program by program; rank 0 may be on any */
     size_t layout_count;
     struct layout *layouts;
+    struct slot_sets *slot_sets;
     size_t part_count;
     struct plan_part *parts;
 

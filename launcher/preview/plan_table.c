@@ -32,7 +32,7 @@ static struct strings make_row(const struct table_printer *table, const struct n
     const bool has_parts = table->view->plan->part_count > 1;
     char *const cells[COLUMN_COUNT] = {
         [RANK] = xasprintf("%u", (unsigned)group->ranks[task]),
-        [PROGRAM] = has_parts ? xasprintf("%zu", slot->part + 1) : xstrdup(""),
+        [PROGRAM] = has_parts ? xasprintf("%u", slot->part + 1) : xstrdup(""),
         [NODE] = xstrdup(group->first->name),
         [CORES] = slot_cores(slot, group->first->machine),
         [THREADS] = bitmap_format(slot->cpus),

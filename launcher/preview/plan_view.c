@@ -76,10 +76,11 @@ void print_groups_not_shown(FILE *out, const struct plan_view *view)
 static char *describe_cpus(const struct slot *slot, const struct machine *machine, bool by_core)
 {
     hwloc_bitmap_t places = bitmap_create();
-    for (size_t i = 0; i < machine->cpu_count; i++) {
-        const struct machine_cpu *cpu = &machine->cpus[i];
-        if (hwloc_bitmap_isset(slot->cpus, cpu->number))
-            hwloc_bitmap_set(places, by_core ? cpu->core : cpu->numa);
+    for (EACH_MEMBER(number, slot->cpus)) {
+        const struct machine_cpu *cpu = machine_cpu_numbered(machine, number);
+        if (!cpu)
+            continue;
+        hwloc_bitmap_set(places, by_core ? cpu->core : cpu->numa);
     }
     char *text = bitmap_format(places);
     hwloc_bitmap_free(places);

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
 #include "placement/model/divide.h"
+#include "placement/model/machine.h"
 
 /* Numbers the cores or caches of `cpus` from 0. Those numbered from `first` to before `end` are
  * added to `chosen`. Returns how many there are. */

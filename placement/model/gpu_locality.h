@@ -3,7 +3,9 @@
 #ifndef PLACEMENT_GPU_LOCALITY_H
 #define PLACEMENT_GPU_LOCALITY_H
 
-#include "placement/model/machine.h"
+#include <hwloc.h>
+
+struct machine;
 
 struct gpu_locality {
     size_t count;

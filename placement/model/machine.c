@@ -17,21 +17,43 @@ struct machine *machine_create(size_t cpu_count)
     return machine;
 }
 
+static void index_places(struct machine *machine, enum topology_level level)
+{
+    struct machine_places *places = &machine->places[level];
+    for (size_t i = 0; i < machine->cpu_count; i++)
+        places->count = MAX(places->count, (size_t)cpu_place(&machine->cpus[i], level) + 1);
+    places->cpus = xcalloc(places->count, sizeof(hwloc_bitmap_t));
+    for (size_t i = 0; i < machine->cpu_count; i++) {
+        hwloc_bitmap_t *place = &places->cpus[cpu_place(&machine->cpus[i], level)];
+        if (!*place)
+            *place = bitmap_create();
+        hwloc_bitmap_set(*place, machine->cpus[i].number);
+    }
+}
+
+void machine_index_cpus(struct machine *machine)
+{
+    for (size_t i = 0; i < machine->cpu_count; i++)
+        machine->number_limit = MAX(machine->number_limit, (size_t)machine->cpus[i].number + 1);
+    machine->by_number = xcalloc(machine->number_limit, sizeof(const struct machine_cpu *));
+    for (size_t i = 0; i < machine->cpu_count; i++)
+        machine->by_number[machine->cpus[i].number] = &machine->cpus[i];
+    for (enum topology_level level = 0; level < LENGTH_OF(machine->places); level++)
+        index_places(machine, level);
+}
+
+void machine_index_gpus(struct machine *machine)
+{
+    gpu_locality_free(&machine->gpu_locality);
+    gpu_locality_init(&machine->gpu_locality, machine);
+}
+
 struct machine_gpu *machine_add_gpu(struct machine *machine, enum gpu_vendor vendor)
 {
     machine->gpus = xreallocarray(machine->gpus, machine->gpu_count + 1, sizeof *machine->gpus);
     struct machine_gpu *gpu = &machine->gpus[machine->gpu_count++];
     *gpu = (struct machine_gpu){.vendor = vendor, .near = bitmap_create()};
     return gpu;
-}
-
-void machine_pad_gpus(struct machine *machine, size_t count)
-{
-    while (machine->gpu_count < count) {
-        struct machine_gpu *gpu = machine_add_gpu(machine, GPU_UNKNOWN);
-        machine_list_cpus(machine, gpu->near);
-        gpu->near_is_unknown = true;
-    }
 }
 
 struct machine_nic *machine_add_nic(struct machine *machine, enum nic_kind kind, const char *name,
@@ -74,6 +96,10 @@ void machine_destroy(struct machine *machine)
     }
     free(machine->nics);
     hwloc_bitmap_free(machine->memory_nodes);
+    gpu_locality_free(&machine->gpu_locality);
+    free(machine->by_number);
+    for (size_t level = 0; level < LENGTH_OF(machine->places); level++)
+        bitmaps_destroy(machine->places[level].cpus, machine->places[level].count);
     free(machine->cpus);
     free(machine);
 }
@@ -107,13 +133,17 @@ size_t machine_count_cores(const struct machine *machine, hwloc_const_bitmap_t c
 
 void machine_add_siblings(const struct machine *machine, hwloc_bitmap_t cpus)
 {
-    const struct machine_cpu *all = machine->cpus;
-    for (size_t first = 0, end = 0; first < machine->cpu_count; first = end) {
-        bool touched = false;
-        for (; end < machine->cpu_count && all[end].core == all[first].core; end++)
-            touched = touched || hwloc_bitmap_isset(cpus, all[end].number);
-        for (size_t i = first; touched && i < end; i++)
-            hwloc_bitmap_set(cpus, all[i].number);
+    const struct machine_cpu *end = machine->cpus + machine->cpu_count;
+    for (EACH_MEMBER(number, cpus)) {
+        const struct machine_cpu *cpu = machine_cpu_numbered(machine, number);
+        if (!cpu)
+            continue;
+        const struct machine_cpu *sibling = cpu;
+        while (sibling > machine->cpus && sibling[-1].core == cpu->core)
+            sibling--;
+        for (; sibling < end && sibling->core == cpu->core; sibling++)
+            if (sibling != cpu)
+                hwloc_bitmap_set(cpus, sibling->number);
     }
 }
 
@@ -145,28 +175,18 @@ void machine_limit_threads(const struct machine *machine, size_t threads, hwloc_
     }
 }
 
-unsigned cpu_place(const struct machine_cpu *cpu, enum topology_level level)
-{
-    switch (level) {
-    case LEVEL_L3:
-        return cpu->l3;
-    case LEVEL_NUMA:
-        return cpu->numa;
-    default:
-        return cpu->package;
-    }
-}
-
 void machine_widen_to(const struct machine *machine, enum topology_level level, hwloc_bitmap_t cpus)
 {
-    hwloc_bitmap_t places = bitmap_create();
-    for (size_t i = 0; i < machine->cpu_count; i++)
-        if (hwloc_bitmap_isset(cpus, machine->cpus[i].number))
-            hwloc_bitmap_set(places, cpu_place(&machine->cpus[i], level));
-    for (size_t i = 0; i < machine->cpu_count; i++)
-        if (hwloc_bitmap_isset(places, cpu_place(&machine->cpus[i], level)))
-            hwloc_bitmap_set(cpus, machine->cpus[i].number);
-    hwloc_bitmap_free(places);
+    hwloc_bitmap_t left = bitmap_copy(cpus);
+    for (EACH_MEMBER(number, left)) {
+        const struct machine_cpu *cpu = machine_cpu_numbered(machine, number);
+        if (!cpu)
+            continue;
+        hwloc_const_bitmap_t place = machine->places[level].cpus[cpu_place(cpu, level)];
+        hwloc_bitmap_or(cpus, cpus, place);
+        hwloc_bitmap_andnot(left, left, place);
+    }
+    hwloc_bitmap_free(left);
 }
 
 void machine_find_surroundings(const struct machine *machine, hwloc_const_bitmap_t cpus,
@@ -177,7 +197,10 @@ void machine_find_surroundings(const struct machine *machine, hwloc_const_bitmap
     machine_widen_to(machine, LEVEL_L3, within[SAME_CACHE]);
     machine_widen_to(machine, LEVEL_NUMA, within[SAME_DOMAIN]);
     machine_widen_to(machine, LEVEL_PACKAGE, within[SAME_PACKAGE]);
-    machine_list_cpus(machine, within[FAR_AWAY]);
+    const struct machine_places *packages = &machine->places[LEVEL_PACKAGE];
+    for (size_t i = 0; i < packages->count; i++)
+        if (packages->cpus[i])
+            hwloc_bitmap_or(within[FAR_AWAY], within[FAR_AWAY], packages->cpus[i]);
     /* Where one cache spans several domains, the domain is what is near. */
     hwloc_bitmap_and(within[SAME_CACHE], within[SAME_CACHE], within[SAME_DOMAIN]);
     hwloc_bitmap_or(within[SAME_PACKAGE], within[SAME_PACKAGE], within[SAME_DOMAIN]);
@@ -191,9 +214,9 @@ bool gpu_is_of_type(const struct machine_gpu *gpu, const char *type)
 void machine_list_local_memory(const struct machine *machine, hwloc_const_bitmap_t cpus,
                                hwloc_bitmap_t nodes)
 {
-    for (size_t i = 0; i < machine->cpu_count; i++) {
-        const struct machine_cpu *cpu = &machine->cpus[i];
-        if (!hwloc_bitmap_isset(cpus, cpu->number))
+    for (EACH_MEMBER(number, cpus)) {
+        const struct machine_cpu *cpu = machine_cpu_numbered(machine, number);
+        if (!cpu)
             continue;
         const bool has_memory = hwloc_bitmap_isset(machine->memory_nodes, cpu->numa);
         hwloc_bitmap_set(nodes, has_memory ? cpu->numa : cpu->other_memory);

@@ -4,6 +4,7 @@
 #define PLACEMENT_MACHINE_H
 
 #include "common/error.h"
+#include "placement/model/gpu_locality.h"
 
 #include <hwloc.h>
 #include <stdint.h>
@@ -46,6 +47,12 @@ struct machine_nic {
     hwloc_bitmap_t near; /* CPUs */
 };
 
+/* The CPUs of each package, NUMA domain or cache, by its number; NULL for an unused number. */
+struct machine_places {
+    size_t count;
+    hwloc_bitmap_t *cpus;
+};
+
 struct machine {
     size_t cpu_count;
     struct machine_cpu *cpus; /* in hwloc's logical order: a core's threads are adjacent */
@@ -54,10 +61,26 @@ struct machine {
     size_t nic_count;
     struct machine_nic *nics;    /* in the order of the bus */
     hwloc_bitmap_t memory_nodes; /* every NUMA node that has memory, those without CPUs too */
+
+    /* Worked out from the above. */
+    size_t number_limit;                  /* above every CPU's number */
+    const struct machine_cpu **by_number; /* see machine_cpu_numbered */
+    struct machine_places places[LEVEL_L3 + 1];
+    struct gpu_locality gpu_locality;
 };
 
 /* A machine of `cpu_count` zeroed CPUs, for the caller to describe. */
 struct machine *machine_create(size_t cpu_count);
+/* Call it when they are described. */
+void machine_index_cpus(struct machine *machine);
+/* By the kernel's number; NULL if there is none. */
+static inline const struct machine_cpu *machine_cpu_numbered(const struct machine *machine,
+                                                             int number)
+{
+    return (size_t)number < machine->number_limit ? machine->by_number[number] : NULL;
+}
+/* The same for the GPUs, whenever they have changed. */
+void machine_index_gpus(struct machine *machine);
 /* Appends a GPU that is near no CPU yet. The pointer is good until the next call. */
 struct machine_gpu *machine_add_gpu(struct machine *machine, enum gpu_vendor vendor);
 /* The same for a NIC. `interface` may be NULL. */
@@ -92,7 +115,17 @@ void machine_nearest_nics(const struct machine *machine, hwloc_const_bitmap_t cp
                           hwloc_bitmap_t nics);
 
 /* The number of the package, NUMA domain or cache that `cpu` is in. */
-unsigned cpu_place(const struct machine_cpu *cpu, enum topology_level level);
+static inline unsigned cpu_place(const struct machine_cpu *cpu, enum topology_level level)
+{
+    switch (level) {
+    case LEVEL_L3:
+        return cpu->l3;
+    case LEVEL_NUMA:
+        return cpu->numa;
+    default:
+        return cpu->package;
+    }
+}
 /* A GPU whose type nobody reported passes for any, since Slurm gave it to the job. */
 bool gpu_is_of_type(const struct machine_gpu *gpu, const char *type);
 
@@ -100,9 +133,6 @@ bool gpu_is_of_type(const struct machine_gpu *gpu, const char *type);
  * Finding devices is the slow part, and only GPUs and NICs need it. */
 void machine_prepare_topology(hwloc_topology_t topology, bool with_devices);
 struct machine *machine_from_topology(hwloc_topology_t topology, struct error *error);
-/* Raises the GPU count to `count`, for GPUs that Slurm has and hwloc did not find.
- * They are near every CPU. */
-void machine_pad_gpus(struct machine *machine, size_t count);
 void machine_gpus_destroy(struct machine_gpu *gpus, size_t count);
 void machine_destroy(struct machine *machine);
 

@@ -210,8 +210,11 @@ struct machine *machine_from_topology(hwloc_topology_t topology, struct error *e
         return NULL;
     }
     struct machine *machine = machine_create((size_t)cpu_count);
-    if (describe_cpus(machine, topology, error) && machine_add_devices(machine, topology, error))
+    if (describe_cpus(machine, topology, error) && machine_add_devices(machine, topology, error)) {
+        machine_index_cpus(machine);
+        machine_index_gpus(machine);
         return machine;
+    }
     machine_destroy(machine);
     return NULL;
 }

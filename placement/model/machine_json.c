@@ -198,6 +198,9 @@ struct machine *machine_from_json(const json_t *json, struct error *error)
     if (!read_machine(machine, json, cpus, error)) {
         machine_destroy(machine);
         machine = NULL;
+    } else {
+        machine_index_cpus(machine);
+        machine_index_gpus(machine);
     }
     hwloc_bitmap_free(cpus);
     return machine;

@@ -182,6 +182,7 @@ void machine_match_slurm_gpus(struct machine *machine, const struct gpu_evidence
         add_gpu(machine, device ? device->vendor : devices.vendor, trusts_devices ? device : NULL,
                 cpus[gpu]);
     }
+    machine_index_gpus(machine);
     machine_gpus_destroy(found, found_count);
     bitmaps_destroy(cpus, count);
     free(matches);

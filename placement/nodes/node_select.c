@@ -324,11 +324,15 @@ static size_t max_tasks_of(struct node_selection *selection, const struct node_c
     return *cache_lookup(ruled_out) ? 0 : capacity->max_tasks;
 }
 
-static void add_resources_to_key(struct result_cache *cache, const struct resources *resources)
+static void add_resources_to_key(struct node_selection *selection,
+                                 const struct resources *resources)
 {
+    struct result_cache *cache = &selection->internal.capacities;
     cache_key_add_bitmap(cache, resources->cpus);
     cache_key_add_bitmap(cache, resources->gpus);
-    cache_key_add_number(cache, resources->memory_mib);
+    /* Nodes that are otherwise alike often report a little more or less. */
+    if (effective_memory(selection->options))
+        cache_key_add_number(cache, resources->memory_mib);
 }
 
 const struct node_capacity *selection_capacity(struct node_selection *selection, size_t node)
@@ -340,9 +344,9 @@ const struct node_capacity *selection_capacity(struct node_selection *selection,
     cache_key_add_pointer(cache, described->machine);
     cache_key_add_pointer(cache, state->layouts[node]);
     cache_key_add_number(cache, described->cpus_are_cores);
-    add_resources_to_key(cache, &described->held);
+    add_resources_to_key(selection, &described->held);
     if (free)
-        add_resources_to_key(cache, free);
+        add_resources_to_key(selection, free);
     void **capacity = cache_lookup(cache);
     if (!*capacity)
         *capacity = node_capacity_create(selection->options, described, free, state->layouts[node]);
@@ -373,6 +377,12 @@ static bool is_met(const struct node_need *need, const struct shortage *found)
     return found->max_tasks >= need->tasks && found->gpus >= need->gpus;
 }
 
+/* Most nodes of a busy job are so, and this is the quickest way to tell. */
+static bool has_no_free_cpu(const struct job_state *state, size_t node)
+{
+    return state->free && hwloc_bitmap_iszero(state->free[node].cpus);
+}
+
 /* Takes candidates in the given order until they meet the need. `found` sums them up. */
 static bool take(struct node_selection *selection, const size_t *order,
                  const struct node_need *need, struct shortage *found)
@@ -384,6 +394,8 @@ static bool take(struct node_selection *selection, const size_t *order,
     for (size_t i = 0; i < selection->candidate_count && found->node_count < need->most; i++) {
         if (found->node_count >= need->preferred && is_met(need, found))
             break;
+        if (i >= selection->required_count && has_no_free_cpu(selection->state, order[i]))
+            continue;
         const struct node_capacity *capacity = selection_capacity(selection, order[i]);
         if (max_tasks_of(selection, capacity) > 0) {
             record_limit(options, found, order[i], capacity->limit);

@@ -1,19 +1,33 @@
-/* A hash table with open addressing, at most half full. */
+/* A hash table with open addressing, at most half full. All keys lie end to end in one array, and
+ * the next one is built after them, so a lookup allocates nothing. */
 #include "placement/nodes/result_cache.h"
 
 #include "common/memory.h"
 
+#include <assert.h>
 #include <string.h>
 
 struct cache_entry {
     uint64_t hash;
-    struct buffer key; /* empty in an unused entry */
+    size_t key_start, key_length; /* in the cache's words; the length is 0 in an unused entry */
     void *result;
 };
 
+/* Returns where `count` more words of the next key go. */
+static unsigned long *extend_key(struct result_cache *cache, size_t count)
+{
+    const size_t start = cache->word_count;
+    cache->word_count += count;
+    if (cache->word_count > cache->word_capacity) {
+        cache->word_capacity = 2 * cache->word_count + 16;
+        cache->words = xreallocarray(cache->words, cache->word_capacity, sizeof *cache->words);
+    }
+    return cache->words + start;
+}
+
 void cache_key_add_number(struct result_cache *cache, uint64_t number)
 {
-    buffer_append(&cache->key, &number, sizeof number);
+    memcpy(extend_key(cache, sizeof number / sizeof *cache->words), &number, sizeof number);
 }
 
 void cache_key_add_pointer(struct result_cache *cache, const void *pointer)
@@ -23,27 +37,32 @@ void cache_key_add_pointer(struct result_cache *cache, const void *pointer)
 
 void cache_key_add_bitmap(struct result_cache *cache, hwloc_const_bitmap_t set)
 {
-    const unsigned words = (unsigned)hwloc_bitmap_nr_ulongs(set);
-    cache_key_add_number(cache, words);
-    for (unsigned i = 0; i < words; i++)
-        cache_key_add_number(cache, hwloc_bitmap_to_ith_ulong(set, i));
+    const unsigned count = (unsigned)hwloc_bitmap_nr_ulongs(set);
+    unsigned long *words = extend_key(cache, 1 + count);
+    words[0] = count;
+    hwloc_bitmap_to_ulongs(set, count, words + 1);
 }
 
-static uint64_t hash_of(const struct buffer *key)
+static uint64_t hash_of(const unsigned long *words, size_t count)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
-    for (size_t i = 0; i < key->length; i++)
-        hash = (hash ^ (unsigned char)key->data[i]) * UINT64_C(0x100000001b3);
-    return hash ^ hash >> 32;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15); /* 2^64 over the golden ratio */
+        hash ^= hash >> 32;
+    }
+    return hash * UINT64_C(0x9e3779b97f4a7c15) >> 32;
 }
 
-static struct cache_entry *find(const struct result_cache *cache, uint64_t hash,
-                                const struct buffer *key)
+/* The entry that has the same key as `wanted`, or else the unused one where it belongs. */
+static struct cache_entry *find(const struct result_cache *cache, const struct cache_entry *wanted)
 {
-    for (size_t i = hash;; i++) {
-        struct cache_entry *entry = &cache->entries[i % cache->capacity];
-        if (!entry->key.length || (entry->hash == hash && entry->key.length == key->length &&
-                                   memcmp(entry->key.data, key->data, key->length) == 0))
+    for (size_t i = wanted->hash;; i++) {
+        struct cache_entry *entry = &cache->entries[i & (cache->capacity - 1)];
+        if (entry->key_length == 0)
+            return entry;
+        if (entry->hash == wanted->hash && entry->key_length == wanted->key_length &&
+            memcmp(cache->words + entry->key_start, cache->words + wanted->key_start,
+                   wanted->key_length * sizeof *cache->words) == 0)
             return entry;
     }
 }
@@ -54,34 +73,36 @@ static void grow(struct result_cache *cache)
     cache->capacity = MAX(2 * old.capacity, 8);
     cache->entries = xcalloc(cache->capacity, sizeof *cache->entries);
     for (size_t i = 0; i < old.capacity; i++)
-        if (old.entries[i].key.length)
-            *find(cache, old.entries[i].hash, &old.entries[i].key) = old.entries[i];
+        if (old.entries[i].key_length)
+            *find(cache, &old.entries[i]) = old.entries[i];
     free(old.entries);
 }
 
 void **cache_lookup(struct result_cache *cache)
 {
+    assert(cache->word_count > cache->next_key);
     if (2 * cache->count >= cache->capacity)
         grow(cache);
-    const uint64_t hash = hash_of(&cache->key);
-    struct cache_entry *entry = find(cache, hash, &cache->key);
-    if (!entry->key.length) {
-        entry->hash = hash;
-        buffer_append(&entry->key, cache->key.data, cache->key.length);
+    struct cache_entry wanted = {.key_start = cache->next_key,
+                                 .key_length = cache->word_count - cache->next_key};
+    wanted.hash = hash_of(cache->words + wanted.key_start, wanted.key_length);
+    struct cache_entry *entry = find(cache, &wanted);
+    if (entry->key_length == 0) {
+        *entry = wanted;
         cache->count++;
+        cache->next_key = cache->word_count;
+    } else {
+        cache->word_count = cache->next_key;
     }
-    cache->key.length = 0;
     return &entry->result;
 }
 
 void cache_free(struct result_cache *cache, void (*destroy)(void *result))
 {
-    for (size_t i = 0; i < cache->capacity; i++) {
-        if (destroy && cache->entries[i].result)
+    for (size_t i = 0; destroy && i < cache->capacity; i++)
+        if (cache->entries[i].result)
             destroy(cache->entries[i].result);
-        buffer_free(&cache->entries[i].key);
-    }
-    buffer_free(&cache->key);
+    free(cache->words);
     free(cache->entries);
     *cache = (struct result_cache){0};
 }

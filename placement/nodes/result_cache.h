@@ -2,14 +2,14 @@
 #ifndef PLACEMENT_RESULT_CACHE_H
 #define PLACEMENT_RESULT_CACHE_H
 
-#include "common/buffer.h"
-
 #include <hwloc.h>
 #include <stdint.h>
 
 /* A zeroed cache is empty. */
 struct result_cache {
-    struct buffer key; /* the next one, so far */
+    unsigned long *words; /* of all keys */
+    size_t word_count, word_capacity;
+    size_t next_key; /* where it starts */
     struct cache_entry *entries;
     size_t count, capacity;
 };

@@ -177,8 +177,23 @@ struct task_sizes {
     bool has_some_gpus; /* fewer than a node has */
 };
 
+/* Slots with equal masks have the same set, so each mask is counted once. */
+static size_t cores_of(const struct slot *slot, const struct machine *machine,
+                       struct result_cache *counts)
+{
+    cache_key_add_pointer(counts, machine);
+    cache_key_add_pointer(counts, slot->cpus);
+    void **known = cache_lookup(counts);
+    if (!*known) {
+        size_t *count = *known = xcalloc(1, sizeof *count);
+        *count = machine_count_cores(machine, slot->cpus);
+    }
+    return *(const size_t *)*known;
+}
+
 static struct task_sizes task_sizes_of(const struct node_selection *selection)
 {
+    struct result_cache core_counts = {0};
     struct task_sizes sizes = {0};
     const struct layout *last = NULL;
     for (size_t i = 0; i < selection->share_count; i++) {
@@ -189,12 +204,13 @@ static struct task_sizes task_sizes_of(const struct node_selection *selection)
             const struct slot *slot = &layout->slots[layout->task_count - 1 - task];
             const bool is_first = i == 0 && task == 0;
             range_add(&sizes.gpus, slot->gpu_count, is_first);
-            range_add(&sizes.cores, machine_count_cores(machine, slot->cpus), is_first);
+            range_add(&sizes.cores, cores_of(slot, machine, &core_counts), is_first);
             range_add(&sizes.threads, bitmap_size(slot->cpus), is_first);
             sizes.has_some_gpus |= slot->gpu_count && slot->gpu_count < machine->gpu_count;
         }
         last = layout;
     }
+    cache_free(&core_counts, free);
     return sizes;
 }
 

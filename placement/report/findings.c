@@ -119,9 +119,11 @@ static void find_nearest_nics(const struct layout *layout, const struct node *no
 void explain_findings(const struct plan *plan, const struct allocation *allocation,
                       struct strings *sentences)
 {
-    /* Layouts are numbered in the order of their first nodes. */
+    /* Each finding is told of one node, so a sample will do where thousands differ. Layouts are
+     * numbered in the order of their first nodes. */
+    enum { MOST_LAYOUTS_EXAMINED = 256 };
     size_t next = 0;
-    for (size_t i = 0; i < plan->node_count; i++) {
+    for (size_t i = 0; i < plan->node_count && next < MOST_LAYOUTS_EXAMINED; i++) {
         if (plan->nodes[i].layout != next)
             continue;
         const struct layout *layout = &plan->layouts[next++];

@@ -1,6 +1,9 @@
 /* The pool is an array of units in the order in which they are to go: the machine's, or where the
  * third level of -m asks for it, one turn of every core before the next turn of any. Each way of
- * taking looks for the first free unit that suits it. */
+ * taking looks for the first free unit that suits it.
+ *
+ * Tasks that follow each other mostly have the same region, that of their GPU. So the pool keeps
+ * what it found out about the last one. */
 #include "placement/tasks/cpu_pool.h"
 
 #include "common/memory.h"
@@ -12,10 +15,13 @@ struct pool_unit {
     size_t turn;       /* of its core's */
     size_t group, socket;
     bool taken;
+    enum cpu_distance distance; /* from the pool's near_region; DISTANCE_COUNT if it is forbidden */
+    size_t cost;                /* decides between equally near units */
 };
 
 struct pool_group {
     size_t size, left;
+    size_t first_free; /* none of its units before this one is */
 };
 
 struct cpu_pool {
@@ -28,6 +34,11 @@ struct cpu_pool {
     size_t *socket_tasks;
     size_t first_free; /* no unit before it is */
     size_t next_group;
+
+    hwloc_bitmap_t last_region; /* of pool_take_in */
+    size_t first_free_in_region;
+    hwloc_bitmap_t near_region; /* of pool_take_near; empty if no unit's distance is known */
+    hwloc_const_bitmap_t forbidden, spared;
 };
 
 static int compare_turns(const void *left, const void *right)
@@ -71,6 +82,8 @@ struct cpu_pool *pool_create(const struct machine *machine, hwloc_const_bitmap_t
     *pool = (struct cpu_pool){
         .machine = machine,
         .cpus = cpus,
+        .last_region = bitmap_create(),
+        .near_region = bitmap_create(),
         .tasks_per_socket = shape->tasks_per_socket ? shape->tasks_per_socket : SIZE_MAX,
         .units = xreallocarray(NULL, bitmap_size(cpus), sizeof *pool->units),
     };
@@ -89,6 +102,8 @@ struct cpu_pool *pool_create(const struct machine *machine, hwloc_const_bitmap_t
 
 void pool_destroy(struct cpu_pool *pool)
 {
+    hwloc_bitmap_free(pool->last_region);
+    hwloc_bitmap_free(pool->near_region);
     free(pool->units);
     free(pool->groups);
     free(pool->socket_tasks);
@@ -108,9 +123,12 @@ void pool_refill(struct cpu_pool *pool, hwloc_const_bitmap_t region, hwloc_const
         if (unit->taken && is_in(pool, unit, region) && !is_in(pool, unit, cpus)) {
             unit->taken = false;
             pool->groups[unit->group].left += unit->weight;
+            pool->groups[unit->group].first_free = 0;
             pool->first_free = MIN(pool->first_free, i);
         }
     }
+    pool->first_free_in_region = 0;
+    hwloc_bitmap_zero(pool->near_region);
     /* The limit on sockets outlasts a refill, for as long as it can be kept at all. */
     for (size_t i = 0; i < pool->socket_count; i++)
         if (pool->socket_tasks[i] < pool->tasks_per_socket)
@@ -163,7 +181,15 @@ static size_t take(struct cpu_pool *pool, struct pool_unit *unit, size_t amount,
 size_t pool_take_in(struct cpu_pool *pool, hwloc_const_bitmap_t region, size_t amount,
                     hwloc_bitmap_t cpus)
 {
-    for (size_t i = pool->first_free; amount && i < pool->unit_count; i++) {
+    size_t *first = &pool->first_free_in_region;
+    if (!hwloc_bitmap_isequal(region, pool->last_region)) {
+        hwloc_bitmap_copy(pool->last_region, region);
+        *first = pool->first_free;
+    }
+    while (*first < pool->unit_count &&
+           (pool->units[*first].taken || !is_in(pool, &pool->units[*first], region)))
+        ++*first;
+    for (size_t i = *first; amount && i < pool->unit_count; i++) {
         struct pool_unit *unit = &pool->units[i];
         if (can_take(pool, unit, cpus) && is_in(pool, unit, region))
             amount = take(pool, unit, amount, cpus);
@@ -174,7 +200,12 @@ size_t pool_take_in(struct cpu_pool *pool, hwloc_const_bitmap_t region, size_t a
 static struct pool_unit *next_of_group(struct cpu_pool *pool, size_t group,
                                        hwloc_const_bitmap_t cpus)
 {
-    for (size_t i = pool->first_free; pool->groups[group].left && i < pool->unit_count; i++)
+    if (pool->groups[group].left == 0)
+        return NULL;
+    size_t *first = &pool->groups[group].first_free;
+    while (pool->units[*first].group != group || pool->units[*first].taken)
+        ++*first;
+    for (size_t i = *first; i < pool->unit_count; i++)
         if (pool->units[i].group == group && can_take(pool, &pool->units[i], cpus))
             return &pool->units[i];
     return NULL;
@@ -235,40 +266,63 @@ static size_t detour(const struct cpu_pool *pool, const struct pool_unit *unit, 
     return pool->machine->cpu_count + start - unit->first;
 }
 
+/* Gives each free unit its distance and cost. */
+static void measure_from(struct cpu_pool *pool, hwloc_const_bitmap_t region,
+                         hwloc_const_bitmap_t forbidden, hwloc_const_bitmap_t spared)
+{
+    const struct machine *machine = pool->machine;
+    hwloc_bitmap_copy(pool->near_region, region);
+    pool->forbidden = forbidden;
+    pool->spared = spared;
+    size_t start = 0;
+    while (start < machine->cpu_count && !hwloc_bitmap_isset(region, machine->cpus[start].number))
+        start++;
+    hwloc_bitmap_t *within = bitmaps_create(DISTANCE_COUNT);
+    machine_find_surroundings(machine, region, within);
+    for (size_t i = pool->first_free; i < pool->unit_count; i++) {
+        struct pool_unit *unit = &pool->units[i];
+        unit->distance = DISTANCE_COUNT;
+        if (unit->taken || (forbidden && is_in(pool, unit, forbidden)))
+            continue;
+        unit->distance = FAR_AWAY;
+        while (unit->distance > INSIDE && is_in(pool, unit, within[unit->distance - 1]))
+            unit->distance--;
+        unit->cost = detour(pool, unit, start);
+        if (is_in(pool, unit, spared))
+            unit->cost += 2 * machine->cpu_count; /* more than any detour */
+    }
+    bitmaps_destroy(within, DISTANCE_COUNT);
+}
+
+static bool is_nearer(const struct pool_unit *unit, const struct pool_unit *other)
+{
+    if (unit->distance != other->distance)
+        return unit->distance < other->distance;
+    return unit->cost < other->cost;
+}
+
 size_t pool_take_near(struct cpu_pool *pool, hwloc_const_bitmap_t region,
                       hwloc_const_bitmap_t forbidden, hwloc_const_bitmap_t spared, size_t amount,
                       hwloc_bitmap_t cpus)
 {
     if (amount == 0 || pool->first_free == pool->unit_count)
         return amount;
-    const struct machine *machine = pool->machine;
-    size_t start = 0;
-    while (start < machine->cpu_count && !hwloc_bitmap_isset(region, machine->cpus[start].number))
-        start++;
-    hwloc_bitmap_t *within = bitmaps_create(DISTANCE_COUNT);
-    machine_find_surroundings(machine, region, within);
-    for (enum cpu_distance distance = INSIDE; amount && distance < DISTANCE_COUNT;) {
+    const bool is_measured = hwloc_bitmap_isequal(region, pool->near_region) &&
+                             !hwloc_bitmap_iszero(region) && forbidden == pool->forbidden &&
+                             spared == pool->spared;
+    if (!is_measured)
+        measure_from(pool, region, forbidden, spared);
+    while (amount > 0) {
         struct pool_unit *best = NULL;
-        size_t lowest = SIZE_MAX;
         for (size_t i = pool->first_free; i < pool->unit_count; i++) {
             struct pool_unit *unit = &pool->units[i];
-            if (!can_take(pool, unit, cpus) || !is_in(pool, unit, within[distance]) ||
-                (forbidden && is_in(pool, unit, forbidden)))
-                continue;
-            size_t cost = detour(pool, unit, start);
-            if (is_in(pool, unit, spared))
-                cost += 2 * machine->cpu_count; /* more than any detour */
-
-            if (cost < lowest) {
-                lowest = cost;
+            if (unit->distance < DISTANCE_COUNT && (!best || is_nearer(unit, best)) &&
+                can_take(pool, unit, cpus))
                 best = unit;
-            }
         }
-        if (best)
-            amount = take(pool, best, amount, cpus);
-        else
-            distance++;
+        if (!best)
+            break;
+        amount = take(pool, best, amount, cpus);
     }
-    bitmaps_destroy(within, DISTANCE_COUNT);
     return amount;
 }

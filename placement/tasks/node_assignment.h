@@ -12,14 +12,15 @@ struct node_assignment {
     const struct machine *machine;
     size_t task_count;
     size_t gpu_quota;
-    struct gpu_locality locality; /* empty if the step has no GPU here */
+    struct slot_sets *sets;
     struct strings *notes;
 
     /* Arrays have a set for each task. */
     hwloc_bitmap_t *regions; /* the CPUs that a map or mask gives it; NULL without one */
 
     hwloc_bitmap_t step_gpus;
-    hwloc_bitmap_t *own_gpus; /* NULL if all tasks share the step's GPUs */
+    hwloc_bitmap_t *own_gpus;    /* NULL if all tasks share the step's GPUs */
+    hwloc_bitmap_t *gpu_scratch; /* what own_gpus may become */
 
     hwloc_bitmap_t step_cpus;
     hwloc_bitmap_t *own_cpus;         /* before binding widens them */

@@ -3,11 +3,13 @@
  * than its own CPUs. An explicit map of CPUs is read first of all, since GPUs then follow it. */
 #include "placement/tasks/node_layout.h"
 
+#include "common/limits.h"
 #include "common/memory.h"
 #include "placement/model/bitmap.h"
 #include "placement/report/phrase.h"
 #include "placement/report/refusal.h"
 #include "placement/tasks/node_assignment.h"
+#include "placement/tasks/slot_sets.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -103,7 +105,8 @@ static bool make_claim(const struct node_assignment *assignment, struct resource
     const struct node_capacity *capacity = assignment->capacity;
     const size_t tasks = assignment->task_count, gpus = bitmap_size(assignment->step_gpus);
     hwloc_bitmap_copy(claim->cpus, assignment->step_cpus);
-    machine_add_siblings(assignment->machine, claim->cpus);
+    if (!hwloc_bitmap_isequal(claim->cpus, capacity->own.all.cpus))
+        machine_add_siblings(assignment->machine, claim->cpus);
     hwloc_bitmap_and(claim->cpus, claim->cpus, capacity->own.all.cpus);
     if (step_claims_gpus(options))
         hwloc_bitmap_copy(claim->gpus, assignment->step_gpus);
@@ -182,14 +185,13 @@ static unsigned *order_by_local_rank(const struct node_assignment *assignment,
     const size_t count = bitmap_size(assignment->step_gpus);
     unsigned *order = xcalloc(count, sizeof *order);
     hwloc_bitmap_t left = bitmap_copy(assignment->step_gpus);
-    unsigned *by_locality = gpu_locality_sort(&assignment->locality, left);
+    unsigned *by_locality = gpu_locality_sort(&assignment->machine->gpu_locality, left);
     size_t spare = 0;
     for (size_t task = 0; task < count; task++) {
         int gpu = -1;
         if (task < assignment->task_count)
             gpu = hwloc_bitmap_first(assignment->own_gpus[task]);
         /* Places past the last task, or whose GPU an earlier task has, get what is left. */
-
         while (gpu < 0 || !hwloc_bitmap_isset(left, (unsigned)gpu))
             gpu = (int)by_locality[spare++];
         hwloc_bitmap_clr(left, (unsigned)gpu);
@@ -204,23 +206,29 @@ static unsigned *order_by_local_rank(const struct node_assignment *assignment,
 static void bind_gpus(const struct node_assignment *assignment, size_t task, const unsigned *order,
                       struct slot *slot)
 {
+    if (order) {
+        slot->gpu_count = bitmap_size(assignment->step_gpus);
+        slot->gpus = slot_sets_list(assignment->sets, order, slot->gpu_count);
+        return;
+    }
     hwloc_const_bitmap_t gpus = assignment->step_gpus;
-    if (assignment->own_gpus && !order)
+    if (assignment->own_gpus)
         gpus = assignment->own_gpus[task];
-    slot->gpus = xcalloc(bitmap_size(gpus), sizeof *slot->gpus);
+    unsigned list[MAX_GPUS];
+    slot->gpu_count = 0;
     for (EACH_MEMBER(gpu, gpus))
-        slot->gpus[slot->gpu_count++] = (unsigned)gpu;
-    if (order)
-        memcpy(slot->gpus, order, slot->gpu_count * sizeof *order);
+        list[slot->gpu_count++] = (unsigned)gpu;
+    slot->gpus = slot_sets_list(assignment->sets, list, slot->gpu_count);
 }
 
+/* `nodes` is scratch. */
 static bool bind_memory(const struct node_assignment *assignment, size_t task, struct slot *slot,
-                        struct error *error)
+                        hwloc_bitmap_t nodes, struct error *error)
 {
     const struct setting_value *bind = assignment->options->value[SET_MEM_BIND];
     if (!bind || bind->binding.method == BIND_NONE)
         return true;
-    hwloc_bitmap_t nodes = slot->memory_nodes;
+    hwloc_bitmap_zero(nodes);
     if (bind->binding.method == BIND_LISTED) {
         hwloc_bitmap_copy(nodes, bind_option_entry(&bind->binding, task));
     } else if (bind->binding.method == BIND_RANK) {
@@ -240,6 +248,7 @@ static bool bind_memory(const struct node_assignment *assignment, size_t task, s
         slot->memory_policy = MEMORY_PREFER;
         hwloc_bitmap_singlify(nodes);
     }
+    slot->memory_nodes = slot_sets_bitmap(assignment->sets, nodes);
     return true;
 }
 
@@ -252,11 +261,13 @@ static void note_gpu_without_its_cpus(const struct node_assignment *assignment)
     for (EACH_MEMBER(gpu, assignment->step_gpus)) {
         const bool is_near_all = bitmap_size(machine->gpus[gpu].near) == machine->cpu_count;
         if (!is_near_all &&
-            !hwloc_bitmap_intersects(assignment->locality.cpus[gpu], node->held.cpus) &&
+            !hwloc_bitmap_intersects(assignment->machine->gpu_locality.cpus[gpu],
+                                     node->held.cpus) &&
             (assignment->own_gpus || step_claims_gpus(assignment->options)))
             say_once(assignment->notes, "a GPU is served by other CPUs than its own",
                      "GPU %d of %s belongs with CPUs %s, and the job holds %s", gpu, node->name,
-                     members(assignment->locality.cpus[gpu]).text, members(node->held.cpus).text);
+                     members(assignment->machine->gpu_locality.cpus[gpu]).text,
+                     members(node->held.cpus).text);
     }
 }
 
@@ -281,15 +292,20 @@ static bool fill_slots(const struct node_assignment *assignment, size_t part,
     const bool by_local_rank = assignment->own_gpus &&
                                effective_gpu_binding(assignment->options).method == BIND_LOCAL_RANK;
     unsigned *order = by_local_rank ? order_by_local_rank(assignment, layout->task_count) : NULL;
+    hwloc_bitmap_t scratch = bitmap_create();
+    struct slot slot = {.part = (uint32_t)part,
+                        .memory_nodes = slot_sets_bitmap(assignment->sets, scratch)};
     bool bound = true;
     for (size_t task = 0; bound && task < assignment->task_count; task++) {
-        struct slot *slot = &layout->slots[layout->task_count++];
-        *slot =
-            (struct slot){.part = part, .cpus = bitmap_create(), .memory_nodes = bitmap_create()};
-        bind_cpus(assignment, task, claimed, slot->cpus);
-        bind_gpus(assignment, task, order, slot);
-        bound = bind_memory(assignment, task, slot, error);
+        bind_cpus(assignment, task, claimed, scratch);
+        slot.cpus = slot_sets_bitmap(assignment->sets, scratch);
+        const bool sees_the_same_gpus = task > 0 && (by_local_rank || !assignment->own_gpus);
+        if (!sees_the_same_gpus)
+            bind_gpus(assignment, task, order, &slot);
+        bound = bind_memory(assignment, task, &slot, scratch, error);
+        layout->slots[layout->task_count++] = slot;
     }
+    hwloc_bitmap_free(scratch);
     free(order);
     return bound;
 }
@@ -319,14 +335,7 @@ static struct layout *extend(const struct layout *earlier, size_t more)
         return layout;
     add_to_layout(layout, earlier->step_cpus, earlier->step_gpus, &earlier->claim);
     layout->oversubscribed = earlier->oversubscribed;
-    for (size_t i = 0; i < earlier->task_count; i++) {
-        struct slot *slot = &layout->slots[i];
-        *slot = earlier->slots[i];
-        slot->cpus = bitmap_copy(slot->cpus);
-        slot->memory_nodes = bitmap_copy(slot->memory_nodes);
-        slot->gpus = memcpy(xcalloc(slot->gpu_count, sizeof *slot->gpus), slot->gpus,
-                            slot->gpu_count * sizeof *slot->gpus);
-    }
+    memcpy(layout->slots, earlier->slots, earlier->task_count * sizeof *layout->slots);
     return layout;
 }
 
@@ -353,42 +362,59 @@ static bool fill_layout(struct node_assignment *assignment, size_t part, struct 
         note_gpu_without_its_cpus(assignment);
         note_unknown_locality(assignment);
         add_to_layout(layout, assignment->step_cpus, assignment->step_gpus, &claim);
-        layout->oversubscribed |= assignment->oversubscribed || has_more_tasks_than_cpus(layout);
+        layout->oversubscribed |= assignment->oversubscribed;
+        if (assignment->regions)
+            layout->oversubscribed |= has_more_tasks_than_cpus(layout);
     }
     resources_free(&claim);
     return assigned;
 }
 
-struct layout *layout_create(const struct effective_options *options, const struct node *node,
-                             const struct node_share *share, size_t part, struct strings *notes,
-                             struct error *error)
+void layout_maker_free(struct layout_maker *maker)
+{
+    bitmaps_destroy(maker->task_cpus, maker->scratch_count);
+    bitmaps_destroy(maker->task_gpus, maker->scratch_count);
+}
+
+static void reserve_scratch(struct layout_maker *maker, size_t tasks)
+{
+    if (tasks > maker->scratch_count) {
+        layout_maker_free(maker);
+        maker->scratch_count = tasks;
+        maker->task_cpus = bitmaps_create(tasks);
+        maker->task_gpus = bitmaps_create(tasks);
+    }
+}
+
+struct layout *layout_create(struct layout_maker *maker, const struct node *node,
+                             const struct node_share *share, struct error *error)
 {
     const struct node_capacity *capacity = share->capacity;
     const size_t tasks = share->tasks;
     assert(tasks > 0 && tasks <= capacity->max_tasks);
+    reserve_scratch(maker, tasks);
     struct node_assignment assignment = {
-        .options = options,
+        .options = maker->options,
         .capacity = capacity,
         .node = node,
         .machine = node->machine,
         .task_count = tasks,
         .gpu_quota = share->gpu_quota,
-        .notes = notes,
+        .notes = maker->notes,
+        .sets = maker->sets,
+        .gpu_scratch = maker->task_gpus,
         .step_gpus = bitmap_create(),
         .step_cpus = bitmap_create(),
-        .own_cpus = bitmaps_create(tasks),
+        .own_cpus = maker->task_cpus,
     };
     struct layout *layout = extend(capacity->earlier, tasks);
     layout->cpus_are_cores = capacity->cpus_are_cores;
-    if (!fill_layout(&assignment, part, layout, error)) {
+    if (!fill_layout(&assignment, maker->part, layout, error)) {
         layout_free(layout);
         free(layout);
         layout = NULL;
     }
-    gpu_locality_free(&assignment.locality);
     bitmaps_destroy(assignment.regions, tasks);
-    bitmaps_destroy(assignment.own_gpus, tasks);
-    bitmaps_destroy(assignment.own_cpus, tasks);
     hwloc_bitmap_free(assignment.step_gpus);
     hwloc_bitmap_free(assignment.step_cpus);
     return layout;
@@ -396,11 +422,6 @@ struct layout *layout_create(const struct effective_options *options, const stru
 
 void layout_free(struct layout *layout)
 {
-    for (size_t i = 0; i < layout->task_count; i++) {
-        hwloc_bitmap_free(layout->slots[i].cpus);
-        hwloc_bitmap_free(layout->slots[i].memory_nodes);
-        free(layout->slots[i].gpus);
-    }
     free(layout->slots);
     hwloc_bitmap_free(layout->step_cpus);
     hwloc_bitmap_free(layout->step_gpus);

@@ -4,11 +4,24 @@
 
 #include "placement/nodes/node_select.h"
 
+/* Makes the layouts of one program. The caller sets the first four fields, and zeroes the rest. */
+struct layout_maker {
+    const struct effective_options *options;
+    size_t part;
+    struct slot_sets *sets;
+    struct strings *notes;
+
+    /* A set for each task of a node. The next node uses them again. */
+    size_t scratch_count;
+    hwloc_bitmap_t *task_cpus, *task_gpus;
+};
+
+void layout_maker_free(struct layout_maker *maker);
+
 /* The layout begins with the slots of the step's earlier programs on the node. It is right for
  * every node with the same share; only messages name this one. */
-struct layout *layout_create(const struct effective_options *options, const struct node *node,
-                             const struct node_share *share, size_t part, struct strings *notes,
-                             struct error *error);
+struct layout *layout_create(struct layout_maker *maker, const struct node *node,
+                             const struct node_share *share, struct error *error);
 /* Frees what a layout holds, and leaves it zeroed. */
 void layout_free(struct layout *layout);
 

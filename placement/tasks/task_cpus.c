@@ -49,7 +49,7 @@ static hwloc_bitmap_t *give_gpus_their_cpus(struct cpu_assigner *assigner, size_
 {
     const struct node_assignment *assignment = assigner->assignment;
     const size_t count = bitmap_size(assignment->step_gpus);
-    hwloc_bitmap_t *portions = bitmaps_create(assignment->locality.count);
+    hwloc_bitmap_t *portions = bitmaps_create(assignment->machine->gpu_locality.count);
     struct cpu_assigner trial = *assigner;
     trial.task_count = count;
     trial.size = size;
@@ -59,7 +59,7 @@ static hwloc_bitmap_t *give_gpus_their_cpus(struct cpu_assigner *assigner, size_
     size_t i = 0;
     for (EACH_MEMBER(gpu, assignment->step_gpus)) {
         trial.cpus[i] = portions[gpu];
-        trial.regions[i++] = assignment->locality.cpus[gpu];
+        trial.regions[i++] = assignment->machine->gpu_locality.cpus[gpu];
     }
     assign_cpus(&trial);
     hwloc_bitmap_zero(assigner->supply);
@@ -136,7 +136,7 @@ static void assign_from_supply(struct node_assignment *assignment, size_t cpus_p
         .per_socket = assignment->regions ? 0 : per_socket,
         .regions = assignment->regions,
         .confined = assignment->regions != NULL,
-        .gpu_cpus = assignment->locality.cpus,
+        .gpu_cpus = assignment->machine->gpu_locality.cpus,
     };
     if (options->value[SET_NTASKS_PER_CORE] && !cpus_per_gpu && assigns_threads(&assigner))
         machine_limit_threads(assignment->machine,
@@ -154,7 +154,7 @@ static void assign_from_supply(struct node_assignment *assignment, size_t cpus_p
     assign_to_tasks(&assigner);
     assignment->oversubscribed = assigner.shared;
     assignment->split_cores = assigner.split_cores && assigner.size;
-    bitmaps_destroy(portions, assignment->locality.count);
+    bitmaps_destroy(portions, assignment->machine->gpu_locality.count);
     hwloc_bitmap_free(assigner.supply);
 }
 
@@ -208,8 +208,8 @@ bool choose_cpus(struct node_assignment *assignment, struct error *error)
     size_t cpus_per_gpu = cpus_for_each_gpu(options, capacity, tasks, gpus);
     if (cpus_per_gpu && !check_cpus_per_gpu(assignment, cpus_per_gpu, error))
         return false;
-    if (cpus_per_gpu &&
-        !options->overcommit) /* a default that shrank still has a CPU for each task */
+    /* A default that shrank still has a CPU for each task. */
+    if (cpus_per_gpu && !options->overcommit)
         cpus_per_gpu = MAX(cpus_per_gpu, divide_up(tasks, gpus));
 
     if (options->cpu_method == BIND_LISTED)
@@ -218,12 +218,13 @@ bool choose_cpus(struct node_assignment *assignment, struct error *error)
     else if (!assign_within_socket_limit(assignment, cpus_per_gpu, error))
         return false;
 
+    if (!options->narrowed) {
+        hwloc_bitmap_copy(assignment->step_cpus, capacity->own.usable_cpus);
+        return true;
+    }
     for (size_t task = 0; task < tasks; task++)
         hwloc_bitmap_or(assignment->step_cpus, assignment->step_cpus, assignment->own_cpus[task]);
-    if (options->narrowed)
-        machine_add_siblings(assignment->machine, assignment->step_cpus);
-    else
-        hwloc_bitmap_copy(assignment->step_cpus, capacity->own.usable_cpus);
+    machine_add_siblings(assignment->machine, assignment->step_cpus);
     hwloc_bitmap_and(assignment->step_cpus, assignment->step_cpus, capacity->own.usable_cpus);
     return true;
 }

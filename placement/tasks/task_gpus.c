@@ -20,7 +20,7 @@ static hwloc_const_bitmap_t supply_of(const struct node_assignment *assignment)
 
 static unsigned socket_of_gpu(const struct node_assignment *assignment, int gpu)
 {
-    return cpu_place(&assignment->machine->cpus[assignment->locality.start[gpu]],
+    return cpu_place(&assignment->machine->cpus[assignment->machine->gpu_locality.start[gpu]],
                      assignment->options->socket);
 }
 
@@ -245,7 +245,7 @@ static void bind_in_order(struct node_assignment *assignment, const struct gpu_b
     hwloc_bitmap_t divided = bitmap_create();
     fill(divided, assignment->step_gpus,
          binding->method == BIND_LOCAL_RANK ? SIZE_MAX : division.gpus);
-    unsigned *order = gpu_locality_sort(&assignment->locality, divided);
+    unsigned *order = gpu_locality_sort(&assignment->machine->gpu_locality, divided);
     for (size_t task = 0; task < tasks; task++) {
         const size_t first = first_gpu_of(assignment, binding, division, task);
         size_t end = first + division.each;
@@ -321,7 +321,8 @@ static void match_at(struct node_assignment *assignment, struct gpu_matching *ma
 static void follow_cpus(struct node_assignment *assignment, const struct gpu_binding *binding,
                         size_t wanted)
 {
-    const size_t tasks = assignment->task_count, gpu_count = assignment->locality.count;
+    const size_t tasks = assignment->task_count,
+                 gpu_count = assignment->machine->gpu_locality.count;
     const bool is_closest = binding->method == BIND_CLOSEST;
     struct gpu_matching matching = {
         .candidates = bitmap_copy(supply_of(assignment)),
@@ -339,7 +340,7 @@ static void follow_cpus(struct node_assignment *assignment, const struct gpu_bin
     }
 
     for (EACH_MEMBER(gpu, matching.candidates))
-        machine_find_surroundings(assignment->machine, assignment->locality.cpus[gpu],
+        machine_find_surroundings(assignment->machine, assignment->machine->gpu_locality.cpus[gpu],
                                   &matching.surroundings[(size_t)gpu * DISTANCE_COUNT]);
     for (enum cpu_distance distance = INSIDE; distance < DISTANCE_COUNT; distance++)
         match_at(assignment, &matching, distance, matching.division.each);
@@ -370,9 +371,11 @@ bool choose_gpus(struct node_assignment *assignment, struct error *error)
                      "the step has no GPU on %s to bind to", assignment->node->name);
         return true;
     }
-    gpu_locality_init(&assignment->locality, assignment->machine);
-    if (binding.method != BIND_NONE)
-        assignment->own_gpus = bitmaps_create(assignment->task_count);
+    if (binding.method != BIND_NONE) {
+        assignment->own_gpus = assignment->gpu_scratch;
+        for (size_t task = 0; task < assignment->task_count; task++)
+            hwloc_bitmap_zero(assignment->own_gpus[task]);
+    }
     if (binding.method == BIND_LISTED)
         return bind_listed(assignment, binding.cause, wanted, error);
     if (!pick_step_gpus(assignment, wanted, error))

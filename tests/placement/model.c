@@ -23,12 +23,14 @@ struct machine *model_machine(struct shape shape)
                                                 .package = domain / shape.domains};
         hwloc_bitmap_set(machine->memory_nodes, domain);
     }
+    machine_index_cpus(machine);
     for (unsigned gpu = 0; gpu < domains * shape.gpus; gpu++) {
         hwloc_bitmap_t near = machine_add_gpu(machine, GPU_NVIDIA)->near;
         for (size_t i = 0; i < machine->cpu_count; i++)
             if (machine->cpus[i].numa == domains - 1 - gpu / shape.gpus)
                 hwloc_bitmap_set(near, machine->cpus[i].number);
     }
+    machine_index_gpus(machine);
     return machine;
 }
 
