@@ -28,12 +28,12 @@ struct parameter {
     }
 
 static const struct parameter parameters[] = {
+    TEXT("BcastParameters", bcast_parameters),
     TEXT("ClusterName", cluster_name),
     NUMBER("JobFileAppend", job_file_append, 0),
     NUMBER("KillOnBadExit", kill_on_bad_exit, 0),
     NUMBER("KillWait", kill_wait, 30),
     TEXT("LaunchParameters", launch_parameters),
-    NUMBER("MaxTasksPerNode", max_tasks_per_node, 512),
     TEXT("MpiDefault", mpi_default),
     TEXT("MpiParams", mpi_params),
     TEXT("PMIxEnv", pmix_env),

@@ -12,14 +12,13 @@ struct slurm_config {
     char *cluster_name;
     uint32_t kill_on_bad_exit, kill_wait, wait_time, job_file_append;
     uint32_t slurmd_timeout; /* 0 for never */
-    uint32_t max_tasks_per_node;
     char *srun_prolog, *srun_epilog, *task_prolog, *task_epilog;
     uint32_t propagate_prio_process;
     char *propagate_resource_limits, *propagate_resource_limits_except;
     char *select_type_parameters, *task_plugin, *task_plugin_param;
     char *mpi_default, *mpi_params, *launch_parameters;
     char *srun_port_range, *switch_type, *topology_plugin;
-    char *slurmd_parameters, *proctrack_type;
+    char *slurmd_parameters, *proctrack_type, *bcast_parameters;
     char *pmix_env; /* of mpi.conf */
     /* CpuBind, as an environment whose names are host lists, or partitions. Only the files say. */
     struct strings node_cpu_binds, partition_cpu_binds;

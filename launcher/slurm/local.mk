@@ -6,6 +6,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/agents/starter.c launcher/hub/agents/starter.h \
 	launcher/slurm/agents_step.c launcher/slurm/agents_step.h \
 	launcher/slurm/command.c launcher/slurm/command.h \
+	launcher/slurm/components.c launcher/slurm/components.h \
 	launcher/slurm/config.c launcher/slurm/config.h \
 	launcher/slurm/config_files.c \
 	launcher/slurm/enclosing.c launcher/slurm/enclosing.h \

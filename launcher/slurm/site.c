@@ -166,7 +166,13 @@ struct site_config site_for_placement(const struct slurm_facts *facts)
         .core_default_dist_block = slurm_config_lists(selection, "CR_CORE_DEFAULT_DIST_BLOCK"),
         .pack_nodes = slurm_config_lists(selection, "CR_Pack_Nodes"),
         .one_task_per_core = slurm_config_lists(selection, "CR_ONE_TASK_PER_CORE"),
+        .exclusive_is_not_exact =
+            slurm_config_lists(facts->config.launch_parameters, "srun_exclusive_allocation"),
     };
+    if (slurm_config_lists(facts->config.slurmd_parameters, "l3cache_as_socket"))
+        snprintf(site.socket, sizeof site.socket, "l3");
+    else if (slurm_config_lists(facts->config.slurmd_parameters, "numa_node_as_socket"))
+        snprintf(site.socket, sizeof site.socket, "numa");
     describe_binding(facts, &site);
     return site;
 }

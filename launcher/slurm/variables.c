@@ -200,11 +200,18 @@ static size_t split_component(const char *entry, uint64_t *component, const char
     return (size_t)(found - entry);
 }
 
-/* A plain variable that any component has a form of is the first component's, or a sum. */
+/* A plain variable that any component has a form of is the first component's, or a sum. In a batch
+ * script, so is all else that a job may ask for: SLURM_TRES_PER_TASK has no other form. */
 void slurm_component_environment(const struct strings *environment, size_t component,
                                  struct strings *own)
 {
-    strings_add_all(own, environment->items);
+    const bool describes_another = component > 0 && environment_get(environment, "SLURM_NODELIST");
+    for (size_t i = 0; i < environment->count; i++) {
+        const char *entry = environment->items[i];
+        const bool is_plain = !strstr(entry, "_GROUP_");
+        if (!(describes_another && is_plain && traits_of(entry) & JOB_MAY_SET))
+            strings_add(own, entry);
+    }
     struct strings replacements = {0};
     for (size_t i = 0; i < environment->count; i++) {
         uint64_t number;

@@ -1,9 +1,8 @@
 /* The agents come up in three stages, each of which waits for answers:
  *
- *   ASKING    Slurm says which nodes the job has (launcher/slurm/survey.h). With no job it is
- * skipped. STARTING  The bootstrap runs, and each agent says where it listens (bootstrap.h,
- * starter.h). LINKING   The hub dials the tree, and each agent reports its node (links.h,
- * inventory.h).
+ *   ASKING    Slurm says which nodes the job has, if there is a job (launcher/slurm/survey.h).
+ *   STARTING  The bootstrap runs, and each agent says where it listens (bootstrap.h, starter.h).
+ *   LINKING   The hub dials the tree, and each agent reports its node (links.h, inventory.h).
  *
  * A clock ticks meanwhile. It says what is missing, and ends a wait that is too long. It counts its
  * own ticks, so that the time for which the job is suspended, with the hub in it, is left out. And
@@ -580,6 +579,6 @@ struct traffic agents_traffic(const struct agents *agents)
 
 void agents_apply_site(const struct agents *agents, struct submission *submission)
 {
-    if (agents->facts->has_config)
+    if (agents->survey)
         site_apply(&agents->facts->config, submission);
 }

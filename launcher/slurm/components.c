@@ -1,0 +1,80 @@
+#include "launcher/slurm/components.h"
+
+#include "common/environment.h"
+#include "common/hostlist.h"
+#include "common/limits.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "launcher/slurm/variables.h"
+
+#include <stdlib.h>
+
+static size_t component_of(const struct request *part)
+{
+    uint64_t component = 0;
+    for (size_t i = 0; i < request_setting_count(part); i++) {
+        const struct setting *setting = request_setting(part, i);
+        if (setting->key == SET_HET_GROUP)
+            number_parse(setting->value, MAX_PARTS, &component);
+    }
+    return (size_t)component;
+}
+
+/* A component is a job with a number of its own, but tasks get the first one's. */
+static void enter_component(struct strings *environment, size_t component)
+{
+    struct strings own = {0};
+    slurm_component_environment(environment, component, &own);
+    const char *leader = environment_get(environment, "SLURM_JOB_ID");
+    environment_set(&own, "SLURM_JOB_ID", leader);
+    environment_set(&own, "SLURM_JOBID", leader);
+    strings_free(environment);
+    *environment = own;
+}
+
+/* The programs' values of a variable, with commas between. The caller frees the text. */
+static char *join_values(const struct launch *launch, const char *name)
+{
+    struct buffer list = {0};
+    for (size_t i = 0; i < launch->program_count; i++) {
+        const char *value = environment_get(&launch->programs[i].environment, name);
+        if (value)
+            buffer_printf(&list, "%s%s", list.length > 0 ? "," : "", value);
+    }
+    return buffer_take(&list);
+}
+
+static void list_all_nodes(struct launch *launch)
+{
+    char *lists = join_values(launch, "SLURM_JOB_NODELIST");
+    struct strings names = {0};
+    if (hostlist_expand(&names, lists, MAX_NODES, &(struct error){0}) && names.count > 0) {
+        char *hosts = hostlist_fold(&names);
+        char *count = xasprintf("%zu", names.count);
+        char *cpus = join_values(launch, "SLURM_JOB_CPUS_PER_NODE");
+        for (size_t i = 0; i < launch->program_count; i++) {
+            struct strings *environment = &launch->programs[i].environment;
+            environment_set(environment, "SLURM_JOB_NODELIST", hosts);
+            environment_set(environment, "SLURM_NODELIST", hosts);
+            environment_set(environment, "SLURM_JOB_NUM_NODES", count);
+            environment_set(environment, "SLURM_JOB_CPUS_PER_NODE", cpus);
+        }
+        free(cpus);
+        free(count);
+        free(hosts);
+    }
+    strings_free(&names);
+    free(lists);
+}
+
+void components_set_variables(struct launch *launch, struct request *const parts[])
+{
+    const size_t count = launch->program_count;
+    for (size_t i = 0; i < count; i++)
+        if (slurm_component_count(&launch->programs[i].environment) == 0)
+            return;
+    for (size_t i = 0; i < count; i++)
+        enter_component(&launch->programs[i].environment, component_of(parts[i]));
+    if (count > 1)
+        list_all_nodes(launch);
+}

@@ -1,0 +1,65 @@
+#!/bin/bash
+# Heterogeneous jobs. n1 to n3 are this script's, and n4 and n5 are for its batch jobs.
+. "$(dirname "$0")/lib.sh"
+in_cluster -N 5 --cpus 4 --gpus 2
+in_job -w n1 -n2 -c2 --gres=gpu:2 : -w n2,n3 -n3
+
+claim_lines <<'LINES'
+run -l hostname
+run -l --het-group=1 hostname
+run -l --het-group=0,1 hostname
+run -l --het-group=0,1 -n2 hostname
+run -l echo a : echo b
+run -l --het-group=1 echo a : --het-group=0 echo b
+run -l -n1 : -n2 hostname
+run --het-group=0,1 "$scratch/show" SLURM_{NTASKS,NODEID,STEP_NODELIST,NODELIST,TASKS_PER_NODE}
+run --het-group=0,1 "$scratch/show" SLURM_JOB_{ID,NODELIST,NUM_NODES,CPUS_PER_NODE}
+run --het-group=1 "$scratch/show" SLURM_{NTASKS,NODEID,JOB_NODELIST,JOB_ID} CUDA_VISIBLE_DEVICES
+run -n1 "$scratch/show" SLURM_JOB_NODELIST CUDA_VISIBLE_DEVICES
+run echo a : sh -c 'exit 3'
+run --het-group=2 true || echo refused
+run --het-group=1 true : --het-group=1 true || echo refused
+LINES
+
+claim "one MPI job spans the components"
+body() {
+    build hello hello.c mpicc.openmpi
+    pxrun ../hello : ../hello | wc -l | is 5
+}
+check
+
+claim "a preview has each component's own defaults, also from a saved allocation"
+body() {
+    places() {
+        jq -r '.tasks[] | "\(.node) \(.cpus)"'
+    }
+    pxrun --dry-run=json --save-allocation=saved a : b | places >live
+    is 'n1 0-1' 'n1 2-3' 'n2 0' 'n2 1' 'n3 0' <live
+    pxrun --allocation=saved --dry-run=json a : b | places | diff live -
+}
+check
+
+claim "a task's own pxrun finds the components too"
+body() {
+    pxrun --het-group=1 -N1 -n1 pxrun -n1 hostname | is n1
+}
+check
+
+claim "a batch script runs on its first component, or on each with its own defaults"
+body() {
+    cat >job <<'JOB'
+#!/bin/sh
+#SBATCH -w n4 -n2 -c2
+#SBATCH hetjob
+#SBATCH -w n5 -n1 --gpus-per-task=1
+pxrun echo first
+pxrun echo a : sh -c 'echo b $SLURM_JOB_NODELIST $CUDA_VISIBLE_DEVICES'
+pxrun --het-group=1 printenv SLURM_JOB_NODELIST
+JOB
+    env -i PATH="$PATH" SLURM_CONF="$SLURM_CONF" HWLOC_XMLFILE="$HWLOC_XMLFILE" \
+        PXRUN_CONF=/dev/null XDG_STATE_HOME="$scratch" sbatch -Q -W -o log job
+    sort log | is a a 'b n[4-5] 0' first first n5
+}
+check
+
+finish
