@@ -33,7 +33,6 @@ static const double RELAY_DELAY = 0.3;
 static const double SLURM_RELAY_DELAY = 1.5;
 /* Signals this close together are one event. */
 static const double SAME_EVENT = 1.0;
-static const double READ_TOGETHER = 0.001;
 /* slurmd waits at least this long, whatever KillWait is. */
 static const double SLURM_KILL_MARGIN = 5;
 
@@ -218,25 +217,9 @@ static void take_slurms(struct signals *signals, int number)
         server_set_ending(server, ENDING_ASKED);
 }
 
-/* Slurm sends SIGCONT first, but of two pending signals the kernel gives the agent the lower. */
-static int put_before_sigterm(const struct signals *signals, int number)
-{
-    struct held_signal *held;
-    STAILQ_FOREACH(held, &signals->held, entry)
-    {
-        if (number == SIGCONT && held->from_agent && held->order.number == SIGTERM &&
-            monotonic_seconds() - held->came_at < READ_TOGETHER) {
-            held->order.number = SIGCONT;
-            return SIGTERM;
-        }
-    }
-    return number;
-}
-
 void signals_take_agents(struct signals *signals, int number)
 {
     take_slurms(signals, number);
-    number = put_before_sigterm(signals, number);
     hold(signals, (struct signal_order){.number = number}, true, AGENT_DELAY);
 }
 
