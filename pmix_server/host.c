@@ -91,13 +91,6 @@ void host_note_slurm_variables(struct host *host, const struct strings *given)
     }
 }
 
-void host_note_slurm_changes(struct host *host, const struct strings *given,
-                             const uint64_t given_limits[RLIM_NLIMITS])
-{
-    (void)given_limits;
-    host_note_slurm_variables(host, given);
-}
-
 uint16_t host_claim_node_rank(const struct host *host)
 {
     const pid_t self = getpid();

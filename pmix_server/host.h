@@ -42,8 +42,6 @@ bool host_find_devices(struct host *host, struct error *error);
 
 /* Notes what Slurm and its plugins have added to the environment that srun was `given`. */
 void host_note_slurm_variables(struct host *host, const struct strings *given);
-void host_note_slurm_changes(struct host *host, const struct strings *given,
-                             const uint64_t given_limits[RLIM_NLIMITS]);
 
 /* PMIX_NODE_RANK: the lowest number that no other rank on this node has, of whatever step. It is
  * the calling process's until that ends. */

@@ -60,6 +60,14 @@ static const char *const of_the_bootstrap[] = {
     "SLURM_EXPORT_ENV",
     "SLURM_SCRIPT_CONTEXT",
     "SLURM_EXTERNAL_LAUNCHER",
+    "SLURM_OOM_KILL_STEP",
+    "SLURM_JOB_CPUS_PER_NODE_HET_*",
+    "SLURM_NETWORK",
+    "SLURM_NO_KILL",
+    "SLURM_KILL_BAD_EXIT",
+    "SLURM_WAIT",
+    "SLURM_PROPAGATE",
+    "SLURM_PRIO_PROCESS",
     "PWD",
     NULL,
 };
@@ -74,7 +82,7 @@ static void set_from_buffer(struct variables *environment, const char *name, str
 static bool gives_way(const char *entry)
 {
     return starts_with(entry, "SLURM_JOB_") || starts_with(entry, "SLURM_SUBMIT_") ||
-           strcmp(entry, "TMPDIR=/tmp") == 0;
+           starts_with(entry, "SLURM_NODELIST=") || strcmp(entry, "TMPDIR=/tmp") == 0;
 }
 
 static void add_node_variables(const struct server *server, struct variables *environment)

@@ -105,10 +105,10 @@ body() {
 }
 check
 
-claim "tasks inherit no descriptor but their three, and that of PMI"
+claim "tasks inherit no descriptor but their three"
 body() {
     one_task --mpi=none ls /proc/self/fd 7</dev/null | is 0 1 2 3
-    one_task bash -c 'exec {PMI_FD}<&-; exec ls /proc/self/fd' 7</dev/null | is 0 1 2 3
+    one_task bash -c 'exec ls /proc/self/fd' 7</dev/null | is 0 1 2 3
 }
 check
 

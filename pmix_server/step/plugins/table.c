@@ -5,6 +5,7 @@ extern const struct plugin gpu_plugin;
 extern const struct plugin nic_plugin;
 extern const struct plugin pmix_plugin;
 extern const struct plugin pmi_plugin;
+extern const struct plugin pals_plugin;
 extern const struct plugin mpi_plugin;
 extern const struct plugin torch_plugin;
 extern const struct plugin verbose_plugin;
@@ -20,7 +21,8 @@ const struct plugin *const plugins[] = {
     &nic_plugin,          /* --accel-bind=n */
     &pmix_plugin,         /* for Open MPI */
     &pmi_plugin,          /* for MPICH and its relatives */
-    &mpi_plugin,          /* what those two share; after them, to report what they heard last */
+    &pals_plugin,         /* for Cray MPICH */
+    &mpi_plugin,          /* what those share; after them, to report what they heard last */
     &torch_plugin,        /* --torch */
     &verbose_plugin,      /* --cpu-bind=verbose and the like */
     &wrap_plugin,         /* --wrap */
