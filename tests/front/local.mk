@@ -1,1 +1,1 @@
-# The name srun, login nodes and packages.
+test_scripts += tests/front/login.t tests/front/srun_name.t
