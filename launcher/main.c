@@ -1,22 +1,45 @@
-/* pxrun: a command, or one of the processes that a command starts. */
-#include "launcher/front/actions.h"
-#include "launcher/hub/hub.h"
-#include "launcher/slurm/new_job.h"
-#include "launcher/slurm/relay.h"
+/* The command that people type. Loading libraries would be a third of a small step's time, so this
+ * program holds only what running a step in the present job takes. For anything else it becomes
+ * pxrun-full, before it has read any file that could be a pipe. */
+#include "launcher/client/run.h"
+#include "launcher/front/front.h"
+#include "launcher/front/own_programs.h"
+#include "launcher/front/srun_name.h"
+#include "launcher/slurm/config.h"
+#include "launcher/slurm/user_jobs.h"
 
-#include <sodium.h>
-#include <string.h>
+#include <stdlib.h>
+#include <unistd.h>
 
+static int become_full_program(char *const argv[])
+{
+    struct error error;
+    char *path = own_program_find(FULL_PROGRAM_NAME, &error);
+    if (path) {
+        execv(path, argv);
+        fail_errno(&error, "cannot run %s", path);
+    }
+    free(path);
+    return front_fail(&error);
+}
+
+static int run_plain_step(const struct options *options)
+{
+    return front_in_job(options, run_step);
+}
+
+static bool is_enough_for(char *const argv[])
+{
+    const struct options_glance line = options_glance(argv + 1);
+    if (line.is_question || (srun_name_applies(argv) && !srun_name_may_run()))
+        return true;
+    return line.is_plain_step && (user_job_surrounds_process() || !slurm_is_configured());
+}
+
+/* It encrypts nothing, so it spares itself sodium_init(), which picks the fastest ciphers. */
 int main(int argc, char *argv[])
 {
-    if (sodium_init() < 0)
-        return front_fail(
-            &(struct error){.status = STATUS_FAILED, .text = "cannot start libsodium"});
-    if (argc == 1 && strcmp(argv[0], HUB_PROGRAM_NAME) == 0)
-        return hub_main();
-    if (argc == 2 && strcmp(argv[1], NEW_JOB_HOLDER_WORD) == 0)
-        return new_job_hold();
-    if (argc > 1 && strcmp(argv[1], RELAY_WORD) == 0)
-        return relay_serve(argv + 2);
-    return front_main(argc, argv, act_on_anything);
+    if (argc > 1 && is_enough_for(argv))
+        return front_main(argc, argv, run_plain_step);
+    return become_full_program(argv);
 }

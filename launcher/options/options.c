@@ -214,6 +214,7 @@ struct options_glance options_glance(char *const words[])
     const struct choices *choices = &arguments.choices;
     struct options_glance glance = {
         .has_own_option = find_own_option(choices) != NULL,
+        .is_question = help_find_question(choices) != NULL,
         .is_plain_step = !choices_find(choices, "test-only") && !choices_find(choices, "jobid"),
     };
     for (size_t i = 0; i < choices->count; i++) {

@@ -130,6 +130,7 @@ struct options {
 /* What the words of a line show before anything else is read. */
 struct options_glance {
     bool has_own_option; /* one that srun lacks, other than --fallback */
+    bool is_question;    /* --help and the like */
     bool is_plain_step;  /* it asks to run one step in the present job, if it is well formed */
 };
 struct options_glance options_glance(char *const words[]);

@@ -124,10 +124,15 @@ bool user_jobs_list_running(struct strings *ids, struct error *error)
     return good;
 }
 
+bool user_job_surrounds_process(void)
+{
+    return slurm_job_id() && (getenv("SLURM_JOB_NODELIST") || getenv("SLURM_HET_SIZE"));
+}
+
 bool user_job_is_only_named(void)
 {
-    return slurm_job_id() && !job_outer_agent() && !getenv("SLURM_JOB_NODELIST") &&
-           !getenv("SLURM_HET_SIZE") && slurm_is_configured();
+    return slurm_job_id() && !user_job_surrounds_process() && !job_outer_agent() &&
+           slurm_is_configured();
 }
 
 static bool describes_job(const char *name)

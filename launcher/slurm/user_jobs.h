@@ -17,7 +17,9 @@ bool user_job_find(const char *id, struct user_job *job, struct error *error);
 /* Appends the numbers of the running jobs; for a heterogeneous one, its first component's. */
 bool user_jobs_list_running(struct strings *ids, struct error *error);
 
-/* Whether this process has a job's number, but not the variables that salloc and sbatch set. */
+/* Whether this process has the variables that salloc and sbatch set. */
+bool user_job_surrounds_process(void);
+/* Whether this process has a job's number, and no more. */
 bool user_job_is_only_named(void);
 /* Makes this the process's job, and removes the variables of any that it was in. */
 void user_job_enter(const char *id);
