@@ -113,7 +113,7 @@ body() {
     export PXRUN_BOOTSTRAP=local
     echo '{"results": [1, 2]}' >foreign
     sed 's/"pxrun":1/"pxrun":2/' "$version_1" >later
-    cp "$(command -v true)" binary
+    cp "$BASH" binary
     sums=$(cksum foreign later binary)
     for log in foreign:"no record of pxrun's" later:"format 2.*later" binary:"no record of pxrun's"; do
         exits 1 pxrun --steps=all --log="${log%%:*}"
