@@ -15,6 +15,7 @@
 #include "launcher/hub/services/publish.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
+#include "launcher/slurm/components.h"
 #include "placement/model/allocation_json.h"
 
 #include <assert.h>
@@ -235,6 +236,7 @@ static void apply_site_defaults(struct command *command)
     agents_apply_site(command->hub->agents, submission);
     step->launch = submission->launch;
     submission->launch = (struct launch){0};
+    components_set_variables(&step->launch, step->ticket.parts);
 
     struct policy *policy = &submission->policy;
     policy->kill_wait = given_or(policy->kill_wait, DEFAULT_KILL_WAIT);
