@@ -106,19 +106,3 @@ bool spans_overlap(const struct spans *a, const struct spans *b)
     }
     return false;
 }
-
-bool spans_include(const struct spans *set, const struct spans *subset)
-{
-    for (size_t i = 0; i < subset->count; i++) {
-        const size_t found = find_from(set, subset->items[i].last);
-        if (found == set->count || set->items[found].first > subset->items[i].first)
-            return false;
-    }
-    return true;
-}
-
-bool spans_lie_within(const struct spans *set, uint32_t first, uint32_t last)
-{
-    return set->count == 0 ||
-           (set->items[0].first >= first && set->items[set->count - 1].last <= last);
-}

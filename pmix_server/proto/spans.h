@@ -23,7 +23,5 @@ void spans_remove(struct spans *set, uint32_t first, uint32_t last);
 void spans_free(struct spans *set);
 
 bool spans_overlap(const struct spans *a, const struct spans *b);
-bool spans_include(const struct spans *set, const struct spans *subset);
-bool spans_lie_within(const struct spans *set, uint32_t first, uint32_t last);
 
 #endif

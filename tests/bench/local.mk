@@ -1,6 +1,7 @@
-EXTRA_DIST += tests/bench/launchers.py tests/bench/run
+EXTRA_DIST += tests/bench/launchers.py tests/bench/lists.py tests/bench/measure.py \
+	tests/bench/rows.py tests/bench/run tests/bench/scale.py
 
-# `make bench BENCH_PARTS=small` runs one part.
+# `make bench BENCH_ROWS='warm each-*'` runs only those.
 .PHONY: bench
 bench: all
-	$(top_srcdir)/tests/bench/run . $(BENCH_PARTS)
+	set -f; $(top_srcdir)/tests/bench/run . $(BENCH_ROWS)

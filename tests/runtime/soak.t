@@ -1,19 +1,21 @@
 #!/bin/bash
-# Many mixed steps with random kills. SOAK_STEPS=10000 makes it the long one; SOAK_SEED varies it.
-. "$(dirname "$0")/lib.sh"
-needs cc pkg-config ss python3
-in_cluster -N 2 --cpus 4 --gpus 2
-in_job -N2 --exclusive --gpus=4
-build_pmix_cases
+# Many mixed steps under random faults; see programs/soak.py. `make soak` is the long one.
+. "$(dirname "$0")/../net/lib.sh"
+needs cc pkg-config nft ss python3
+in_cluster -N 3 --cpus 4 --gpus 2
+in_job -N3 --exclusive --gpus=6
+build_fences
+programs=$source_dir/tests/net/programs build soak_task soak_task.c cc
 steps=${SOAK_STEPS:-400}
 
-claim_timeout=$((120 + steps / 5)) claim "$steps steps end with no hang, no leak and nothing claimed"
+# n1 is a leaf, and n2 the parent of n3.
+export PXRUN_TREE_WIDTH=2 PXRUN_LINGER=600 PXRUN_NODE_TIMEOUT=15
+
+claim_timeout=$((600 + steps)) claim "$steps steps: no false success, lost work, hang, leak or survivor"
 body() {
-    pxrun --linger=600 true
-    DAEMONS="$(hub_pid) $(agent_pid n1) $(agent_pid n2)" \
-        python3 "$programs/soak.py" "$steps" "${SOAK_SEED:-1}" "$scratch/pmix"
-    no_files_are_left
-    exits 1 pgrep -P "$(agent_pid n1),$(agent_pid n2)"
+    python3 "$programs/soak.py" "$steps" "${SOAK_SEED:-1}" "$scratch" | tee -a "${SOAK_LOG:-/dev/null}"
+    pxrun --stop
+    eventually no_files_are_left
 }
 check
 
