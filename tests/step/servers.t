@@ -5,7 +5,7 @@ in_cluster -N 1 --cpus 4
 in_job -N1 --exclusive
 
 server_of_next_step() {
-    pxrun -n1 "$@" sh -c 'echo $PPID'
+    pxrun -n1 sh -c 'echo $PPID'
 }
 
 claim "a step's directory, limits, umask, TMPDIR and variables are its own, not the first one's"
