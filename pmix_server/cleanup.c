@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
+#include <hwloc.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -22,9 +23,25 @@ struct spared {
     const void *context;
 };
 
+static hwloc_bitmap_t adopted; /* pids; NULL until there is one */
+
+void descendants_adopt(pid_t parent)
+{
+    if (!adopted)
+        adopted = must(hwloc_bitmap_alloc());
+    hwloc_bitmap_set(adopted, (unsigned)parent);
+}
+
+void descendants_disown(pid_t parent)
+{
+    hwloc_bitmap_clr(adopted, (unsigned)parent);
+}
+
 static bool is_doomed_child(const void *context, const struct process_entry *entry)
 {
     const struct spared *spared = context;
+    if (adopted && hwloc_bitmap_isset(adopted, (unsigned)entry->parent))
+        return true;
     return entry->parent == getpid() &&
            !(spared->is_spared && spared->is_spared(spared->context, entry->pid));
 }

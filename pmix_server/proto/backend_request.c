@@ -20,6 +20,6 @@ const struct schema backend_request_schema = {SCHEMA(backend_request)};
 static const struct field helper_setup_fields[] = {
     {FIELD(helper_setup, name)},
     {FIELD(helper_setup, relay_signals)},
-    {FIELD(helper_setup, unexported)},
+    {FIELD(helper_setup, environment)},
 };
 const struct schema helper_setup_schema = {SCHEMA(helper_setup)};

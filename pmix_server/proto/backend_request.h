@@ -29,9 +29,9 @@ struct backend_request {
 
 /* For the step servers, if srun starts a helper for each task. */
 struct helper_setup {
-    char *name;                /* of their socket and folder; NULL if there are no helpers */
-    bool relay_signals;        /* Slurm signals a helper alone, and not what descends from it */
-    struct strings unexported; /* as above */
+    char *name;                 /* of their socket and folder; NULL if there are no helpers */
+    bool relay_signals;         /* Slurm signals a helper alone, and not what descends from it */
+    struct strings environment; /* srun's, so that the changes to a helper's can be told */
 };
 
 extern const struct schema backend_request_schema, helper_setup_schema;

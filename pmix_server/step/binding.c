@@ -2,13 +2,7 @@
 
 #include "common/memory.h"
 
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* Of set_mempolicy(2). The last came with Linux 5.15, so many systems' headers lack it. */
-enum { POLICY_PREFERRED = 1, POLICY_BIND = 2, POLICY_PREFERRED_MANY = 5 };
 
 static struct kernel_mask mask_of(hwloc_const_bitmap_t set)
 {
@@ -25,8 +19,8 @@ void binding_of_task(const struct task *task, struct binding *binding)
     if (!hwloc_topology_is_thissystem(task->server->host->topology))
         return;
     binding->cpus = mask_of(task->slot->cpus);
-    binding->memory_policy = task->slot->memory_policy;
-    if (binding->memory_policy != MEMORY_DEFAULT)
+    binding->memory_is_preferred = task->slot->memory_policy == MEMORY_PREFER;
+    if (task->slot->memory_policy != MEMORY_DEFAULT)
         binding->memory_nodes = mask_of(task->slot->memory_nodes);
 }
 
@@ -34,31 +28,6 @@ void binding_free(struct binding *binding)
 {
     free(binding->cpus.words);
     free(binding->memory_nodes.words);
-}
-
-bool binding_apply_cpus(const struct binding *binding)
-{
-    const struct kernel_mask *mask = &binding->cpus;
-    return mask->word_count == 0 ||
-           syscall(SYS_sched_setaffinity, 0, mask->word_count * sizeof *mask->words, mask->words) ==
-               0;
-}
-
-static bool set_policy(int policy, const struct kernel_mask *mask)
-{
-    /* The kernel reads one bit fewer than it is told. */
-    const size_t bits = mask->word_count * sizeof *mask->words * CHAR_BIT + 1;
-    return syscall(SYS_set_mempolicy, policy, mask->words, bits) == 0;
-}
-
-bool binding_apply_memory(const struct binding *binding)
-{
-    const struct kernel_mask *mask = &binding->memory_nodes;
-    if (binding->memory_policy == MEMORY_DEFAULT)
-        return true;
-    if (binding->memory_policy == MEMORY_BIND)
-        return set_policy(POLICY_BIND, mask);
-    return set_policy(POLICY_PREFERRED_MANY, mask) || set_policy(POLICY_PREFERRED, mask);
 }
 
 char *binding_list(hwloc_const_bitmap_t set)

@@ -41,7 +41,7 @@ struct children {
     struct input *input;
     struct strays *strays;
     struct variables *of_parts; /* the tasks' environments share these strings */
-    struct child *list; /* by local rank */
+    struct child *list;         /* by local rank */
     size_t count;
     size_t unfinished; /* tasks that were started and are not TASK_ENDED */
     size_t started;    /* tasks that have reached their program */
@@ -85,7 +85,8 @@ void children_destroy(struct children *children)
         exec_plan_free(&children->list[i].plan);
         free(children->list[i].start_failure);
     }
-    for (size_t part = 0; children->of_parts && part < children->server->launch.program_count; part++)
+    for (size_t part = 0; children->of_parts && part < children->server->launch.program_count;
+         part++)
         variables_free(&children->of_parts[part]);
     free(children->of_parts);
     free(children->list);
@@ -161,7 +162,12 @@ static void run_scripts(struct child *child, enum script_kind kind)
 static bool plan_task(struct child *child, const struct variables *shared, struct error *error)
 {
     struct task *task = child->task;
-    variables_copy(&task->environment, shared);
+    if (task->helper) {
+        environment_of_part(task->server, task->slot->part, task, &task->environment);
+        hooks_step_environment(task->server, &task->environment);
+    } else {
+        variables_copy(&task->environment, shared);
+    }
     environment_of_task(task, &task->environment);
     hooks_task_environment(task, &task->environment);
     task_command(task, &child->plan.argv);
@@ -197,7 +203,7 @@ bool children_start(struct children *children, struct error *error)
     struct variables *shared = xcalloc(server->launch.program_count, sizeof *shared);
     children->of_parts = shared;
     for (size_t part = 0; part < server->launch.program_count; part++) {
-        environment_of_part(server, part, &shared[part]);
+        environment_of_part(server, part, NULL, &shared[part]);
         hooks_step_environment(server, &shared[part]);
         if (!scripts_exist(server, SCRIPT_PROLOG))
             environment_provide_tmpdir(server, &shared[part]);
@@ -312,6 +318,13 @@ static void take_stray(const struct children *children, pid_t session, const str
             hooks_stray_ended(children->list[i].task, usage);
 }
 
+void children_take_reaped(struct children *children, pid_t pid, pid_t session, int wait_status,
+                          const struct rusage *usage)
+{
+    if (!take_status(children, pid, wait_status, usage))
+        take_stray(children, session, usage);
+}
+
 void children_reap(struct children *children)
 {
     for (;;) {
@@ -323,9 +336,8 @@ void children_reap(struct children *children)
         const pid_t session = getsid(ended.si_pid);
         int wait_status;
         struct rusage usage;
-        if (wait4(ended.si_pid, &wait_status, WNOHANG, &usage) > 0 &&
-            !take_status(children, ended.si_pid, wait_status, &usage))
-            take_stray(children, session, &usage);
+        if (wait4(ended.si_pid, &wait_status, WNOHANG, &usage) > 0)
+            children_take_reaped(children, ended.si_pid, session, wait_status, &usage);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "common/filename.h"
 #include "common/memory.h"
 #include "pmix_server/step/exec.h"
+#include "pmix_server/step/helper_variables.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,13 +104,16 @@ static void add_node_variables(const struct server *server, struct variables *en
 }
 
 static void inherit(const struct server *server, const struct program *program,
-                    struct variables *environment)
+                    const struct task *helped, struct variables *environment)
 {
     variables_start(environment, &program->environment);
     for (size_t i = 0; i < program->environment.count; i++)
         if (entry_matches(program->environment.items[i], of_another_step))
             variable_set(environment, program->environment.items[i], NULL);
-    add_node_variables(server, environment);
+    if (helped)
+        helper_variables_apply(helped, environment);
+    else
+        add_node_variables(server, environment);
     for (size_t i = 0; i < program->option_variables.count; i++) {
         const char *entry = program->option_variables.items[i];
         variable_set(environment, entry, strchr(entry, '=') + 1);
@@ -171,8 +175,11 @@ static void set_task_size(unsigned cpus, const struct program *program,
 static void describe_step(const struct server *server, size_t part, struct variables *environment)
 {
     const struct step_info *info = &server->info;
-    variable_set_number(environment, "SLURM_STEP_ID", info->number);
-    variable_set_number(environment, "SLURM_STEPID", info->number);
+    /* A step that Slurm knows keeps the number by which it does. */
+    if (!server->launch.helpers.name) {
+        variable_set_number(environment, "SLURM_STEP_ID", info->number);
+        variable_set_number(environment, "SLURM_STEPID", info->number);
+    }
     variable_set(environment, "SLURM_STEP_NODELIST", info->node_list);
     variable_set_number(environment, "SLURM_STEP_NUM_NODES", info->map.node_count);
     variable_set_number(environment, "SLURM_STEP_NUM_TASKS", info->map.task_count);
@@ -262,9 +269,10 @@ void environment_provide_tmpdir(struct server *server, struct variables *environ
     variable_set(environment, "TMPDIR", FALLBACK_DIRECTORY);
 }
 
-void environment_of_part(const struct server *server, size_t part, struct variables *environment)
+void environment_of_part(const struct server *server, size_t part, const struct task *helped,
+                         struct variables *environment)
 {
-    inherit(server, &server->launch.programs[part], environment);
+    inherit(server, &server->launch.programs[part], helped, environment);
     describe_step(server, part, environment);
     describe_node(server, environment);
 }

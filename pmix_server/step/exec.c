@@ -1,67 +1,41 @@
-/* The child between fork and exec makes system calls and nothing else: it takes no lock and
- * allocates nothing. So it is safe beside libpmix's threads, and can be a vfork, which takes half
- * the time. It reports a failure as two numbers in memory that it shares with the server, and
- * the server finds the words.
+/* The server's side of starting a process; forked.c is the other. That reports a failure as two
+ * numbers in memory that it shares with the server, and the server finds the words.
  *
- * A task with a prolog must exist before the prolog runs, which is told its pid, but can exec
- * only afterwards, with the variables that the prolog exported. Such a child is a real fork. It
- * pauses on a socket, and finds its last environment in a shared mapping, at the same address as
- * the server wrote it to. */
+ * Most processes are a vfork, which takes half the time of a fork and needs nothing copied. Two
+ * kinds share a mapping with the server instead:
+ *
+ *  - A task with a prolog must exist before the prolog runs, which is told its pid, but can exec
+ *    only afterwards, with the variables that the prolog exported. It pauses on a socket, and then
+ *    finds its environment in the mapping.
+ *  - Where srun carries out the plan, the task's helper forks, and finds the whole setup there. */
 #include "pmix_server/step/exec.h"
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/step/helper.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* More than exec takes. Only the pages that are used cost anything. */
-enum { ENVIRONMENT_ROOM = 8 << 20 };
+enum { MAPPING_SIZE = 16 << 20 };
 
-static const char DEFAULT_PATH[] = "/bin:/usr/bin";
 static const char ROOM_FOR_PID[] = "2147483647";
-
-enum failure {
-    FAILED_NOT,
-    FAILED_ORPHANED,
-    FAILED_DIRECTORY,
-    FAILED_DESCRIPTORS,
-    FAILED_CPUS,
-    FAILED_MEMORY,
-    FAILED_HOLD,
-    FAILED_EXEC,
-    FAILED_INTERPRETER,
-};
-
-/* What both sides may write. */
-struct shared {
-    enum failure failure;
-    int cause; /* errno */
-    char **environment;
-    const char *path;
-};
 
 struct exec {
     const struct exec_plan *plan;
-    pid_t parent, pid;
-    char **argv;    /* with room for one more word before the first */
-    char *pid_text; /* the value of SLURM_TASK_PID, if this is the task's own process */
-    struct rlimit limits[RLIM_NLIMITS];
-    bool limit_differs[RLIM_NLIMITS];
-    int server_end, child_end; /* of the socket of a paused child, or -1 */
-    struct shared *shared;     /* `own`, or the start of a paused child's mapping */
-    struct shared own;
+    pid_t pid;
+    struct forked_setup setup;
+    int server_end;               /* of the socket of a paused process, or -1 */
+    struct forked_shared *shared; /* `own`, or the start of the mapping */
+    struct forked_shared own;
+    size_t mapping_used; /* beyond MAPPING_SIZE once something did not fit */
 };
 
 void exec_plan_init(struct exec_plan *plan, struct task *task)
@@ -159,152 +133,6 @@ bool exec_check(struct server *server, struct error *error)
     return true;
 }
 
-/* In the child. */
-
-static void write_number(char *text, pid_t number)
-{
-    size_t length = 0;
-    for (pid_t rest = number; rest > 0; rest /= 10)
-        length++;
-    text[length] = '\0';
-    for (; length > 0; number /= 10)
-        text[--length] = (char)('0' + number % 10);
-}
-
-static bool take_descriptors(const struct exec_plan *plan)
-{
-    for (int fd = 0; fd < 3; fd++) {
-        int source = plan->standard[fd];
-        if (source < 0)
-            source = open("/dev/null", O_RDWR | O_CLOEXEC);
-        if (dup2(source, fd) < 0)
-            return false;
-    }
-    if (plan->task->server->launch.pty && plan->standard[STDIN_FILENO] >= 0)
-        ioctl(STDIN_FILENO, TIOCSCTTY, 0);
-    for (int i = 0; i < (int)LENGTH_OF(plan->passed); i++)
-        if (plan->passed[i] >= 0 && dup2(plan->passed[i], FIRST_PASSED_FD + i) < 0)
-            return false;
-    return true;
-}
-
-/* The server ignores no signal, unless libpmix has made it ignore SIGPIPE. */
-static void unblock_signals(void)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    signal(SIGPIPE, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
-static enum failure set_up(const struct exec *exec)
-{
-    const struct exec_plan *plan = exec->plan;
-    setsid();
-    /* In case the step server and the agent are killed together. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != exec->parent)
-        return FAILED_ORPHANED;
-    /* For --backtrace, where Yama lets only ancestors trace. */
-    prctl(PR_SET_PTRACER, exec->parent);
-    if (exec->pid_text)
-        write_number(exec->pid_text, getpid());
-    umask(plan->task->server->launch.umask);
-    if (chdir(task_program(plan->task)->directory) < 0 && chdir(FALLBACK_DIRECTORY) < 0)
-        return FAILED_DIRECTORY;
-    if (!take_descriptors(plan))
-        return FAILED_DESCRIPTORS;
-    if (!binding_apply_cpus(&plan->binding))
-        return FAILED_CPUS;
-    if (!binding_apply_memory(&plan->binding))
-        return FAILED_MEMORY;
-    for (int i = 0; i < RLIM_NLIMITS; i++)
-        if (exec->limit_differs[i])
-            setrlimit(i, &exec->limits[i]);
-    /* This fails where the caller is less nice than the agent. */
-    if (plan->task->server->launch.site.propagate_nice)
-        setpriority(PRIO_PROCESS, 0, plan->task->server->launch.nice);
-    unblock_signals();
-    return FAILED_NOT;
-}
-
-/* As execvp does, this gives a file that is no program to the shell. */
-static enum failure try_file(const struct exec *exec, char *file)
-{
-    char **argv = exec->argv + 1;
-    execve(file, argv, exec->shared->environment);
-    if (errno == ENOEXEC) {
-        argv[-1] = "/bin/sh";
-        argv[0] = file;
-        execve(argv[-1], argv - 1, exec->shared->environment);
-        errno = ENOEXEC;
-    }
-    const int cause = errno;
-    const bool lacks_interpreter = cause == ENOENT && access(file, X_OK) == 0;
-    errno = cause;
-    return lacks_interpreter ? FAILED_INTERPRETER : FAILED_EXEC;
-}
-
-static bool is_missing(int cause)
-{
-    return cause == ENOENT || cause == ENOTDIR;
-}
-
-/* As under srun, a program that is not in PATH may be in the working directory. */
-static enum failure search_and_exec(const struct exec *exec)
-{
-    char *name = exec->argv[1];
-    if (!*name || strchr(name, '/'))
-        return try_file(exec, name);
-    enum failure failure = FAILED_EXEC;
-    int cause = ENOENT;
-    const char *folder = exec->shared->path;
-    for (bool is_last = false; !is_last;) {
-        is_last = !*folder;
-        const size_t length = strcspn(folder, ":");
-        char file[PATH_MAX];
-        if (length + strlen(name) + sizeof "./" <= sizeof file) {
-            char *end = length ? mempcpy(file, folder, length) : stpcpy(file, ".");
-            stpcpy(stpcpy(end, "/"), name);
-            if (try_file(exec, file) == FAILED_INTERPRETER)
-                failure = FAILED_INTERPRETER;
-            else if (errno == EACCES)
-                cause = EACCES;
-            else if (!is_missing(errno) && errno != ESTALE && errno != ELOOP)
-                return FAILED_EXEC;
-        }
-        folder += length + (folder[length] == ':');
-    }
-    errno = cause;
-    return failure;
-}
-
-static enum exit_status status_of(const struct shared *shared)
-{
-    if (shared->failure < FAILED_EXEC)
-        return STATUS_FAILED;
-    return is_missing(shared->cause) ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-}
-
-static _Noreturn void run_child(const struct exec *exec)
-{
-    enum failure failure = set_up(exec);
-    if (!failure && exec->child_end >= 0) {
-        bool may_go = false;
-        if (read(exec->child_end, &may_go, sizeof may_go) < 0 || !may_go)
-            _exit(STATUS_FAILED);
-    }
-    if (!failure && exec->plan->hold && ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0)
-        failure = FAILED_HOLD;
-    if (!failure)
-        failure = search_and_exec(exec);
-    exec->shared->cause = errno;
-    exec->shared->failure = failure;
-    _exit((int)status_of(exec->shared));
-}
-
-/* In the server. */
-
 static void choose_limits(struct exec *exec, const struct server *server)
 {
     const struct launch *launch = &server->launch;
@@ -312,33 +140,37 @@ static void choose_limits(struct exec *exec, const struct server *server)
         uint64_t wanted = server->host->limits[i];
         if (launch->limits[i].propagated)
             wanted = launch->limits[i].soft;
-        struct rlimit *limit = &exec->limits[i];
+        struct rlimit *limit = &exec->setup.limits[i];
         *limit = server->host->own_limits[i];
         wanted = MIN(wanted, limit->rlim_max);
-        exec->limit_differs[i] = wanted != limit->rlim_cur;
+        exec->setup.sets_limit[i] = wanted != limit->rlim_cur;
         limit->rlim_cur = wanted;
     }
 }
 
-static const char *path_of(const struct task *task)
-{
-    const char *path = variable_value(&task->environment, "PATH");
-    return path ? path : DEFAULT_PATH;
-}
-
 static struct exec *exec_create(const struct exec_plan *plan)
 {
-    struct task *task = plan->task;
+    const struct task *task = plan->task;
+    const struct launch *launch = &task->server->launch;
     struct exec *exec = xcalloc(1, sizeof *exec);
-    *exec = (struct exec){
-        .plan = plan, .parent = getpid(), .server_end = -1, .child_end = -1, .shared = &exec->own};
-    exec->argv = xcalloc(plan->argv.count + 2, sizeof *exec->argv);
-    memcpy(exec->argv + 1, plan->argv.items, plan->argv.count * sizeof *exec->argv);
-    if (task->state == TASK_NEW) {
-        variable_set(&task->environment, "SLURM_TASK_PID", ROOM_FOR_PID);
-        exec->pid_text = (char *)variable_value(&task->environment, "SLURM_TASK_PID");
-    }
+    *exec = (struct exec){.plan = plan, .server_end = -1, .shared = &exec->own};
+    exec->own.address = (char *)&exec->own;
+
+    struct forked_setup *setup = &exec->setup;
+    setup->parent = setup->server = getpid();
+    memcpy(setup->fds, plan->standard, sizeof plan->standard);
+    memcpy(setup->fds + FORKED_FIRST_PASSED, plan->passed, sizeof plan->passed);
+    setup->fds[FORKED_PAUSE] = -1;
+    setup->takes_terminal = launch->pty && plan->standard[STDIN_FILENO] >= 0;
+    setup->directory = task_program(task)->directory;
+    setup->umask = launch->umask;
+    setup->binding = plan->binding;
     choose_limits(exec, task->server);
+    setup->sets_nice = launch->site.propagate_nice;
+    setup->nice = launch->nice;
+    setup->hold = plan->hold;
+    setup->argv = (char **)xcalloc(plan->argv.count + 2, sizeof *setup->argv) + 1;
+    memcpy(setup->argv, plan->argv.items, plan->argv.count * sizeof *setup->argv);
     return exec;
 }
 
@@ -348,89 +180,166 @@ void exec_destroy(struct exec *exec)
         return;
     const int cause = errno;
     if (exec->shared != &exec->own)
-        munmap(exec->shared, ENVIRONMENT_ROOM);
+        munmap(exec->shared, MAPPING_SIZE);
     close_once(&exec->server_end);
-    close_once(&exec->child_end);
-    free(exec->argv);
+    close_once(&exec->setup.fds[FORKED_PAUSE]);
+    free(exec->setup.argv - 1);
     free(exec);
     errno = cause;
 }
 
-struct exec *exec_start(const struct exec_plan *plan)
+/* `file` is -1 unless another process must map it too. */
+static bool make_mapping(struct exec *exec, int file)
 {
-    struct exec *exec = exec_create(plan);
-    exec->own.environment = variables_finish(&plan->task->environment);
-    exec->own.path = path_of(plan->task);
+    if (file >= 0 && ftruncate(file, MAPPING_SIZE) < 0)
+        return false;
+    const int flags = MAP_SHARED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0);
+    void *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE, flags, file, 0);
+    if (mapping == MAP_FAILED)
+        return false;
+    exec->shared = mapping;
+    exec->shared->address = mapping;
+    exec->mapping_used = sizeof *exec->shared;
+    return true;
+}
+
+/* These copy into the mapping. They return NULL for what does not fit, and so does any later call.
+ */
+static void *share(struct exec *exec, const void *bytes, size_t size)
+{
+    enum { WORD = sizeof(uint64_t) };
+    const size_t start = (exec->mapping_used + WORD - 1) / WORD * WORD;
+    exec->mapping_used = start + size;
+    if (exec->mapping_used > MAPPING_SIZE || size == 0)
+        return NULL;
+    return memcpy((char *)exec->shared + start, bytes, size);
+}
+
+static char **share_texts(struct exec *exec, char *const texts[], size_t count)
+{
+    char **copies = share(exec, texts, (count + 1) * sizeof *texts);
+    for (size_t i = 0; copies && i < count; i++)
+        copies[i] = share(exec, texts[i], strlen(texts[i]) + 1);
+    return exec->mapping_used <= MAPPING_SIZE ? copies : NULL;
+}
+
+static void share_mask(struct exec *exec, struct kernel_mask *mask)
+{
+    mask->words = share(exec, mask->words, mask->word_count * sizeof *mask->words);
+}
+
+static bool share_environment(struct exec *exec)
+{
+    struct variables *environment = &exec->plan->task->environment;
+    char **entries = variables_finish(environment);
+    exec->shared->environment = share_texts(exec, entries, environment->entries.count);
+    return exec->shared->environment != NULL;
+}
+
+/* A plugin may have changed Slurm's task's directory, as for a container, and that then holds. */
+static const char *directory_for_helper(const struct task *task)
+{
+    const char *directory = task_program(task)->directory;
+    return strcmp(directory, task->server->launch.programs[0].directory) == 0 ? "." : directory;
+}
+
+static bool share_setup(struct exec *exec)
+{
+    struct forked_setup setup = exec->setup;
+    const char *directory = directory_for_helper(exec->plan->task);
+    setup.directory = share(exec, directory, strlen(directory) + 1);
+    share_mask(exec, &setup.binding.cpus);
+    share_mask(exec, &setup.binding.memory_nodes);
+    share(exec, &(uint64_t){0}, sizeof(uint64_t)); /* the room before the first word */
+    setup.argv = share_texts(exec, setup.argv, exec->plan->argv.count);
+    exec->shared->setup = share(exec, &setup, sizeof setup);
+    const bool pauses = setup.fds[FORKED_PAUSE] >= 0;
+    errno = E2BIG;
+    return exec->shared->setup && (pauses || share_environment(exec));
+}
+
+/* The next three set `pid`, and return what the process itself takes its pid to be, or -1. */
+
+static pid_t fork_in_helper(struct exec *exec)
+{
+    int file = memfd_create("pxrun-setup", MFD_CLOEXEC);
+    pid_t own_pid = -1;
+    if (file >= 0 && make_mapping(exec, file) && share_setup(exec))
+        own_pid = helper_fork(exec->plan->task->helper, file, exec->setup.fds, &exec->pid);
+    close_once(&file);
+    return own_pid;
+}
+
+static pid_t fork_paused(struct exec *exec)
+{
+    if (!make_mapping(exec, -1))
+        return -1;
+    exec->pid = fork();
+    if (exec->pid == 0)
+        forked_run(&exec->setup, exec->shared);
+    return exec->pid;
+}
+
+static pid_t fork_and_exec(struct exec *exec)
+{
+    exec->own.environment = variables_finish(&exec->plan->task->environment);
     // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
     const pid_t pid = vfork();
     if (pid == 0)
-        run_child(exec);
+        forked_run(&exec->setup, exec->shared);
     // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-    if (pid < 0) {
+    exec->pid = pid;
+    return pid;
+}
+
+/* Destroys `exec` and returns NULL on failure. */
+static struct exec *start(struct exec *exec)
+{
+    struct task *task = exec->plan->task;
+    const bool is_task = task->state == TASK_NEW, pauses = exec->server_end >= 0;
+    if (is_task)
+        variable_set(&task->environment, VARIABLE_TASK_PID, ROOM_FOR_PID);
+    exec->setup.writes_pid = is_task && !pauses;
+
+    pid_t own_pid;
+    if (task->helper)
+        own_pid = fork_in_helper(exec);
+    else if (pauses)
+        own_pid = fork_paused(exec);
+    else
+        own_pid = fork_and_exec(exec);
+    if (own_pid < 0) {
         exec_destroy(exec);
         return NULL;
     }
-    exec->pid = pid;
+    close_once(&exec->setup.fds[FORKED_PAUSE]);
+    if (is_task)
+        variable_set_number(&task->environment, VARIABLE_TASK_PID, (uint64_t)own_pid);
     return exec;
 }
 
-static bool prepare_pause(struct exec *exec)
+struct exec *exec_start(const struct exec_plan *plan)
 {
-    void *room = mmap(NULL, ENVIRONMENT_ROOM, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (room == MAP_FAILED)
-        return false;
-    exec->shared = room;
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return false;
-    exec->server_end = ends[0];
-    exec->child_end = move_out_of_the_way(ends[1]);
-    return exec->child_end >= 0;
+    return start(exec_create(plan));
 }
 
 struct exec *exec_start_paused(const struct exec_plan *plan)
 {
-    struct exec *exec = exec_create(plan);
-    if (!prepare_pause(exec) || (exec->pid = fork()) < 0) {
-        exec_destroy(exec);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return NULL;
-    }
-    if (exec->pid == 0)
-        run_child(exec);
-    close_once(&exec->child_end);
-    if (exec->pid_text)
-        write_number(exec->pid_text, exec->pid);
-    return exec;
+    struct exec *exec = exec_create(plan);
+    exec->server_end = ends[0];
+    exec->setup.fds[FORKED_PAUSE] = move_out_of_the_way(ends[1]);
+    if (exec->setup.fds[FORKED_PAUSE] >= 0)
+        return start(exec);
+    exec_destroy(exec);
+    return NULL;
 }
 
 pid_t exec_pid(const struct exec *exec)
 {
     return exec->pid;
-}
-
-static bool share_environment(struct exec *exec)
-{
-    struct task *task = exec->plan->task;
-    char **entries = variables_finish(&task->environment);
-    const size_t count = task->environment.entries.count;
-    const char *path = path_of(task);
-    size_t size = sizeof *exec->shared + (count + 1) * sizeof *entries + strlen(path) + 1;
-    for (size_t i = 0; i < count; i++)
-        size += strlen(entries[i]) + 1;
-    if (size > ENVIRONMENT_ROOM)
-        return false;
-
-    char **copies = (char **)(exec->shared + 1);
-    char *next = (char *)(copies + count + 1);
-    for (size_t i = 0; i < count; i++) {
-        copies[i] = next;
-        next = stpcpy(next, entries[i]) + 1;
-    }
-    stpcpy(next, path);
-    exec->shared->environment = copies;
-    exec->shared->path = next;
-    return true;
 }
 
 static void wake(const struct exec *exec, bool may_go)
@@ -442,7 +351,7 @@ int exec_resume(struct exec *exec)
 {
     const bool fits = share_environment(exec);
     if (!fits)
-        *exec->shared = (struct shared){.failure = FAILED_EXEC, .cause = E2BIG};
+        *exec->shared = (struct forked_shared){.failure = FAILED_EXEC, .cause = E2BIG};
     wake(exec, fits);
     const int fd = exec->server_end;
     exec->server_end = -1;

@@ -4,16 +4,6 @@
 
 #include "pmix_server/step/binding.h"
 
-/* For tasks whose directory or TMPDIR is not to be had on their node. */
-#define FALLBACK_DIRECTORY "/tmp"
-
-enum {
-    /* A descriptor that is passed to a task gets a number in this range: above those that shell
-     * scripts choose by hand. */
-    FIRST_PASSED_FD = 31,
-    LAST_PASSED_FD = 34,
-};
-
 /* All that the process is to have, worked out before the fork. */
 struct exec_plan {
     struct task *task; /* whose environment, directory and limits it gets */

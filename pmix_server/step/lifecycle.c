@@ -10,6 +10,7 @@
 #include "pmix_server/step/calls.h"
 #include "pmix_server/step/children.h"
 #include "pmix_server/step/files.h"
+#include "pmix_server/step/helpers.h"
 #include "pmix_server/step/hooks.h"
 #include "pmix_server/step/input.h"
 #include "pmix_server/step/output.h"
@@ -26,6 +27,7 @@ struct lifecycle {
     struct children *children;
     struct signals *signals;
     struct strays *strays;
+    struct helpers *helpers;
     bool has_killed;
     bool reported_vacant;
 };
@@ -53,6 +55,7 @@ struct lifecycle *lifecycle_create(const struct server_base *base, const struct 
     step->strays = strays_create(server);
     step->children = children_create(server, step->input, step->strays);
     step->signals = signals_create(server, step->strays);
+    step->helpers = helpers_create(server, step->children, step->signals);
     return step;
 }
 
@@ -70,6 +73,7 @@ bool lifecycle_forget(struct lifecycle *step)
     assert(server->state == SERVER_DONE);
     if (!ended_plainly(step) || !hooks_forget(server))
         return false;
+    helpers_destroy(step->helpers);
     signals_destroy(step->signals);
     children_destroy(step->children);
     strays_destroy(step->strays);
@@ -88,11 +92,12 @@ bool lifecycle_forget(struct lifecycle *step)
     return true;
 }
 
-static void prepare(struct server *server)
+static void prepare(struct lifecycle *step)
 {
+    struct server *server = &step->server;
     struct error error;
     server_set_state(server, SERVER_PREPARING);
-    if (hooks_prepare(server, &error))
+    if (helpers_listen(step->helpers, &error) && hooks_prepare(server, &error))
         files_open(server->files);
     else
         server_fault(server, &error);
@@ -134,7 +139,7 @@ bool lifecycle_advance(struct lifecycle *step)
     if (server->state < SERVER_RUNNING && server->ending != ENDING_NONE)
         server_set_state(server, SERVER_CLEARING);
     if (server->state == SERVER_PREPARING && hooks_are_ready(server) &&
-        files_are_idle(server->files))
+        helpers_are_ready(step->helpers) && files_are_idle(server->files))
         start_tasks(step);
     if (server->ending == ENDING_FORCED && !step->has_killed) {
         signals_send(step->signals, SIGKILL);
@@ -143,16 +148,20 @@ bool lifecycle_advance(struct lifecycle *step)
     if (server->state == SERVER_RUNNING && children_finish(step->children))
         server_set_state(server, SERVER_CLEARING);
     if (server->state == SERVER_CLEARING &&
-        strays_clear_away(step->strays, children_remain(step->children)))
+        strays_clear_away(step->strays, children_remain(step->children) ||
+                                            helpers_have_children(step->helpers))) {
+        helpers_release(step->helpers);
         server_set_state(server, SERVER_DRAINING);
+    }
     if (server->state == SERVER_DRAINING)
         drain(step);
     return server->state == SERVER_DONE && (!server->agent || hooks_may_exit(server));
 }
 
 /* Takes the layout out of the message. */
-static void take_layout(struct server *server, struct node_layout *given)
+static void take_layout(struct lifecycle *step, struct node_layout *given)
 {
+    struct server *server = &step->server;
     if (server->state != SERVER_NEW)
         return;
     const uint32_t node = given->first_node + (server->agent_number - given->first_agent);
@@ -174,7 +183,7 @@ static void take_layout(struct server *server, struct node_layout *given)
         server->tasks[i] = (struct task){
             .server = server, .rank = ranks[i], .local_rank = i, .slot = &layout->slots[i]};
     free(ranks);
-    prepare(server);
+    prepare(step);
 }
 
 static void take_order(struct lifecycle *step, const struct signal_order *order)
@@ -189,7 +198,7 @@ static void take_message(struct lifecycle *step, struct message *message)
     struct server *server = &step->server;
     switch (message->type) {
     case STEP_LAYOUT:
-        take_layout(server, &message->layout);
+        take_layout(step, &message->layout);
         break;
     case STEP_SIGNAL:
         take_order(step, &message->signal);
@@ -205,6 +214,9 @@ static void take_message(struct lifecycle *step, struct message *message)
         break;
     case STEP_RESIZE:
         output_resize_terminal(server->output, message->size.rows, message->size.columns);
+        break;
+    case STEP_UNCALLED:
+        helpers_expect_no_more(step->helpers);
         break;
     case STEP_REPLY:
         calls_answer(server->calls, message);

@@ -41,6 +41,7 @@ struct task {
     pid_t pid;        /* and its session and process group; stays when it has ended */
     pid_t script_pid; /* of the prolog or epilog that runs now, or 0 */
     struct variables environment;
+    struct helper *helper; /* forks its processes if srun carries out the plan; or else NULL */
 };
 
 struct server {
@@ -52,7 +53,7 @@ struct server {
     struct worker *worker; /* for calls that may block */
     struct host *host;
     uint32_t agent_number;
-    char *folder; /* the name of a folder for the step's files; see server_make_folder */
+    char *folder;    /* the name of a folder for the step's files; see server_make_folder */
     int folder_lock; /* -1 while there is no folder */
 
     enum server_state state;

@@ -21,6 +21,8 @@ struct backend {
 
 /* pxrun's own: a step server on each node. */
 extern const struct backend agents_backend;
+/* The same, but the ranks are in a step of Slurm's. */
+extern const struct backend srun_backend;
 
 /* Sets the back end of a command's own step, or says why none can run it. */
 bool backend_choose(struct step *step, struct error *error);

@@ -1,14 +1,71 @@
-/* Which back end runs a step. */
+/* Which back end runs a step: the agents, unless they cannot give all that is asked for. */
+#include "launcher/hub/agents/agents.h"
 #include "launcher/hub/backend/backend.h"
+#include "launcher/hub/command.h"
+#include "launcher/slurm/task_step.h"
+
+static bool has_srun(const struct step *step)
+{
+    return step->hub->job.options.bootstrap == BOOTSTRAP_SRUN;
+}
+
+static bool fail_without_srun(const struct step *step, const char *reason, struct error *error)
+{
+    if (!step->hub->job.id)
+        return fail(error, "%s needs a step of Slurm's, and there is no job; run it under salloc",
+                    reason);
+    return fail(error,
+                "%s needs a step of Slurm's, but this job's agents were started without srun; "
+                "run pxrun --stop, and leave out --bootstrap",
+                reason);
+}
 
 bool backend_choose(struct step *step, struct error *error)
 {
-    (void)error;
+    const struct backend_request *request = &step->command->submission.backend;
+    if (!request->mpi_was_named && has_srun(step) &&
+        task_step_defaults_to_cray(&agents_facts(step->hub->agents)->config))
+        step->launch.pals = true;
+
     step->backend = &agents_backend;
+    if (!request->needs_srun && request->choice != BACKEND_SRUN)
+        return true;
+    if (request->choice == BACKEND_AGENTS)
+        return fail(error,
+                    "%s needs a step of Slurm's, which --backend=agents forbids; leave out one of "
+                    "them",
+                    request->needs_srun);
+    if (!has_srun(step))
+        return fail_without_srun(step, request->needs_srun ? request->needs_srun : "--backend=srun",
+                                 error);
+    step->backend = &srun_backend;
     return true;
 }
 
 void backend_settle(struct step *step)
 {
-    (void)step;
+    const struct submission *submission = &step->command->submission;
+    const struct backend_request *request = &submission->backend;
+    if (step_is_spawned(step))
+        return;
+
+    const char *needs_srun = request->needs_srun;
+    if (!needs_srun && request->choice == BACKEND_AUTO && step->launch.pals &&
+        step->plan->task_count > 1 && has_srun(step)) {
+        step->backend = &srun_backend;
+        needs_srun = request->mpi_was_named ? "Cray's PMI (--mpi)" : "Cray's PMI (MpiDefault)";
+    }
+
+    if (!submission->policy.explain && !submission->policy.verbose)
+        return;
+    const enum note_kind kind = submission->policy.explain ? NOTE_EXPLANATION : NOTE_STAGE;
+    const char *name = step->backend->name;
+    if (needs_srun)
+        command_note(step->command, kind, "back end: %s, because %s needs a step of Slurm's", name,
+                     needs_srun);
+    else if (request->choice != BACKEND_AUTO)
+        command_note(step->command, kind, "back end: %s, as --backend asks", name);
+    else
+        command_note(step->command, kind, "back end: %s, because nothing needs a step of Slurm's",
+                     name);
 }
