@@ -5,11 +5,23 @@
 #include "placement/model/bitmap.h"
 #include "placement/report/phrase.h"
 
-enum table_column { RANK, PROGRAM, NODE, CORES, THREADS, NUMA, GPUS, MEMORY, NICS, COLUMN_COUNT };
+enum table_column {
+    RANK,
+    PROGRAM,
+    COMPONENT,
+    NODE,
+    CORES,
+    THREADS,
+    NUMA,
+    GPUS,
+    MEMORY,
+    NICS,
+    COLUMN_COUNT
+};
 enum { MOST_ROWS = 80 };
 
-static const char *const headings[COLUMN_COUNT] = {"RANK", "PROGRAM", "NODE",   "CORES", "THREADS",
-                                                   "NUMA", "GPUS",    "MEMORY", "NICS"};
+static const char *const headings[COLUMN_COUNT] = {
+    "RANK", "PROGRAM", "HET_GROUP", "NODE", "CORES", "THREADS", "NUMA", "GPUS", "MEMORY", "NICS"};
 
 struct table_printer {
     const struct plan_view *view;
@@ -33,6 +45,8 @@ static struct strings make_row(const struct table_printer *table, const struct n
     char *const cells[COLUMN_COUNT] = {
         [RANK] = xasprintf("%u", (unsigned)group->ranks[task]),
         [PROGRAM] = has_parts ? xasprintf("%u", slot->part + 1) : xstrdup(""),
+        [COMPONENT] =
+            table->view->has_components ? xasprintf("%u", group->first->component) : xstrdup(""),
         [NODE] = xstrdup(group->first->name),
         [CORES] = slot_cores(slot, group->first->machine),
         [THREADS] = bitmap_format(slot->cpus),

@@ -15,6 +15,7 @@ void plan_view_init(struct plan_view *view, const struct plan *plan,
         .plan = plan,
         .groups = xcalloc(plan->layout_count, sizeof *view->groups),
         .shown_count = MIN(plan->layout_count, complete ? SIZE_MAX : MOST_GROUPS_SHOWN),
+        .has_components = allocation->component_count > 1,
         .abridged = !complete,
         .coloured = coloured,
     };

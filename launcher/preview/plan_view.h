@@ -18,6 +18,7 @@ struct plan_view {
     const struct plan *plan;
     struct node_group *groups; /* one for each layout */
     size_t shown_count;        /* the rest would not fit a screen or two */
+    bool has_components;
     bool abridged, coloured;
 };
 

@@ -8,15 +8,44 @@
 
 #include <string.h>
 
-static json_t *variables_to_json(const struct request *request)
+static void add_variables(json_t *variables, const struct request *request, size_t component)
 {
-    json_t *variables = must(json_array());
     for (size_t i = 0; i < request_setting_count(request); i++) {
         const struct setting *setting = request_setting(request, i);
-        if (setting->origin.source == FROM_ENVIRONMENT)
-            json_array_append_new(variables, json_pack("{ss ss ss}", "name", setting->origin.name,
-                                                       "option", setting_key_name(setting->key),
-                                                       "value", setting->value));
+        if (setting->origin.source != FROM_ENVIRONMENT)
+            continue;
+        json_t *variable = json_pack("{ss ss ss}", "name", setting->origin.name, "option",
+                                     setting_key_name(setting->key), "value", setting->value);
+        if (component > 0)
+            json_object_set_new(variable, "component", json_integer((json_int_t)component));
+        json_array_append_new(variables, variable);
+    }
+}
+
+/* A line need not name every component of a heterogeneous job, so their variables are read anew. */
+static json_t *variables_to_json(const struct options *options, const struct allocation *allocation,
+                                 struct error *error)
+{
+    json_t *variables = must(json_array());
+    if (allocation->component_count <= 1 || options->allocation_file || options->topology_file) {
+        hwloc_bitmap_t seen = bitmap_create();
+        for (size_t i = 0; i < options->part_count; i++) {
+            const unsigned component = request_component(options->parts[i].request);
+            if (!hwloc_bitmap_isset(seen, component))
+                add_variables(variables, options->parts[i].request, component);
+            hwloc_bitmap_set(seen, component);
+        }
+        hwloc_bitmap_free(seen);
+        return variables;
+    }
+    for (size_t component = 0; component < allocation->component_count; component++) {
+        struct request *request = options_job_variables(component, error);
+        if (!request) {
+            json_decref(variables);
+            return NULL;
+        }
+        add_variables(variables, request, component);
+        request_destroy(request);
     }
     return variables;
 }
@@ -25,9 +54,11 @@ bool save_allocation(const struct options *options, const struct allocation *all
                      struct error *error)
 {
     const char *path = options->save_allocation_file;
+    json_t *variables = variables_to_json(options, allocation, error);
+    if (!variables)
+        return false;
     json_t *json = allocation_to_json(allocation);
-    if (options->part_count > 0)
-        json_object_set_new(json, "variables", variables_to_json(options->parts[0].request));
+    json_object_set_new(json, "variables", variables);
     FILE *file = fopen(path, "we");
     bool saved = file && json_dumpf(json, file, 0) == 0 && fputc('\n', file) != EOF;
     saved = file && fclose(file) == 0 && saved;
@@ -56,11 +87,16 @@ bool read_saved_variables(const json_t *json, struct request *request, struct er
         if (request_setting(request, i)->origin.source == FROM_ENVIRONMENT)
             return true;
     const json_t *variables = json_object_get(json, "variables");
-    if (json_array_size(variables) > MAX_VARIABLES)
-        return fail(error, "it has more than %d \"variables\"", MAX_VARIABLES);
-    for (size_t i = 0; i < json_array_size(variables); i++)
-        if (!read_variable(json_array_get(variables, i), request, error))
+    const unsigned component = request_component(request);
+    for (size_t i = 0, count = 0; i < json_array_size(variables); i++) {
+        json_t *variable = json_array_get(variables, i);
+        if (json_integer_value(json_object_get(variable, "component")) != component)
+            continue;
+        if (++count > MAX_VARIABLES)
+            return fail(error, "it has more than %d \"variables\"", MAX_VARIABLES);
+        if (!read_variable(variable, request, error))
             return false;
+    }
     return true;
 }
 
@@ -106,14 +142,18 @@ static bool resolve_topology(json_t *node, json_t *machines, json_t *known, cons
     return true;
 }
 
+/* Only different components of a job may have the same host. */
 static bool is_new_name(const json_t *node, json_t *names, struct error *error)
 {
     const char *name = json_string_value(json_object_get(node, "name"));
-    if (name && json_object_get(names, name))
-        return fail(error, "the name %s is there twice", name);
-    if (name)
-        json_object_set(names, name, json_true());
-    return true;
+    if (!name)
+        return true;
+    char *key = xasprintf("%" JSON_INTEGER_FORMAT " %s",
+                          json_integer_value(json_object_get(node, "component")), name);
+    const bool is_new = !json_object_get(names, key);
+    json_object_set(names, key, json_true());
+    free(key);
+    return is_new || fail(error, "the name %s is there twice", name);
 }
 
 struct allocation *read_saved_allocation(json_t *json, const char *path, struct error *error)

@@ -11,6 +11,7 @@ bool save_allocation(const struct options *options, const struct allocation *all
                      struct error *error);
 /* `path` is what a relative topology is relative to. Changes `json`. */
 struct allocation *read_saved_allocation(json_t *json, const char *path, struct error *error);
+/* Adds those of the request's component, unless it has variables of its own. */
 bool read_saved_variables(const json_t *json, struct request *request, struct error *error);
 
 #endif

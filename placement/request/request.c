@@ -72,6 +72,12 @@ const struct setting_value *request_strongest(const struct request *request, enu
     return strongest;
 }
 
+unsigned request_component(const struct request *request)
+{
+    const struct setting_value *group = request_strongest(request, SET_HET_GROUP);
+    return group ? (unsigned)group->number : 0;
+}
+
 void request_destroy(struct request *request)
 {
     if (!request)

@@ -84,6 +84,9 @@ struct request *request_create(void);
 bool request_add(struct request *request, const struct setting *setting, struct error *error);
 size_t request_setting_count(const struct request *request);
 const struct setting *request_setting(const struct request *request, size_t index);
+/* Of a heterogeneous job: that of SET_HET_GROUP, or 0. */
+unsigned request_component(const struct request *request);
+
 void request_destroy(struct request *request);
 
 #endif

@@ -353,17 +353,12 @@ static void resolve_external_launcher(struct effective_options *options)
     options->number[SET_OVERLAP] = true;
 }
 
-static uint64_t component_of(const struct request *request)
-{
-    const struct setting_value *strongest = request_strongest(request, SET_HET_GROUP);
-    return strongest ? strongest->number : 0;
-}
-
 static bool is_narrowed(const struct effective_options *options,
                         const struct placement_input *input, size_t part)
 {
     for (size_t other = 0; other < input->part_count; other++)
-        if (other != part && component_of(input->parts[other]) == options->number[SET_HET_GROUP])
+        if (other != part &&
+            request_component(input->parts[other]) == options->number[SET_HET_GROUP])
             return true;
     if (options->number[SET_EXACT] || options->number[SET_EXCLUSIVE])
         return true;

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The worked examples of pxrun(1) print what it says they do.
+# The worked examples of the manual print what it says they do.
 . "$(dirname "$0")/../tap.sh"
 
 # A literal block that starts with "$ pxrun" has a command, perhaps continued, and then its output.
@@ -7,7 +7,7 @@ awk '/^\.Bd -literal/ { first = 1; next }
      first { first = 0; if (/^\$ pxrun .*--topology=/) { file = ++count ".sh"; sub(/^\$ /, "") } }
      /^\.Ed/ { file = "" }
      file { continued = sub(/\\e$/, "\\"); sub(/^\\&/, ""); print > file
-            if (!continued) file = count ".out" }' "$source_dir/man/pxrun.1"
+            if (!continued) file = count ".out" }' "$source_dir/man/pxrun-placement.7" "$source_dir/man/pxrun.1"
 
 claim "the manual has examples for CPUs, OpenMP and GPUs"
 body() {

@@ -167,4 +167,26 @@ body() {
 }
 check
 
+claim "a heterogeneous job is previewed with each component's nodes and variables"
+body() {
+    local topology=$source_dir/tests/placement/topologies/2x8.xml
+    cat >job <<EOF
+{"nodes": [{"name": "a", "topology": "$topology", "cpus": "0-3"},
+           {"name": "a", "topology": "$topology", "cpus": "8-11", "component": 1}],
+ "variables": [{"name": "SLURM_NTASKS", "option": "ntasks", "value": "1"},
+               {"name": "SLURM_NTASKS", "option": "ntasks", "value": "2", "component": 1}]}
+EOF
+    pxrun --allocation=job --save-allocation=saved true : true
+    for file in job saved; do
+        pxrun --dry-run=json --allocation="$file" true : true |
+            jq -r '.tasks[] | "\(.het_group) \(.cpus)"' | is '0 0-3' '1 8-9' '1 10-11'
+    done
+    pxrun --dry-run --allocation=job --het-group=1 true | has '^ +1  1 +a +10-11'
+    exits 1 pxrun --dry-run --allocation=job true : true : true
+    has 'only components 0 to 1' stderr
+    pxrun --dry-run=json --topology="$topology" --het-group=0 true : --het-group=1 -N2 true |
+        jq -r '.tasks[] | "\(.het_group) \(.node)"' | is '0 n1' '1 n2' '1 n3'
+}
+check
+
 finish
