@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "launcher/front/own_programs.h"
 #include "pmix_server/proto/job.h"
 
 #include <stdlib.h>
@@ -12,12 +13,16 @@
 
 bool hub_process_start(int listener, struct error *error)
 {
-    const struct subprocess command = {.path = "/proc/self/exe",
+    char *path = own_program_find(FULL_PROGRAM_NAME, error);
+    if (!path)
+        return false;
+    const struct subprocess command = {.path = path,
                                        .argv = (char *const[]){HUB_PROGRAM_NAME, NULL},
                                        .environment = environ,
                                        .fds = {listener, -1, -1},
                                        .own_session = true};
     const pid_t pid = subprocess_start(&command, error);
+    free(path);
     if (pid < 0)
         return false;
     waitpid(pid, NULL, 0); /* it forks at once, and only its child stays */
