@@ -160,7 +160,7 @@ check
 
 claim "%s and %J name the step"
 body() {
-    pxrun -N1 -n1 -o 'a-%s' -e 'b-%J' sh -c 'echo $SLURM_STEP_ID'
+    pxrun -N1 -n1 -o 'a-%s' -e 'b-%J' sh -c 'echo $PXRUN_STEP_ID'
     step=$(cat a-*)
     printf '%s\n' * | is "a-$step" "b-$SLURM_JOB_ID.$step"
 }
