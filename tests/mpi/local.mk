@@ -1,1 +1,2 @@
-EXTRA_DIST += tests/mpi/two-nics.xml
+test_scripts += tests/mpi/pals.t
+EXTRA_DIST += tests/mpi/apinfo.py tests/mpi/two-nics.xml

@@ -35,7 +35,7 @@ claims_for_any_mpi() {
     claim "$name: MPI_Abort ends the step with its code, 0 too"
     body() {
         exits 42 pxrun -N2 -n3 "$cases" fail abort 42
-        has '^pxrun: rank 2 on n2 aborted the step with code 42' stderr
+        has '^pxrun: .*rank 2 on n2 aborted the step with code 42' stderr
         exits 0 pxrun -N2 -n3 "$cases" fail abort 0
     }
     check
@@ -50,8 +50,9 @@ claims_for_any_mpi() {
 
     claim "$name: and one that dies under a wrapper that lives on"
     body() {
-        exits 1 pxrun -N2 -n2 sh -c 'sleep 600 & "$cases" fail crash; wait'
-        has 'rank . on n. lost its MPI process' stderr
+        not pxrun -N2 -n2 sh -c 'sleep 600 & "$cases" fail crash; wait' 2>stderr
+        # Some libraries notice the loss themselves.
+        has 'rank . on n. lost its MPI process|rank 0 on n1 aborted' stderr
     }
     check
 
@@ -91,10 +92,10 @@ claims_for_open_mpi() {
     }
     check
 
-    claim "$name: ranks find each other by direct modex too"
+    claim "$name: ranks find each other by direct modex too, program after program"
     body() {
         OMPI_MCA_pmix_base_collect_data=0 OMPI_MCA_pmix_base_async_modex=1 \
-            pxrun -N3 -n3 "$cases" world | cut -d' ' -f2 | is sum=3{,,}
+            pxrun -N3 -n3 sh -c '"$cases" world && "$cases" world' | cut -d' ' -f2 | is sum=3{,,,,,}
     }
     check
 
@@ -161,7 +162,7 @@ claims_for_open_mpi() {
     body() {
         for moment in before after; do
             rm -f found server
-            pxrun -N1 -n1 -c1 "$cases" serve $moment >server &
+            pxrun -N1 -n1 -c1 "$cases" serve "$moment" >server &
             eventually has published server
             not pxrun -N1 -n1 -c1 "$cases" visit
             test -e found

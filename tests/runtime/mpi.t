@@ -39,7 +39,7 @@ check
 
 claim "in a --pty shell whose peers have ended, MPI programs end and the shell lives"
 body() {
-    script='[ $SLURM_PROCID = 0 ] || exit; sleep 1; ../openmpi world; ../mpich world; echo alive'
+    script='[ $SLURM_PROCID = 0 ] || exit 0; sleep 1; ../openmpi world; ../mpich world; echo alive'
     in_terminal "pxrun -N1 -n2 --pty sh -c '$script'" >out
     has 'cannot join the step.s other tasks: rank 1 has ended' out
     has '^0/1 sum=0' out

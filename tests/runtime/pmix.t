@@ -145,8 +145,8 @@ check
 
 claim "PMIX_Ring gives each rank its neighbours' values, in any layout"
 body() {
-    for options in "-m block" "-m cyclic" --mpi=pmi2; do
-        pxrun -N2 -n6 $options ../pmi2 ring | grep a | sort |
+    for option in -mblock -mcyclic --mpi=pmi2; do
+        pxrun -N2 -n6 "$option" ../pmi2 ring | grep a | sort |
             is "0/6 a5 a1" "1/6 a0 a2" "2/6 a1 a3" "3/6 a2 a4" "4/6 a3 a5" "5/6 a4 a0"
     done
     pxrun -N2 -n3 ../pmi2 ring | grep b | sort | is "0/3 b2 b1" "1/3 b0 b2" "2/3 b1 b0"

@@ -8,6 +8,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static struct {
+    pmix_status_t status; /* a failure is final */
+    bool knows_step;
+    unsigned port;
+} library;
+
 static pmix_status_t on_finalized(const pmix_proc_t *proc, void *task, pmix_op_cbfunc_t done,
                                   void *data)
 {
@@ -122,21 +128,31 @@ static bool knows_distances(const char *client_version)
     return strverscmp(client_version, "4.2") >= 0;
 }
 
-bool libpmix_start(struct server *server, const char *client_version, unsigned *port, struct error *error)
+bool libpmix_start(struct server *server, const char *client_version, unsigned *port,
+                   struct error *error)
 {
-    static unsigned found_port;
-    static pmix_status_t status;
     if (!hosted) {
         if (!host_find_devices(server->host, error))
             return false;
-        if ((status = initialize(server)) == PMIX_SUCCESS &&
-            (status = namespace_register_own(server, knows_distances(client_version))) == PMIX_SUCCESS)
-            status = find_port(server, &found_port);
+        library.status = initialize(server);
     }
-    *port = found_port;
-    return status == PMIX_SUCCESS ||
+    if (library.status == PMIX_SUCCESS && !library.knows_step) {
+        library.knows_step = true;
+        library.status = namespace_register_own(server, knows_distances(client_version));
+    }
+    if (library.status == PMIX_SUCCESS && library.port == 0)
+        library.status = find_port(server, &library.port);
+    *port = library.port;
+    return library.status == PMIX_SUCCESS ||
            fail(error, "cannot start the PMIx server (see ulimit -u and -n): %s",
-                PMIx_Error_string(status));
+                PMIx_Error_string(library.status));
+}
+
+void libpmix_deregister(const struct server *server)
+{
+    if (library.status == PMIX_SUCCESS && library.knows_step)
+        PMIx_server_deregister_nspace(namespace_proc(server, server->info.id, 0).nspace, NULL, NULL);
+    library.knows_step = false;
 }
 
 bool libpmix_has_started(void)

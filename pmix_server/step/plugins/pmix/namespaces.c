@@ -12,7 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NAMESPACE_PREFIX "pxrun-%016" PRIx64 "-"
+/* Open MPI 5 makes a job's id from a 16-bit hash of what precedes an "@", and the number that
+ * follows. So two steps have different ids, and different names for their shared memory. */
+#define NAMESPACE_PREFIX "pxrun-%016" PRIx64 "@"
 
 pmix_proc_t namespace_proc(const struct server *server, uint32_t step, pmix_rank_t rank)
 {
@@ -36,35 +38,41 @@ uint32_t namespace_step(const struct server *server, const char *nspace)
     return (uint32_t)step;
 }
 
-/* Bob Jenkins's "one at a time" hash, less one bit that Open MPI keeps for itself. */
-static uint32_t open_mpi_4_job_id(const char *nspace)
+/* Bob Jenkins's "one at a time", which Open MPI uses for namespaces. */
+static uint32_t hash_text(const char *text, size_t length)
 {
     uint32_t hash = 0;
-    for (const char *next = nspace; *next; next++) {
-        hash = (hash + (uint8_t)*next) * ((1U << 10) + 1);
+    for (size_t i = 0; i < length; i++) {
+        hash = (hash + (uint8_t)text[i]) * ((1U << 10) + 1);
         hash ^= hash >> 6;
     }
     hash *= (1U << 3) + 1;
     hash ^= hash >> 11;
-    hash *= (1U << 15) + 1;
-    return hash & ~0x8000U;
+    return hash * ((1U << 15) + 1);
+}
+
+static bool has_open_mpi_id(const struct server *server, uint32_t step, uint64_t id)
+{
+    const pmix_proc_t proc = namespace_proc(server, step, 0);
+    const uint32_t whole = hash_text(proc.nspace, strlen(proc.nspace));
+    const uint32_t family = hash_text(proc.nspace, strcspn(proc.nspace, "@"));
+    const uint32_t in_version_4 = whole & ~0x8000U;
+    const uint32_t in_version_5 = (family ^ family >> 16) << 16 | (step & 0xffff);
+    return id == in_version_4 || id == in_version_5;
 }
 
 uint32_t namespace_step_of_port(const struct server *server, const char *port)
 {
     enum { NEARBY_STEPS = 2000 };
-    char *job = xstrndup(port, strcspn(port, "."));
-    uint32_t step = namespace_step(server, job);
-    uint64_t hash;
-    const bool is_hashed = number_parse(job, UINT32_MAX, &hash);
-    free(job);
-
+    uint64_t id;
+    if (!number_scan(&port, UINT32_MAX, &id) || *port != '.')
+        return 0;
     const uint32_t own = server->info.id;
-    for (uint32_t id = own > NEARBY_STEPS ? own - NEARBY_STEPS : 1;
-         is_hashed && !step && id < own + NEARBY_STEPS; id++)
-        if (open_mpi_4_job_id(namespace_proc(server, id, 0).nspace) == hash)
-            step = id;
-    return step;
+    const uint32_t first = own > NEARBY_STEPS ? own - NEARBY_STEPS : 1;
+    for (uint32_t step = first; step < own + NEARBY_STEPS; step++)
+        if (has_open_mpi_id(server, step, id))
+            return step;
+    return 0;
 }
 
 static void add_u32(void *list, const char *key, uint32_t number)
@@ -180,6 +188,19 @@ static uint32_t rank_in_part(const struct task *task)
     return rank;
 }
 
+/* Claimed once, however often the step is registered. */
+static uint16_t node_rank(const struct task *task)
+{
+    static uint16_t *by_local_rank;
+    const struct server *server = task->server;
+    if (!by_local_rank) {
+        by_local_rank = xcalloc(server->layout.task_count, sizeof *by_local_rank);
+        for (size_t i = 0; i < server->layout.task_count; i++)
+            by_local_rank[i] = host_claim_node_rank(server->host);
+    }
+    return by_local_rank[task->local_rank];
+}
+
 static void *describe_task(const struct task *task, bool with_distances)
 {
     const struct server *server = task->server;
@@ -190,7 +211,7 @@ static void *describe_task(const struct task *task, bool with_distances)
     PMIx_Info_list_add(list, PMIX_APP_RANK, &app_rank, PMIX_PROC_RANK);
     add_u32(list, PMIX_APPNUM, task_appnum(task));
     add_u16(list, PMIX_LOCAL_RANK, (uint16_t)task->local_rank);
-    add_u16(list, PMIX_NODE_RANK, host_claim_node_rank(server->host));
+    add_u16(list, PMIX_NODE_RANK, node_rank(task));
     add_u32(list, PMIX_NODEID, server->node_number);
     PMIx_Info_list_add(list, PMIX_HOSTNAME, server->host->name, PMIX_STRING);
     hardware_describe(list, task, with_distances);

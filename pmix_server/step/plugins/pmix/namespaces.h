@@ -11,8 +11,8 @@ pmix_proc_t namespace_proc(const struct server *server, uint32_t step, pmix_rank
 pmix_proc_t namespace_server_proc(const struct server *server);
 /* Returns 0 for a namespace that is no step of this hub's. */
 uint32_t namespace_step(const struct server *server, const char *nspace);
-/* The step that opened a port of Open MPI's, which starts "JOB.RANK:"; or 0. In version 5 the job
- * is the namespace. In version 4 it is a hash of that, and is sought among the nearby steps. */
+/* The step that opened a port of Open MPI's, which starts "JOB.RANK:"; or 0. The job is a hash, so
+ * only steps that started near this one are found. */
 uint32_t namespace_step_of_port(const struct server *server, const char *port);
 
 /* Registers the server's own step and its tasks. */

@@ -1,8 +1,11 @@
-/* A relay first reads the client's handshake, to learn whose it is. Only a rank of this step and
- * node gets through to libpmix, which starts then. From there on bytes are copied unread.
+/* A caller's handshake says whose it is. Only a rank of this step and node gets through to
+ * libpmix, which starts then.
  *
- * When a client goes, libpmix is not told at once. It would take the rank out of every fence
- * that is open, also out of those of the task's next program, and that can crash it. */
+ * All programs of a task have the same namespace and rank, so libpmix would take them for one. It
+ * would serve a later program the data of an earlier one, and on hearing of the earlier one's end
+ * it would take the rank out of the later one's fences. So libpmix hears nothing when a client
+ * goes. A task's next program waits here until the node's other tasks are through with theirs.
+ * Then the old connections are closed, and the step is registered afresh. */
 #include "pmix_server/step/plugins/pmix/proxy.h"
 
 #include "common/log.h"
@@ -13,209 +16,226 @@
 #include "pmix_server/step/plugins/pmix/handshake.h"
 #include "pmix_server/step/plugins/pmix/libpmix.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
+#include "pmix_server/step/plugins/pmix/relay.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/queue.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-enum { RELAY_SIZE = 64 << 10 };
+enum { READ_SIZE = 4096, CLOSE_TIMEOUT_MS = 1000 };
 
 /* Longer than a step takes to end once a rank has died. */
 static const double DISCONNECT_DELAY = 3;
+/* The other tasks may never be through, and a client gives up its handshake after 4 s. */
+static const double LONGEST_HOLD = 2;
 
-/* One direction of a relay. It reads only while it has nothing left to write. */
-struct pump {
-    struct relay *relay;
-    ev_io source, target;
-    struct buffer bytes;
-};
-
-struct relay {
-    SLIST_ENTRY(relay) link;
+/* A caller, until it is relayed or refused. */
+struct arrival {
+    LIST_ENTRY(arrival) link; /* while it is held */
     struct server *server;
     struct caller caller;
-    const struct task *task; /* NULL until the handshake has come */
-    struct pump from_task, to_task;
-    ev_timer closing;
+    ev_io readable;
+    struct buffer input;
+    struct handshake handshake;
+    const struct task *task;
+    ev_timer hold;
+};
+
+/* libpmix's connection to a client that is gone. */
+struct departure {
+    SLIST_ENTRY(departure) link;
+    int fd;
+    ev_timer disconnect;
+};
+
+struct task_clients {
+    size_t connected;
+    bool has_called; /* since the step was last registered */
 };
 
 static struct {
-    bool was_called;
-    size_t client_count;
-    SLIST_HEAD(, relay) finalized; /* their clients are gone, but libpmix does not know */
+    struct task_clients *tasks; /* by local rank; NULL until anything calls */
+    LIST_HEAD(, arrival) held;
+    SLIST_HEAD(, departure) departures;
 } proxy;
 
-static void tell_libpmix_of_end(struct relay *relay)
+static relay_ended on_client_gone;
+
+/* Waits until libpmix has closed its end too. If the step went first, it would crash. */
+static void close_departure(struct ev_loop *loop, struct departure *departure)
 {
-    close(relay->to_task.source.fd);
-    free(relay);
+    char unread[READ_SIZE];
+    shutdown(departure->fd, SHUT_WR);
+    while (poll(&(struct pollfd){departure->fd, POLLIN, 0}, 1, CLOSE_TIMEOUT_MS) > 0 &&
+           read(departure->fd, unread, sizeof unread) > 0)
+        continue;
+    close(departure->fd);
+    ev_timer_stop(loop, &departure->disconnect);
+    free(departure);
 }
 
-static void on_closing_due(struct ev_loop *loop, ev_timer *timer, int events)
+static bool all_tasks_are_through(const struct server *server)
 {
-    (void)loop, (void)events;
-    tell_libpmix_of_end(timer->data);
-}
-
-/* With no client connected, no fence is open. */
-static void close_finalized_if_idle(void)
-{
-    while (proxy.client_count == 0 && !SLIST_EMPTY(&proxy.finalized)) {
-        struct relay *relay = SLIST_FIRST(&proxy.finalized);
-        SLIST_REMOVE_HEAD(&proxy.finalized, link);
-        tell_libpmix_of_end(relay);
+    for (size_t i = 0; i < server->layout.task_count; i++) {
+        const struct task_clients *clients = &proxy.tasks[i];
+        if (clients->connected > 0 || (!clients->has_called && task_is_alive(&server->tasks[i])))
+            return false;
     }
+    return true;
 }
 
-static void stop_pump(struct pump *pump)
+static void make_way_for_next_program(struct server *server)
 {
-    ev_io_stop(pump->relay->server->loop, &pump->source);
-    ev_io_stop(pump->relay->server->loop, &pump->target);
-    buffer_free(&pump->bytes);
-}
-
-static void end_relay(struct relay *relay)
-{
-    stop_pump(&relay->from_task);
-    stop_pump(&relay->to_task);
-    close(relay->caller.fd);
-    proxy.client_count--;
-    if (mpi_leave(relay->task)) {
-        SLIST_INSERT_HEAD(&proxy.finalized, relay, link);
-    } else if (relay->server->info.map.task_count > 1) {
-        /* If the step lives on, as under -K0, this fails the fences that others wait in. */
-        ev_timer_init(&relay->closing, on_closing_due, DISCONNECT_DELAY, 0);
-        relay->closing.data = relay;
-        ev_timer_start(relay->server->loop, &relay->closing);
-    } else {
-        /* libpmix would never count the rank again, so its end stays open for good. */
-        free(relay);
+    log_debug("all PMIx clients are through, and the next program begins");
+    while (!SLIST_EMPTY(&proxy.departures)) {
+        struct departure *departure = SLIST_FIRST(&proxy.departures);
+        SLIST_REMOVE_HEAD(&proxy.departures, link);
+        close_departure(server->loop, departure);
     }
+    for (size_t i = 0; i < server->layout.task_count; i++)
+        proxy.tasks[i].has_called = false;
+    libpmix_deregister(server);
 }
 
-static void on_target_writable(struct ev_loop *loop, ev_io *watcher, int events)
+static void free_arrival(struct arrival *arrival)
 {
-    (void)events;
-    struct pump *pump = watcher->data;
-    const ssize_t sent =
-        send(watcher->fd, pump->bytes.data, pump->bytes.length, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent < 0 && !would_block()) {
-        end_relay(pump->relay);
-        return;
-    }
-    buffer_drop(&pump->bytes, (size_t)MAX(sent, 0));
-    ev_io_stop(loop, pump->bytes.length > 0 ? &pump->source : &pump->target);
-    ev_io_start(loop, pump->bytes.length > 0 ? &pump->target : &pump->source);
-}
-
-/* Returns false at the end of the stream. */
-static bool receive(struct pump *pump)
-{
-    const ssize_t got =
-        recv(pump->source.fd, buffer_reserve(&pump->bytes, RELAY_SIZE), RELAY_SIZE, MSG_DONTWAIT);
-    pump->bytes.length += (size_t)MAX(got, 0);
-    return got > 0 || (got < 0 && would_block());
-}
-
-static void on_source_readable(struct ev_loop *loop, ev_io *watcher, int events)
-{
-    struct pump *pump = watcher->data;
-    struct relay *relay = pump->relay;
-    if (!receive(pump)) {
-        end_relay(relay);
-        return;
-    }
-    if (pump->bytes.length == 0)
-        return;
-
-    const bool is_from_task = pump == &relay->from_task;
-    mpi_set_waiting(relay->task, is_from_task);
-    if (is_from_task) {
-        /* In MPI_Finalize a client sends several small messages, and would stall for 40 ms. */
-        const int on = 1;
-        setsockopt(watcher->fd, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
-    }
-    on_target_writable(loop, &pump->target, events);
-}
-
-static void start_pump(struct pump *pump, struct relay *relay, int source, int target)
-{
-    pump->relay = relay;
-    ev_io_init(&pump->source, on_source_readable, source, EV_READ);
-    ev_io_init(&pump->target, on_target_writable, target, EV_WRITE);
-    pump->source.data = pump->target.data = pump;
-    ev_io_start(relay->server->loop, &pump->source);
-}
-
-/* Returns our end of a new connection, or -1. */
-static int connect_to_libpmix(struct server *server, const char *client_version)
-{
-    struct error error;
-    unsigned port;
-    int fd = -1;
-    close_finalized_if_idle();
-    if (libpmix_start(server, client_version, &port, &error))
-        fd = accept_shim_connect(port, &error);
-    if (fd < 0)
-        server_fault(server, &error);
-    return fd;
+    ev_io_stop(arrival->server->loop, &arrival->readable);
+    ev_timer_stop(arrival->server->loop, &arrival->hold);
+    close_once(&arrival->caller.fd);
+    buffer_free(&arrival->input);
+    free(arrival);
 }
 
 /* libpmix must never refuse a client, which corrupts it. So it gets our own credential in place
  * of the client's, which names another user inside a container. The kernel has vouched for it. */
-static bool start_relay(struct relay *relay, const struct handshake *handshake)
+static void relay_arrival(struct arrival *arrival)
 {
-    struct server *server = relay->server;
-    const struct task *task = server_task(server, handshake->rank);
-    if (!task || namespace_step(server, handshake->nspace) != server->info.id ||
-        server->ending == ENDING_FORCED || !mpi_join(task, caller_is_in_shell(&relay->caller, task)))
-        return false;
-    const int inner = connect_to_libpmix(server, handshake->version);
-    if (inner < 0)
-        return false;
+    struct server *server = arrival->server;
+    const struct task *task = arrival->task;
+    struct error error;
+    unsigned port;
+    int libpmix_fd = -1;
+    if (libpmix_start(server, arrival->handshake.version, &port, &error))
+        libpmix_fd = accept_shim_connect(port, &error);
+    if (libpmix_fd < 0) {
+        server_fault(server, &error);
+        free_arrival(arrival);
+        return;
+    }
 
-    struct buffer vouched = {0};
-    handshake_format(&vouched, handshake);
-    stop_pump(&relay->from_task);
-    relay->from_task.bytes = vouched;
-    relay->task = task;
-    proxy.client_count++;
-    start_pump(&relay->from_task, relay, relay->caller.fd, inner);
-    start_pump(&relay->to_task, relay, inner, relay->caller.fd);
-    on_target_writable(server->loop, &relay->from_task.target, EV_WRITE);
+    struct buffer handshake = {0};
+    handshake_format(&handshake, &arrival->handshake);
+    proxy.tasks[task->local_rank].connected++;
+    proxy.tasks[task->local_rank].has_called = true;
+    relay_start(task, arrival->caller.fd, libpmix_fd, &handshake, on_client_gone);
+    arrival->caller.fd = -1;
+    free_arrival(arrival);
+}
+
+static void relay_all_held(void)
+{
+    for (struct arrival *next, *arrival = LIST_FIRST(&proxy.held); arrival; arrival = next) {
+        next = LIST_NEXT(arrival, link);
+        LIST_REMOVE(arrival, link);
+        relay_arrival(arrival);
+    }
+}
+
+static void relay_held_if_through(struct server *server)
+{
+    if (LIST_EMPTY(&proxy.held) || !all_tasks_are_through(server))
+        return;
+    make_way_for_next_program(server);
+    relay_all_held();
+}
+
+static void on_hold_over(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)timer, (void)events;
+    relay_all_held();
+}
+
+static void on_disconnect_due(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    const struct departure *departure = timer->data;
+    shutdown(departure->fd, SHUT_WR);
+}
+
+static void on_client_gone(const struct task *task, int libpmix_fd)
+{
+    struct server *server = task->server;
+    struct departure *departure = xcalloc(1, sizeof *departure);
+    departure->fd = libpmix_fd;
+    ev_timer_init(&departure->disconnect, on_disconnect_due, DISCONNECT_DELAY, 0);
+    departure->disconnect.data = departure;
+    SLIST_INSERT_HEAD(&proxy.departures, departure, link);
+
+    /* If the step outlives a lost rank, as under -K0, this fails the fences that wait for it. */
+    const bool had_finalized = mpi_leave(task);
+    if (!had_finalized && server->info.map.task_count > 1)
+        ev_timer_start(server->loop, &departure->disconnect);
+    proxy.tasks[task->local_rank].connected--;
+    relay_held_if_through(server);
+}
+
+/* Returns false if the caller is no rank of the step's. */
+static bool take_handshake(struct arrival *arrival)
+{
+    struct server *server = arrival->server;
+    const struct task *task = server_task(server, arrival->handshake.rank);
+    if (!task || namespace_step(server, arrival->handshake.nspace) != server->info.id ||
+        server->ending == ENDING_FORCED ||
+        !mpi_join(task, caller_is_in_shell(&arrival->caller, task)))
+        return false;
+    arrival->task = task;
+    ev_io_stop(server->loop, &arrival->readable);
+
+    const struct task_clients *clients = &proxy.tasks[task->local_rank];
+    const bool is_next_program = clients->has_called && clients->connected == 0;
+    if (!is_next_program) {
+        relay_arrival(arrival);
+        return true;
+    }
+    LIST_INSERT_HEAD(&proxy.held, arrival, link);
+    ev_timer_start(server->loop, &arrival->hold);
+    relay_held_if_through(server);
     return true;
 }
 
-static void on_handshake_readable(struct ev_loop *loop, ev_io *watcher, int events)
+static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)loop, (void)events;
-    struct relay *relay = watcher->data;
-    struct handshake handshake;
-    enum handshake_parse parse = HANDSHAKE_FOREIGN;
-    if (receive(&relay->from_task))
-        parse = handshake_parse(bytes_of(&relay->from_task.bytes), &handshake);
-    if (parse == HANDSHAKE_INCOMPLETE ||
-        (parse == HANDSHAKE_PARSED && start_relay(relay, &handshake)))
+    struct arrival *arrival = watcher->data;
+    struct buffer *input = &arrival->input;
+    const ssize_t got = recv(watcher->fd, buffer_reserve(input, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+    if (got < 0 && would_block())
         return;
+    if (got > 0) {
+        input->length += (size_t)got;
+        const enum handshake_parse parse = handshake_parse(bytes_of(input), &arrival->handshake);
+        if (parse == HANDSHAKE_INCOMPLETE || (parse == HANDSHAKE_PARSED && take_handshake(arrival)))
+            return;
+    }
     log_debug("refusing a PMIx connection");
-    stop_pump(&relay->from_task);
-    close(relay->caller.fd);
-    free(relay);
+    free_arrival(arrival);
 }
 
 void pmix_proxy_admit(struct server *server, struct caller caller)
 {
-    proxy.was_called = true;
-    struct relay *relay = xcalloc(1, sizeof *relay);
-    *relay = (struct relay){.server = server, .caller = caller, .from_task.relay = relay};
-    ev_io_init(&relay->from_task.source, on_handshake_readable, caller.fd, EV_READ);
-    relay->from_task.source.data = relay;
-    ev_io_start(server->loop, &relay->from_task.source);
+    if (!proxy.tasks)
+        proxy.tasks = xcalloc(server->layout.task_count, sizeof *proxy.tasks);
+    struct arrival *arrival = xcalloc(1, sizeof *arrival);
+    *arrival = (struct arrival){.server = server, .caller = caller};
+    ev_io_init(&arrival->readable, on_readable, caller.fd, EV_READ);
+    ev_timer_init(&arrival->hold, on_hold_over, LONGEST_HOLD, 0);
+    arrival->readable.data = arrival;
+    ev_io_start(server->loop, &arrival->readable);
 }
 
 bool pmix_proxy_was_called(void)
 {
-    return proxy.was_called;
+    return proxy.tasks != NULL;
 }

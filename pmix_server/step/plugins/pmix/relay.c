@@ -1,0 +1,99 @@
+#include "pmix_server/step/plugins/pmix/relay.h"
+
+#include "common/memory.h"
+#include "common/process.h"
+#include "pmix_server/step/plugins/mpi.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 << 10 };
+
+/* One direction. It reads only while it has nothing left to write. */
+struct pump {
+    struct relay *relay;
+    ev_io source, target;
+    struct buffer bytes;
+};
+
+struct relay {
+    const struct task *task;
+    relay_ended *ended;
+    struct pump from_client, to_client;
+};
+
+static void stop_pump(struct ev_loop *loop, struct pump *pump)
+{
+    ev_io_stop(loop, &pump->source);
+    ev_io_stop(loop, &pump->target);
+    buffer_free(&pump->bytes);
+}
+
+static void end_relay(struct ev_loop *loop, struct relay *relay)
+{
+    stop_pump(loop, &relay->from_client);
+    stop_pump(loop, &relay->to_client);
+    close(relay->from_client.source.fd);
+    relay->ended(relay->task, relay->to_client.source.fd);
+    free(relay);
+}
+
+static void on_target_writable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    (void)events;
+    struct pump *pump = watcher->data;
+    const ssize_t sent =
+        send(watcher->fd, pump->bytes.data, pump->bytes.length, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent < 0 && !would_block()) {
+        end_relay(loop, pump->relay);
+        return;
+    }
+    buffer_drop(&pump->bytes, (size_t)MAX(sent, 0));
+    ev_io_stop(loop, pump->bytes.length > 0 ? &pump->source : &pump->target);
+    ev_io_start(loop, pump->bytes.length > 0 ? &pump->target : &pump->source);
+}
+
+static void on_source_readable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct pump *pump = watcher->data;
+    struct relay *relay = pump->relay;
+    const ssize_t got =
+        recv(watcher->fd, buffer_reserve(&pump->bytes, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+    if (got <= 0) {
+        if (got == 0 || !would_block())
+            end_relay(loop, relay);
+        return;
+    }
+    pump->bytes.length = (size_t)got;
+
+    const bool is_request = pump == &relay->from_client;
+    mpi_set_waiting(relay->task, is_request);
+    if (is_request) {
+        /* In MPI_Finalize a client sends several small messages, and would stall for 40 ms. */
+        const int on = 1;
+        setsockopt(watcher->fd, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+    }
+    on_target_writable(loop, &pump->target, events);
+}
+
+static void init_pump(struct pump *pump, struct relay *relay, int source, int target)
+{
+    pump->relay = relay;
+    ev_io_init(&pump->source, on_source_readable, source, EV_READ);
+    ev_io_init(&pump->target, on_target_writable, target, EV_WRITE);
+    pump->source.data = pump->target.data = pump;
+}
+
+void relay_start(const struct task *task, int client_fd, int libpmix_fd, struct buffer *handshake,
+                 relay_ended *ended)
+{
+    struct relay *relay = xcalloc(1, sizeof *relay);
+    *relay = (struct relay){.task = task, .ended = ended, .from_client.bytes = *handshake};
+    *handshake = (struct buffer){0};
+    init_pump(&relay->from_client, relay, client_fd, libpmix_fd);
+    init_pump(&relay->to_client, relay, libpmix_fd, client_fd);
+    ev_io_start(task->server->loop, &relay->from_client.target);
+    ev_io_start(task->server->loop, &relay->to_client.source);
+}
