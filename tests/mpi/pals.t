@@ -28,7 +28,8 @@ files_agree() {
 
 claim "the file is Slurm's, for block, cyclic and uneven layouts"
 body() {
-    for line in "-N2 -n4 -c2" "-N3 -n5 -c1 -mcyclic" "-N2 -n5 -c1 -w n[2-3] -mplane=2" "-N1 -n1 -c1"; do
+    for line in "-N2 -n4 -c2 -wn[1-2]" "-N3 -n5 -c1 -mcyclic" "-N2 -n5 -c1 -wn[2-3] -mplane=2" \
+        "-N1 -n1 -c1 -wn2"; do
         read -ra options <<<"$line"
         srun --mpi=cray_shasta "${options[@]}" ../keep theirs
         pxrun --mpi=cray_shasta "${options[@]}" ../keep ours
@@ -40,10 +41,10 @@ check
 claim "and for --multi-prog"
 body() {
     printf '%s\n' '0,3 ../keep' '1-2,4 ../keep' >programs
-    srun --mpi=cray_shasta -N2 -n5 -c1 -mcyclic --multi-prog programs theirs
-    pxrun --mpi=cray_shasta -N2 -n5 -c1 -mcyclic --multi-prog programs ours
+    srun --mpi=cray_shasta -N3 -n5 -c1 -mcyclic --multi-prog programs theirs
+    pxrun --mpi=cray_shasta -N3 -n5 -c1 -mcyclic --multi-prog programs ours
     files_agree 4
-    has '^command 3 2 1$' expected
+    has '^command 2 2 1$' expected
 }
 check
 
@@ -56,8 +57,8 @@ check
 
 claim "each rank has Slurm's variables, and all have the same ports and secret"
 body() {
-    srun --mpi=cray_shasta -N2 -n3 -mcyclic ../keep theirs
-    pxrun --mpi=cray_shasta -N2 -n3 -mcyclic ../keep ours
+    srun --mpi=cray_shasta -w n1,n2 -n3 -mcyclic ../keep theirs
+    pxrun --mpi=cray_shasta -w n1,n2 -n3 -mcyclic ../keep ours
     own='^(PALS_(APID|APINFO|SPOOL_DIR)|PMI_(CONTROL_PORT|SHARED_SECRET))='
     for rank in 0 1 2; do
         has "^PALS_RANKID=$rank$" "theirs.$rank.env"
