@@ -16,8 +16,8 @@ build_packages=(gcc make autoconf automake pkgconf libc6-dev
     libpmix-dev libhwloc-dev libev-dev libevent-dev libjansson-dev libsodium-dev)
 demo_packages=(openmpi-bin libopenmpi-dev)
 test_packages=(mpich libmpich-dev libpmi2-0-dev hpcc python3 python3-mpi4py cmake jq mandoc
-    hwloc-nox procps)
-cluster_packages=(slurm-wlm munge iproute2 nftables openssh-server openssh-client)
+    hwloc-nox procps gdb elfutils lmod perl)
+cluster_packages=(slurm-wlm libslurm-dev munge iproute2 nftables openssh-server openssh-client)
 tool_packages=(git clang clang-format clang-tidy libclang-rt-dev llvm shellcheck)
 
 say() {

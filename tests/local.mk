@@ -56,7 +56,7 @@ EXTRA_DIST += tests/call_cycles.mk tests/call_cycles.py tests/layers.py
 .PHONY: check-cycles check-layers
 check-cycles: all
 	@$(MAKE) --keep-going -f Makefile -f $(top_srcdir)/tests/call_cycles.mk \
-		call-cycles-of-launcher_pxrun call-cycles-of-pmix_server_pxrund
+		call-cycles-of-launcher_pxrun_full call-cycles-of-pmix_server_pxrund
 
 check-layers:
 	@python3 $(top_srcdir)/tests/layers.py $(top_srcdir)

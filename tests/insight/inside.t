@@ -96,8 +96,7 @@ body() {
 check
 
 # A debugger has only the symbols of a package that was stripped.
-cp -r "$(dirname "$(command -v pxrun)")/pxrun" "$scratch/pxrun"
-strip "$scratch/pxrun"
+strip -o "$scratch/pxrun" "$(command -v pxrun)"
 print_table='printf "table %d %s %s %d\n", *(int *)&MPIR_proctable_size, ((char ***)&MPIR_proctable)[0][6], ((char ***)&MPIR_proctable)[0][7], ((int **)&MPIR_proctable)[0][16]'
 
 for backend in agents srun; do
