@@ -44,6 +44,7 @@ void describe_step(const struct step *step, json_t *json)
                         json_integer((json_int_t)(monotonic_seconds() - step->since)));
     json_object_set_new(json, "inside", number_of(step_outer(step)));
     json_object_set_new(json, "waits_for", reason ? json_from_bytes(reason) : json_null());
+    json_object_set_new(json, "label", json_from_bytes(step->command->submission.label));
     json_object_set_new(json, "command", describe_command_line(&step->launch));
     free(reason);
 }

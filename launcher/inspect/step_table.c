@@ -85,7 +85,7 @@ static const struct column {
 } columns[] = {
     {"STEP", -9, false, number_cell, "step"},
     {"STATE", -11, false, text_cell, "state"},
-    {"NAME", -14, false, text_cell, "name"},
+    {"NAME", -14, false, text_cell, "label"},
     {"STATUS", 6, true, number_cell, "status"},
     {"TIME", 9, false, time_cell, "seconds"},
     {"BUSY", 5, true, busy_cell, "cpu_seconds"},

@@ -171,8 +171,9 @@ json_t *row_of_list(json_t *progress)
 {
     static const struct {
         const char *key, *progress_key;
-    } keys[] = {{"step", ""},  {"state", "state"},     {"name", "list"}, {"tasks", "running"},
-                {"nodes", ""}, {"seconds", "seconds"}, {"inside", ""},   {"waits_for", ""}};
+    } keys[] = {{"step", ""},           {"state", "state"},   {"name", "list"},
+                {"label", "list"},      {"tasks", "running"}, {"nodes", ""},
+                {"seconds", "seconds"}, {"inside", ""},       {"waits_for", ""}};
     json_t *row = must(json_object());
     for (size_t i = 0; i < LENGTH_OF(keys); i++) {
         json_t *value = json_object_get(progress, keys[i].progress_key);

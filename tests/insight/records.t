@@ -46,9 +46,12 @@ check
 
 claim "Slurm's DerivedExitCode shows a failed step, and the job's state is its script's"
 body() {
-    job=$(batch 'pxrun sh -c "exit 7"; pxrun true; pxrun --stop')
-    scontrol -d show job "$job" | grep -Eo '(JobState|DerivedExitCode| ExitCode)=\S+' |
-        is JobState=COMPLETED " ExitCode=0:0" DerivedExitCode=7:0
+    job=$(batch 'pxrun sh -c "exit 7"; pxrun true')
+    is_known() {
+        scontrol -d show job "$job" | grep -Eo '(JobState|DerivedExitCode| ExitCode)=\S+' |
+            is JobState=COMPLETED " ExitCode=0:0" DerivedExitCode=7:0
+    }
+    eventually is_known
 }
 check
 
