@@ -1,10 +1,11 @@
 #!/bin/bash
 # What a second user of the test cluster can get from a job: nothing.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../net/lib.sh"
 needs cc pkg-config nft ss setpriv /usr/bin/python3
 in_cluster -N 2 --cpus 2
 in_job -N2 --exclusive
 build_pmix_cases
+build_fences
 cp "$programs/stranger.py" "$scratch"
 
 export PXRUN_PORT_RANGE=7700-7700
@@ -12,14 +13,25 @@ as_other=(setpriv --reuid=4242 --regid=4242 --clear-groups)
 stranger=("${as_other[@]}" /usr/bin/python3 "$scratch/stranger.py")
 hub_name=@pxrun/0/$SLURM_CLUSTER_NAME/$SLURM_JOB_ID
 
-# Keeps the hub from dialling n1, so that its agent's port stays open.
+# pass_one_line SRUN ARGUMENT...: the agents get their briefing, but no request to call back.
+pass_one_line() {
+    (($# > 2)) || exec "$@"
+    exec "$@" < <(sed -un 1p)
+}
+write_script deaf/srun pass_one_line "$(command -v srun)"
+
+# Leaves the agent on n1 without a parent, and the hub listening for it.
 hold_back_n1() {
     pxrun --stop
     on n1 nft "add table ip slow; add chain ip slow in { type filter hook input priority 0; };
         add rule ip slow in ip saddr 10.77.0.1 tcp dport 7700 drop"
     trap 'on n1 nft flush ruleset' EXIT
-    pxrun hostname >hosts &
+    PATH=$scratch/deaf:$PATH pxrun hostname >hosts &
     eventually listener_of ':7700 ' n1
+}
+
+hub_port() {
+    ss -Hltnp | grep "pid=$(hub_pid)," | grep -Po ':\K\d+(?= )'
 }
 
 claim "the hub's and the agents' sockets close on another user without a word"
@@ -38,17 +50,29 @@ body() {
 }
 check
 
-claim "an agent's port answers no garbage, no crowd keeps its parent out, and then it closes"
+claim "the TCP ports answer no garbage, no crowd keeps a parent out, and the hub's closes again"
 body() {
     hold_back_n1
     client=$!
+    eventually hub_port
+    on n2 "${stranger[@]}" probe "login:$(hub_port)" | is "closed after 0 bytes"{,}
     on n2 "${stranger[@]}" probe n1:7700 | is "closed after 0 bytes"{,}
     on n2 "${stranger[@]}" crowd n1:7700 >crowds &
     eventually has crowded crowds
     on n1 nft flush ruleset
     ends 0 "$client"
     sort hosts | is n1 n2
-    not listener_of ':7700 ' n1
+    eventually not hub_port
+}
+check
+
+claim "an agent's port stays shut to strangers while it serves fences"
+body() {
+    pxrun true
+    on n2 "${stranger[@]}" probe n1:7700 | is "closed after 0 bytes"{,}
+    on n2 "${stranger[@]}" crowd n1:7700 >crowds &
+    eventually has crowded crowds
+    pxrun -n4 ../fences in-a-row 20000 3
 }
 check
 
@@ -98,7 +122,7 @@ body() {
     client=$!
     eventually has_lines 2 out
     mapfile -t ports < <(on n1 ss -Hltnp | grep "pid=$(cat server)," | awk '{ print $4 }')
-    ((${#ports[@]} == 2))
+    ((${#ports[@]} >= 2))
     for port in "${ports[@]}"; do
         on n1 "${stranger[@]}" probe "$port" | is "closed after 0 bytes"{,}
         on n1 "${stranger[@]}" crowd "$port" >>crowds &
