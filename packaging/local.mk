@@ -1,1 +1,25 @@
-# Module files and recipes.
+# A folder that holds only the link srun, and a module for each of the two names.
+as_srundir = $(pkglibexecdir)/as-srun
+modulefilesdir = $(pkgdatadir)/modulefiles
+module_names = pxrun pxrun-as-srun
+
+EXTRA_DIST += packaging/modules/pxrun.in packaging/modules/pxrun-as-srun.in \
+	packaging/spack/repo.yaml packaging/spack/packages/pxrun/package.py
+
+install-exec-local:
+	$(MKDIR_P) '$(DESTDIR)$(as_srundir)' '$(DESTDIR)$(bindir)'
+	ln -sfr '$(DESTDIR)$(bindir)/pxrun' '$(DESTDIR)$(as_srundir)/srun'
+
+install-data-local:
+	for name in $(module_names); do \
+		folder='$(DESTDIR)$(modulefilesdir)'/$$name; \
+		$(MKDIR_P) "$$folder" && \
+		sed -e 's|[@]VERSION@|$(VERSION)|' -e 's|[@]bindir@|$(bindir)|' \
+			-e 's|[@]mandir@|$(mandir)|' -e 's|[@]as_srundir@|$(as_srundir)|' \
+			$(top_srcdir)/packaging/modules/$$name.in >"$$folder/$(VERSION)" && \
+		chmod 644 "$$folder/$(VERSION)" || exit; \
+	done
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(as_srundir)/srun'
+	for name in $(module_names); do rm -f '$(DESTDIR)$(modulefilesdir)'/$$name/$(VERSION); done

@@ -31,6 +31,15 @@ static const char srun_options[] =
 
 static struct buffer manual;
 
+static void read_source_file(const char *name, struct buffer *text)
+{
+    const char *source_dir = getenv("SOURCE_DIR");
+    char *path = xasprintf("%s/%s", source_dir ? source_dir : ".", name);
+    tap_ok(buffer_read_file(text, path, MAX_TEXT_FILE, &(struct error){0}), "%s can be read", name);
+    buffer_text(text);
+    free(path);
+}
+
 /* Names every row for which a claim fails. */
 static void for_every_row(bool (*holds)(const struct option_row *row), const char *claim)
 {
@@ -94,15 +103,61 @@ static bool is_in_manual(const struct option_row *row)
     return found;
 }
 
+/* Whether the item or paragraph that names the variable also has the option. */
+static bool is_under_its_option(const char *variable, const struct option_row *row)
+{
+    char *mention = xasprintf(".Ev %s ", variable), *option = xasprintf("Fl -%s", row->name);
+    const char *start = row->support == FOR_ALLOCATION ? "\n.Ss " : "\n.It Fl";
+    bool found = false;
+    for (const char *at = manual.data; !found && (at = strstr(at + 1, mention));) {
+        const char *item = at;
+        while (item > manual.data && !starts_with(item, start))
+            item--;
+        found = memmem(item, (size_t)(at - item), option, strlen(option)) != NULL;
+    }
+    free(mention);
+    free(option);
+    return found;
+}
+
 static bool has_variables_in_manual(const struct option_row *row)
 {
     struct strings names = {0};
     bool found = true;
     strings_split(&names, row->variables ? row->variables : "", " ");
     for (size_t i = 0; i < names.count; i++)
-        found &= manual_has("Ev ", names.items[i]);
+        found &= is_under_its_option(names.items[i], row);
     strings_free(&names);
     return found;
+}
+
+/* A line has the shortest prefix that meant an option, and the option. So did every longer one
+ * that was not the whole name of another option. */
+static void check_prefixes(const char *shortest, const char *name, struct buffer *changed)
+{
+    for (size_t length = strlen(shortest); length <= strlen(name); length++) {
+        char *prefix = xstrndup(name, length);
+        const struct option_row *row = option_starting_with(prefix, &(struct error){0});
+        const bool was_other = row && !(row->traits & SINCE_0_2) && strcmp(row->name, prefix) == 0;
+        if (!row || (strcmp(row->name, name) != 0 && !was_other))
+            buffer_printf(changed, "--%s ", prefix);
+        free(prefix);
+    }
+}
+
+static void check_released_abbreviations(void)
+{
+    struct buffer text = {0}, changed = {0};
+    struct strings words = {0};
+    read_source_file("tests/options/abbreviations-0.1.0.txt", &text);
+    strings_split(&words, buffer_text(&text), " \n");
+    for (size_t i = 0; i + 1 < words.count; i += 2)
+        check_prefixes(words.items[i], words.items[i + 1], &changed);
+    tap_ok(words.count > 2 * 150, "the abbreviations of 0.1.0 are listed");
+    tap_same_text(buffer_text(&changed), "", "each of them keeps its meaning");
+    strings_free(&words);
+    buffer_free(&text);
+    buffer_free(&changed);
 }
 
 static void check_srun_options(void)
@@ -122,16 +177,10 @@ static void check_srun_options(void)
 
 static void check_manual(void)
 {
-    struct error error;
-    const char *source_dir = getenv("SOURCE_DIR");
-    char *path = xasprintf("%s/man/pxrun.1", source_dir ? source_dir : ".");
-    if (tap_ok(buffer_read_file(&manual, path, MAX_TEXT_FILE, &error), "pxrun.1 can be read")) {
-        buffer_text(&manual);
-        for_every_row(is_in_manual, "every option is in pxrun.1");
-        for_every_row(has_variables_in_manual, "every variable is in pxrun.1");
-    }
+    read_source_file("man/pxrun.1", &manual);
+    for_every_row(is_in_manual, "every option is in pxrun.1");
+    for_every_row(has_variables_in_manual, "every variable is under its option there");
     buffer_free(&manual);
-    free(path);
 }
 
 int main(void)
@@ -140,6 +189,7 @@ int main(void)
     for_every_row(is_unique, "no name or letter is used twice");
     for_every_row(has_function_and_help, "only options for getting a job do nothing");
     for_every_row(gets_its_support, "the rest are accepted, noted or refused by name");
+    check_released_abbreviations();
     check_manual();
     return tap_done();
 }
