@@ -19,14 +19,15 @@ class Rule(NamedTuple):
 
 
 RULES = (
-    Rule(r"(un)?pack_\w+\(", ("pmix_server/proto/", "pmix_server/transport/"),
+    # pack_nodes is Slurm's CR_Pack_Nodes.
+    Rule(r"(un)?pack_(?!nodes)\w+", ("pmix_server/proto/", "pmix_server/transport/"),
          "packs or unpacks a field"),
     Rule(r'"(srun|scontrol|salloc|sbatch|scancel|squeue|sinfo|sacct)"', ("launcher/slurm/",),
          "names a command of Slurm"),
 )
 
 # Comments and literals are single tokens, so that no rule matches a word inside them.
-TOKEN = re.compile(r"""/\*.*?\*/ | //[^\n]* | "(\\.|[^"\\])*" | '(\\.|[^'\\])*' | \w+\(?""",
+TOKEN = re.compile(r"""/\*.*?\*/ | //[^\n]* | "(\\.|[^"\\])*" | '(\\.|[^'\\])*' | \w+""",
                    re.DOTALL | re.VERBOSE)
 
 
@@ -37,7 +38,7 @@ def find_breaches(name: str, text: str) -> Iterator[str]:
             if re.fullmatch(rule.token, token[0]):
                 line = text.count("\n", 0, token.start()) + 1
                 folders = " and ".join(rule.folders)
-                yield f"{name}:{line}: {token[0].rstrip('(')} {rule.what}, which is for {folders}"
+                yield f"{name}:{line}: {token[0]} {rule.what}, which is for {folders}"
 
 
 def main() -> int:

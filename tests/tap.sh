@@ -26,6 +26,7 @@
 #   VERBOSE=1      traces the claims, and shows the output of those that hold too
 #   CLAIM_TIMEOUT  is the seconds that a claim may take
 #   TEST_PXRUN     tests this pxrun, such as an installed one
+#   TEST_BACKEND   srun has every step go through that back end
 
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export BUILD_DIR=${BUILD_DIR:-$PWD}
@@ -38,6 +39,7 @@ tap_failures=0
 # in_cluster and in_job start the script again, and it keeps what the first start made.
 if [[ ${TAP_SCRIPT:-} != "$tap_script" ]]; then
     unset "${!SLURM_@}" "${!SRUN_@}" "${!SALLOC_@}" "${!SBATCH_@}" "${!PXRUN_@}" "${!TAP_@}"
+    [[ -z ${TEST_BACKEND:-} ]] || export PXRUN_BACKEND=$TEST_BACKEND
     tap_pxrun=${TEST_PXRUN:-$BUILD_DIR/launcher/pxrun}
     if [[ ! -x $tap_pxrun ]]; then
         echo "Bail out! $tap_pxrun is missing: run make, and set BUILD_DIR to the build folder"
