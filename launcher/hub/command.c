@@ -188,6 +188,10 @@ char *describe_wait(const struct step *step)
     struct buffer text = {0};
     buffer_printf(&text, "%s", ticket_reason(&step->ticket));
     append_holders(&text, step);
+    const struct step *first = steps_find_number(hub->steps, step->goes_first);
+    if (first && first->state == STEP_IS_WAITING)
+        buffer_printf(&text, "; step %" PRIu64 " has waited longer, and goes first",
+                      step->goes_first);
     return buffer_take(&text);
 }
 

@@ -211,6 +211,7 @@ static void tell_waiting(struct command *command, const struct ticket *goes_firs
 {
     const struct policy *policy = &command->submission.policy;
     command->own_step->ticket.was_told = true;
+    command->own_step->goes_first = goes_first ? step_number((const struct step *)goes_first) : 0;
     command_apply(command, (struct exit_event){.kind = EVENT_MUST_WAIT});
     if (policy->in_list || (policy->immediate && policy->immediate_wait == 0))
         return;
@@ -218,10 +219,8 @@ static void tell_waiting(struct command *command, const struct ticket *goes_firs
     char *reason = describe_wait(command->own_step);
     struct buffer text = {0};
     buffer_printf(&text, "step %" PRIu64 " is %s", step_number(command->own_step), reason);
-    if (goes_first)
-        buffer_printf(&text, "; step %" PRIu64 " has waited longer, and goes first",
-                      step_number((const struct step *)goes_first));
-    else if (ticket_reason(&command->own_step->ticket) && !command->hub->needs_fresh_agents)
+    if (!goes_first && ticket_reason(&command->own_step->ticket) &&
+        !command->hub->needs_fresh_agents)
         buffer_printf(&text, "; -c or --exact asks for less, and --overlap shares");
     command_note(command, NOTE_WAITING, "%s", buffer_text(&text));
     buffer_free(&text);

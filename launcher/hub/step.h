@@ -37,6 +37,7 @@ struct step {
     struct exit_step exit;
     const struct backend *backend;
     uint32_t caller_agent; /* where the task that started it runs; NO_AGENT if none did */
+    uint64_t goes_first;   /* the number of a step for whose sake it was made to wait, or 0 */
     bool has_inner_steps;
     struct buffer peers; /* the ids of the steps that MPI has connected it to */
 
