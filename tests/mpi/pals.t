@@ -57,8 +57,8 @@ check
 
 claim "each rank has Slurm's variables, and all have the same ports and secret"
 body() {
-    srun --mpi=cray_shasta -w n1,n2 -n3 -mcyclic ../keep theirs
-    pxrun --mpi=cray_shasta -w n1,n2 -n3 -mcyclic ../keep ours
+    srun --mpi=cray_shasta -N2 -w n1,n2 -n3 -mcyclic ../keep theirs
+    pxrun --mpi=cray_shasta -N2 -w n1,n2 -n3 -mcyclic ../keep ours
     own='^(PALS_(APID|APINFO|SPOOL_DIR)|PMI_(CONTROL_PORT|SHARED_SECRET))='
     for rank in 0 1 2; do
         has "^PALS_RANKID=$rank$" "theirs.$rank.env"

@@ -99,6 +99,15 @@ claims_for_open_mpi() {
     }
     check
 
+    claim "$name: a step that is too large for libpmix's maps shares memory, and spawns"
+    body() {
+        export PXRUN_PMIX_MAP_LIMIT=0
+        pxrun -N2 -w n1,n2 -n4 -m cyclic "$cases" world | sort -k3 -k1 | is \
+            {0,2}"/4 sum=6 n1 shares=0x5" {1,3}"/4 sum=6 n2 shares=0xa"
+        pxrun -N2 -n2 "$cases" spawn 3 | grep -c '5 together' | is 5
+    }
+    check
+
     claim "$name: communicators split by NUMA domain and by cache"
     body() {
         pxrun -N1 -n3 -c1 -m block:block "$cases" locality | sort |

@@ -15,6 +15,17 @@ body() {
 }
 check
 
+claim "it can list every node's ranks, also in a step too large for libpmix's maps"
+body() {
+    for limit in 3 2; do
+        PXRUN_PMIX_MAP_LIMIT=$limit pxrun -N2 -w n1,n2 -n3 -m cyclic ../pmix resolve |
+            is "n1:0 2 n2:1 (vector,(0,2,1))"{,,}
+    done
+    PXRUN_PMIX_MAP_LIMIT=2 exits 1 pxrun -N3 -n3 ../pmix describe
+    has PMIx_Get stderr
+}
+check
+
 claim "fences over all ranks carry data across nodes"
 body() {
     pxrun -n6 ../pmix fence | is "sum 55"{,,,,,}

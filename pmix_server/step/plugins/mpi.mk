@@ -22,6 +22,7 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/pmix/namespaces.c pmix_server/step/plugins/pmix/namespaces.h \
 	pmix_server/step/plugins/pmix/plugin.c \
 	pmix_server/step/plugins/pmix/proxy.c pmix_server/step/plugins/pmix/proxy.h \
+	pmix_server/step/plugins/pmix/registration.c pmix_server/step/plugins/pmix/registration.h \
 	pmix_server/step/plugins/pmix/relay.c pmix_server/step/plugins/pmix/relay.h \
 	pmix_server/step/plugins/pmix/spawn.c \
 	pmix_server/step/plugins/pmix/upcalls.c pmix_server/step/plugins/pmix/upcalls.h \

@@ -63,6 +63,22 @@ static void describe(void)
            get(peer((self.rank + 1) % size), PMIX_HOSTNAME)->data.string);
 }
 
+/* As MPICH does. */
+static void resolve(void)
+{
+    char *nodes;
+    MUST(PMIx_Resolve_nodes(self.nspace, &nodes));
+    for (const char *node; (node = strsep(&nodes, ","));) {
+        pmix_proc_t *ranks;
+        size_t count;
+        MUST(PMIx_Resolve_peers(node, self.nspace, &ranks, &count));
+        printf("%s:", node);
+        for (size_t i = 0; i < count; i++)
+            printf("%u ", ranks[i].rank);
+    }
+    puts(get(everyone, PMIX_ANL_MAP)->data.string);
+}
+
 static void fence(void)
 {
     const pmix_info_t collect = info_of(PMIX_COLLECT_DATA, &yes, PMIX_BOOL);
@@ -210,7 +226,7 @@ int main(int argc, char *argv[])
     } cases[] = {{"describe", describe},       {"fence", fence},  {"halves", halves},
                  {"direct", direct},           {"names", names},  {"group", group},
                  {"unsupported", unsupported}, {"stall", stall},  {"silent", silent},
-                 {"hardware", hardware},       {"vanish", vanish}};
+                 {"hardware", hardware},       {"vanish", vanish}, {"resolve", resolve}};
     MUST(PMIx_Init(&self, NULL, 0));
     everyone = peer(PMIX_RANK_WILDCARD);
     size = get(everyone, PMIX_JOB_SIZE)->data.uint32;

@@ -3,6 +3,7 @@
 #include "common/environment.h"
 #include "common/memory.h"
 #include "pmix_server/step/plugins/mpi.h"
+#include "pmix_server/step/plugins/pmix/registration.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
 
 #include <stdlib.h>
@@ -138,7 +139,7 @@ bool libpmix_start(struct server *server, const char *client_version, unsigned *
     }
     if (library.status == PMIX_SUCCESS && !library.knows_step) {
         library.knows_step = true;
-        library.status = namespace_register_own(server, knows_distances(client_version));
+        library.status = register_own_step(server, knows_distances(client_version));
     }
     if (library.status == PMIX_SUCCESS && library.port == 0)
         library.status = find_port(server, &library.port);
@@ -164,7 +165,7 @@ void libpmix_introduce(struct server *server, const struct step_info *info)
 {
     if (!hosted)
         return;
-    const pmix_status_t status = namespace_register_other(server, info);
+    const pmix_status_t status = register_other_step(server, info);
     if (status != PMIX_SUCCESS)
         server_note(server, "PMIx did not take the description of another step: %s",
                     PMIx_Error_string(status));

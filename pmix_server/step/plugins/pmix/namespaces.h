@@ -1,4 +1,4 @@
-/* Steps as PMIx sees them: their names, and what libpmix is told about each. */
+/* The names of steps, as PMIx and Open MPI spell them. */
 #ifndef PMIX_NAMESPACES_H
 #define PMIX_NAMESPACES_H
 
@@ -14,10 +14,5 @@ uint32_t namespace_step(const struct server *server, const char *nspace);
 /* The step that opened a port of Open MPI's, which starts "JOB.RANK:"; or 0. The job is a hash, so
  * only steps that started near this one are found. */
 uint32_t namespace_step_of_port(const struct server *server, const char *port);
-
-/* Registers the server's own step and its tasks. */
-pmix_status_t namespace_register_own(const struct server *server, bool with_distances);
-/* Registers another step, so that the tasks here can connect to it. */
-pmix_status_t namespace_register_other(const struct server *server, const struct step_info *info);
 
 #endif
