@@ -1,4 +1,5 @@
 """Rows for task lists, on 8 CPUs."""
+import contextlib
 import os
 import shutil
 import subprocess
@@ -14,6 +15,8 @@ def short_lines() -> None:
     Path("list").write_text("true\n" * 2000)
     trials = {"pxrun --each": warm("$pxrun -Q --each=list"),
               "xargs, no launcher": plain(f"xargs -P{CPUS} -n1 true <list")}
+    tenth_by_srun = plain(f"head -n 200 list | xargs -P{CPUS} -n1 srun -Q -N1 -n1 -c1 --exact")
+    trials["srun, 200 of them"] = lambda: 10 * tenth_by_srun()
     if shutil.which("parallel"):
         trials["GNU parallel"] = plain(f"parallel --will-cite -j{CPUS} <list")
     else:
@@ -47,21 +50,19 @@ def million_lines() -> None:
     count = int(os.environ.get("BENCH_LINES", 1000000))
     Path("list").write_text("".join(f"true {line}\n" for line in range(count)))
     seconds("pxrun --stop; pxrun --linger=3600 true")
-    hub = hub_pid()
     command = ["pxrun", "-Q", "--each=list", "--log=list.jsonl", "--resume"]
     start = time.monotonic()
     client = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     hub_sizes, client_size = [], 0
     while client.poll() is None:
-        hub_sizes.append(status_of(hub, "VmRSS") / 1024)
-        try:
+        # The client may just have ended, or one hub be making way for the next.
+        with contextlib.suppress(OSError, IndexError, subprocess.CalledProcessError):
             client_size = status_of(client.pid, "VmHWM")
-        except IndexError:
-            break  # it has just ended
+            hub_sizes.append(status_of(hub_pid(), "VmRSS") / 1024)
         time.sleep(0.5)
     taken = time.monotonic() - start
     print(f"\n{count:,} lines: status {client.wait()}, {count / taken:.0f} a second\n"
-          f"  the hub: {hub_sizes[len(hub_sizes) // 10]:.1f} MB after a tenth, and {hub_sizes[-1]:.1f} MB at the end\n"
+          f"  the hub: {hub_sizes[len(hub_sizes) // 10]:.1f} MB after a tenth, and {max(hub_sizes):.1f} MB at most\n"
           f"  the client: {client_size / 1024:.1f} MB at most\n"
           f"  resuming the finished list: {seconds(' '.join(command)):.2f} s", flush=True)
     Path("list.jsonl").unlink()
