@@ -11,6 +11,9 @@ build late_rank late_rank.c mpicc.openmpi -g
 build shared_pages shared_pages.c cc
 export OMPI_MCA_mpi_yield_when_idle=1
 
+# This needs a minute, so it runs beside the other claims, and the last one looks at it.
+pxrun -J slow --overlap -n3 "$scratch/late_rank" </dev/null >"$scratch/slow" 2>&1 &
+
 # ranks_are STEP FILTER [LINE...]
 ranks_are() {
     pxrun --ranks="$1",json | jq -r ".ranks[] | $2" | is "${@:3}"
@@ -177,6 +180,14 @@ body() {
     exits 1 pxrun -n2 --wrap='2:env' touch started
     has '.-wrap.* rank 2.*0 to 1' stderr
     not test -e started
+}
+check
+
+claim_timeout=100 claim "a step whose ranks have waited a minute for MPI_Init says which are missing"
+body() {
+    eventually has '.slow.: .*wait for MPI_Init in rank 1 .from n1' "$scratch/slow"
+    touch "$scratch"/{init,go}
+    eventually steps_are running 0
 }
 check
 
