@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/front/front.h"
+#include "launcher/inspect/steps.h"
 #include "launcher/slurm/user_jobs.h"
 
 #include <jansson.h>
@@ -95,15 +96,18 @@ int all_jobs_list_steps(const struct options *options)
     struct strings ids = {0};
     if (!user_jobs_list_running(&ids, &error))
         return front_fail(&error);
+    if (ids.count == 0) {
+        if (!options->quiet && options->format != FORMAT_JSON)
+            fputs("pxrun: note: no job of yours is running; --jobid=JOB --steps=all shows an ended "
+                  "one\n",
+                  stderr);
+        return steps_print(options, NULL, NULL, &error) ? 0 : front_fail(&error);
+    }
     json_t *listing = json_pack("{s:[]}", "steps");
     const bool all_answered = ask_all(options, &ids, json_object_get(listing, "steps"));
     if (options->format == FORMAT_JSON) {
         json_dumpf(listing, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(13));
         putchar('\n');
-    } else if (ids.count == 0 && !options->quiet) {
-        fputs(
-            "pxrun: note: no job of yours is running; --jobid=JOB --steps=all shows an ended one\n",
-            stderr);
     }
     json_decref(listing);
     strings_free(&ids);

@@ -7,6 +7,7 @@
 #include "launcher/slurm/command.h"
 #include "launcher/slurm/hand_over.h"
 #include "launcher/slurm/job.h"
+#include "launcher/slurm/user_jobs.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -57,7 +58,7 @@ static int hand_over(char *const arguments[], char *const environment[])
     return front_fail(&error);
 }
 
-static int carry_out(const struct options *options, act_function *act, char *const environment[])
+static int carry_out(struct options *options, act_function *act, char *const environment[])
 {
     struct error error;
     /* As srun, a step's notes wait until it is certain that pxrun runs it. */
@@ -74,7 +75,7 @@ static int carry_out(const struct options *options, act_function *act, char *con
             return front_fail(&error);
         log_crashes(NULL);
     }
-    return act(options);
+    return user_job_resolve_array(&options->job_id, &error) ? act(options) : front_fail(&error);
 }
 
 static int run_line(int argc, char *argv[], act_function *act, char *const environment[])

@@ -3,6 +3,7 @@
  * and the job's own later commands find that through its agents. */
 #include "launcher/front/other_job.h"
 
+#include "common/memory.h"
 #include "launcher/slurm/config.h"
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/job.h"
@@ -89,6 +90,10 @@ int other_job_run(const struct options *options, work_function *work)
     struct error error;
     const struct strings *words = &options->command_line;
     struct options *again = options_parse((int)words->count, words->items, environ, &error);
+    if (again) {
+        free(again->job_id); /* it may be an array's */
+        again->job_id = xstrdup(options->job_id);
+    }
     const int status = again ? reach_and_work(again, work) : front_fail(&error);
     options_destroy(again);
     return status;

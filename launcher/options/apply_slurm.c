@@ -1,9 +1,9 @@
 /* The options that pxrun leaves to Slurm: for a job, for a step of Slurm's, or for srun alone. */
 #include "launcher/options/apply.h"
 
+#include "common/environment.h"
 #include "common/number.h"
 #include "launcher/slurm/command.h"
-#include "common/environment.h"
 #include "launcher/slurm/config.h"
 
 #include <inttypes.h>
@@ -16,11 +16,13 @@ bool apply_new_job(struct parser *parser, const struct choice *choice, struct er
 
 bool apply_job_id(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    uint64_t id;
-    if (!number_parse(choice->value, UINT32_MAX, &id) || id == 0)
-        return choice_expected(choice, "the number of a job, as 'squeue -o %A' shows it", error);
+    const char *rest = choice->value;
+    uint64_t id, index;
+    if (!number_scan(&rest, UINT32_MAX, &id) || id == 0 ||
+        (*rest && (*rest != '_' || !number_parse(rest + 1, UINT32_MAX, &index))))
+        return choice_expected(choice, "a job such as 4711, or 4711_2 in an array", error);
     free(parser->options->job_id);
-    parser->options->job_id = xasprintf("%" PRIu64, id);
+    parser->options->job_id = xasprintf("%" PRIu64 "%s", id, rest);
     return true;
 }
 
@@ -67,7 +69,8 @@ static bool use_slurm_step(struct parser *parser, const struct choice *choice, s
     const struct choice *agents_only = find_agents_only(parser);
     if (agents_only) {
         char *described = choice_describe(agents_only);
-        char *reason = xasprintf("%s, but %s rules out a step of Slurm's", choice->row->help, described);
+        char *reason =
+            xasprintf("%s, but %s rules out a step of Slurm's", choice->row->help, described);
         refuse_for_srun(parser, choice, reason, error);
         free(reason);
         free(described);

@@ -43,7 +43,8 @@ bool apply_propagate(struct parser *parser, const struct choice *choice, struct 
 bool apply_mpi(struct parser *parser, const struct choice *choice, struct error *error)
 {
     struct options *options = parser->options;
-    replace_text(&options->mpi_name, choice->value);
+    free(options->mpi_name);
+    options->mpi_name = xstrdup(choice->value);
     for (char *c = options->mpi_name; *c; c++)
         *c = (char)tolower((unsigned char)*c);
     if (choice_says(choice, "none"))

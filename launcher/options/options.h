@@ -72,7 +72,7 @@ struct options {
     size_t salloc_pxrun;         /* which of them is pxrun */
     char *salloc_line;           /* all of that, quoted for a shell */
     bool wants_new_job;          /* -p, -A or -q was given */
-    char *job_id;                /* --jobid: a number */
+    char *job_id; /* --jobid: a number, once front_main() has looked up an ARRAY_INDEX */
 
     size_t part_count;
     struct part *parts; /* with --each there is one, and its argv may be empty */

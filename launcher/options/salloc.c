@@ -60,6 +60,8 @@ static bool is_for_job(const struct choice *choice, const struct options *option
         return true;
     if (options->each.file && (is_named(choice, "time") || is_named(choice, "job-name")))
         return false; /* they are each line's */
+    if (is_named(choice, "nodefile") || is_named(choice, "distribution"))
+        return choice->source == FROM_COMMAND_LINE; /* salloc reads SLURM_HOSTFILE itself */
     const bool concerns_job = choice->row->traits & SHAPES_JOB || is_named(choice, "immediate") ||
                               is_named(choice, "quiet");
     return concerns_job && choice->source >= FROM_ENVIRONMENT;
@@ -69,7 +71,8 @@ static bool is_for_job(const struct choice *choice, const struct options *option
 static bool is_for_step(const struct choice *choice)
 {
     const struct option_row *row = choice->row;
-    if (is_named(choice, "exclusive") || is_named(choice, "immediate") || is_named(choice, "signal"))
+    if (is_named(choice, "exclusive") || is_named(choice, "immediate") ||
+        is_named(choice, "signal"))
         return false;
     const bool job_serves_it = row->support == NO_EFFECT && row->traits & SHAPES_JOB;
     return row->support != FOR_ALLOCATION && !job_serves_it;

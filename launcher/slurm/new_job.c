@@ -59,9 +59,8 @@ static bool read_more(int fd, struct buffer *buffer)
 /* srun does not say these either. */
 static bool is_routine(const char *line)
 {
-    static const char *const routine[] = {
-        ": Granted job allocation", ": Pending job allocation", ": Relinquishing job allocation",
-        ": Waiting for resource configuration", " are ready for job"};
+    static const char *const routine[] = {": Granted job allocation", ": Pending job allocation",
+                                          ": Relinquishing job allocation", " are ready for job"};
     for (size_t i = 0; i < LENGTH_OF(routine); i++)
         if (strstr(line, routine[i]))
             return true;
@@ -101,7 +100,7 @@ static bool start_salloc(struct new_job *job, const struct strings *options)
     int sockets[2] = {-1, -1}, pipe_ends[2] = {-1, -1};
     char *self = realpath("/proc/self/exe", NULL);
     struct strings argv = {0};
-    strings_split(&argv, SLURM_SALLOC " --no-bell", " ");
+    strings_split(&argv, SLURM_SALLOC " --no-bell --wait-all-nodes=1", " ");
     strings_add_all(&argv, options->items);
     strings_add_all(&argv, (char *const[]){self, NEW_JOB_HOLDER_WORD, NULL});
     const pid_t parent = getpid();

@@ -56,9 +56,11 @@ int relay_serve(char *const words[])
 {
     if (!words[0] || !words[1] || !words[2])
         return STATUS_USAGE;
-    /* When the job ends, the hub's last words must still get out. */
-    signal(SIGTERM, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
+    /* Slurm sends a job's signals to all its steps. Even at the end, the hub's words must get out.
+     */
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
     const struct job job = {.id = words[0], .socket_name = words[1]};
     const int hub = hub_socket_call(&job, strcmp(words[2], "asks") == 0);
     printf(GREETING "%c", hub >= 0 ? HAS_HUB : HAS_NO_HUB);

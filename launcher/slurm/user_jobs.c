@@ -107,6 +107,33 @@ bool user_job_find(const char *id, struct user_job *job, struct error *error)
     return good;
 }
 
+bool user_job_resolve_array(char **id, struct error *error)
+{
+    if (!*id || !strchr(*id, '_'))
+        return true;
+    struct buffer answer = {0};
+    struct strings columns = {0};
+    char *selection = xasprintf("--jobs=%s", *id), *number = NULL;
+    const bool asked =
+        ask_squeue(selection, &answer, error) || strstr(error->text, "Invalid job id");
+    for (char *rest = buffer_text(&answer); asked && !number && next_job(&rest, &columns);)
+        if (strcmp(columns.items[SHOWN_ID], *id) == 0)
+            number = xstrdup(columns.items[ID]);
+    if (number) {
+        free(*id);
+        *id = number;
+    } else if (asked) {
+        fail(error,
+             "--jobid=%s: that job has not started, or Slurm has forgotten it; for its records, "
+             "give the number that 'sacct -j %s -o JobIDRaw' shows",
+             *id, *id);
+    }
+    strings_free(&columns);
+    buffer_free(&answer);
+    free(selection);
+    return number != NULL;
+}
+
 bool user_jobs_list_running(struct strings *ids, struct error *error)
 {
     struct buffer answer = {0};

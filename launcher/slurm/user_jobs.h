@@ -14,6 +14,8 @@ struct user_job {
 
 /* Fails if the job is another user's. */
 bool user_job_find(const char *id, struct user_job *job, struct error *error);
+/* Replaces an ARRAY_INDEX in *id by that job's own number. Leaves any other as it is. */
+bool user_job_resolve_array(char **id, struct error *error);
 /* Appends the numbers of the running jobs; for a heterogeneous one, its first component's. */
 bool user_jobs_list_running(struct strings *ids, struct error *error);
 

@@ -117,11 +117,11 @@ body() {
 }
 check
 
-claim "from inside one job, --jobid leaves that job's counts behind"
+claim "from inside one job, --jobid leaves that job's counts behind, and takes an array's index"
 body() {
-    job=$(sbatch --parsable -N1 -n1 -w n2 -o log --wrap 'touch ready; sleep 100')
+    job=$(sbatch --parsable --array=3 -N1 -n1 -w n2 -o log --wrap 'touch ready; sleep 100')
     eventually test -e ready
-    salloc -Q -w n1 -n3 pxrun --jobid="$job" hostname | is n2
+    salloc -Q -w n1 -n3 pxrun --jobid="${job}_3" hostname | is n2
     scancel "$job"
 }
 check

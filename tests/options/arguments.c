@@ -120,7 +120,7 @@ static const struct outcome actions[] = {
     {"pxrun --steps=all,json --jobid=07", "action=steps format=json ended_steps job_id=7"},
     {"pxrun --cancel=1 --signal=USR3", "status 2: --signal=USR3: expected a signal"},
     {"pxrun --cancel=", "status 2: --cancel=: expected a step"},
-    {"pxrun --jobid=7_1 a", "status 2: --jobid=7_1: expected the number of a job"},
+    {"pxrun --jobid=7_ a", "status 2: --jobid=7_: expected a job"},
     {"pxrun --stop", "action=stop"},
     {"pxrun --banana -nfour --help", "action=print"},
     {"pxrun --steps=map", "status 2: --steps=map: expected table or json"},

@@ -128,4 +128,11 @@ body() {
 }
 check
 
+claim "a pxrun.conf of release 0.1.0 opens whole"
+body() {
+    PXRUN_CONF=$source_dir/tests/options/pxrun-0.1.0.conf exits 2 pxrun
+    has 'no program to run' stderr
+}
+check
+
 finish
