@@ -3,9 +3,9 @@
  * --external-launcher, since 23.11, is made for this. But up to 23.11.6 it sets up no Slingshot
  * network, and it always drops --no-kill, so that one failed node ends the agents on all.
  *
- * --overlap gives all CPUs, and the GPUs if their number on each node is named. It cannot give
- * GPUs that are held unevenly: with a total it fails, or silently gives too few. The last resort is
- * a step that claims that total. */
+ * --overlap gives all CPUs, and the GPUs if their number on each node is named. Where they are held
+ * unevenly, a total would fail or silently give too few. But Slurm counts no GPUs by the socket for
+ * a step, and gives one that asks for that all that the job has. The hub checks what arrives. */
 #include "launcher/slurm/agents_step.h"
 
 #include "common/environment.h"
@@ -24,7 +24,7 @@ enum {
 };
 
 struct spread {
-    uint64_t least, most, total;
+    uint64_t least, most;
 };
 
 bool agents_step_is_external(unsigned version)
@@ -52,7 +52,6 @@ static struct spread spread_of(struct node_range nodes, const char *name)
         const uint64_t count = gres_count(nodes.items[i]->gres, name);
         spread.least = MIN(spread.least, count);
         spread.most = MAX(spread.most, count);
-        spread.total += count;
     }
     return spread;
 }
@@ -75,27 +74,23 @@ void srun_ask_for_devices(struct node_range nodes, bool with_gpus, struct string
     strings_free(&names);
 }
 
-static bool ask_for_whole_job(const struct slurm_facts *facts, struct node_range nodes,
+static void ask_for_whole_job(const struct slurm_facts *facts, struct node_range nodes,
                               struct strings *argv)
 {
-    const struct spread gpus = spread_of(nodes, "gpu");
-    const bool is_even = gpus.least == gpus.most;
-    const bool must_outlive_nodes = facts->no_kill && facts->has_record && is_even;
+    const bool must_outlive_nodes = facts->no_kill && facts->has_record;
     strings_adopt(argv, xasprintf("--nodes=%zu", nodes.count));
     if (agents_step_is_external(facts->version) && !must_outlive_nodes) {
         strings_split(argv, "--ntasks-per-node=1 --external-launcher", " ");
-        return true;
+        return;
     }
     strings_adopt(argv, xasprintf("--ntasks=%zu", nodes.count));
-    if (is_even) {
-        strings_add(argv, "--overlap");
-    } else {
-        strings_add(argv, "--gpu-bind=none");
-        strings_adopt(argv, xasprintf("--gpus=%" PRIu64, gpus.total));
-    }
-    if (gpus.total > 0)
+    strings_add(argv, "--overlap");
+    const struct spread gpus = spread_of(nodes, "gpu");
+    const bool is_even = gpus.least == gpus.most;
+    if (!is_even)
+        strings_add(argv, "--gpus-per-socket=1");
+    if (gpus.most > 0)
         srun_ask_for_devices(nodes, is_even, argv);
-    return is_even;
 }
 
 /* Slingshot reserves a NIC's resources by the CPUs of the step's tasks, of which there is one. */
@@ -143,7 +138,7 @@ static void limit_exports(const struct strings *environment, struct strings *arg
     strings_free(&exports);
 }
 
-bool agents_step_command(const struct slurm_facts *facts, unsigned component,
+void agents_step_command(const struct slurm_facts *facts, unsigned component,
                          const struct strings *environment, struct strings *argv)
 {
     const struct node_range nodes = nodes_of(&facts->nodes, component);
@@ -162,7 +157,7 @@ bool agents_step_command(const struct slurm_facts *facts, unsigned component,
         strings_adopt(argv, xasprintf("--het-group=%u", component));
     if (facts->config.switch_type && strstr(facts->config.switch_type, "slingshot"))
         reserve_slingshot(nodes, environment, argv);
-    return ask_for_whole_job(facts, nodes, argv);
+    ask_for_whole_job(facts, nodes, argv);
 }
 
 enum srun_news agents_step_read(const char *line)

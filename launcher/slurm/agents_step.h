@@ -8,9 +8,8 @@
 bool agents_step_is_external(unsigned version);
 
 /* Appends the srun line, up to the program, for one task on each node of the component that holds
- * all that the job holds there. `environment` is the one that srun gets.
- * Returns false if that step keeps others of Slurm's from running beside it. */
-bool agents_step_command(const struct slurm_facts *facts, unsigned component,
+ * all that the job holds there. `environment` is the one that srun gets. */
+void agents_step_command(const struct slurm_facts *facts, unsigned component,
                          const struct strings *environment, struct strings *argv);
 /* Appends the part of srun's environment that reaches the agents. */
 void agents_step_exports(const struct strings *environment, struct strings *exports);

@@ -13,7 +13,6 @@ static const struct field tree_settings_fields[] = {
     {FIELD(tree_settings, socket_name), .required = true},
     {FIELD(tree_settings, debug_directory)},
     {FIELD(tree_settings, environment)},
-    {ARRAY(tree_settings, limits)},
 };
 const struct schema tree_settings_schema = {SCHEMA(tree_settings),
                                             .is_valid = tree_settings_are_valid};

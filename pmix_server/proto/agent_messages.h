@@ -13,7 +13,6 @@ struct tree_settings {
     char *socket_name;             /* where an agent listens for clients */
     char *debug_directory;         /* NULL for no logs */
     struct strings environment;    /* what the hub gave srun; empty without srun */
-    uint64_t limits[RLIM_NLIMITS]; /* the soft ones that srun had */
 };
 
 struct adoption {

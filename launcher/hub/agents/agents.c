@@ -289,6 +289,17 @@ static void take_loss(struct agents *agents, const struct frame *frame)
     }
 }
 
+static void note_missing_gpus(struct agents *agents)
+{
+    char *names = inventory_nodes_short_of_gpus(agents->inventory);
+    if (names && uses_srun(agents))
+        note(agents, NOTE_ERROR,
+             "Slurm gave the agents on %.200s fewer GPUs than the job holds there, and steps get "
+             "only those (see scontrol -d show job)",
+             names);
+    free(names);
+}
+
 static void take_report(struct agents *agents, const struct frame *frame)
 {
     struct error error;
@@ -303,6 +314,7 @@ static void take_report(struct agents *agents, const struct frame *frame)
     allocation->site = site_for_placement(agents->facts);
     for (size_t i = 0; i < agents->early_errors.count; i++)
         note(agents, NOTE_ERROR, "%s", agents->early_errors.items[i]);
+    note_missing_gpus(agents);
     enter(agents, READY);
     agents->handlers->ready(agents->owner, allocation, inventory_slurm_step(agents->inventory));
 }
@@ -564,7 +576,7 @@ const char *agents_trouble(struct agents *agents)
 
 bool agents_may_linger(const struct agents *agents)
 {
-    return agents->job->id && !(agents->starter && starter_blocks_slurm(agents->starter));
+    return agents->job->id != NULL;
 }
 
 bool agents_have_links(const struct agents *agents)

@@ -1,5 +1,6 @@
 #include "launcher/hub/agents/inventory.h"
 
+#include "common/hostlist.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/slurm/gres.h"
@@ -158,6 +159,20 @@ struct allocation *inventory_take_allocation(struct inventory *inventory)
             node->machine = allocation->machines[0]; /* it holds nothing, so any will do */
     }
     return allocation;
+}
+
+char *inventory_nodes_short_of_gpus(const struct inventory *inventory)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < inventory->nodes->count; i++) {
+        const struct node *node = &inventory->allocation->nodes[i];
+        const uint64_t promised = gres_count(inventory->nodes->items[i]->gres, "gpu");
+        if (!node->lost && (uint64_t)hwloc_bitmap_weight(node->held.gpus) < promised)
+            strings_add(&names, node->name);
+    }
+    char *folded = names.count > 0 ? hostlist_fold(&names) : NULL;
+    strings_free(&names);
+    return folded;
 }
 
 uint64_t inventory_slurm_step(const struct inventory *inventory)

@@ -20,6 +20,8 @@ bool inventory_is_complete(const struct inventory *inventory);
 
 /* Once it is complete. The caller owns the allocation, and must keep it. */
 struct allocation *inventory_take_allocation(struct inventory *inventory);
+/* Those that reported fewer than Slurm says the job has, or NULL. The caller frees the list. */
+char *inventory_nodes_short_of_gpus(const struct inventory *inventory);
 /* The highest of the agents' step numbers in Slurm; 0 without srun. */
 uint64_t inventory_slurm_step(const struct inventory *inventory);
 

@@ -20,18 +20,14 @@ struct starter {
     const struct slurm_facts *facts;
     char *agent; /* the path of pxrund */
     struct strings environment;
-    bool blocks_slurm;
 };
 
-/* The soft limits that the hub's caller had. A process can lift them only once. */
-static const uint64_t *lift_limits(void)
+/* The hub and the agents serve more commands than the one that started them. */
+static void drop_callers_settings(void)
 {
-    static uint64_t before[RLIM_NLIMITS];
-    static bool lifted;
-    if (!lifted)
-        raise_limits(before);
-    lifted = true;
-    return before;
+    uint64_t before[RLIM_NLIMITS];
+    raise_limits(before);
+    umask(S_IWGRP | S_IWOTH);
 }
 
 static char *find_agent(struct error *error)
@@ -74,8 +70,7 @@ static bool run_sruns(struct starter *starter, const char *agent_option, struct 
         if (i > 0 && nodes->items[i - 1]->component == component)
             continue;
         struct strings argv = {0};
-        if (!agents_step_command(starter->facts, component, &starter->environment, &argv))
-            starter->blocks_slurm = true;
+        agents_step_command(starter->facts, component, &starter->environment, &argv);
         strings_add(&argv, starter->agent);
         if (agent_option)
             strings_add(&argv, agent_option);
@@ -132,8 +127,7 @@ bool starter_run(struct starter *starter, const struct slurm_facts *facts, struc
     starter->agent = find_agent(error);
     if (!starter->agent)
         return false;
-    lift_limits();
-    umask(S_IWGRP | S_IWOTH); /* the caller's could keep the agents out of their own folders */
+    drop_callers_settings();
     if (starter->method == BOOTSTRAP_SRUN)
         return run_sruns(starter, NULL, error);
     if (starter->method == BOOTSTRAP_SSH)
@@ -176,12 +170,6 @@ const struct secret *starter_secret(const struct starter *starter)
 
 void starter_describe_origin(const struct starter *starter, struct tree_settings *settings)
 {
-    memcpy(settings->limits, lift_limits(), sizeof settings->limits);
     if (starter->method == BOOTSTRAP_SRUN)
         agents_step_exports(&starter->environment, &settings->environment);
-}
-
-bool starter_blocks_slurm(const struct starter *starter)
-{
-    return starter->blocks_slurm;
 }

@@ -24,10 +24,7 @@ void starter_await_end(struct starter *starter);
 
 struct bootstrap *starter_bootstrap(const struct starter *starter);
 const struct secret *starter_secret(const struct starter *starter);
-/* Sets the environment and the limits that srun was given, by which an agent sees what Slurm did.
- */
+/* Sets the variables that srun passes to the agents, by which they see what Slurm added. */
 void starter_describe_origin(const struct starter *starter, struct tree_settings *settings);
-/* Whether the agents keep steps of Slurm's from running. */
-bool starter_blocks_slurm(const struct starter *starter);
 
 #endif
