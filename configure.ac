@@ -107,5 +107,29 @@ LDFLAGS=$saved_LDFLAGS
 LIBS=$saved_LIBS
 AC_SUBST([STATIC_LDFLAGS])
 
+dnl Loading these libraries costs a small step more than all that the command does with them, so it
+dnl takes the few functions that it needs from their archives, where those exist.
+AC_ARG_ENABLE([static-command], [AS_HELP_STRING([--disable-static-command],
+    [link the pxrun command with shared libraries only; each step then takes longer])])
+dnl PXRUN_COMMAND_LIBRARY(NAME, FUNCTION, SHARED_LIBS)
+AC_DEFUN([PXRUN_COMMAND_LIBRARY], [
+    AC_MSG_CHECKING([how the command links lib$1])
+    saved_LIBS=$LIBS
+    archive="-Wl,-Bstatic -l$1 -Wl,-Bdynamic"
+    LIBS="$SITE_LDFLAGS $archive $3 -lm $LIBS"
+    linked=$3
+    AS_IF([test "$enable_static_command" != no],
+        [AC_LINK_IFELSE([AC_LANG_CALL([], [$2])], [linked="$archive $3"])])
+    AC_MSG_RESULT([$linked])
+    COMMAND_LIBS="$COMMAND_LIBS $linked"
+    LIBS=$saved_LIBS
+])
+COMMAND_LIBS=
+PXRUN_COMMAND_LIBRARY([hwloc], [hwloc_bitmap_alloc], [$HWLOC_LIBS])
+PXRUN_COMMAND_LIBRARY([jansson], [json_pack], [$JANSSON_LIBS])
+PXRUN_COMMAND_LIBRARY([sodium], [crypto_generichash], [$SODIUM_LIBS])
+PXRUN_COMMAND_LIBRARY([ev], [ev_run], [$EV_LIBS])
+AC_SUBST([COMMAND_LIBS], ["$COMMAND_LIBS -lm"])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -8,7 +8,7 @@ launcher_libraries = $(launcher_archives) $(HWLOC_LIBS) $(JANSSON_LIBS) $(SODIUM
 
 bin_PROGRAMS = launcher/pxrun
 launcher_pxrun_SOURCES = launcher/main.c
-launcher_pxrun_LDADD = $(launcher_libraries)
+launcher_pxrun_LDADD = $(launcher_archives) $(COMMAND_LIBS)
 
 pkglibexec_PROGRAMS += launcher/pxrun-full
 launcher_pxrun_full_SOURCES = launcher/full.c

@@ -89,17 +89,3 @@ char *slurm_find_srun(unsigned *version, struct error *error)
         slurm_fail_without_srun(error);
     return found;
 }
-
-void slurm_exec_srun(char *const arguments[], struct error *error)
-{
-    char *path = slurm_find_srun(NULL, error);
-    if (!path)
-        return;
-    struct strings argv = {0};
-    strings_add(&argv, SLURM_SRUN);
-    strings_add_all(&argv, arguments);
-    execv(path, argv.items);
-    fail_errno(error, "cannot run %s", path);
-    strings_free(&argv);
-    free(path);
-}

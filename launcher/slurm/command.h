@@ -26,7 +26,4 @@ bool slurm_fail_without_srun(struct error *error);
  * It waits for the answers, so it is not for a daemon: survey.h is. */
 char *slurm_find_srun(unsigned *version, struct error *error);
 
-/* Becomes Slurm's srun, with these arguments and this process's environment. Returns on failure. */
-void slurm_exec_srun(char *const arguments[], struct error *error);
-
 #endif

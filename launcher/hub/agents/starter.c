@@ -1,11 +1,12 @@
 #include "launcher/hub/agents/starter.h"
 
+#include "common/environment.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "launcher/front/own_programs.h"
 #include "launcher/slurm/agents_step.h"
 #include "launcher/slurm/variables.h"
 
-#include <libgen.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,25 +29,6 @@ static void drop_callers_settings(void)
     uint64_t before[RLIM_NLIMITS];
     raise_limits(before);
     umask(S_IWGRP | S_IWOTH);
-}
-
-static char *find_agent(struct error *error)
-{
-    static const char *const beside_pxrun[] = {"../pmix_server", "../libexec/" PACKAGE};
-    char *self = realpath("/proc/self/exe", NULL);
-    const char *folder = self ? dirname(self) : NULL;
-    char *found = NULL;
-    for (size_t i = 0; folder && !found && i < LENGTH_OF(beside_pxrun); i++) {
-        char *path = xasprintf("%s/%s/pxrund", folder, beside_pxrun[i]);
-        found = realpath(path, NULL);
-        free(path);
-    }
-    free(self);
-    if (!found)
-        found = realpath(PKGLIBEXECDIR "/pxrund", NULL);
-    if (!found)
-        fail_errno(error, "cannot find the agent " PKGLIBEXECDIR "/pxrund");
-    return found;
 }
 
 static bool run(struct starter *starter, const char *title, char *const argv[], unsigned component,
@@ -108,6 +90,9 @@ struct starter *starter_create(struct ev_loop *loop, const struct hub_options *o
         .first_port = options->first_port, .last_port = options->last_port, .timeout = timeout};
     randombytes_buf(&starter->briefing.secret, sizeof starter->briefing.secret);
     slurm_agents_environment(starter->method == BOOTSTRAP_SRUN, &starter->environment);
+    /* A script may answer --version through Slurm's srun, and still send steps to pxrun. */
+    if (starter->method == BOOTSTRAP_SRUN)
+        environment_set(&starter->environment, "PXRUN_DISABLE", "1");
     return starter;
 }
 
@@ -124,7 +109,7 @@ void starter_destroy(struct starter *starter)
 bool starter_run(struct starter *starter, const struct slurm_facts *facts, struct error *error)
 {
     starter->facts = facts;
-    starter->agent = find_agent(error);
+    starter->agent = own_program_find("pxrund", error);
     if (!starter->agent)
         return false;
     drop_callers_settings();
