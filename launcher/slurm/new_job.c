@@ -30,6 +30,7 @@ struct new_job {
     int holder;   /* the socket */
     int messages; /* salloc's standard error */
     struct buffer line;
+    bool is_given_back;
 };
 
 int new_job_hold(void)
@@ -57,13 +58,19 @@ static bool read_more(int fd, struct buffer *buffer)
 }
 
 /* srun does not say these either. */
-static bool is_routine(const char *line)
+static bool is_routine(const struct new_job *job, const char *line)
 {
-    static const char *const routine[] = {": Granted job allocation", ": Pending job allocation",
-                                          ": Relinquishing job allocation", " are ready for job"};
+    static const struct {
+        const char *piece;
+        bool only_if_given_back;
+    } routine[] = {
+        {": Pending job allocation", false}, {": Granted job allocation", false},
+        {" are ready for job", false},       {": Relinquishing job allocation", false},
+        {": Job allocation ", true},         {": Job aborted due to signal", true},
+    };
     for (size_t i = 0; i < LENGTH_OF(routine); i++)
-        if (strstr(line, routine[i]))
-            return true;
+        if (strstr(line, routine[i].piece))
+            return job->is_given_back || !routine[i].only_if_given_back;
     return false;
 }
 
@@ -73,7 +80,7 @@ static void pass_on_messages(struct new_job *job)
         close_once(&job->messages);
     for (char *end; (end = strchr(buffer_text(&job->line), '\n'));) {
         *end = '\0';
-        if (!is_routine(job->line.data))
+        if (!is_routine(job, job->line.data))
             fprintf(stderr, "%s\n", job->line.data);
         buffer_drop(&job->line, (size_t)(end + 1 - job->line.data));
     }
@@ -208,6 +215,7 @@ struct new_job *new_job_get(const struct strings *salloc_options, int *status)
     *status = STATUS_FAILED;
     const bool started = start_salloc(job, salloc_options);
     if (!started || !await_job(job, signals, &ending_signal)) {
+        job->is_given_back = ending_signal != 0;
         if (started)
             *status = await_salloc(job, ending_signal != 0);
         *status = ending_signal ? STATUS_SIGNALLED + ending_signal : MAX(*status, STATUS_FAILED);
@@ -221,6 +229,7 @@ struct new_job *new_job_get(const struct strings *salloc_options, int *status)
 
 void new_job_release(struct new_job *job, int status)
 {
+    job->is_given_back = true;
     send(job->holder, &(unsigned char){(unsigned char)status}, 1, MSG_NOSIGNAL);
     await_salloc(job, false);
     destroy(job);
