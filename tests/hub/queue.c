@@ -6,6 +6,7 @@
  *     a*=SETTINGS   as a line of a list
  *     -a            a ends, or is withdrawn
  *     !2, +2        the second node loses its agent, or gets one
+ *     ?2            it is lost, until it gets one
  * The outcome has, for each line, the steps that start, (wait) and are !refused. */
 #include "launcher/hub/sched/queue.h"
 #include "common/buffer.h"
@@ -61,6 +62,12 @@ static const struct {
      "a|(b)|c|(d)||b|"},
     {"a node without an agent is not used", "!1;a=" NODE ";b=" NODE ";+1", "|a|(b)|b|"},
     {"not even by a step that claims nothing", "!1;a=--overlap " ALL ";+1", "|(a)|a|"},
+    {"a step that needs a lost node is refused", "?2;a=" ALL, "|!a|"},
+    {"also if it was waiting", "a=" ON(1) ";b=" ALL ";?2", "a|(b)|!b|"},
+    {"a node that comes back is used again", "?2;a=" NODE ";b=" NODE ";+2", "|a|(b)|b|"},
+    {"a line that avoids a node waits for the other",
+     "a=" ON(2) ";b*=avoid=n1 " CORE ";c*=" CORE ";-a", "a|(b)|c|b|"},
+    {"but not once that is lost", "a=" ON(2) ";b*=avoid=n1 " CORE ";?2", "a|(b)|b|"},
 };
 
 struct model_step {
@@ -110,7 +117,9 @@ static void run_line(struct model_hub *hub, const char *line, struct buffer *out
     } else if (line[0] == '-') {
         end(hub, step_named(hub, line[1]));
     } else {
-        ledger_set_closed(hub->ledger, (size_t)(line[1] - '1'), line[0] == '!');
+        const size_t node = (size_t)(line[1] - '1');
+        hub->job->nodes[node].lost = line[0] == '?';
+        ledger_set_closed(hub->ledger, node, line[0] == '!' || line[0] == '?');
         queue_reconsider_nodes(hub->queue);
     }
 

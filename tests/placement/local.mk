@@ -5,7 +5,8 @@ placement_test_libraries = tests/placement/libmodel.a $(test_libraries)
 
 test_programs += tests/placement/properties tests/placement/rules tests/placement/sharing \
 	tests/placement/quirks tests/placement/site tests/placement/slurm_gpus tests/placement/values \
-	tests/hub/queue
+	tests/hub/queue tests/placement/lists
+tests_placement_lists_LDADD = $(placement_test_libraries)
 tests_hub_queue_LDADD = $(placement_test_libraries)
 tests_placement_properties_LDADD = $(placement_test_libraries)
 tests_placement_quirks_LDADD = $(placement_test_libraries)

@@ -25,6 +25,8 @@ struct ledger {
     struct resources *offer; /* scratch for any other */
     size_t core_count;
     size_t nodes_with_free_cpus;
+    size_t claim_count;
+    uint64_t last_serial;
 };
 
 static void subtract(struct resources *from, const struct resources *taken)
@@ -80,6 +82,8 @@ static void work_out(const struct ledger *ledger, size_t number, const struct le
     LIST_FOREACH (entry, &ledger->accounts[number].entries, link) {
         if (query->counts && !query->counts(entry->claim, number))
             continue;
+        if (ledger->last_serial - entry->claim->serial < query->least_age)
+            continue;
         const struct claim *inner = started_by(entry->claim, query->asker);
         if (!inner)
             subtract(result, &entry->layout->claim);
@@ -132,6 +136,8 @@ void ledger_claim(struct ledger *ledger, struct claim *claim, const struct plan 
 {
     assert(!claim->plan);
     claim->plan = plan;
+    claim->serial = ++ledger->last_serial;
+    ledger->claim_count++;
     claim->entries = xcalloc(plan->node_count, sizeof *claim->entries);
     for (size_t i = 0; i < plan->node_count; i++) {
         struct ledger_entry *entry = &claim->entries[i];
@@ -158,8 +164,11 @@ void ledger_release_node(struct ledger *ledger, struct claim *claim, size_t plan
 
 void ledger_release(struct ledger *ledger, struct claim *claim)
 {
-    for (size_t i = 0; claim->plan && i < claim->plan->node_count; i++)
+    if (!claim->entries)
+        return;
+    for (size_t i = 0; i < claim->plan->node_count; i++)
         ledger_release_node(ledger, claim, i);
+    ledger->claim_count--;
     free(claim->entries);
     claim->entries = NULL;
 }
@@ -188,6 +197,11 @@ bool ledger_is_closed(const struct ledger *ledger, size_t node)
     return ledger->accounts[node].closed;
 }
 
+size_t ledger_claim_count(const struct ledger *ledger)
+{
+    return ledger->claim_count;
+}
+
 size_t ledger_core_count(const struct ledger *ledger)
 {
     return ledger->core_count;
@@ -201,11 +215,16 @@ bool ledger_has_free_cpu(const struct ledger *ledger)
 const struct resources *ledger_offer(struct ledger *ledger, const struct ledger_query *query)
 {
     const bool is_inner = query->asker && query->asker->outer;
-    if (!is_inner && query->reserved_count == 0 && !query->counts)
+    const bool counts_all_claims = !is_inner && !query->counts && query->least_age == 0;
+    if (counts_all_claims && query->reserved_count == 0)
         return ledger->free;
 
-    for (size_t node = 0; node < ledger->allocation->node_count; node++)
-        work_out(ledger, node, query, &ledger->offer[node]);
+    for (size_t node = 0; node < ledger->allocation->node_count; node++) {
+        if (counts_all_claims)
+            resources_copy(&ledger->offer[node], &ledger->free[node]);
+        else
+            work_out(ledger, node, query, &ledger->offer[node]);
+    }
     for (size_t k = 0; k < query->reserved_count; k++) {
         const struct plan *plan = query->reserved[k];
         for (size_t i = 0; i < plan->node_count; i++)

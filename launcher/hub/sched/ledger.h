@@ -16,6 +16,7 @@ struct claim {
 
     const struct plan *plan; /* NULL until it is entered */
     struct ledger_entry *entries;
+    uint64_t serial; /* claims are numbered from 1 as they are entered */
 };
 
 struct ledger *ledger_create(const struct allocation *allocation);
@@ -34,6 +35,8 @@ bool plan_claims_anything(const struct plan *plan);
 void ledger_set_closed(struct ledger *ledger, size_t node, bool closed);
 bool ledger_is_closed(const struct ledger *ledger, size_t node);
 
+/* Those that have been entered, and not released as a whole. */
+size_t ledger_claim_count(const struct ledger *ledger);
 size_t ledger_core_count(const struct ledger *ledger);
 bool ledger_has_free_cpu(const struct ledger *ledger);
 
@@ -43,6 +46,7 @@ struct ledger_query {
     size_t reserved_count;
     /* For asking "what if": only the claims that this accepts count. NULL accepts all. */
     bool (*counts)(const struct claim *claim, size_t node);
+    uint64_t least_age; /* likewise only those after which so many others were entered */
 };
 
 /* What the asker may have on each node. It is good until the ledger is next used. */

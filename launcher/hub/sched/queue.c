@@ -3,8 +3,14 @@
  * that it places, however many wait.
  *
  * A pass takes the shapes in the order of their first tickets. A later ticket that fits may pass
- * one that does not, but only so often. After that, the plan that the passed one would have in an
- * idle job is reserved: later tickets get none of it, so it comes free bit by bit. */
+ * one that does not, but only so often. After that, a place is reserved for the passed one: later
+ * tickets get none of it, so it comes free bit by bit.
+ *
+ * Nobody knows how long a step will run, so a reservation is a guess: that a claim which has
+ * outlasted two generations of others will stand longer still. It keeps off those if it can. If the
+ * place has not come free after two more generations, the guess is made again, and each time the
+ * period doubles. So it leaves a node that some step holds for good, but in the end it stays
+ * anywhere else long enough for that place to come free. */
 #include "launcher/hub/sched/queue.h"
 
 #include "common/buffer.h"
@@ -25,7 +31,9 @@ struct shape_queue {
 
     bool is_stuck; /* its first ticket did not fit, and nothing has come free since */
     char *reason;
-    unsigned times_passed;
+    uint64_t times_passed;
+    uint64_t next_guess; /* the value of times_passed at which the reservation is due a look */
+    struct plan *reservation;
     bool has_idle_plan;
     struct plan *idle_plan;
 };
@@ -67,6 +75,15 @@ static char *key_of(const struct ticket *ticket)
         }
     }
     return buffer_take(&key);
+}
+
+/* For a ticket that has just come first. */
+static void restart_wait(struct shape_queue *shape)
+{
+    plan_destroy(shape->reservation);
+    shape->reservation = NULL;
+    shape->times_passed = 0;
+    shape->next_guess = MAX_TIMES_PASSED;
 }
 
 static bool is_overdue(const struct shape_queue *shape)
@@ -113,6 +130,7 @@ void queue_add(struct queue *queue, struct ticket *ticket)
     } else {
         shape = xcalloc(1, sizeof *shape);
         *shape = (struct shape_queue){.key = key, .outer = ticket->claim.outer};
+        restart_wait(shape);
         TAILQ_INIT(&shape->tickets);
         TAILQ_INSERT_TAIL(&shape->tickets, ticket, link);
         insert_shape(queue, shape);
@@ -138,13 +156,13 @@ void queue_remove(struct queue *queue, struct ticket *ticket)
     if (is_overdue(shape))
         queue_reconsider(queue); /* its reservation held others back */
     TAILQ_REMOVE(&queue->shapes, shape, link);
+    restart_wait(shape);
     if (TAILQ_EMPTY(&shape->tickets)) {
         free(shape->key);
         free(shape->reason);
         plan_destroy(shape->idle_plan);
         free(shape);
     } else {
-        shape->times_passed = 0;
         insert_shape(queue, shape);
     }
 }
@@ -163,6 +181,9 @@ void queue_reconsider_nodes(struct queue *queue)
         plan_destroy(shape->idle_plan);
         shape->idle_plan = NULL;
         shape->has_idle_plan = false;
+        plan_destroy(shape->reservation);
+        shape->reservation = NULL;
+        shape->next_guess = MAX_TIMES_PASSED;
         free(shape->reason);
         shape->reason = NULL;
     }
@@ -228,16 +249,42 @@ static bool may_be_held_back(const struct ticket *ticket)
     return true;
 }
 
-/* Fills `reserved` for the overdue shapes ahead of `shape`, and names the first of them. */
+/* The place that is kept for an overdue shape; NULL if it has none even in an idle job. */
+static const struct plan *reservation_of(struct queue *queue, struct shape_queue *shape)
+{
+    const struct ticket *ticket = TAILQ_FIRST(&shape->tickets);
+    if (shape->times_passed >= shape->next_guess) {
+        const uint64_t period = MAX(2 * ledger_claim_count(queue->ledger), shape->times_passed);
+        shape->next_guess = shape->times_passed + period;
+        const struct ledger_query query = {.asker = &ticket->claim, .least_age = period};
+        struct plan *guess;
+        struct error unused;
+        if (plan_on(queue, ticket, ledger_offer(queue->ledger, &query), &guess, &unused) ==
+            PLAN_PLACED) {
+            plan_destroy(shape->reservation);
+            shape->reservation = guess;
+        }
+    }
+    return shape->reservation ? shape->reservation : queue_idle_plan(queue, ticket);
+}
+
+/* Fills `reserved` for the overdue shapes ahead of `shape`, and names the first of them. Of those
+ * that yield, only one has a reservation at a time: all of a mixed list is soon overdue, and the
+ * job would stand idle for it. */
 static size_t find_reservations(struct queue *queue, const struct shape_queue *shape,
                                 const struct plan *reserved[], const struct ticket **first)
 {
     size_t count = 0;
-    for (const struct shape_queue *ahead = TAILQ_FIRST(&queue->shapes);
+    bool has_one_that_yields = false;
+    for (struct shape_queue *ahead = TAILQ_FIRST(&queue->shapes);
          ahead != shape && count < MAX_RESERVATIONS; ahead = TAILQ_NEXT(ahead, link)) {
         const struct ticket *ticket = TAILQ_FIRST(&ahead->tickets);
-        if (!is_overdue(ahead) || !(reserved[count] = queue_idle_plan(queue, ticket)))
+        if (!is_overdue(ahead) || (ticket->yields && has_one_that_yields))
             continue;
+        reserved[count] = reservation_of(queue, ahead);
+        if (!reserved[count])
+            continue;
+        has_one_that_yields |= ticket->yields;
         if (count++ == 0)
             *first = ticket;
     }
@@ -251,10 +298,13 @@ static void count_passing(struct queue *queue, const struct ticket *placed)
         next = TAILQ_NEXT(shape, link);
         const struct ticket *first = TAILQ_FIRST(&shape->tickets);
         const bool is_owed_its_turn = placed->yields && !first->yields;
-        if (is_overdue(shape) || (first->order > placed->order && !is_owed_its_turn))
+        if (first->order > placed->order && !is_owed_its_turn)
             continue;
-        shape->times_passed += is_owed_its_turn ? MAX_TIMES_PASSED : 1;
-        if (is_overdue(shape)) {
+        const bool was_overdue = is_overdue(shape);
+        shape->times_passed++;
+        if (is_owed_its_turn)
+            shape->times_passed = MAX(shape->times_passed, MAX_TIMES_PASSED);
+        if (is_overdue(shape) && !was_overdue) {
             TAILQ_REMOVE(&queue->shapes, shape, link);
             insert_shape(queue, shape);
         }
