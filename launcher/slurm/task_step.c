@@ -216,7 +216,12 @@ void task_step_failed_nodes(const char *line, struct strings *names)
 
 bool task_step_is_noise(const char *line)
 {
-    const enum srun_news news = agents_step_read(line);
-    return news == SRUN_ABORTED || strstr(line, "Ignoring --gpus-per-socket") ||
-           starts_with(line, "srun: Force Terminated");
+    static const char *const pieces[] = {
+        "Ignoring --gpus-per-socket", "lacks support for cpu binding",
+        "srun: Force Terminated", /* said of any step in which a task was killed */
+    };
+    for (size_t i = 0; i < LENGTH_OF(pieces); i++)
+        if (strstr(line, pieces[i]))
+            return true;
+    return agents_step_read(line) == SRUN_ABORTED;
 }

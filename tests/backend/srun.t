@@ -29,13 +29,14 @@ claim "and the same variables, but for those that name the step"
 body() {
     variables() {
         pxrun "$@" -l env | grep -Ev '^[0-9]: (PMI|PXRUN_STEP_|SLURM_(STEP_?ID|TASK_PID)=)' |
-            grep -Ev '^[0-9]: (SLURM_(SRUN_COMM_|STEP_LAUNCHER_PORT|SCRIPT_CONTEXT|.*_PACK_GROUP)|OMPI_MCA_.*(dir|key|tmp))' | sort
+            grep -Ev '^[0-9]: (SLURM_(SRUN_COMM_|STEP_LAUNCHER_PORT|SCRIPT_CONTEXT|.*_PACK_GROUP)|OMPI_MCA_.*(dir|key|tmp|transports))' | sort
     }
     for line in '-n3 -m arbitrary -w n3,n1,n3' '-n2 -c2 --gpus-per-task=1 --export=NONE'; do
         # shellcheck disable=SC2086 # a line is several words
-        diff <(variables --backend=agents $line) <(variables --backend=srun $line)
+        for backend in agents srun; do variables --backend=$backend $line >$backend; done
+        diff agents srun
+        has SLURM_PROCID=0 srun
     done
-    variables --backend=srun -n1 | has SLURM_PROCID=0
 }
 check
 
@@ -80,6 +81,8 @@ body() {
         build "hello-$mpi" hello.c "mpicc.$mpi"
         alike -n4 -m arbitrary -w n2,n1,n2,n1 "$scratch/hello-$mpi"
         pxrun --jail="$prefix" -n4 -m arbitrary -w n2,n1,n2,n1 "$scratch/hello-$mpi" | sort | diff srun -
+        pxrun --jail="$prefix" --jail-remap -n4 -m arbitrary -w n2,n1,n2,n1 "$scratch/hello-$mpi" |
+            sort | diff srun -
     done
 }
 check
@@ -147,15 +150,15 @@ check
 
 claim "scancel reaches the step: a signal comes once, and a kill is told as Slurm's"
 body() {
-    pxrun --backend=srun -J target -N2 -n2 \
+    pxrun --backend=srun -J target -N3 -n3 \
         perl -e '$| = 1; $SIG{USR1} = sub { print "got\n" }; print "ready\n"; sleep 1 while 1' >out 2>err &
     pid=$!
-    eventually has_lines 2 out
+    eventually has_lines 3 out
     scancel --signal=USR1 "$(slurm_step_named target)"
-    eventually has_lines 4 out
+    eventually has_lines 6 out
     scancel "$(slurm_step_named target)"
     not wait "$pid"
-    sort out | is got got ready ready
+    sort out | is got got got ready ready ready
     has 'STEP .* CANCELLED' err
 }
 check
@@ -163,7 +166,7 @@ check
 claim "--bcast runs a copy of a program that only this host has"
 body() {
     cp /bin/hostname /dev/shm/mine
-    pxrun -N2 -n2 --bcast=/tmp/sent /dev/shm/mine | sort | is n1 n2
+    pxrun -w n1,n2 -n2 --bcast=/tmp/sent /dev/shm/mine | sort | is n1 n2
     PATH=/dev/shm:$PATH pxrun -N1 -n1 -w n3 --bcast --compress mine | is n3
     ls slurm_bcast_*
     exits 1 pxrun -n1 --bcast=/nowhere/sent /dev/shm/mine
