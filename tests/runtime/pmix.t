@@ -164,6 +164,13 @@ body() {
 }
 check
 
+claim "a second program under --mpi=pmi2 dies as under srun, but with advice"
+body() {
+    exits 141 pxrun --mpi=pmi2 -n1 sh -c '../pmi2 && ../pmi2'
+    has 'leave out --mpi=pmi2' stderr
+}
+check
+
 claim "PMI-1 refuses what it does not know, and spawning"
 body() {
     pxrun -Q -n1 --mpi=pmi2 bash -c 'printf "cmd=wish\nmcmd=spawn\nnprocs=1\ntotspawns=1\nendcmd\n" >&$PMI_FD

@@ -2,6 +2,7 @@
  * is one (PMI_FD), and else connect to a port (PMI_PORT). The port is the default: many clients
  * shut their socket down when they finalize, so an inherited one serves only one program. */
 #include "common/memory.h"
+#include "common/process.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/plugins/pmi/connection.h"
 
@@ -59,8 +60,13 @@ static bool before_exec(struct task *task, struct exec_plan *plan, struct error 
 
 static void task_ended(struct task *task, const struct rusage *usage, struct task_end *end)
 {
-    (void)usage, (void)end;
+    (void)usage;
     pmi_serve_pending(task);
+    const bool has_broken_pipe = shell_status(end->wait_status) == STATUS_SIGNALLED + SIGPIPE;
+    if (task->server->launch.pmi_fd && has_broken_pipe && task->rank == 0 &&
+        mpi_phase_of(task) == PHASE_FINALIZED)
+        server_note(task->server, "if a second MPI program died of SIGPIPE, leave out --mpi=pmi2: "
+ "its socket serves only the first");
 }
 
 static bool forget(struct server *server)
