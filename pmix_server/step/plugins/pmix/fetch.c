@@ -40,6 +40,7 @@ static void on_check_due(struct ev_loop *loop, ev_timer *timer, int events)
 }
 
 /* On libpmix's thread. The hub passes over a second answer. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the type is libpmix's
 static void on_fetched(pmix_status_t status, char *data, size_t size, void *context)
 {
     struct fetch *fetch = context;

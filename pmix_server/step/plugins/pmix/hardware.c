@@ -38,8 +38,8 @@ static void add_distances(void *list, hwloc_topology_t hwloc, pmix_cpuset_t *cpu
 /* The CPUs of the package in which the task's first CPU lies; of the node, if there is none. */
 static hwloc_const_cpuset_t package_cpus(hwloc_topology_t topology, const struct task *task)
 {
-    const hwloc_obj_t package =
-        hwloc_get_next_obj_covering_cpuset_by_type(topology, task->slot->cpus, HWLOC_OBJ_PACKAGE, NULL);
+    const struct hwloc_obj *package = hwloc_get_next_obj_covering_cpuset_by_type(
+        topology, task->slot->cpus, HWLOC_OBJ_PACKAGE, NULL);
     return package ? package->cpuset : hwloc_topology_get_complete_cpuset(topology);
 }
 
