@@ -206,6 +206,12 @@ static void report_losses(struct printer *printer)
 {
     for (size_t i = 0; i < printer->destination_count; i++) {
         struct destination *destination = &printer->destinations[i];
+        const int late_error = writer_settle(destination->writer);
+        if (late_error) {
+            printer->lost++; /* nobody knows how much */
+            printer_note(printer, NOTE_ERROR, "lost output meant for %s: %s", destination->name,
+                         strerror(late_error));
+        }
         const uint64_t bytes = destination->unreported_loss;
         destination->unreported_loss = 0;
         if (bytes > 0)

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct piece {
     STAILQ_ENTRY(piece) link;
@@ -28,7 +29,7 @@ struct writer {
     size_t backlog;
     double last_progress;
     ev_io writable; /* active while there is a queue */
-    bool is_abandoned, is_widened;
+    bool is_abandoned, is_widened, has_unsettled_output;
 };
 
 /* How a write went. Unless there is an error, the rest must wait for the reader. */
@@ -125,6 +126,7 @@ static void enqueue(struct writer *writer, struct bytes bytes, bool is_task_outp
 void writer_write(struct writer *writer, struct bytes bytes, bool is_task_output)
 {
     struct attempt attempt = {0};
+    writer->has_unsettled_output |= is_task_output;
     if (STAILQ_EMPTY(&writer->queue))
         attempt = try_to_write(writer, bytes);
     if (!attempt.error && attempt.written < bytes.length)
@@ -139,6 +141,15 @@ void writer_abandon(struct writer *writer)
 {
     writer->is_abandoned = true;
     write_queue(writer);
+}
+
+int writer_settle(struct writer *writer)
+{
+    if (!writer->has_unsettled_output)
+        return 0;
+    writer->has_unsettled_output = false;
+    const int copy = dup(writer->stream.fd);
+    return copy >= 0 && close(copy) < 0 ? errno : 0;
 }
 
 bool writer_serves(const struct writer *writer, int fd)

@@ -27,6 +27,8 @@ void writer_destroy(struct writer *writer);
 void writer_write(struct writer *writer, struct bytes bytes, bool is_task_output);
 /* Loses the queue, and from now on all that cannot be written at once. */
 void writer_abandon(struct writer *writer);
+/* NFS tells of a full disk or quota only when a descriptor is closed. Returns that errno, or 0. */
+int writer_settle(struct writer *writer);
 
 /* Whether `fd` leads to the same reader. A file has none, and each opening has its own offset. */
 bool writer_serves(const struct writer *writer, int fd);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_ERRORS_NAMED = 5 };
 
@@ -46,6 +47,11 @@ static bool conclude(struct reader *reader, const struct findings *findings)
     return false;
 }
 
+static bool ends_in_blank(const char *text)
+{
+    return strchr(SHELL_BLANKS, text[strlen(text) - 1]) != NULL;
+}
+
 bool check_syntax(struct reader *reader, struct line_counts *counts, struct error *error)
 {
     struct findings findings = {reader_source(reader), error, 0};
@@ -57,6 +63,8 @@ bool check_syntax(struct reader *reader, struct line_counts *counts, struct erro
         counts->lines += line || reading == READ_SKIPPED_LINE;
         counts->skipped += reading == READ_SKIPPED_LINE;
         counts->some_have_options |= line && line->command != line->text;
+        if (line && !counts->first_with_last_blank && ends_in_blank(line->text))
+            counts->first_with_last_blank = line->number;
         if (reading == READ_BAD_LINE)
             add_bad_line(&findings, line, &cause);
         else if (reading == READ_FAILURE)

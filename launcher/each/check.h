@@ -8,6 +8,7 @@
 struct line_counts {
     uint64_t lines, skipped;
     bool some_have_options;
+    uint64_t first_with_last_blank; /* the number of an argument that ends in one, or 0 */
 };
 
 /* Each of these rewinds the reader. The error has a line for each of the first bad lines. */

@@ -8,6 +8,7 @@
 #include "launcher/preview/preview.h"
 #include "placement/model/allocation_json.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -151,6 +152,10 @@ static bool prepare(struct list_setup *setup, struct opened_list *list, struct e
         return false;
     if (!read_history(options, list, error) || !check_if_file(list, error))
         return false;
+    if (list->counts.first_with_last_blank)
+        printer_note(setup->printer, NOTE_REMARK,
+                     "%s:%" PRIu64 " ends in a blank, which is part of the argument",
+                     source_name(list->source), list->counts.first_with_last_blank);
     setup->reader = list->reader;
     setup->counts = list->counts;
     return true;

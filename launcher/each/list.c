@@ -411,6 +411,13 @@ static void turn_away(struct list *list, struct line *line)
     line_destroy(line);
 }
 
+/* Left to itself, the hub runs ahead of the client. A line that must ask starts only when the ends
+ * before it are counted and logged. */
+static bool needs_permission(const struct list *list, enum time_left time_left)
+{
+    return list->setup.log || list->each->max_failures > 0 || time_left == TIME_IS_ENOUGH;
+}
+
 static bool submit_first_pending(struct list *list)
 {
     const struct attempt_counts counts = attempts_count(list->attempts);
@@ -429,8 +436,7 @@ static bool submit_first_pending(struct list *list)
         return true;
     }
     char *avoided = health_nodes_to_avoid(list->health, line->failed_on);
-    attempts_submit(list->attempts, line, avoided,
-                    list->each->max_failures > 0 || time_left == TIME_IS_ENOUGH);
+    attempts_submit(list->attempts, line, avoided, needs_permission(list, time_left));
     free(avoided);
     return true;
 }
@@ -574,11 +580,11 @@ int list_run(const struct list_setup *setup)
     /* As for any program in a pipeline, a reader that has had enough is nothing to speak of. */
     const bool is_silent = list.ending_signal == SIGPIPE || (!list.health && list.status != 0);
     reporter_conclude(&list.reporter, !is_silent);
-    const int status = final_status(&list);
-    if (status == EX_TEMPFAIL && !setup->log)
+    if (final_status(&list) == EX_TEMPFAIL && !setup->log)
         printer_note(setup->printer, NOTE_REMARK,
                      "with --log=FILE --resume, the same command would go on where it stopped");
     printer_drain(setup->printer);
+    const int status = final_status(&list);
 
     signal_watch_destroy(signals);
     attempts_destroy(list.attempts);

@@ -34,6 +34,7 @@ body() {
     list 'a b; $(touch ran) "c"' -n '' wait '#x' ' %s {#} \ '
     pxrun -Q --each=list --max-running=1 printf '[%s][%s]\n' '{#}' 'is {}' |
         is '[1][is a b; $(touch ran) "c"]' '[2][is -n]' '[4][is wait]' '[5][is #x]' '[6][is  %s {#} \ ]'
+    pxrun --each=list true 2>&1 | has 'note: list:6 ends in a blank'
     echo last | pxrun -Q --each=- echo '{#}' first | is '1 first last'
     [[ ! -e ran ]]
 }

@@ -56,7 +56,7 @@ body() {
     seq 400 >list
     touch out
     for ((i = 1; i <= kills; i++)); do
-        pxrun -Q --each=list --log=log --resume --max-running=2 echo >>out &
+        pxrun -Q --each=list --log=log --resume -c"$(nproc)" sh -c 'echo $0 >>out' &
         until (($(wc -l <out) >= i * 30)) || is_gone $! 2>/dev/null; do :; done
         kill -KILL $! || true
         wait $! || true
@@ -64,7 +64,7 @@ body() {
     done
     pxrun -Q --each=list --log=log --resume echo >>out
     sort -nu out | diff - list
-    (($(wc -l <out) <= 400 + 2 * kills))
+    (($(wc -l <out) <= 400 + kills))
 }
 check
 
