@@ -82,6 +82,8 @@ static void count_line_record(struct progress *progress, const json_t *record)
     const char *state = json_string_value(json_object_get(record, "state"));
     if (!state)
         return;
+    const double cpus = json_number_value(json_object_get(record, "cpus"));
+    progress->busy_cpus += strcmp(state, "running") == 0 ? cpus : -cpus;
     if (strcmp(state, "running") == 0) {
         progress->running++;
         return;

@@ -59,38 +59,54 @@ static double seconds_left(const struct progress *progress)
 
 static unsigned busy_percent(const struct progress *progress)
 {
-    return (unsigned)(100 * MIN(progress->busy, 1) + 0.5);
+    const double share = progress->busy_cpus / (double)MAX(progress->job_cpus, 1);
+    return (unsigned)(100 * MAX(MIN(share, 1), 0) + 0.5);
+}
+
+static void set_count(json_t *object, const char *key, uint64_t count)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)count));
 }
 
 json_t *progress_to_json(const struct progress *progress)
 {
+    json_t *json = must(json_object());
+    json_object_set_new(json, "list", json_from_bytes(progress->name));
+    json_object_set_new(json, "file", json_from_bytes(progress->file));
+    json_object_set_new(json, "state", json_string(state_names[progress->state]));
+    set_count(json, "lines", progress->lines);
+    json_object_set_new(json, "may_grow", json_boolean(progress->may_grow));
+    set_count(json, "ok", progress->ok);
+    set_count(json, "skipped", progress->skipped);
+    set_count(json, "failed", progress->failed);
+    set_count(json, "running", progress->running);
+    set_count(json, "seconds", (uint64_t)(progress->seconds + 0.5));
     const double left = seconds_left(progress);
-    return must(json_pack("{s:o, s:o, s:s, s:I, s:b, s:I, s:I, s:I, s:I, s:I, s:o?, s:i, s:o}",
-                          "list", json_from_bytes(progress->name), "file",
-                          json_from_bytes(progress->file), "state", state_names[progress->state],
-                          "lines", (json_int_t)progress->lines, "may_grow", progress->may_grow,
-                          "ok", (json_int_t)progress->ok, "skipped", (json_int_t)progress->skipped,
-                          "failed", (json_int_t)progress->failed, "running",
-                          (json_int_t)progress->running, "seconds", (json_int_t)progress->seconds,
-                          "seconds_left", left < 0 ? NULL : json_integer((json_int_t)left),
-                          "busy_percent", (int)busy_percent(progress), "failures",
-                          progress->failures ? json_copy(progress->failures) : json_array()));
+    json_object_set_new(json, "seconds_left",
+                        left < 0 ? json_null() : json_integer((json_int_t)left));
+    set_count(json, "job_cpus", progress->job_cpus);
+    json_object_set_new(json, "busy_cpus", json_real(progress->busy_cpus));
+    json_object_set_new(json, "failures",
+                        progress->failures ? json_copy(progress->failures) : json_array());
+    return json;
 }
 
 bool progress_from_json(const json_t *json, struct progress *progress)
 {
     json_t *failures = json_object_get(json, "failures");
-    *progress = (struct progress){.name = text_at(json, "list"),
-                                  .file = text_at(json, "file"),
-                                  .lines = count_at(json, "lines"),
-                                  .may_grow = json_is_true(json_object_get(json, "may_grow")),
-                                  .ok = count_at(json, "ok"),
-                                  .skipped = MIN(count_at(json, "skipped"), count_at(json, "ok")),
-                                  .failed = count_at(json, "failed"),
-                                  .running = count_at(json, "running"),
-                                  .seconds = (double)count_at(json, "seconds"),
-                                  .busy = (double)count_at(json, "busy_percent") / 100,
-                                  .failures = json_is_array(failures) ? json_copy(failures) : NULL};
+    *progress =
+        (struct progress){.name = text_at(json, "list"),
+                          .file = text_at(json, "file"),
+                          .lines = count_at(json, "lines"),
+                          .may_grow = json_is_true(json_object_get(json, "may_grow")),
+                          .ok = count_at(json, "ok"),
+                          .skipped = MIN(count_at(json, "skipped"), count_at(json, "ok")),
+                          .failed = count_at(json, "failed"),
+                          .running = count_at(json, "running"),
+                          .seconds = (double)count_at(json, "seconds"),
+                          .job_cpus = count_at(json, "job_cpus"),
+                          .busy_cpus = json_number_value(json_object_get(json, "busy_cpus")),
+                          .failures = json_is_array(failures) ? json_copy(failures) : NULL};
     for (enum list_state state = 0; state < LIST_STATE_COUNT; state++)
         if (strcmp(text_at(json, "state"), state_names[state]) == 0)
             progress->state = state;

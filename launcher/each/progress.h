@@ -24,7 +24,8 @@ struct progress {
     uint64_t ok, skipped; /* the second are among the first: an earlier run did them */
     uint64_t failed, running;
     double seconds;
-    double busy;      /* the share of the job's CPUs that its lines have; at the end, the mean */
+    uint64_t job_cpus;
+    double busy_cpus; /* that its lines have; at the end, the mean */
     json_t *failures; /* the first few; NULL for none */
 };
 

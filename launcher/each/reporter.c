@@ -13,28 +13,35 @@ static const double SECONDS_BETWEEN_RECORDS = 10;
 
 static void update(struct reporter *reporter)
 {
-    if (reporter->job_cpus == 0)
+    struct progress *progress = &reporter->progress;
+    if (progress->job_cpus == 0)
         return;
-    const double now = monotonic_seconds();
-    const uint64_t busy_cpus = MIN(reporter->busy_cpus, reporter->job_cpus);
-    reporter->cpu_seconds += (double)busy_cpus * (now - reporter->counted_until);
-    reporter->counted_until = now;
-    reporter->progress.seconds = now - reporter->began;
-    reporter->progress.busy = (double)busy_cpus / (double)reporter->job_cpus;
+    const double seconds = monotonic_seconds() - reporter->began;
+    const double busy_cpus = MIN(progress->busy_cpus, (double)progress->job_cpus);
+    reporter->cpu_seconds += busy_cpus * (seconds - progress->seconds);
+    progress->seconds = seconds;
+}
+
+static void log_progress(struct reporter *reporter)
+{
+    list_log_append_progress(reporter->log, &reporter->progress);
+    reporter->next_record_at = monotonic_seconds() + SECONDS_BETWEEN_RECORDS;
+    reporter->has_news_for_log = false;
 }
 
 void reporter_begin(struct reporter *reporter, uint64_t job_cpus)
 {
-    reporter->job_cpus = job_cpus;
-    reporter->began = reporter->counted_until = monotonic_seconds();
+    reporter->progress.job_cpus = job_cpus;
+    reporter->began = monotonic_seconds();
     reporter->next_line_at = reporter->began + SECONDS_BETWEEN_LINES;
     printer_end_progress(reporter->printer);
+    log_progress(reporter);
 }
 
 void reporter_take_load(struct reporter *reporter, struct attempt_counts counts)
 {
     update(reporter);
-    reporter->busy_cpus = counts.cpus;
+    reporter->progress.busy_cpus = (double)counts.cpus;
     reporter->has_news_for_log = true;
 }
 
@@ -131,14 +138,16 @@ void reporter_tick(struct reporter *reporter, struct connection *connection)
     update(reporter);
     if (connection)
         tell_hub(reporter, connection);
-    if (reporter->job_cpus > 0)
+    if (reporter->progress.job_cpus > 0)
         show(reporter, now);
-    const bool is_first = reporter->next_record_at == 0;
-    if (is_first || (reporter->has_news_for_log && now >= reporter->next_record_at)) {
-        list_log_append_progress(reporter->log, &reporter->progress);
-        reporter->next_record_at = now + (is_first ? 1 : SECONDS_BETWEEN_RECORDS);
-        reporter->has_news_for_log = false;
-    }
+
+    /* A reader of the log can count its lines' records, but only this tells of a pipe's lines. */
+    const struct progress *progress = &reporter->progress;
+    const bool pipe_has_ended = reporter->may_have_grown && !progress->may_grow;
+    reporter->may_have_grown = progress->may_grow;
+    if (reporter->next_record_at == 0 || pipe_has_ended ||
+        (reporter->has_news_for_log && now >= reporter->next_record_at))
+        log_progress(reporter);
 }
 
 void reporter_conclude(struct reporter *reporter, bool prints_summary)
@@ -147,8 +156,8 @@ void reporter_conclude(struct reporter *reporter, bool prints_summary)
     update(reporter);
     progress->state = LIST_ENDED;
     if (progress->seconds > 0)
-        progress->busy = reporter->cpu_seconds / progress->seconds / (double)reporter->job_cpus;
-    list_log_append_progress(reporter->log, progress);
+        progress->busy_cpus = reporter->cpu_seconds / progress->seconds;
+    log_progress(reporter);
 
     const bool is_all_ok = progress->ok == progress->lines && !progress->may_grow;
     char *failures = progress_failures_text(progress);

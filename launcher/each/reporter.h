@@ -12,12 +12,10 @@ struct reporter {
     struct printer *printer;
     struct log_file *log; /* may be NULL */
     struct progress progress;
-    uint64_t job_cpus;
 
-    double began, cpu_seconds, counted_until;
-    uint64_t busy_cpus;
+    double began, cpu_seconds;
     double next_line_at, next_record_at;
-    bool has_news_for_log;
+    bool has_news_for_log, may_have_grown;
 };
 
 /* Starts the clock. */

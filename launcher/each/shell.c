@@ -44,8 +44,8 @@ void shell_append_quoted(struct buffer *text, const char *word)
 static bool belongs_to_shell(const char *word)
 {
     static const char *const words[] = {
-        "alias", "bg",   "cd",     "command", "fc",   "fg",   "getopts", "hash",    "jobs",
-        "kill",  "read", "printf", "pwd",     "time", "type", "ulimit",  "unalias", "umask",
+        "alias", "bg",     "cd",  "command", "fc",   "fg",   "getopts", "hash",    "jobs",  "kill",
+        "read",  "printf", "pwd", "test",    "time", "type", "ulimit",  "unalias", "umask",
     };
     for (size_t i = 0; i < LENGTH_OF(words); i++)
         if (strcmp(word, words[i]) == 0)
@@ -92,7 +92,7 @@ static bool runs_without_shell(struct shell_cache *cache, const char *word,
                                const struct strings *environment)
 {
     const char *search_path = environment_get(environment, "PATH");
-    if (!search_path || belongs_to_shell(word) || is_exported_function(word, environment))
+    if (!search_path || is_exported_function(word, environment))
         return false;
     if (!cache->program || strcmp(cache->program, word) != 0 ||
         strcmp(cache->search_path, search_path) != 0) {
@@ -103,19 +103,33 @@ static bool runs_without_shell(struct shell_cache *cache, const char *word,
     return cache->runs_without_shell;
 }
 
+static bool starts_another_command(const char *rest)
+{
+    const bool redirects = *rest == '&' && (rest[1] == '>' || strchr("<>", rest[-1]));
+    return strchr(";&|()`", *rest) && !redirects;
+}
+
+/* A shell that waited for its one program would die of a signal that the program is meant to
+ * catch, and take the line's status with it. */
 void shell_command_argv(struct shell_cache *cache, const char *command,
                         const struct strings *environment, const char *directory,
                         struct strings *argv)
 {
-    if (!directory && !command[strspn(command, PLAIN_CHARACTERS SHELL_BLANKS)]) {
+    char *word = xstrndup(command, strspn(command, PLAIN_CHARACTERS));
+    const char *rest = command + strlen(word);
+    const bool is_one_program = *word && !belongs_to_shell(word) && strchr(SHELL_BLANKS, *rest) &&
+                                !shell_find_unquoted(rest, starts_another_command);
+    const bool is_known = is_one_program && runs_without_shell(cache, word, environment);
+    const bool is_plain = !rest[strspn(rest, PLAIN_CHARACTERS SHELL_BLANKS)];
+    if (is_known && is_plain && !directory) {
         strings_split(argv, command, SHELL_BLANKS);
-        if (runs_without_shell(cache, argv->items[0], environment))
-            return;
-        strings_free(argv);
+    } else {
+        const bool makes_way = is_known || (is_one_program && strchr(word, '/'));
+        strings_add(argv, access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh");
+        strings_add(argv, "-c");
+        strings_adopt(argv, xasprintf("%s%s", makes_way ? "exec " : "", command));
     }
-    strings_add(argv, access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh");
-    strings_add(argv, "-c");
-    strings_add(argv, command);
+    free(word);
 }
 
 void shell_cache_free(struct shell_cache *cache)

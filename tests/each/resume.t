@@ -86,7 +86,9 @@ check
 
 claim "other signals are passed on, and Ctrl-Z stops the lines too"
 body() {
-    list "trap 'touch got' USR1; echo \$\$ >pid; until [ -e go ]; do sleep 0.02; done" true
+    catcher() { trap 'touch got' USR1 && echo $$ && until [[ -e go ]]; do sleep 0.02; done; }
+    write_script catcher catcher
+    list './catcher "a;b" >pid 2>&1' true
     set -m
     pxrun -Q --each=list -c"$(nproc)" &
     set +m
