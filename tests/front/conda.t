@@ -19,9 +19,10 @@ claims_for_modules "Environment Modules" "$CONDA_ENVS/environment-modules/init/b
 PATH=$prefix/libexec/pxrun/as-srun:$prefix/bin:$PATH
 claim_timeout=180
 
+# It warns that the cluster has no sacct.
 claim "submitit runs a function on each task of a step of pxrun's"
 body() {
-    "$CONDA_ENVS/submitit/bin/python" "$source_dir/tests/front/clients/submitit_job.py" |
+    "$CONDA_ENVS/submitit/bin/python" "$source_dir/tests/front/clients/submitit_job.py" | grep -v sacct |
         is "0 n1 pxrun" "1 n1 pxrun" "2 n2 pxrun" "3 n2 pxrun"
 }
 check
@@ -43,7 +44,7 @@ body() {
         ln -s "usr/$folder" "image/$folder"
     done
     PATH=$PATH:$CONDA_ENVS/apptainer/bin OMPI_MCA_pml=ob1 pxrun --backend=agents -N2 -n4 \
-        apptainer -s exec --bind /usr,/etc/alternatives,/etc/openmpi image \
+        apptainer -s exec --userns --bind /usr,/etc/alternatives,/etc/openmpi image \
         sh -c 'test -e /only-in-the-image && exec ./hello' |
         cut -d, -f1 | sort | is "rank "{0..3}" of 4"
 }

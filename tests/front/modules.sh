@@ -7,7 +7,7 @@ prefix=$scratch/prefix
 install_pxrun() {
     env -u MAKEFLAGS make -s -C "$BUILD_DIR" install-exec-am install-data-am DESTDIR= \
         prefix="$prefix" bindir="$prefix/bin" libexecdir="$prefix/libexec" \
-        datadir="$prefix/share" mandir="$prefix/share/man" >&2 || tap_bail_out "make install failed"
+        datadir="$prefix/share" mandir="$prefix/share/man" >/dev/null || tap_bail_out "make install failed"
 }
 
 # claims_for_modules NAME INIT_SCRIPT
