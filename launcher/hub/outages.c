@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A switch that fails takes many nodes with it, and the user needs no line for each. */
+enum { MOST_NOTES = 5 };
+
 static bool waits_for_agents(const struct command *command, uint32_t first, uint32_t last)
 {
     const struct step *step;
@@ -26,6 +29,14 @@ static bool find_mark(const struct command *command, const char *name, size_t *i
         if (strcmp(command->notes.items[*index], name) == 0)
             return true;
     return false;
+}
+
+static size_t count_marks(const struct command *command)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < command->notes.count; i++)
+        count += !strchr(command->notes.items[i], ' ');
+    return count;
 }
 
 static char *describe(const struct hub *hub, const char *name, struct outage outage)
@@ -57,7 +68,8 @@ void outages_report(struct hub *hub, const struct frame *frame)
         const bool was_told = find_mark(command, name, &mark);
         if (is_over && was_told)
             strings_remove(&command->notes, mark);
-        else if (!is_over && !was_told && waits_for_agents(command, frame->first, frame->last))
+        else if (!is_over && !was_told && count_marks(command) < MOST_NOTES &&
+                 waits_for_agents(command, frame->first, frame->last))
             strings_add(&command->notes, name);
         else
             continue;

@@ -140,15 +140,22 @@ static bool write_some(struct channel *channel)
     return outgoing->length == 0;
 }
 
+/* Returns whether nothing is left, nor has the owner more. What it has waits for the next turn of
+ * the loop, so that it holds up nobody else. */
+static bool write_and_refill(struct channel *channel)
+{
+    if (!write_some(channel))
+        return false;
+    if (!channel->drained || channel->write_error)
+        return true;
+    channel->drained(channel->owner);
+    return channel_backlog(channel) == 0;
+}
+
 static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)events;
-    struct channel *channel = watcher->data;
-    if (!write_some(channel))
-        return;
-    if (channel->drained && !channel->write_error)
-        channel->drained(channel->owner);
-    if (channel_backlog(channel) == 0 || !channel->drained)
+    if (write_and_refill(watcher->data))
         ev_io_stop(loop, watcher);
 }
 
@@ -156,8 +163,7 @@ static void on_turn_end(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
     (void)events;
     struct channel *channel = watcher->data;
-    /* An owner with more to send is asked in the next turn, so that it holds up nobody else. */
-    if (ev_is_active(&channel->writable) || (write_some(channel) && !channel->drained))
+    if (ev_is_active(&channel->writable) || write_and_refill(channel))
         return;
     ev_io_start(loop, &channel->writable);
     /* TCP widens its own buffer. A Unix socket's is less than one step's credit. */
@@ -253,8 +259,8 @@ struct channel *channel_create(struct ev_loop *loop, int fd, const char *peer,
     return channel;
 }
 
-void channel_hand_over(struct channel *channel, const char *peer, const struct channel_handlers *handlers,
-                       void *owner)
+void channel_hand_over(struct channel *channel, const char *peer,
+                       const struct channel_handlers *handlers, void *owner)
 {
     channel->peer = peer;
     channel->handlers = handlers;

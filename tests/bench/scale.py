@@ -39,10 +39,13 @@ def loopback_agents(count: int) -> Iterator[dict[str, str]]:
     Path("bin").mkdir(exist_ok=True)
     Path("bin/ssh").write_text('#!/bin/sh\nfor command; do :; done\nunset SSH_CONNECTION\neval "exec $command"\n')
     Path("bin/ssh").chmod(0o755)
+    # As on the test cluster. To read this machine's PCI bus 2,000 times would take longer than all else.
+    seconds("lstopo-no-graphics -f -i 'package:1 [numa] core:2 pu:1' node.xml")
     task = "[ $SLURM_PROCID != 0 ] || { env -0 >variables; echo; exec cat; }"
     holder = subprocess.Popen(["pxrun", "-Q", "--bootstrap=ssh", "--start-timeout=1800", f"-wn[1-{count}]", f"-n{count}",
                                "--overlap", "-i0", "sh", "-c", task], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                              env=os.environ | {"PATH": f"{Path('bin').absolute()}:{os.environ['PATH']}"})
+                              env=os.environ | {"PATH": f"{Path('bin').absolute()}:{os.environ['PATH']}",
+                                                "HWLOC_XMLFILE": str(Path("node.xml").absolute())})
     assert holder.stdout and holder.stdout.readline()
     yield dict(entry.split("=", 1) for entry in Path("variables").read_text().split("\0")[:-1])
     holder.communicate()
@@ -68,7 +71,7 @@ def run_step(environment: dict[str, str], *command: str) -> Totals:
     said = subprocess.run(["pxrun", "-v", "--overlap", *command], env=environment, stdin=subprocess.DEVNULL,
                           capture_output=True, text=True)
     now = time.monotonic()
-    assert said.returncode == 0, said.stderr[-2000:]
+    assert said.returncode == 0, [line for line in said.stderr.splitlines() if "note:" not in line][:20]
     messages, size = map(int, re.findall(r"(\d+) messages and (\d+) bytes", said.stderr)[0])
     return Totals(now, messages, size / 1e3, 1e3 * cpu_seconds(hub_pid()), sum(map(cpu_seconds, agent_pids())),
                   loopback_bytes() / 1e6)

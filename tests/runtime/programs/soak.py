@@ -335,6 +335,7 @@ def fences(step: Step, dice: random.Random) -> None:
 
 def rank_dies_under_wrapper(step: Step, dice: random.Random) -> None:
     """The others wait for a cue that never comes, and every wrapper lives on."""
+    step.tasks = max(step.tasks, 2)
     script = '"$0" on-cue 10 | { read -r _; [ $SLURM_PROCID != 0 ] || kill -KILL $(pgrep -P $$ -x fences); }; exec sleep 600'
     require(status_of(start(step, ["sh", "-c", script, str(PROGRAMS / "fences")])) != 0, "false success")
 
