@@ -15,7 +15,14 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 64 << 10, LONGEST_LINE = 1 << 20 };
+enum {
+    LONGEST_LINE = 1 << 20,
+    PIPE_SIZE = 64 << 10, /* the kernel's default */
+    /* A task that fills its pipe gets a wider one, so that both ends sleep less often. Not many
+     * do: past a quota for all of a user's pipes, the kernel makes new ones tiny. */
+    WIDE_PIPE_SIZE = 256 << 10,
+    MAX_WIDE_PIPES = 16,
+};
 
 /* Under -u, how long the start of a line waits for its end, so that lines still rarely mix. */
 static const double UNBUFFERED_DELAY = 0.02;
@@ -31,6 +38,7 @@ struct outlet {
     struct file *file; /* NULL for the client */
     char label[sizeof "4294967295: "];
     size_t label_length;
+    size_t read_size;
     struct buffer unfinished; /* a line that lacks its end so far */
     ev_timer flush;
 };
@@ -41,6 +49,7 @@ struct output {
     TAILQ_HEAD(, outlet) parked; /* waiting for credit or for room in a file, in turn */
     int64_t credit;
     uint64_t sent;
+    unsigned wide_pipes;
     bool by_lines, draining;
     int terminal;
     struct buffer outgoing;
@@ -138,12 +147,21 @@ static bool may_read(const struct outlet *outlet)
     return outlet->output->credit > 0 || !outlet->output->server->agent;
 }
 
+static void widen_pipe(struct outlet *outlet)
+{
+    if (outlet->read_size == WIDE_PIPE_SIZE || outlet->output->wide_pipes == MAX_WIDE_PIPES)
+        return;
+    outlet->output->wide_pipes++;
+    outlet->read_size = WIDE_PIPE_SIZE;
+    fcntl(outlet->readable.fd, F_SETPIPE_SZ, WIDE_PIPE_SIZE);
+}
+
 /* Returns false once the outlet is closed. */
 static bool read_once(struct outlet *outlet)
 {
     struct buffer *unfinished = &outlet->unfinished;
-    char *fresh = buffer_reserve(unfinished, READ_SIZE);
-    const ssize_t got = read(outlet->readable.fd, fresh, READ_SIZE);
+    char *fresh = buffer_reserve(unfinished, outlet->read_size);
+    const ssize_t got = read(outlet->readable.fd, fresh, outlet->read_size);
     if (got < 0 && would_block() && !outlet->output->draining)
         return true;
     if (got <= 0) {
@@ -151,6 +169,8 @@ static bool read_once(struct outlet *outlet)
         return false;
     }
     unfinished->length += (size_t)got;
+    if (got == PIPE_SIZE)
+        widen_pipe(outlet);
     const char *newline = memrchr(fresh, '\n', (size_t)got);
     if (!outlet->output->by_lines || (!newline && unfinished->length > LONGEST_LINE))
         emit_unfinished(outlet, unfinished->length);
@@ -290,7 +310,7 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
     }
 
     struct outlet *outlet = xcalloc(1, sizeof *outlet);
-    *outlet = (struct outlet){.output = output, .task = task, .stream = stream, .file = file};
+    *outlet = (struct outlet){.output = output, .task = task, .stream = stream, .file = file, .read_size = PIPE_SIZE};
     if (launch->label) {
         const int width = snprintf(NULL, 0, "%u", server->info.map.task_count - 1);
         outlet->label_length =
