@@ -1,7 +1,9 @@
 #!/bin/bash
 # What Slurm does to a job while pxrun runs in it.
 . "$(dirname "$0")/lib.sh"
-in_cluster -N 2 --cpus 2 --conf KillWait=2
+in_cluster -N 2 --cpus 8 --conf KillWait=20 --conf PreemptType=preempt/partition_prio \
+    --conf PreemptMode=CANCEL
+build checkpointer ../../step/checkpointer.c cc
 
 job_is() {
     squeue -h -j "$1" -t all -o %T | is "$2"
@@ -45,6 +47,94 @@ body() {
     scontrol update job "$job" EndTime=now+1 2>/dev/null || scontrol update job "$job" TimeLimit=1
     eventually job_is "$job" TIMEOUT
     all_tasks_end
+}
+check
+
+# start_saving NAME SCRIPT: submits a job of two tasks that take 7 s to save, which is more than any
+# of pxrun's own timeouts. `save` in the script stands for their step.
+start_saving() {
+    mkdir "$1"
+    printf '%s\n' '#!/bin/bash' "${2//save/$scratch/checkpointer 7}" >"$1/script"
+    (cd "$1" && sbatch --parsable --requeue -N2 -n2 -o out script >job)
+}
+
+are_up() {
+    local name
+    for name; do grep -c up "$name"/log.{0,1} | is "$name"/log.{0,1}:1 || return; done
+}
+
+have_saved_after_one_sigterm() {
+    local name log
+    for name; do
+        for log in "$name"/log.{0,1}; do
+            eventually has saved "$log"
+            sort "$log" | is CONT TERM saved up
+        done
+    done
+}
+
+kill_hub_of() {
+    kill -KILL "$(listener_of "@pxrun/$EUID/[^ ]*/$1(\+[0-9a-f]+)? " n1)"
+}
+
+claim "tasks get one SIGTERM and all the time they need, whatever part of the job dies first"
+body() {
+    start_saving trapped 'trap : TERM; pxrun save; echo $? >status'
+    start_saving script 'pxrun save; true'
+    start_saving wrapper 'pxrun sh -c "save; true"'
+    start_saving client 'pxrun save & echo $! >pid; trap "" TERM; wait'
+    start_saving hub 'trap : TERM; pxrun save'
+    start_saving requeued 'exec pxrun save'
+    eventually are_up ./*
+    for name in trapped script wrapper client hub; do scancel "$(<"$name/job")"; done
+    scontrol requeuehold "$(<requeued/job)"
+    eventually has TERM hub/log.0
+    kill_hub_of "$(<hub/job)"
+    eventually has TERM client/log.0
+    kill -KILL "$(<client/pid)"
+    have_saved_after_one_sigterm ./*
+    eventually test -s trapped/status
+    is 0 <trapped/status
+    scancel --signal=KILL "$(<client/job)" "$(<requeued/job)" || true
+}
+check
+
+claim "so they do when the job is preempted"
+body() {
+    start_saving preempted 'pxrun save'
+    eventually are_up preempted
+    scontrol create PartitionName=urgent Nodes=ALL PriorityTier=2
+    sbatch -Q -p urgent -N2 --exclusive -o /dev/null --wrap true
+    have_saved_after_one_sigterm preempted
+}
+check
+
+claim "a job that checkpoints on SIGUSR1 and requeues itself, as the manual has it, goes on"
+body() {
+    simulate() {
+        [[ ! -e checkpoint.$SLURM_PROCID ]] || exec echo resumed
+        trap 'touch checkpoint.$SLURM_PROCID; exit 75' USR1
+        echo ready
+        sleep 600 &
+        wait
+    }
+    write_script simulate simulate
+    cat >script <<'SCRIPT'
+#!/bin/bash
+#SBATCH --nodes=2 --time=24:00:00
+#SBATCH --requeue --open-mode=append --signal=USR1@300
+pxrun ./simulate
+status=$?
+[ $status = 75 ] && scontrol requeue $SLURM_JOB_ID
+exit $status
+SCRIPT
+    job=$(sbatch --parsable -o out script)
+    eventually has_lines 2 out
+    scancel --signal=USR1 "$job"
+    eventually job_is "$job" PENDING
+    scontrol update job "$job" StartTime=now
+    eventually job_is "$job" COMPLETED
+    grep -c resumed out | is 2
 }
 check
 

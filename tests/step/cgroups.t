@@ -1,0 +1,51 @@
+#!/bin/bash
+# Under real cgroups: running out of memory, and the end of a job. See docs/step-server.md.
+. "$(dirname "$0")/../runtime/lib.sh"
+claim_timeout=600
+in_cluster -N 2 --cpus 2 --cgroups --conf KillWait=60 --conf SelectTypeParameters=CR_Core_Memory \
+    --conf DefMemPerCPU=200
+build checkpointer ../../step/checkpointer.c cc
+printf '%s\n' ConstrainRAMSpace=yes ConstrainSwapSpace=yes >>"$RIG/cgroup.conf"
+scontrol reconfigure
+
+export hog='dd if=/dev/zero of=/dev/null bs=500M count=1'
+
+claim "a rank that runs out of memory is named with the limit, and takes no other step with it"
+body() {
+    steps() {
+        pxrun -n1 -c1 --overlap sh -c "$hold; echo survived" go >bystander &
+        until [[ -s bystander ]]; do sleep 0.1; done
+        pxrun -n2 --overlap sh -c '[ $SLURM_PROCID = 0 ] || exec $hog' 2>direct
+        echo $?
+        pxrun -n1 --overlap sh -c '$hog; exit $?' 2>wrapped
+        echo $?
+        pxrun -n1 --overlap sh -c 'kill -KILL $$' 2>killed
+        touch go
+        wait $!
+        echo $?
+    }
+    write_script steps steps
+    salloc -Q -N1 -n2 --mem=100 ./steps | is 137 137 0
+    has 'rank 1 on n1 .*out of memory.* 100 MiB' direct
+    has 'rank 0 on n1 .*out of memory.* 100 MiB' wrapped
+    lacks 'out of memory' killed
+    is ready survived <bystander
+}
+check
+
+claim "at scancel, tasks get the signals that they get under srun, and time to save"
+body() {
+    for launcher in srun pxrun; do
+        mkdir $launcher
+        job=$(cd $launcher && sbatch --parsable -N2 -n2 -o out --wrap "$launcher $scratch/checkpointer 15; true")
+        eventually has up $launcher/log.0
+        eventually has up $launcher/log.1
+        scancel "$job"
+        eventually has saved $launcher/log.0
+        eventually has saved $launcher/log.1
+    done
+    diff <(sort srun/log.*) <(sort pxrun/log.*)
+}
+check
+
+finish
