@@ -99,13 +99,17 @@ body() {
 }
 check
 
-claim "so they do when the job is preempted"
+claim "they have that time when the job is preempted, too"
 body() {
     start_saving preempted 'pxrun save'
     eventually are_up preempted
     scontrol create PartitionName=urgent Nodes=ALL PriorityTier=2
     sbatch -Q -p urgent -N2 --exclusive -o /dev/null --wrap true
-    have_saved_after_one_sigterm preempted
+    for log in preempted/log.{0,1}; do
+        eventually has saved "$log"
+        # Slurm itself sends two here, as at the time limit, and the kernel may merge them.
+        grep -c TERM "$log" | has '^[12]$'
+    done
 }
 check
 
