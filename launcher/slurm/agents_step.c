@@ -1,7 +1,9 @@
 /* srun has two ways to give a step the whole job and still let other steps run.
  *
  * --external-launcher, since 23.11, is made for this. But up to 23.11.6 it sets up no Slingshot
- * network, and it always drops --no-kill, so that one failed node ends the agents on all.
+ * network, and it always drops --no-kill, so that one failed node ends the agents on all. Slurm
+ * does not tell whether the job would live on. So it is only for a job of one node, and for one
+ * whose record did not come.
  *
  * --overlap gives all CPUs, and the GPUs if their number on each node is named. Where they are held
  * unevenly, a total would fail or silently give too few. But Slurm counts no GPUs by the socket for
@@ -77,7 +79,7 @@ void srun_ask_for_devices(struct node_range nodes, bool with_gpus, struct string
 static void ask_for_whole_job(const struct slurm_facts *facts, struct node_range nodes,
                               struct strings *argv)
 {
-    const bool must_outlive_nodes = facts->no_kill && facts->has_record;
+    const bool must_outlive_nodes = facts->nodes.count > 1 && facts->has_record;
     strings_adopt(argv, xasprintf("--nodes=%zu", nodes.count));
     if (agents_step_is_external(facts->version) && !must_outlive_nodes) {
         strings_split(argv, "--ntasks-per-node=1 --external-launcher", " ");

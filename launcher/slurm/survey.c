@@ -103,7 +103,6 @@ static void choose_nodes(struct survey *survey)
         const struct job_node *listed = survey->listed.items[i];
         struct job_node *node = job_nodes_add(&facts->nodes, listed->component, listed->name);
         node->lost = facts->has_record && node->index >= held->count;
-        facts->no_kill |= node->lost;
     }
     describe_nodes(survey);
 }
@@ -296,7 +295,6 @@ void survey_start(struct survey *survey)
     struct error error;
     const bool listed = slurm_list_nodes(&own, &survey->listed, &error);
     survey->counts_gpus = slurm_counts_gpus(&own);
-    survey->facts.no_kill = slurm_says_no_kill(&own);
     strings_free(&own);
     if (!listed) {
         give_up(survey, &error);

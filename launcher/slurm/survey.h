@@ -17,7 +17,6 @@ struct slurm_facts {
     /* By component. Those that the job has lost come after all others. */
     struct job_nodes nodes;
     bool has_record; /* or else `nodes` has only what the job's variables say */
-    bool no_kill;    /* the job is known to outlive its nodes */
 };
 
 struct survey_handlers {

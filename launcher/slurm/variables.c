@@ -18,7 +18,6 @@ enum trait {
     JOB_MAY_SET = 1 << 4,  /* a job sets it if it asked for that */
     SHOWS_GPUS = 1 << 5,
     COUNTS_GPUS = 1 << 6,
-    SAYS_NO_KILL = 1 << 7,
 };
 
 /* A last '*' matches any rest, and the first row that matches counts. */
@@ -67,9 +66,6 @@ static const struct {
     {"SLURM_OVERCOMMIT", JOB_MAY_SET},
     {"SLURM_THREADS_PER_CORE", JOB_MAY_SET},
     {"SLURM_TRES_PER_TASK", JOB_MAY_SET},
-    {"SLURM_NO_KILL", SAYS_NO_KILL},
-    {"SALLOC_NO_KILL", FOR_AGENTS | SAYS_NO_KILL},
-    {"SBATCH_NO_KILL", FOR_AGENTS | SAYS_NO_KILL},
     {"SLURM_*", 0},
     {"SLURMD_*", 0},
     {"SRUN_*", 0},
@@ -105,22 +101,12 @@ static unsigned traits_of(const char *entry)
     return variables[row].traits;
 }
 
-static bool any_has(const struct strings *environment, enum trait trait)
-{
-    for (size_t i = 0; i < environment->count; i++)
-        if (traits_of(environment->items[i]) & trait)
-            return true;
-    return false;
-}
-
 bool slurm_counts_gpus(const struct strings *environment)
 {
-    return any_has(environment, COUNTS_GPUS);
-}
-
-bool slurm_says_no_kill(const struct strings *environment)
-{
-    return any_has(environment, SAYS_NO_KILL);
+    for (size_t i = 0; i < environment->count; i++)
+        if (traits_of(environment->items[i]) & COUNTS_GPUS)
+            return true;
+    return false;
 }
 
 void slurm_agents_environment(bool through_srun, struct strings *environment)

@@ -22,8 +22,6 @@ bool slurm_list_nodes(const struct strings *environment, struct job_nodes *nodes
                       struct error *error);
 /* Whether the job counts its GPUs other than by the node. */
 bool slurm_counts_gpus(const struct strings *environment);
-/* Whether the job is known to outlive its nodes. Slurm itself does not say. */
-bool slurm_says_no_kill(const struct strings *environment);
 
 /* Appends this process's environment for the agents and for what starts them: less what either
  * would take for an instruction, and what belongs to one command and not to the job. */

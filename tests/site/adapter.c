@@ -106,7 +106,7 @@ static void test_variables(void)
 struct srun_case {
     unsigned version;
     const char *gres[2], *switch_type;
-    bool no_kill;
+    bool lacks_record;
     const char *wanted, *unwanted;
 };
 
@@ -115,8 +115,7 @@ static char *srun_line(const struct srun_case *test)
     struct slurm_facts facts = {.srun = "srun",
                                 .version = test->version,
                                 .config.switch_type = (char *)test->switch_type,
-                                .has_record = true,
-                                .no_kill = test->no_kill};
+                                .has_record = !test->lacks_record};
     for (size_t i = 0; i < LENGTH_OF(test->gres); i++) {
         struct job_node *node = job_nodes_add(&facts.nodes, 0, i == 0 ? "n1" : "n2");
         node->gres = test->gres[i] ? xstrdup(test->gres[i]) : NULL;
@@ -143,13 +142,12 @@ static void test_srun_options(void)
          {two, one},
          .wanted = "--overlap --gpus-per-socket=1 --gres=nic:1",
          .unwanted = "gpu:"},
-        {SLURM_RELEASE(23, 11, 6), .wanted = "--overlap", .unwanted = "--external-launcher"},
-        {SLURM_RELEASE(23, 11, 7),
-         {two, one},
-         .wanted = "--external-launcher",
+        {SLURM_RELEASE(23, 11, 6), .lacks_record = true, .wanted = "--overlap",
+         .unwanted = "--external-launcher"},
+        {SLURM_RELEASE(23, 11, 7), .lacks_record = true, .wanted = "--external-launcher",
          .unwanted = "--oom"},
         {SLURM_RELEASE(24, 11, 0), .wanted = "--oom-kill-step=0", .unwanted = "--network"},
-        {SLURM_RELEASE(26, 5, 3), .no_kill = true, .wanted = "--overlap", .unwanted = "--external"},
+        {SLURM_RELEASE(26, 5, 3), .wanted = "--overlap", .unwanted = "--external"},
         {SLURM_RELEASE(26, 5, 3), .switch_type = "switch/hpe_slingshot",
          .wanted = "--network=depth=64", .unwanted = "--het-group"},
     };

@@ -22,7 +22,7 @@ claim "a job's number is all that it takes"
 body() {
     new_job -w 'n[2-3]'
     pxrun hostname | sort | is n2 n3
-    SLURM_CLUSTER_NAME=rig pxrun -N1 -n1 printenv SLURM_STEP_ID | is 1000001
+    SLURM_CLUSTER_NAME=rig pxrun -N1 -n1 printenv SLURM_STEP_ID | has '000001$'
 }
 check
 
@@ -99,12 +99,15 @@ check
 
 claim "a step waits for a suspended job"
 body() {
-    new_job -w n1
-    scontrol suspend "$SLURM_JOB_ID"
-    pxrun hostname >out 2>note &
-    eventually has 'waiting for the job to be resumed' note
-    scontrol resume "$SLURM_JOB_ID"
-    ends 0 $!
+    while_suspended() {
+        scontrol suspend "$SLURM_JOB_ID"
+        pxrun hostname >out 2>note &
+        until grep -s 'waiting for the job to be resumed' note; do sleep 0.05; done
+        scontrol resume "$SLURM_JOB_ID"
+        wait $!
+    }
+    export -f while_suspended
+    salloc -Q -w n1 bash -ec while_suspended
     is n1 <out
 }
 check
@@ -135,7 +138,7 @@ body() {
     new_job -N2
     pxrun sh -c "$hold" go >out 2>stderr &
     eventually has_lines 2 out
-    scancel "$SLURM_JOB_ID.0"
+    scancel "$(squeue -hs -j "$SLURM_JOB_ID" -o '%i %j' | grep -Po '\S+(?= pxrund)')"
     ends 137 $!
     has 'STEP .* CANCELLED' stderr
     lacks 'lost the agent|died' stderr
@@ -154,7 +157,12 @@ check
 claim "a --no-kill job goes on without a node that it has lost"
 body() {
     lose_node() {
+        pxrun -N1 -n1 -w n1 sh -c "$hold" go >running &
+        until [[ -s running ]]; do sleep 0.05; done
         scontrol update node=n3 state=down reason=test
+        until ! on n3 ss -Hlx | grep -F @pxrun; do sleep 0.05; done
+        touch go
+        wait $!
         pxrun -N2 -n2 hostname 2>note | sort >out
         not pxrun -N3 true
     }

@@ -25,6 +25,8 @@ done <<'LINES'
 -N1 -n4 --gpus-per-task=1|run printenv CUDA_VISIBLE_DEVICES
 -N2 --gpus=5|run -n2 --gpus=5 sh -c 'echo $SLURMD_NODENAME $SLURM_GPUS_ON_NODE'
 -N2 --gpus=5|pxrun true; run -n2 --gpus=5 sh -c 'echo $SLURMD_NODENAME $SLURM_GPUS_ON_NODE'
+-N2 --gpus-per-node=2 --cpus-per-gpu=4|run -n2 "$scratch/show" CUDA_VISIBLE_DEVICES
+-N2 -n6 --gpus-per-task=1 -c2|run sh -c 'echo $CUDA_VISIBLE_DEVICES | wc -w'
 -N2 --exclusive --gpus-per-node=4|run -n8 --gpus-per-task=1 sh -c 'echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES'
 LINES
 
