@@ -48,8 +48,21 @@ json_t *json_from_bytes(const char *text)
     return json;
 }
 
+static bool quotes_pair_up(const char *text, size_t length)
+{
+    unsigned char count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += text[i] == '"';
+    return count % 2 == 0;
+}
+
 static bool braces_close(const char *line)
 {
+    /* Most records have one pair of braces and no escape. A list may have a million of them. */
+    const char *special = line + 1 + strcspn(line + 1, "{}\\");
+    if (*special == '}' && quotes_pair_up(line, (size_t)(special - line)))
+        return true;
+
     size_t depth = 0;
     bool in_string = false;
     for (const char *next = line; *next; next++) {
