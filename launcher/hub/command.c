@@ -57,6 +57,7 @@ void command_destroy(struct command *command)
     exit_policy_destroy(command->exit);
     submission_free(&command->submission);
     strings_free(&command->notes);
+    strings_free(&command->silent_nodes);
     free(command);
 }
 

@@ -12,8 +12,9 @@ int main(int argc, char *argv[])
         return 1;
     for (size_t i = 0; i < size; i += 1024)
         memory[i] = 1;
-    if (fork() < 0 || fork() < 0)
-        _exit(1);
+    for (int doubling = 0; doubling < 2; doubling++)
+        if (fork() < 0)
+            _exit(1);
     puts("ready");
     fflush(stdout);
     while (access("write", F_OK) < 0)
