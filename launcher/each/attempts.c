@@ -135,6 +135,35 @@ static enum output_mode output_mode_of(const struct attempts *all, const struct 
     return line->shared->options->unbuffered ? OUTPUT_STREAMED : OUTPUT_WHOLE;
 }
 
+/* The hub names the step, where the list will name the line. */
+static const char *without_step(const char *complaint)
+{
+    const char *end = starts_with(complaint, "step ") ? strstr(complaint, "): ") : NULL;
+    return end ? end + strlen("): ") : complaint;
+}
+
+static bool is_new_remark(struct attempts *all, const char *text)
+{
+    for (size_t i = 0; i < all->remarks.count; i++)
+        if (strcmp(all->remarks.items[i], text) == 0)
+            return false;
+    if (all->remarks.count == MAX_REMARKS)
+        return false;
+    strings_add(&all->remarks, text);
+    return true;
+}
+
+/* What went wrong follows the line's output. A remark would be the same for a million lines. */
+static void take_note(struct attempt *attempt, const struct note *note)
+{
+    struct attempts *all = attempt->all;
+    if (note->kind == NOTE_ERROR)
+        strings_add(&attempt->complaints, without_step(note->text));
+    else if (note->kind != NOTE_REMARK || is_new_remark(all, note->text))
+        printer_note(all->printer, note->kind, "line %" PRIu64 ": %s", attempt->line->number,
+                     note->text);
+}
+
 void attempts_submit(struct attempts *all, struct line *line, const char *avoided,
                      bool needs_permission)
 {
@@ -144,6 +173,9 @@ void attempts_submit(struct attempts *all, struct line *line, const char *avoide
     attempt->output =
         line_output_create(all->outputs, output_mode_of(all, line), line->number, attempt);
     add_to_slot(all, attempt);
+    const struct strings *notes = &line->shared->options->notes;
+    for (size_t i = 0; i < notes->count; i++)
+        take_note(attempt, &(struct note){NOTE_REMARK, notes->items[i]});
 
     struct message run = {CLIENT_RUN, .submission = line_submission(line, &all->shell, avoided)};
     run.submission.policy.confirm = needs_permission ||
@@ -241,35 +273,6 @@ static void take_record(struct attempt *attempt, const char *text)
         all->handlers->started(all->owner, attempt->line, record, nodes);
     }
     json_decref(record);
-}
-
-/* The hub names the step, where the list will name the line. */
-static const char *without_step(const char *complaint)
-{
-    const char *end = starts_with(complaint, "step ") ? strstr(complaint, "): ") : NULL;
-    return end ? end + strlen("): ") : complaint;
-}
-
-static bool is_new_remark(struct attempts *all, const char *text)
-{
-    for (size_t i = 0; i < all->remarks.count; i++)
-        if (strcmp(all->remarks.items[i], text) == 0)
-            return false;
-    if (all->remarks.count == MAX_REMARKS)
-        return false;
-    strings_add(&all->remarks, text);
-    return true;
-}
-
-/* What went wrong follows the line's output. A remark would be the same for a million lines. */
-static void take_note(struct attempt *attempt, const struct note *note)
-{
-    struct attempts *all = attempt->all;
-    if (note->kind == NOTE_ERROR)
-        strings_add(&attempt->complaints, without_step(note->text));
-    else if (note->kind != NOTE_REMARK || is_new_remark(all, note->text))
-        printer_note(all->printer, note->kind, "line %" PRIu64 ": %s", attempt->line->number,
-                     note->text);
 }
 
 static void follow_epilog(struct attempt *attempt, enum script_state epilog)

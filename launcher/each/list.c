@@ -42,7 +42,7 @@ struct list {
     ev_idle has_more_to_read;
     ev_timer tick;
 
-    TAILQ_HEAD(, line) pending; /* read, or to be tried again, and not in the hub */
+    TAILQ_HEAD(line_queue, line) pending; /* read, or to be tried again, and not in the hub */
     size_t window;
     bool is_at_barrier, has_read_all;
     uint64_t lines_without_time;
@@ -176,11 +176,23 @@ static void judge_node(struct list *list, const struct outcome *outcome, enum se
         attempts_withdraw_waiting(list->attempts);
 }
 
+/* Lines come back from the hub in any order. */
+static void put_back(struct list *list, struct line *line)
+{
+    struct line *before = TAILQ_LAST(&list->pending, line_queue);
+    while (before && before->number > line->number)
+        before = TAILQ_PREV(before, line_queue, link);
+    if (before)
+        TAILQ_INSERT_AFTER(&list->pending, before, line, link);
+    else
+        TAILQ_INSERT_HEAD(&list->pending, line, link);
+}
+
 static void on_ended(void *owner, struct line *line, const struct outcome *outcome)
 {
     struct list *list = owner;
     if (outcome->kind == OUTCOME_WITHDRAWN) {
-        TAILQ_INSERT_TAIL(&list->pending, line, link);
+        put_back(list, line);
         return;
     }
     const enum sequel sequel = sequel_of(list, line, outcome->kind);
@@ -205,7 +217,7 @@ static void on_ended(void *owner, struct line *line, const struct outcome *outco
     line->lost_tries += sequel == SEQUEL_REPEAT;
     free(line->failed_on);
     line->failed_on = xstrdup(outcome->nodes);
-    TAILQ_INSERT_HEAD(&list->pending, line, link);
+    put_back(list, line);
 }
 
 /* Signals */

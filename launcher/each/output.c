@@ -281,6 +281,8 @@ char *line_output_error_tail(const struct line_output *output)
     for (size_t lines = 1; start > 0; start--)
         if (tail->data[start - 1] == '\n' && lines++ == TAIL_LINES)
             break;
+    while (start < end && (tail->data[start] & 0xc0) == 0x80)
+        start++; /* the rest of a character of UTF-8 that was cut */
 
     char *text = xcalloc(end - start + 1, 1);
     for (size_t i = start; i < end; i++)

@@ -101,6 +101,15 @@ body() {
 }
 check
 
+claim "a note on lines' options is given once"
+body() {
+    list '--msg-timeout=5 -- true' '--msg-timeout=5 -- true'
+    exits 0 pxrun --each=list
+    grep -c 'note: line 1: .*--msg-timeout' stderr | is 1
+    lacks 'line 2' stderr
+}
+check
+
 claim "a line has no input, unless it is given a file"
 body() {
     echo one >a

@@ -2,7 +2,7 @@
 # Lists on several nodes of a job.
 . "$(dirname "$0")/lib.sh"
 needs mpicc.openmpi
-in_cluster -N 3 --cpus 2 --gpus 2
+in_cluster -N 3 --cpus 2 --gpus 2 --ssh
 in_job -N3 --ntasks-per-node=2 --exclusive --gpus-per-node=2 --time=30 --no-kill
 build hello hello.c mpicc.openmpi
 
@@ -17,6 +17,18 @@ write_script "$scratch/meet" meet
 claim "as many lines run as fit, one task each, and each has its own GPU"
 body() {
     seq 6 | pxrun -Q --each=- --gpus-per-task=1 ../meet 6 | sort | xargs | is 'n1:0 n1:1 n2:0 n2:1 n3:0 n3:1'
+}
+check
+
+claim "-w names the nodes that lines are spread over, in a job and over ssh"
+body() {
+    seq 4 >list
+    pxrun -Q --each=list -w n2,n3 ../meet 4 | cut -d: -f1 | sort | is n2 n2 n3 n3
+    rm met.*
+    (
+        unset "${!SLURM_@}"
+        pxrun -Q --each=list --bootstrap=ssh --linger=0 -w n1,n3 ../meet 4 | cut -d: -f1 | sort | is n1 n1 n3 n3
+    )
 }
 check
 
