@@ -523,7 +523,8 @@ bool selection_choose(struct node_selection *selection, size_t tasks, struct sho
         .preferred = MIN(selection->preferred, tasks),
         .most = MIN(selection->most, tasks),
     };
-    if (options->distribution.pack && !quirk_packed_step_keeps_nodes(options))
+    if (options->distribution.pack &&
+        !quirk_packed_step_keeps_nodes(options, selection->state->allocation))
         need.preferred = need.fewest;
 
     bool met = take(selection, selection->candidates, &need, shortage);

@@ -1,4 +1,5 @@
 #include "placement/request/srun_quirks.h"
+#include "placement/model/bitmap.h"
 
 bool quirk_ntasks_may_be_implied(const struct effective_options *options, size_t job_node_count)
 {
@@ -38,9 +39,25 @@ bool quirk_distribution_drops_tasks_per_node(const struct effective_options *opt
            distribution->nodes == ORDER_ARBITRARY;
 }
 
-bool quirk_packed_step_keeps_nodes(const struct effective_options *options)
+static bool is_homogeneous(const struct allocation *allocation, uint64_t component)
 {
-    return options->overcommit;
+    const struct node *first = NULL;
+    for (size_t i = 0; i < allocation->node_count; i++) {
+        const struct node *node = &allocation->nodes[i];
+        if (node->component != component || node->lost)
+            continue;
+        if (!first)
+            first = node;
+        if (bitmap_size(node->held.cpus) != bitmap_size(first->held.cpus))
+            return false;
+    }
+    return true;
+}
+
+bool quirk_packed_step_keeps_nodes(const struct effective_options *options,
+                                   const struct allocation *allocation)
+{
+    return options->overcommit || !is_homogeneous(allocation, options->number[SET_HET_GROUP]);
 }
 
 bool quirk_overcommits_last(const struct effective_options *options)

@@ -22,8 +22,10 @@ bool quirk_gpu_binding_repeats_count(const struct setting_value *bind);
 /* A packed, planar or arbitrary step ignores the job's tasks for each node. */
 bool quirk_distribution_drops_tasks_per_node(const struct effective_options *options);
 
-/* Under --overcommit a packed step keeps all of its nodes. */
-bool quirk_packed_step_keeps_nodes(const struct effective_options *options);
+/* A packed step keeps all of its nodes under --overcommit, and in a job that holds more CPUs on
+ * some nodes than on others. */
+bool quirk_packed_step_keeps_nodes(const struct effective_options *options,
+                                   const struct allocation *allocation);
 
 /* Unless blocks were asked for, tasks overcommit a node only when every CPU of the step has one. */
 bool quirk_overcommits_last(const struct effective_options *options);

@@ -41,6 +41,13 @@ static const struct example uneven[] = {
     {0},
 };
 
+/* The other way round. */
+static const struct example uneven_first_larger[] = {
+    {"a packed step keeps the nodes of an uneven job", "--ntasks=3 --exact --distribution=pack",
+     "n1:0 n1:1 n2:0", NULL},
+    {0},
+};
+
 /* Two packages, each with two cores of four threads: core 0 has CPUs 0, 4, 8 and 12. */
 static const struct example threaded[] = {
     {"a step that fits one core takes no second", "--ntasks=2 --cpus-per-task=2 --cpu-bind=threads",
@@ -76,6 +83,10 @@ int main(void)
     struct allocation *job = model_job(four_cores, 2);
     model_set(job->nodes[0].held.cpus, "0");
     try_examples(job, uneven);
+
+    job = model_job(four_cores, 2);
+    model_set(job->nodes[1].held.cpus, "0");
+    try_examples(job, uneven_first_larger);
 
     job = model_job(four_cores, 1);
     job->site.slurm_version = 2205;
