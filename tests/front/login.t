@@ -131,7 +131,7 @@ body() {
     job=$(sbatch --parsable --hold -o /dev/null --wrap true)
     exits 1 pxrun --jobid="$job" true
     has "job $job has not started" stderr
-    other=$(sbatch --parsable --hold --uid=nobody --export=NIL -D / -o /dev/null --wrap true)
+    other=$(setpriv --reuid=1 --regid=1 --clear-groups sbatch --parsable --hold -D / -o /dev/null --wrap true)
     exits 1 pxrun --jobid="$other" --steps
     has 'belongs to another user' stderr
     scancel "$job" "$other"
