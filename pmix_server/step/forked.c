@@ -138,6 +138,9 @@ static enum forked_failure set_up(const struct forked_setup *setup)
 /* As execvp does, this gives a file that is no program to the shell. */
 static enum forked_failure try_file(char *file, char **argv, char *const environment[])
 {
+    /* Only so is a missing file told from a missing interpreter. */
+    if (access(file, F_OK) < 0)
+        return FAILED_EXEC;
     execve(file, argv, environment);
     if (errno == ENOEXEC) {
         argv[-1] = "/bin/sh";
@@ -145,10 +148,7 @@ static enum forked_failure try_file(char *file, char **argv, char *const environ
         execve(argv[-1], argv - 1, environment);
         errno = ENOEXEC;
     }
-    const int cause = errno;
-    const bool lacks_interpreter = cause == ENOENT && access(file, X_OK) == 0;
-    errno = cause;
-    return lacks_interpreter ? FAILED_INTERPRETER : FAILED_EXEC;
+    return errno == ENOENT ? FAILED_INTERPRETER : FAILED_EXEC;
 }
 
 static bool is_missing(int cause)

@@ -50,6 +50,7 @@ struct signals {
     double own_at[NSIG], slurm_at[NSIG];
     STAILQ_HEAD(, held_signal) held; /* they leave in the order they came */
     ev_timer release;
+    bool has_stopped_tasks;
     bool kill_is_put_off;
     ev_timer late_kill;
 };
@@ -90,6 +91,12 @@ static void obey(struct signals *signals, const struct signal_order *order)
     if (order->ends_step)
         server_set_ending(signals->server, ENDING_ASKED);
     signals_send(signals, order->number);
+    /* Tasks that Ctrl-Z has stopped could not save their work. */
+    const bool wakes = order->ends_step && signals->has_stopped_tasks;
+    if (wakes)
+        signals_send(signals, SIGCONT);
+    if (wakes || order->number == SIGCONT || order->number == SIGSTOP)
+        signals->has_stopped_tasks = order->number == SIGSTOP;
 }
 
 static void put_off_kill(struct signals *signals)

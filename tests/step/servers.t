@@ -100,6 +100,20 @@ body() {
 }
 check
 
+claim "tasks that Ctrl-Z has stopped are woken for the SIGTERM of --cancel"
+body() {
+    set -m
+    pxrun -n1 -J stopped --kill-wait=600 sh -c "trap 'touch saved; exit' TERM; echo \$\$ >task; $hold" go >out &
+    client=$!
+    eventually has ready out
+    kill -TSTP $client
+    eventually has '^State:.T' "/proc/$(<task)/status"
+    pxrun --cancel=stopped &
+    eventually test -e saved
+    kill -KILL $client
+}
+check
+
 claim "a step starts beside tasks that survive scancel --signal=TERM"
 body() {
     pxrun -n1 -c1 sh -c "trap 'echo survived' TERM; $hold" go >out &
