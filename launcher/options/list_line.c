@@ -14,8 +14,8 @@ static const uint64_t TASK_COUNTS = KEY(SET_NTASKS) | KEY(SET_NTASKS_PER_NODE) |
                                     KEY(SET_NTASKS_PER_SOCKET) | KEY(SET_NTASKS_PER_CORE) |
                                     KEY(SET_NTASKS_PER_GPU) | KEY(SET_TASK_FOR_EACH_GPU);
 static const uint64_t NODE_COUNTS = KEY(SET_NODES) | KEY(SET_NODELIST);
-static const uint64_t CPU_COUNTS = KEY(SET_CPUS_PER_TASK) | KEY(SET_CORES_PER_TASK) |
-                                   KEY(SET_CPUS_PER_GPU) | KEY(SET_WHOLE);
+static const uint64_t CPU_COUNTS =
+    KEY(SET_CPUS_PER_TASK) | KEY(SET_CORES_PER_TASK) | KEY(SET_CPUS_PER_GPU) | KEY(SET_WHOLE);
 static const uint64_t GPU_COUNTS =
     KEY(SET_GPUS) | KEY(SET_GPUS_PER_NODE) | KEY(SET_GPUS_PER_SOCKET) | KEY(SET_GPUS_PER_TASK) |
     KEY(SET_GRES) | KEY(SET_NTASKS_PER_GPU) | KEY(SET_TASK_FOR_EACH_GPU);
@@ -24,6 +24,16 @@ static bool sizes_job(const struct choice *choice)
 {
     return choice->source == FROM_ENVIRONMENT && choice->row->traits & JOB_COUNT &&
            starts_with(choice->origin, "SLURM_");
+}
+
+/* The command's -w names the nodes that the lines are spread over, unless it lays out ranks. */
+static bool names_pool(const struct choices *command, const struct choice *choice)
+{
+    const struct choice *order = choices_find(command, "distribution");
+    const bool names_hosts =
+        choice->row->apply == apply_hosts || choice->row->apply == apply_host_file;
+    return names_hosts && choice->row->key == SET_NODELIST &&
+           !(order && starts_with(order->value, "arbitrary"));
 }
 
 /* The command has already given the notes, and acts on what concerns the whole list. */
@@ -35,8 +45,9 @@ struct choices *list_line_defaults(const struct choices *command)
         const struct option_row *row = choice->row;
         const bool is_needed = row->support == SUPPORTED || row->support == BY_SLURM_STEP;
         const bool reads_input = strcmp(row->name, "input") == 0;
-        if (is_needed && !sizes_job(choice) && !(row->traits & COMMAND_ONLY) &&
-            row->apply != apply_immediate && !(reads_input && choice->source != FROM_COMMAND_LINE))
+        if (is_needed && !sizes_job(choice) && !names_pool(command, choice) &&
+            !(row->traits & COMMAND_ONLY) && row->apply != apply_immediate &&
+            !(reads_input && choice->source != FROM_COMMAND_LINE))
             choices_copy(defaults, choice);
     }
     return defaults;
@@ -104,7 +115,8 @@ static bool add_default_sizes(struct request *request, struct error *error)
     const uint64_t given = keys_given(request);
     bool good = true;
     if (!(given & TASK_COUNTS))
-        good = add_default(request, given & NODE_COUNTS ? SET_NTASKS_PER_NODE : SET_NTASKS, "1", error);
+        good = add_default(request, given & NODE_COUNTS ? SET_NTASKS_PER_NODE : SET_NTASKS, "1",
+                           error);
     else if (!(given & (NODE_COUNTS | KEY(SET_NTASKS) | KEY(SET_GPUS))))
         good = add_default(request, SET_NODES, "1", error);
     if (good && !(given & CPU_COUNTS))
@@ -125,6 +137,23 @@ static bool add_component(struct request *request, const struct request *command
     for (size_t i = 0; i < request_setting_count(command); i++)
         if (request_setting(command, i)->key == SET_HET_GROUP)
             return request_add(request, request_setting(command, i), error);
+    return true;
+}
+
+static bool add_pool(struct request *request, const struct options *command, struct error *error)
+{
+    const struct choices *defaults = command->each.line_defaults;
+    if (choices_find(defaults, "nodelist") || choices_find(defaults, "nodefile"))
+        return true;
+    const struct request *whole_list = command->parts[0].request;
+    for (size_t i = 0; i < request_setting_count(whole_list); i++) {
+        struct setting setting = *request_setting(whole_list, i);
+        const bool is_pool =
+            setting.key == SET_NODELIST && setting.origin.source != FROM_ENVIRONMENT;
+        setting.key = SET_POOL;
+        if (is_pool && !request_add(request, &setting, error))
+            return false;
+    }
     return true;
 }
 
@@ -155,7 +184,7 @@ static bool fill_line(struct options *options, const struct options *command,
     struct request *request = options->parts[0].request;
     options->input = xstrdup("none");
     const bool good = parser_apply(&parser, &choices, 0, 0, error) &&
-                      add_default_sizes(request, error) &&
+                      add_default_sizes(request, error) && add_pool(request, command, error) &&
                       add_component(request, command->parts[0].request, line, error);
     remove_old_notes(&options->notes, &command->notes);
     choices_free(&choices);

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum node_mark { UNMARKED, IN_OTHER_COMPONENT, SKIPPED, EXCLUDED, AVOIDED, REQUIRED };
+enum node_mark { UNMARKED, IN_OTHER_COMPONENT, SKIPPED, EXCLUDED, AVOIDED, OUTSIDE_POOL, REQUIRED };
 
 static int compare_names(const void *left, const void *right)
 {
@@ -100,6 +100,39 @@ static void mark_excluded(struct node_selection *selection, enum node_mark *mark
         exclude_hosts(selection, SET_AVOID, AVOIDED, marks);
 }
 
+static bool fail_unknown_host(const struct node_selection *selection,
+                              const struct setting_value *hosts, size_t index, struct error *error)
+{
+    return fail(error, "%s: %s has no node %s. Choose among %s", hosts->label,
+                job_or_component(selection).text, hosts->names.items[index],
+                names_of(selection, NULL).text);
+}
+
+/* With no job, the pool's hosts are the allocation. */
+static bool mark_outside_pool(const struct node_selection *selection, enum node_mark *marks,
+                              struct error *error)
+{
+    const struct allocation *allocation = selection->state->allocation;
+    const struct setting_value *pool = selection->options->value[SET_POOL];
+    if (!pool || allocation->unscheduled)
+        return true;
+    size_t *found = look_up(selection, pool);
+    bool *is_in_pool = xcalloc(allocation->node_count, sizeof *is_in_pool);
+    bool are_known = true;
+    for (size_t i = 0; are_known && i < pool->names.count; i++) {
+        if (found[i] == NO_NODE)
+            are_known = fail_unknown_host(selection, pool, i, error);
+        else
+            is_in_pool[found[i]] = true;
+    }
+    for (size_t node = 0; node < allocation->node_count; node++)
+        if (!is_in_pool[node] && marks[node] == UNMARKED)
+            marks[node] = OUTSIDE_POOL;
+    free(is_in_pool);
+    free(found);
+    return are_known;
+}
+
 static bool mark_required(struct node_selection *selection, enum node_mark *marks,
                           struct error *error)
 {
@@ -113,8 +146,7 @@ static bool mark_required(struct node_selection *selection, enum node_mark *mark
         const size_t node = selection->listed[i];
         const char *name = required->names.items[i];
         if (node == NO_NODE)
-            return fail(error, "%s: %s has no node %s. Choose among %s", required->label,
-                        job_or_component(selection).text, name, names_of(selection, NULL).text);
+            return fail_unknown_host(selection, required, i, error);
         if (allocation->nodes[node].lost)
             return fail(error, "%s: %s has stopped answering. Choose another node", required->label,
                         name);
@@ -177,19 +209,21 @@ static void list_candidates(struct node_selection *selection, const enum node_ma
 static bool fail_too_few_nodes(const struct node_selection *selection,
                                const struct setting_value *cause, struct error *error)
 {
-    const struct setting_value *excluded = selection->options->value[SET_EXCLUDE];
-    const struct setting_value *relative = selection->options->value[SET_RELATIVE];
     fail(error, "%s needs %s, but %s has %zu (%s)", cause ? cause->label : "the step",
          counted(selection->fewest, "node").text, job_or_component(selection).text,
          selection->job_node_count, names_of(selection, NULL).text);
     if (selection->candidate_count == selection->job_node_count)
         return fail(error, "%s. Ask for fewer, or start a larger job", error->text);
-    if (!excluded && !relative)
+    static const enum setting_key skipping[] = {SET_POOL, SET_EXCLUDE, SET_RELATIVE};
+    struct phrase skips = {0};
+    for (size_t i = 0; i < LENGTH_OF(skipping); i++) {
+        const struct setting_value *value = selection->options->value[skipping[i]];
+        if (value)
+            skips = phrase("%s%s%s", skips.text, *skips.text ? " and " : "", value->label);
+    }
+    if (!*skips.text)
         return fail(error, "%s, of which %zu still answer", error->text,
                     selection->candidate_count);
-    struct phrase skips = phrase("%s", excluded ? excluded->label : relative->label);
-    if (excluded && relative)
-        skips = phrase("%s and %s", excluded->label, relative->label);
     return fail(error, "%s, of which %zu can be used after %s. Ask for fewer, or skip fewer",
                 error->text, selection->candidate_count, skips.text);
 }
@@ -269,7 +303,8 @@ bool selection_init(struct node_selection *selection, const struct effective_opt
     };
     enum node_mark *marks = xcalloc(state->allocation->node_count, sizeof *marks);
     mark_excluded(selection, marks);
-    const bool marked = mark_required(selection, marks, error);
+    const bool marked =
+        mark_outside_pool(selection, marks, error) && mark_required(selection, marks, error);
     if (marked)
         list_candidates(selection, marks, notes);
     free(marks);

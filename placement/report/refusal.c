@@ -160,7 +160,8 @@ static bool fail_with(struct error *error, struct buffer *text, size_t max_tasks
 static void describe_request(struct buffer *text, const struct node_selection *selection,
                              const struct task_count *count)
 {
-    static const enum setting_key keys[] = {SET_NODES, SET_NODELIST, SET_EXCLUDE, SET_RELATIVE};
+    static const enum setting_key keys[] = {SET_NODES, SET_NODELIST, SET_POOL, SET_EXCLUDE,
+                                            SET_RELATIVE};
     buffer_printf(text, "no room for %s (%s", counted(count->tasks, "task").text,
                   count->cause ? count->cause->label : "one a node");
     for (size_t i = 0; i < LENGTH_OF(keys); i++) {

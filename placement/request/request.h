@@ -47,6 +47,7 @@ enum setting_key {
     SET_NODELIST, /* a host list: files are read before they get here */
     SET_EXCLUDE,  /* likewise */
     SET_AVOID,    /* no option: hosts to keep off, unless the step then has too few */
+    SET_POOL,     /* a list's -w: the only hosts that its lines may use, of which they need none */
     SET_RELATIVE,
     SET_HET_GROUP, /* one component of the job */
     SET_OVERCOMMIT,

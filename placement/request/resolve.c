@@ -337,9 +337,9 @@ static void resolve_whole(struct effective_options *options)
  * holds there, whatever sizes the job or the line has. They claim nothing. */
 static void resolve_external_launcher(struct effective_options *options)
 {
-    static const enum setting_key kept[] = {SET_NODES,    SET_NODELIST,         SET_EXCLUDE,
-                                            SET_AVOID,    SET_RELATIVE,         SET_HET_GROUP,
-                                            SET_MIN_GPUS, SET_EXTERNAL_LAUNCHER};
+    static const enum setting_key kept[] = {SET_NODES,     SET_NODELIST, SET_EXCLUDE,
+                                            SET_AVOID,     SET_POOL,     SET_RELATIVE,
+                                            SET_HET_GROUP, SET_MIN_GPUS, SET_EXTERNAL_LAUNCHER};
     if (!options->number[SET_EXTERNAL_LAUNCHER])
         return;
     bool is_kept[SETTING_KEY_COUNT] = {false};

@@ -337,6 +337,7 @@ static const struct setting_syntax syntaxes[SETTING_KEY_COUNT] = {
     [SET_NODELIST] = {"nodelist", .parse = parse_hosts},
     [SET_EXCLUDE] = {"exclude", .parse = parse_hosts},
     [SET_AVOID] = {"avoid", .parse = parse_hosts},
+    [SET_POOL] = {"pool", .parse = parse_hosts},
     [SET_RELATIVE] = {"relative", parse_count, 0, MAX_NODES},
     [SET_HET_GROUP] = {"het-group", parse_count, 0, MAX_NODES},
     [SET_OVERCOMMIT] = {"overcommit", .parse = parse_flag},

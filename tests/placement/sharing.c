@@ -70,6 +70,13 @@ static const struct story stories[] = {
      {{"avoid=n[1-2] --ntasks=1 --exact --gres=none", "n1:0,4"},
       {"avoid=n1 --nodelist=n1 --exact --gres=none", "n1:1,5"},
       {"avoid=n1 --exact --gres=none", "n1:2,6 n2:0,4"}}},
+    {"the lines of a list keep to its pool of nodes, and need none in particular",
+     {{"--pool=n2 --ntasks=1 --gres=none", "n2:0-7"},
+      {"--pool=n2 --ntasks=1 --exact", "waiting for 1 core (2 threads) on n2"},
+      {"--pool=n[1-2] --ntasks=1 --exact --gres=none", "n1:0,4"},
+      {"--pool=n1,n3 --ntasks=1", "--pool=n1,n3: the job has no node n3"},
+      {"--pool=n1 --nodes=2", "--nodes=2 needs 2 nodes, but the job has 2 (n[1-2]), of which 1 can "
+                              "be used after --pool=n1"}}},
     {"another launcher's daemons get whole nodes, whatever the job's sizes, and claim nothing",
      {{HALF_STEP, "n1:0-1,4-5/0,1"},
       {JOB "$cpus-per-task=1 $gpus-per-task=1 $cpu-bind=cores --external-launcher",
