@@ -22,13 +22,11 @@ include pmix_server/transport/local.mk
 include pmix_server/local.mk
 include pmix_server/agent/local.mk
 include pmix_server/step/local.mk
-include pmix_server/step/plugins/mpi.mk
-include pmix_server/step/plugins/inspect/local.mk
+include pmix_server/step/plugins/local.mk
+include pmix_server/helper/local.mk
 include launcher/local.mk
 include launcher/client/local.mk
 include launcher/hub/local.mk
-include launcher/hub/sched/local.mk
-include launcher/hub/backend/local.mk
 include launcher/slurm/local.mk
 include launcher/options/local.mk
 include launcher/preview/local.mk

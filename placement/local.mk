@@ -38,5 +38,3 @@ placement_libplacement_a_SOURCES = \
 	placement/tasks/slot_sets.c placement/tasks/slot_sets.h \
 	placement/tasks/task_cpus.c \
 	placement/tasks/task_gpus.c
-
-dist_man7_MANS = man/pxrun-placement.7

@@ -1,4 +1,5 @@
 launcher_liblauncher_a_SOURCES += \
+	launcher/client/backend_request.c launcher/client/backend_request.h \
 	launcher/client/connection.c launcher/client/connection.h \
 	launcher/client/feeder.c launcher/client/feeder.h \
 	launcher/client/files.c launcher/client/files.h \

@@ -15,5 +15,4 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/each/reporter.c launcher/each/reporter.h \
 	launcher/each/shell.c launcher/each/shell.h \
 	launcher/each/source.c launcher/each/source.h \
-	launcher/each/spool.c launcher/each/spool.h \
-	launcher/slurm/job_end.c launcher/slurm/job_end.h
+	launcher/each/spool.c launcher/each/spool.h

@@ -9,9 +9,23 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/lifecycle.c launcher/hub/lifecycle.h \
 	launcher/hub/listing.c launcher/hub/listing.h \
 	launcher/hub/nodes.c launcher/hub/nodes.h \
+	launcher/hub/outages.c launcher/hub/outages.h \
 	launcher/hub/records.c launcher/hub/records.h \
 	launcher/hub/requests.c launcher/hub/requests.h \
 	launcher/hub/step.c launcher/hub/step.h \
+	launcher/hub/agents/agents.c launcher/hub/agents/agents.h \
+	launcher/hub/agents/bootstrap.c launcher/hub/agents/bootstrap.h \
+	launcher/hub/agents/inventory.c launcher/hub/agents/inventory.h \
+	launcher/hub/agents/links.c launcher/hub/agents/links.h \
+	launcher/hub/agents/split.c launcher/hub/agents/split.h \
+	launcher/hub/agents/starter.c launcher/hub/agents/starter.h \
+	launcher/hub/backend/agents.c \
+	launcher/hub/backend/backend.h \
+	launcher/hub/backend/choose.c \
+	launcher/hub/backend/runner.c launcher/hub/backend/runner.h \
+	launcher/hub/backend/srun.c \
+	launcher/hub/sched/ledger.c launcher/hub/sched/ledger.h \
+	launcher/hub/sched/queue.c launcher/hub/sched/queue.h \
 	launcher/hub/services/deadlock.c launcher/hub/services/deadlock.h \
 	launcher/hub/services/fence.c launcher/hub/services/fence.h \
 	launcher/hub/services/fetch.c launcher/hub/services/fetch.h \

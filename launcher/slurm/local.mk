@@ -1,23 +1,27 @@
 launcher_liblauncher_a_SOURCES += \
-	launcher/hub/agents/agents.c launcher/hub/agents/agents.h \
-	launcher/hub/agents/bootstrap.c launcher/hub/agents/bootstrap.h \
-	launcher/hub/agents/inventory.c launcher/hub/agents/inventory.h \
-	launcher/hub/agents/links.c launcher/hub/agents/links.h \
-	launcher/hub/agents/starter.c launcher/hub/agents/starter.h \
 	launcher/slurm/agents_step.c launcher/slurm/agents_step.h \
+	launcher/slurm/broadcast.c launcher/slurm/broadcast.h \
 	launcher/slurm/command.c launcher/slurm/command.h \
 	launcher/slurm/components.c launcher/slurm/components.h \
 	launcher/slurm/config.c launcher/slurm/config.h \
 	launcher/slurm/config_files.c \
 	launcher/slurm/enclosing.c launcher/slurm/enclosing.h \
 	launcher/slurm/gres.c launcher/slurm/gres.h \
+	launcher/slurm/hand_over.c launcher/slurm/hand_over.h \
 	launcher/slurm/hub_socket.c launcher/slurm/hub_socket.h \
 	launcher/slurm/job.c launcher/slurm/job.h \
+	launcher/slurm/job_end.c launcher/slurm/job_end.h \
+	launcher/slurm/new_job.c launcher/slurm/new_job.h \
 	launcher/slurm/nodes.c launcher/slurm/nodes.h \
+	launcher/slurm/plugin_options.c launcher/slurm/plugin_options.h \
 	launcher/slurm/query.c launcher/slurm/query.h \
+	launcher/slurm/relay.c launcher/slurm/relay.h \
+	launcher/slurm/scan.h \
 	launcher/slurm/scontrol.c launcher/slurm/scontrol.h \
 	launcher/slurm/site.c launcher/slurm/site.h \
+	launcher/slurm/spank.c launcher/slurm/spank.h \
 	launcher/slurm/survey.c launcher/slurm/survey.h \
+	launcher/slurm/task_step.c launcher/slurm/task_step.h \
+	launcher/slurm/user_jobs.c launcher/slurm/user_jobs.h \
 	launcher/slurm/variables.c launcher/slurm/variables.h \
-	launcher/slurm/version.c launcher/slurm/version.h \
-	launcher/slurm/scan.h
+	launcher/slurm/version.c launcher/slurm/version.h

@@ -1,14 +1,14 @@
 pmix_server_pxrund_SOURCES += \
-	pmix_server/cleanup.c pmix_server/cleanup.h \
-	pmix_server/gpus.c pmix_server/gpus.h \
-	pmix_server/host.c pmix_server/host.h \
-	pmix_server/proctree.c pmix_server/proctree.h \
 	pmix_server/step/binding.c pmix_server/step/binding.h \
 	pmix_server/step/calls.c pmix_server/step/calls.h \
 	pmix_server/step/children.c pmix_server/step/children.h \
 	pmix_server/step/environment.c pmix_server/step/environment.h \
 	pmix_server/step/exec.c pmix_server/step/exec.h \
 	pmix_server/step/files.c pmix_server/step/files.h \
+	pmix_server/step/forked.c pmix_server/step/forked.h \
+	pmix_server/step/helper.c pmix_server/step/helper.h \
+	pmix_server/step/helper_variables.c pmix_server/step/helper_variables.h \
+	pmix_server/step/helpers.c pmix_server/step/helpers.h \
 	pmix_server/step/hooks.c pmix_server/step/hooks.h \
 	pmix_server/step/input.c pmix_server/step/input.h \
 	pmix_server/step/lifecycle.c pmix_server/step/lifecycle.h \
@@ -21,11 +21,3 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/strays.c pmix_server/step/strays.h \
 	pmix_server/step/variables.c pmix_server/step/variables.h \
 	pmix_server/step/worker.c pmix_server/step/worker.h
-
-pmix_server_pxrund_SOURCES += \
-	pmix_server/step/plugins/blocked.c \
-	pmix_server/step/plugins/gpu.c \
-	pmix_server/step/plugins/nic.c \
-	pmix_server/step/plugins/oom.c \
-	pmix_server/step/plugins/table.c \
-	pmix_server/step/plugins/verbose.c

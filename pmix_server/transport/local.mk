@@ -10,8 +10,4 @@ pmix_server_transport_libtransport_a_SOURCES = \
 	pmix_server/transport/shared_data.c pmix_server/transport/shared_data.h \
 	pmix_server/transport/tree.c pmix_server/transport/tree.h
 
-pmix_server_proto_libproto_a_SOURCES += \
-	pmix_server/proto/merged_messages.c pmix_server/proto/merged_messages.h \
-	pmix_server/proto/spans.c pmix_server/proto/spans.h
-
 protocol_libraries = pmix_server/transport/libtransport.a pmix_server/proto/libproto.a

@@ -1,7 +1,4 @@
 # The tree of agents, under outages and at scale.
-launcher_liblauncher_a_SOURCES += \
-	launcher/hub/agents/split.c launcher/hub/agents/split.h \
-	launcher/hub/outages.c launcher/hub/outages.h
 test_scripts += tests/net/fences.t tests/net/outages.t
 EXTRA_DIST += tests/net/lib.sh tests/net/programs
 

@@ -5,7 +5,7 @@ placement_test_libraries = tests/placement/libmodel.a $(test_libraries)
 
 test_programs += tests/placement/properties tests/placement/rules tests/placement/sharing \
 	tests/placement/quirks tests/placement/site tests/placement/slurm_gpus tests/placement/values \
-	tests/hub/queue tests/placement/lists
+	tests/placement/lists
 tests_placement_lists_LDADD = $(placement_test_libraries)
 tests_hub_queue_LDADD = $(placement_test_libraries)
 tests_placement_properties_LDADD = $(placement_test_libraries)
@@ -29,7 +29,7 @@ bench-placement: launcher/pxrun tests/placement/bench_plan
 	$(top_srcdir)/tests/placement/bench launcher/pxrun
 	tests/placement/bench_plan
 
-EXTRA_DIST += docs/placement.md tests/placement/allocations tests/placement/bench \
+EXTRA_DIST += tests/placement/allocations tests/placement/bench \
 	tests/placement/cases \
 	tests/placement/conformance.py tests/placement/fuzz_allocation.seeds \
 	tests/placement/fuzz_settings.seeds tests/placement/topologies

@@ -1,6 +1,21 @@
 pmix_server_pxrund_SOURCES += \
+	pmix_server/step/plugins/blocked.c \
+	pmix_server/step/plugins/gpu.c \
 	pmix_server/step/plugins/loopback.c pmix_server/step/plugins/loopback.h \
+	pmix_server/step/plugins/memory_limit.c \
 	pmix_server/step/plugins/mpi.c pmix_server/step/plugins/mpi.h \
+	pmix_server/step/plugins/nic.c \
+	pmix_server/step/plugins/oom.c \
+	pmix_server/step/plugins/ports.c pmix_server/step/plugins/ports.h \
+	pmix_server/step/plugins/table.c \
+	pmix_server/step/plugins/torch.c \
+	pmix_server/step/plugins/usage.c \
+	pmix_server/step/plugins/verbose.c \
+	pmix_server/step/plugins/wrap.c \
+	pmix_server/step/plugins/inspect/family.c pmix_server/step/plugins/inspect/family.h \
+	pmix_server/step/plugins/inspect/frames.c pmix_server/step/plugins/inspect/frames.h \
+	pmix_server/step/plugins/inspect/plugin.c \
+	pmix_server/step/plugins/inspect/stacks.c pmix_server/step/plugins/inspect/stacks.h \
 	pmix_server/step/plugins/pals/apinfo.c pmix_server/step/plugins/pals/apinfo.h \
 	pmix_server/step/plugins/pals/plugin.c \
 	pmix_server/step/plugins/pmi/client.c pmix_server/step/plugins/pmi/client.h \
@@ -25,6 +40,4 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/pmix/registration.c pmix_server/step/plugins/pmix/registration.h \
 	pmix_server/step/plugins/pmix/relay.c pmix_server/step/plugins/pmix/relay.h \
 	pmix_server/step/plugins/pmix/spawn.c \
-	pmix_server/step/plugins/pmix/upcalls.c pmix_server/step/plugins/pmix/upcalls.h \
-	pmix_server/step/plugins/ports.c pmix_server/step/plugins/ports.h \
-	pmix_server/step/plugins/torch.c
+	pmix_server/step/plugins/pmix/upcalls.c pmix_server/step/plugins/pmix/upcalls.h
