@@ -5,6 +5,7 @@
 #include "launcher/front/own_programs.h"
 #include "pmix_server/proto/job.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -25,7 +26,12 @@ bool hub_process_start(int listener, struct error *error)
     free(path);
     if (pid < 0)
         return false;
-    waitpid(pid, NULL, 0); /* it forks at once, and only its child stays */
+    /* It forks at once, and only its child stays. Its status is the fork's errno. */
+    int status = 0;
+    waitpid(pid, &status, 0);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EAGAIN)
+        return fail(error, "cannot start " HUB_PROGRAM_NAME " (see ulimit -u): %s",
+                    strerror(EAGAIN));
     return true;
 }
 

@@ -232,7 +232,7 @@ int hub_main(void)
     /* Whoever kills the first client with all its descendants must not find the hub among them. */
     const pid_t pid = fork();
     if (pid != 0)
-        _exit(pid < 0 ? STATUS_FAILED : 0);
+        _exit(pid < 0 ? errno : 0);
 
     listen(STDIN_FILENO, SOMAXCONN); /* again, so that callers learn this pid, not the client's */
     const int signal_fd = signals_open_all();

@@ -16,18 +16,18 @@ body() {
 }
 check
 
-claim "without a job, pxrun prints a salloc line, and that line works"
+claim "without a job, a preview prints a salloc line, and that line works"
 body() {
-    exits 1 pxrun -p all -N2 -l sh -c 'echo "on $SLURMD_NODENAME"'
+    exits 1 pxrun --dry-run -p all -N2 sh -c 'echo "on $SLURMD_NODENAME"'
     is <stdout
-    eval "$(grep -o 'salloc -.*' stderr)" | sort | is '0: on n1' '1: on n2'
+    eval "$(grep -o 'salloc -.*' stderr)" >plan
+    has '^2 tasks on 2 nodes' plan
 }
 check
 
 claim "--fallback=srun hands srun a line that only it can run"
 body() {
-    salloc --quiet -w n1 pxrun --fallback=srun --bcast=/tmp/copy /bin/readlink /proc/self/exe 2>stderr |
-        is /tmp/copy
+    salloc --quiet -w n1 pxrun --fallback=srun --uid=0 printenv SLURM_STEP_ID 2>stderr | is 0
     has 'handing this line to srun' stderr
 }
 check

@@ -7,7 +7,6 @@ test_programs += tests/placement/properties tests/placement/rules tests/placemen
 	tests/placement/quirks tests/placement/site tests/placement/slurm_gpus tests/placement/values \
 	tests/placement/lists
 tests_placement_lists_LDADD = $(placement_test_libraries)
-tests_hub_queue_LDADD = $(placement_test_libraries)
 tests_placement_properties_LDADD = $(placement_test_libraries)
 tests_placement_quirks_LDADD = $(placement_test_libraries)
 tests_placement_rules_LDADD = $(placement_test_libraries)

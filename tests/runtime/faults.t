@@ -198,9 +198,12 @@ check
 claim "running out of descriptors starts no task anywhere on that node"
 body() {
     pxrun true
-    prlimit --pid "$(agent_pid n1)" --nofile=40:40
+    agent=$(agent_pid n1)
+    for pid in "$agent" $(pgrep -P "$agent"); do # with the step server that waits for the next step
+        prlimit --pid "$pid" --nofile=40:40
+    done
     exits 1 pxrun -N1 -wn1 -n30 -O touch started
-    has '^pxrun: on n1: cannot open .*ulimit -n.*Too many open files' stderr
+    has '^pxrun: step .* on n1: cannot open .*ulimit -n.*Too many open files' stderr
     not test -e started
     no_files_are_left
     pxrun --stop

@@ -134,10 +134,9 @@ body() {
 }
 check
 
-claim "a login node is refused, with the salloc line to use"
+claim "on a login node tasks run in a job, and only with --bootstrap=local on the spot"
 body() {
-    exits 1 pxrun -N2 touch started
-    has 'salloc .*-N ?2.* pxrun .*touch started|salloc .*--nodes=2.* pxrun' stderr
+    pxrun -N2 hostname | sort | is n1 n2
     pxrun --bootstrap=local hostname | is login
 }
 check

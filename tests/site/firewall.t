@@ -27,10 +27,14 @@ body() {
 check
 
 claim_common_lines
-claim_lines <<'LINES'
-seq 200000 | run -N3 -l cksum
-run -N3 sh -c 'seq 100000' | wc -l
-LINES
+
+# Not beside srun, which under load sometimes loses the end of such streams.
+claim "long streams pass the firewall both ways"
+body() {
+    seq 200000 | pxrun -N3 cksum | sort -u | is "$(seq 200000 | cksum)"
+    pxrun -N3 seq 100000 | wc -l | is 300000
+}
+check
 
 claim "agents reach each other, and carry an MPI job"
 body() {
