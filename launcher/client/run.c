@@ -159,7 +159,8 @@ static void on_reader_left(void *owner)
     struct run *run = owner;
     /* A signal to the whole pipeline ends the reader first, while the tasks save their work. */
     if (run->state == RUN_RUNNING)
-        send_signal(run, &(struct client_signal){.number = SIGKILL, .ends_step = true});
+        send_signal(run, &(struct client_signal){
+                             .number = SIGKILL, .ends_step = true, .for_lost_reader = true});
 }
 
 static void follow_prolog(struct run *run, enum script_state prolog)
@@ -366,7 +367,9 @@ static void on_signal(void *owner, const struct client_signal *signal)
     }
     /* With -X, Ctrl-C is the tasks' to deal with, if there are any. */
     if (signal->number == SIGINT && !has_tasks(run)) {
-        end_command(run, &(struct client_signal){SIGINT, true, signal->from_slurm});
+        end_command(run, &(struct client_signal){.number = SIGINT,
+                                                 .ends_step = true,
+                                                 .from_slurm = signal->from_slurm});
         return;
     }
 

@@ -36,7 +36,7 @@ static void take_interrupt(struct signal_watch *watch, bool from_slurm)
     const bool is_second = now - watch->last_interrupt < SECOND_INTERRUPT_WINDOW;
     watch->last_interrupt = now;
 
-    struct client_signal signal = {SIGINT, true, from_slurm};
+    struct client_signal signal = {.number = SIGINT, .ends_step = true, .from_slurm = from_slurm};
     if (watch->is_ending) {
         signal.number = SIGKILL;
     } else if (!is_second && !watch->options->interrupt_quits) {
@@ -74,12 +74,13 @@ static void take_signal(struct signal_watch *watch, int number, pid_t sender)
     case SIGTERM:
     case SIGHUP:
     case SIGQUIT:
-        relay(watch, (struct client_signal){number, true, is_slurmstepd(sender)});
+        relay(watch, (struct client_signal){
+                         .number = number, .ends_step = true, .from_slurm = is_slurmstepd(sender)});
         break;
     case SIGUSR1:
     case SIGUSR2:
     case SIGALRM:
-        relay(watch, (struct client_signal){number, false, is_slurmstepd(sender)});
+        relay(watch, (struct client_signal){.number = number, .from_slurm = is_slurmstepd(sender)});
         break;
     case SIGTSTP:
         /* Slurm is suspending the job, and will stop and continue each process itself. */

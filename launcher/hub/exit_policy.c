@@ -4,7 +4,8 @@
  * reported. So a verdict that came from a rank yields to a crash of another.
  *
  * Status 0 needs every task to have ended with 0 and all output to have arrived. Whatever else
- * happens, a step that falls short of that fails. */
+ * happens, a step that falls short of that fails, unless MPI_Abort with code 0 ended it before
+ * anything had gone wrong. */
 #include "launcher/hub/exit_policy.h"
 
 #include "common/process.h"
@@ -233,12 +234,12 @@ static void note_early_exit(struct exit_step *step, struct early_exit end)
     step->has_early_exit = true;
 }
 
-/* Whether this end is what made the verdict's rank fail. What becomes of that rank itself is no
- * news: MPI_Abort may return, and the rank crash. */
+/* Whether this end is what made the verdict's rank fail. What becomes of that rank itself, or of
+ * any that has aborted, is no news: MPI_Abort may return, and the rank crash. */
 static bool is_root_cause(const struct exit_policy *exit, const struct exit_event *event)
 {
     const struct task_end *end = event->end;
-    if (!exit->verdict_rank.exists ||
+    if (!exit->verdict_rank.exists || end->aborted ||
         (exit->verdict_rank.step == event->step->id && exit->verdict_rank.rank == end->rank))
         return false;
     const bool died_before_the_kill =
@@ -295,6 +296,8 @@ static void take_abort(struct turn *turn)
     int status = abort->code & 0xff;
     if (abort->code != 0 && status == 0)
         status = STATUS_FAILED;
+    else if (abort->code == 0)
+        status = exit->highest_own;
     decide_for_rank(exit, status, event->step->id, abort->rank);
     turn->actions.fails_peers = true;
     if (abort->waits) {

@@ -76,7 +76,10 @@ void lifecycle_place(struct step *step, struct plan *plan)
     }
     step_take_plan(step, plan);
     report_plan(step);
-    backend_settle(step);
+    if (!backend_settle(step, &error)) {
+        command_fail(command, &error);
+        return;
+    }
     if (step_is_spawned(step) || !submission->policy.confirm) {
         lifecycle_launch(step);
         return;

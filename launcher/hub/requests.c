@@ -304,6 +304,8 @@ static void take_proceed(struct command *command, const struct message *message)
 static void take_signal(struct command *command, const struct message *message)
 {
     const struct client_signal *got = &message->client_signal;
+    if (got->for_lost_reader && command->exit && exit_policy_state(command->exit) == EXIT_ENDING)
+        return;
     /* No client can relay SIGKILL or SIGSTOP: it sends those because it has decided to. */
     enum signal_origin origin = got->from_slurm ? SIGNAL_RELAYED_FROM_SLURM : SIGNAL_RELAYED;
     if (got->number == SIGKILL || got->number == SIGSTOP)

@@ -10,7 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NUMBERS_PER_HUB = 1000000 };
+/* A hub's first million numbers are short. The next million belong to the job's next hub, so each
+ * further one of this hub's is a lap higher. */
+enum { NUMBERS_PER_LAP = 1000000 };
+static const uint64_t LAP = (uint64_t)NUMBERS_PER_LAP * NUMBERS_PER_LAP;
 
 struct steps {
     TAILQ_HEAD(, step) list;
@@ -29,13 +32,13 @@ struct steps *steps_create(void)
 
 void steps_set_range(struct steps *steps, uint64_t bootstrap_step)
 {
-    steps->first_number = (bootstrap_step + 1) * NUMBERS_PER_HUB;
+    steps->first_number = (bootstrap_step + 1) * NUMBERS_PER_LAP;
 }
 
 bool steps_are_used_up(const struct steps *steps)
 {
     /* The rest is for the inner steps that running ones may still need in order to end. */
-    return steps->last_id >= NUMBERS_PER_HUB / 10 * 9;
+    return steps->last_id >= UINT32_MAX / 10 * 9;
 }
 
 size_t steps_count_placed(const struct steps *steps)
@@ -73,11 +76,11 @@ struct step *steps_find(const struct steps *steps, uint32_t id)
 
 struct step *steps_find_number(const struct steps *steps, uint64_t number)
 {
-    if (!steps->first_number || number < steps->first_number ||
-        number - steps->first_number >= steps->last_id)
+    if (!steps->first_number)
         return NULL;
-    struct step *step = find_in_any_state(steps, (uint32_t)(number - steps->first_number + 1));
-    return step && step->state != STEP_IS_OVER ? step : NULL;
+    const uint64_t index = number / LAP * NUMBERS_PER_LAP + number % NUMBERS_PER_LAP;
+    struct step *step = find_in_any_state(steps, (uint32_t)(index + 1));
+    return step && step->state != STEP_IS_OVER && step_number(step) == number ? step : NULL;
 }
 
 struct step *step_create(struct hub *hub, struct step *outer, struct launch *launch,
@@ -186,7 +189,8 @@ void step_take_plan(struct step *step, struct plan *plan)
 
 uint64_t step_number(const struct step *step)
 {
-    return step->hub->steps->first_number + step->info.id - 1;
+    const uint32_t index = step->info.id - 1;
+    return index / NUMBERS_PER_LAP * LAP + step->hub->steps->first_number + index % NUMBERS_PER_LAP;
 }
 
 struct step *step_outer(const struct step *step)

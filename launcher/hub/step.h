@@ -59,7 +59,7 @@ struct step {
 struct steps *steps_create(void);
 /* A hub's step numbers lie in a range that follows from the number of its agents' Slurm step. */
 void steps_set_range(struct steps *steps, uint64_t bootstrap_step);
-/* Whether this hub is near the end of that range. */
+/* Whether this hub has nearly run out of ids. */
 bool steps_are_used_up(const struct steps *steps);
 /* Those that are placed or run. */
 size_t steps_count_placed(const struct steps *steps);

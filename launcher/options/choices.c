@@ -86,7 +86,8 @@ char *choice_describe(const struct choice *choice)
 
 char *choice_as_word(const struct choice *choice)
 {
-    const char *name = choice->row->traits & OF_PLUGIN ? choice->origin + strlen("--") : choice->row->name;
+    const char *name =
+        choice->row->traits & OF_PLUGIN ? choice->origin + strlen("--") : choice->row->name;
     if (!choice->value)
         return xasprintf("--%s", name);
     return xasprintf("--%s=%s", name, choice->value);

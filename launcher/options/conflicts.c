@@ -23,7 +23,8 @@ static bool check_programs(const struct parser *parser, struct error *error)
 {
     const struct options *options = parser->options;
     if (options->multi_prog && options->part_count > 1)
-        return fail_usage(error, "--multi-prog and ':' both list several programs, or components; use one");
+        return fail_usage(
+            error, "--multi-prog and ':' both list several programs, or components; use one");
     if (options->action == ACTION_PREVIEW)
         return true;
     for (size_t i = 0; i < options->part_count; i++) {
@@ -64,9 +65,12 @@ static bool check_list(const struct parser *parser, const struct choices *comman
         return fail_usage(error, "%s is for a single step, and does not go with --each",
                           unfit->origin);
     if (options->action != ACTION_RUN && options->action != ACTION_PREVIEW)
-        return fail_usage(error, "--each and --%s each need a command of their own", parser->action);
+        return fail_usage(error, "--each and --%s each need a command of their own",
+                          parser->action);
     if (options->part_count > 1)
-        return fail_usage(error, "--each runs one program in one component; drop the ':' or the list in --het-group");
+        return fail_usage(
+            error,
+            "--each runs one program in one component; drop the ':' or the list in --het-group");
     if (options->each.resume && !options->log)
         return fail_usage(error, "--resume reads from a log which lines are done; add --log=FILE");
     return true;

@@ -58,7 +58,8 @@ const char mem_bind_forms[] =
     "verbose           likewise: report each binding\n"
     "quiet             do not\n";
 
-const char mpi_forms[] = "pmix              offer PMIx, PMI-1 and PMI-2 at once (the default)\n"
-                         "pmi2              the same\n"
-                         "cray_shasta       Cray's PMI, in a step of Slurm's unless --backend=agents\n"
-"none              offer none of them\n";
+const char mpi_forms[] =
+    "pmix              offer PMIx, PMI-1 and PMI-2 at once (the default)\n"
+    "pmi2              the same\n"
+    "cray_shasta       Cray's PMI, in a step of Slurm's unless --backend=agents\n"
+    "none              offer none of them\n";

@@ -11,17 +11,18 @@
 
 enum { HELP_COLUMN = 32, SCREEN_WIDTH = 80 };
 
-static const char usage[] = "usage: pxrun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] "
-                            "PROGRAM...]...\n"
-                            "       pxrun --each=FILE [OPTION...] [PROGRAM [ARGUMENT...]]\n"
-"       pxrun [--jobid=ID] --steps[=all] | --cancel=STEP | --ranks=STEP |\n"
-"                          --backtrace=STEP | --stop\n";
+static const char usage[] =
+    "usage: pxrun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] "
+    "PROGRAM...]...\n"
+    "       pxrun --each=FILE [OPTION...] [PROGRAM [ARGUMENT...]]\n"
+    "       pxrun [--jobid=ID] --steps[=all] | --cancel=STEP | --ranks=STEP |\n"
+    "                          --backtrace=STEP | --stop\n";
 
 static const char introduction[] =
     "\nStarts the tasks of a parallel program. Type it where you would type srun:\n"
     "  pxrun --ntasks-per-gpu=1 ./app  a rank for each GPU, on the cores next to it\n"
     "  pxrun -n8 -c4 --dry-run=map     draw where 8 tasks of 4 threads would go\n"
-"  pxrun --each=tasks.txt -c2      run each line of a file, as many as fit\n";
+    "  pxrun --each=tasks.txt -c2      run each line of a file, as many as fit\n";
 
 static void describe(struct buffer *text, const struct option_row *row)
 {
@@ -93,7 +94,8 @@ static char *help_for_all(void)
 static void complete_name(struct buffer *text, const char *prefix)
 {
     for (const struct option_row *row = option_table; row->name; row++)
-        if (row->support != NO_EFFECT && row->support != REFUSED && !(row->traits & FILE_ONLY) && starts_with(row->name, prefix))
+        if (row->support != NO_EFFECT && row->support != REFUSED && !(row->traits & FILE_ONLY) &&
+            starts_with(row->name, prefix))
             buffer_printf(text, "--%s%s\n", row->name, option_needs_value(row) ? "=" : "");
 }
 

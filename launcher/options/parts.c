@@ -33,7 +33,9 @@ static bool add_part(struct part_sources *parts, const struct part_source *part,
     while (part->has_component && index > 0 && parts->items[index - 1].component > part->component)
         index--;
     if (part->has_component && index > 0 && parts->items[index - 1].component == part->component)
-        return fail(error, "component %zu is named twice; each side of a ':' needs components of its own, in --het-group",
+        return fail(error,
+                    "component %zu is named twice; each side of a ':' needs components of its own, "
+                    "in --het-group",
                     part->component);
     parts->items = xreallocarray(parts->items, parts->count + 1, sizeof *parts->items);
     memmove(&parts->items[index + 1], &parts->items[index],

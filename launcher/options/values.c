@@ -1,10 +1,10 @@
 #include "launcher/options/values.h"
 
+#include "common/buffer.h"
+#include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/strings.h"
-#include "common/buffer.h"
-#include "common/limits.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -120,8 +120,8 @@ static bool scan_word(const char **text, struct buffer *word, struct error *erro
     char quote = '\0';
     const char *next = *text;
     for (; *next && (quote || !strchr(BLANKS, *next)); next++) {
-        const bool escapes = *next == '\\' && next[1] &&
-                             (!quote || (quote == '"' && strchr("\"\\", next[1])));
+        const bool escapes =
+            *next == '\\' && next[1] && (!quote || (quote == '"' && strchr("\"\\", next[1])));
         if (escapes)
             buffer_append(word, ++next, 1);
         else if (*next == quote)

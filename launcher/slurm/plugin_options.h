@@ -5,7 +5,12 @@
 
 #include <stdbool.h>
 
-enum plugin_value { PLUGIN_NO_VALUE, PLUGIN_SOME_VALUE, PLUGIN_OPTIONAL_VALUE, PLUGIN_NEEDED_VALUE };
+enum plugin_value {
+    PLUGIN_NO_VALUE,
+    PLUGIN_SOME_VALUE,
+    PLUGIN_OPTIONAL_VALUE,
+    PLUGIN_NEEDED_VALUE
+};
 
 struct plugin_option {
     char *name; /* without its dashes */

@@ -111,8 +111,10 @@ static void on_topology(void *owner, const char *output, const struct error *err
 {
     struct survey *survey = owner;
     survey->topology_query = NULL;
-    if (!error)
-        scontrol_parse_topology(output, &survey->facts.nodes);
+    if (error)
+        return;
+    scontrol_parse_topology(output, &survey->facts.nodes);
+    survey->facts.lacks_topology_order = false;
 }
 
 static bool orders_by_topology(const struct slurm_facts *facts)
@@ -135,9 +137,11 @@ static void conclude(struct survey *survey)
     survey->concluded = true;
     ev_timer_stop(survey->loop, &survey->patience);
     choose_nodes(survey);
-    if (orders_by_topology(&survey->facts) && !survey->topology_query)
+    if (orders_by_topology(&survey->facts) && !survey->topology_query) {
+        survey->facts.lacks_topology_order = true;
         survey->topology_query =
             ask(survey, (char *const[]){SLURM_SCONTROL, "show", "topology", NULL}, on_topology);
+    }
     char *warning = NULL;
     if (!survey->facts.has_config)
         warning =

@@ -16,7 +16,8 @@ struct slurm_facts {
     char *partition;
     /* By component. Those that the job has lost come after all others. */
     struct job_nodes nodes;
-    bool has_record; /* or else `nodes` has only what the job's variables say */
+    bool has_record;           /* or else `nodes` has only what the job's variables say */
+    bool lacks_topology_order; /* the site has one, but the nodes' ranks in it have not come */
 };
 
 struct survey_handlers {

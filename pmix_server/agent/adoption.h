@@ -1,4 +1,5 @@
-/* An agent's wait for its parent: where it listens, and what it does if the hub cannot get there. */
+/* An agent's wait for its parent: where it listens, and what it does if the hub cannot get there.
+ */
 #ifndef AGENT_ADOPTION_H
 #define AGENT_ADOPTION_H
 

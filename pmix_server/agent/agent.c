@@ -142,8 +142,8 @@ static void on_parent_tick(struct ev_loop *loop, ev_timer *timer, int events)
         agent->exit_status = MAX(agent->exit_status, STATUS_FAILED);
         on_orphaned(agent, 0);
     } else if (has_changed) {
-        on_frame_from_above(agent,
-                            &(struct frame){AGENT_ABANDON, 0, agent->number, agent->last_below, {0}});
+        on_frame_from_above(
+            agent, &(struct frame){AGENT_ABANDON, 0, agent->number, agent->last_below, {0}});
     }
 }
 

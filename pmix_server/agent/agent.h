@@ -63,7 +63,7 @@ void agent_consider_leaving(struct agent *agent);
 /* servers.c: the step servers */
 void servers_launch(struct agent *agent, const struct frame *frame);
 void servers_deliver(struct agent *agent, const struct frame *frame);
-/* The same for a STEP_REPLY whose data is in a file. */
+/* Passes on a STEP_REPLY whose data is in a file. */
 void servers_deliver_with_file(struct agent *agent, const struct frame *frame, int fd);
 void servers_pass_signal(struct agent *agent, int number);
 void servers_reap(struct agent *agent);

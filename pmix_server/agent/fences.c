@@ -149,12 +149,12 @@ static void start_ring(struct fences *all, const struct frame *frame)
         return;
     const struct ring_order *order = &message.ring;
     struct bytes *own = xcalloc(order->step_count, sizeof *own);
-    struct ring_plan plan = {
-        .number = order->number,
-        .step = order->steps[0],
-        .size = order->size,
-        .source = all->agent->number == frame->last ? order->last_source : all->next_address,
-        .own = own};
+    struct ring_plan plan = {.number = order->number,
+                             .step = order->steps[0],
+                             .size = order->size,
+                             .source = all->agent->number == frame->last ? order->last_source
+                                                                         : all->next_address,
+                             .own = own};
     for (size_t i = 0; i < order->step_count; i++) {
         struct fence *fence = find_unanswered(all, order->steps[i], message.call);
         if (!fence)

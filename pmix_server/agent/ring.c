@@ -31,8 +31,9 @@ enum {
     CHUNK_SIZE = (128 << 10) - 64, /* with its frame, just under two records of the cipher */
     SECONDS_BEFORE_NOTE = 10,
 };
-/* A ring breaks because a node is lost. Ranks that the hub then kills need not complain first. */
-static const double FAILURE_DELAY = 2;
+/* A ring breaks because a node is lost. Ranks that the hub then kills need not complain first,
+ * and their node holds that SIGKILL back for a while, in case Slurm is ending the job. */
+static const double FAILURE_DELAY = 6;
 
 struct ring_link {
     struct channel *channel;

@@ -9,10 +9,10 @@
 /* What every agent learns from its parent. */
 struct tree_settings {
     uint32_t width;
-    uint32_t node_timeout;         /* seconds of silence after which a node is lost */
-    char *socket_name;             /* where an agent listens for clients */
-    char *debug_directory;         /* NULL for no logs */
-    struct strings environment;    /* what the hub gave srun; empty without srun */
+    uint32_t node_timeout;      /* seconds of silence after which a node is lost */
+    char *socket_name;          /* where an agent listens for clients */
+    char *debug_directory;      /* NULL for no logs */
+    struct strings environment; /* what the hub gave srun; empty without srun */
 };
 
 struct adoption {
@@ -38,7 +38,7 @@ enum loss {
 
 struct agent_loss {
     enum loss loss;
-    int signal; /* of LOSS_CRASHED */
+    int signal;       /* of LOSS_CRASHED */
     int error_number; /* of LOSS_UNREACHABLE */
 };
 

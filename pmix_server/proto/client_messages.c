@@ -24,6 +24,7 @@ static const struct field client_signal_fields[] = {
     {FIELD(client_signal, number), .bound = NSIG},
     {FIELD(client_signal, ends_step)},
     {FIELD(client_signal, from_slurm)},
+    {FIELD(client_signal, for_lost_reader)},
 };
 const struct schema client_signal_schema = {SCHEMA(client_signal)};
 

@@ -25,7 +25,8 @@ struct cancellation {
 struct client_signal {
     int number;
     bool ends_step;
-    bool from_slurm; /* slurmstepd sent it, so the tasks are likely to get their own */
+    bool from_slurm;      /* slurmstepd sent it, so the tasks are likely to get their own */
+    bool for_lost_reader; /* not meant for tasks that are being ended already */
 };
 
 struct byte_count {

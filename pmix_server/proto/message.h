@@ -130,8 +130,8 @@ enum message_type {
     NODE_BLOCKED,     /* blocked: answers STEP_ASK_BLOCKED */
 
     /* Likewise, but STEP_REPLY answers. */
-    CALL_COLLECTIVE = 160, /* collective */
-    CALL_FETCH,            /* fetch */
+    CALL_COLLECTIVE = 160, /* collective: PMIx_Fence, a PMI barrier, a group or a connect */
+    CALL_FETCH,            /* fetch: a direct modex */
     CALL_PUBLISH,          /* publish */
     CALL_LOOKUP,           /* lookup */
     CALL_UNPUBLISH,        /* unpublish */

@@ -45,6 +45,7 @@ static const struct field task_end_fields[] = {
     {FIELD(task_end, cause)},
     {FIELD(task_end, cpu_microseconds)},
     {FIELD(task_end, max_rss_kib)},
+    {FIELD(task_end, aborted)},
 };
 const struct schema task_end_schema = {SCHEMA(task_end)};
 

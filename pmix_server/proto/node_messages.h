@@ -60,6 +60,7 @@ struct task_end {
     const char *cause;         /* why it was killed, if the node knows: "out of memory ..." */
     uint64_t cpu_microseconds; /* with the children that it waited for */
     uint64_t max_rss_kib;      /* of the largest of those processes */
+    bool aborted;              /* it had called MPI_Abort */
 };
 
 struct task_ends {

@@ -12,6 +12,7 @@
 struct call {
     TAILQ_ENTRY(call) entry;
     enum message_type type;
+    bool is_local; /* then it has no message */
     uint64_t number;
     struct buffer payload;
     call_answered *answered;
@@ -36,11 +37,11 @@ void calls_flush(struct calls *calls)
     pthread_mutex_unlock(&calls->lock);
     for (struct call *next, *call = first; call; call = next) {
         next = TAILQ_NEXT(call, entry);
-        if (calls->server->agent)
+        if (calls->server->agent && !call->is_local)
             channel_send(calls->server->agent,
                          &(struct frame){.type = call->type, .payload = bytes_of(&call->payload)});
         buffer_free(&call->payload);
-        if (message_route(call->type) == STEP_CALLS_HUB) {
+        if (!call->is_local && message_route(call->type) == STEP_CALLS_HUB) {
             TAILQ_INSERT_TAIL(&calls->unanswered, call, entry);
             continue;
         }
@@ -84,12 +85,15 @@ void calls_destroy(struct calls *calls)
 static void enqueue(struct calls *calls, const struct message *message, struct callback callback)
 {
     struct call *call = xcalloc(1, sizeof *call + callback.context_size);
-    call->type = message->type;
-    call->number = message->call;
+    call->is_local = !message;
+    if (message) {
+        call->type = message->type;
+        call->number = message->call;
+        message_encode(message, &call->payload);
+    }
     call->answered = callback.answered;
     if (callback.answered)
         memcpy(call->context, callback.context, callback.context_size);
-    message_encode(message, &call->payload);
     pthread_mutex_lock(&calls->lock);
     TAILQ_INSERT_TAIL(&calls->unsent, call, entry);
     pthread_mutex_unlock(&calls->lock);
@@ -99,6 +103,11 @@ static void enqueue(struct calls *calls, const struct message *message, struct c
 void calls_post(struct calls *calls, const struct message *message)
 {
     enqueue(calls, message, (struct callback){0});
+}
+
+void calls_defer(struct calls *calls, struct callback callback)
+{
+    enqueue(calls, NULL, callback);
 }
 
 void calls_ask(struct calls *calls, struct message *message, struct callback callback)

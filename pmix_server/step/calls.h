@@ -20,6 +20,8 @@ void calls_destroy(struct calls *calls);
 
 /* For a message that has no answer. */
 void calls_post(struct calls *calls, const struct message *message);
+/* Calls back on the loop, and sends nothing. */
+void calls_defer(struct calls *calls, struct callback callback);
 /* Numbers the message. If it is one that the hub does not answer, calls back once it is sent. */
 void calls_ask(struct calls *calls, struct message *message, struct callback callback);
 

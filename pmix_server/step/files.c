@@ -290,9 +290,9 @@ bool files_close(struct files *files)
 bool files_are_closed(const struct files *files)
 {
     const struct file *file;
-    STAILQ_FOREACH (file, &files->all, entry)
-        if (file->state != FILE_CLOSED)
-            return false;
+    STAILQ_FOREACH(file, &files->all, entry)
+    if (file->state != FILE_CLOSED)
+        return false;
     return true;
 }
 

@@ -1,3 +1,9 @@
+/* Each stream of each task is a pipe with an outlet, which sends whole lines on. What goes to the
+ * client costs credit, which the hub pays back (hub/services/stdio.c); what goes to a file here
+ * needs room in that file's buffer. An outlet that has neither is parked, so its pipe fills and
+ * the task blocks in write(). Parked outlets resume in turn, so that no task starves.
+ *
+ * Credit is checked before a read and charged after it, so it may go below zero by one read. */
 #include "pmix_server/step/output.h"
 
 #include "common/memory.h"
@@ -310,7 +316,8 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
     }
 
     struct outlet *outlet = xcalloc(1, sizeof *outlet);
-    *outlet = (struct outlet){.output = output, .task = task, .stream = stream, .file = file, .read_size = PIPE_SIZE};
+    *outlet = (struct outlet){
+        .output = output, .task = task, .stream = stream, .file = file, .read_size = PIPE_SIZE};
     if (launch->label) {
         const int width = snprintf(NULL, 0, "%u", server->info.map.task_count - 1);
         outlet->label_length =

@@ -25,8 +25,8 @@ struct channel;
 /* The channel owns `fd`, which may still be connecting. `peer` names it in the log. */
 struct channel *channel_create(struct ev_loop *loop, int fd, const char *peer,
                                const struct channel_handlers *handlers, void *owner);
-void channel_hand_over(struct channel *channel, const char *peer, const struct channel_handlers *handlers,
-                       void *owner);
+void channel_hand_over(struct channel *channel, const char *peer,
+                       const struct channel_handlers *handlers, void *owner);
 /* Call this before anything is sent or received. */
 void channel_encrypt(struct channel *channel, const struct secret *secret, enum role role);
 bool channel_is_greeted(const struct channel *channel);

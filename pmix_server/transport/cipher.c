@@ -178,13 +178,13 @@ static bool open_record(struct cipher *cipher, const unsigned char *sealed, size
     unsigned char *opened = (unsigned char *)buffer_reserve(plain, length);
     int status;
     if (cipher->uses_aes)
-        status = crypto_aead_aes256gcm_decrypt_afternm(opened, NULL, NULL, sealed, length + TAG_SIZE,
-                                                       NULL, 0, nonce.bytes,
-                                                       &direction->expanded_key);
+        status =
+            crypto_aead_aes256gcm_decrypt_afternm(opened, NULL, NULL, sealed, length + TAG_SIZE,
+                                                  NULL, 0, nonce.bytes, &direction->expanded_key);
     else
-        status = crypto_aead_chacha20poly1305_ietf_decrypt(
-            opened, NULL, NULL, sealed, length + TAG_SIZE, NULL, 0, nonce.bytes,
-            direction->key.bytes);
+        status =
+            crypto_aead_chacha20poly1305_ietf_decrypt(opened, NULL, NULL, sealed, length + TAG_SIZE,
+                                                      NULL, 0, nonce.bytes, direction->key.bytes);
     if (status == 0)
         plain->length += length;
     return status == 0;

@@ -15,7 +15,7 @@ enum link_state {
 /* As of the last poll. */
 struct link_watch {
     enum link_state state;
-    bool was_heard;        /* between the last two polls */
+    bool was_heard; /* between the last two polls */
     bool is_retransmitting;
     double silent_seconds;
 

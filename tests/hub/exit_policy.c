@@ -21,9 +21,9 @@ enum { KILL_WAIT = 30, NODE_TIMEOUT = 60, MAX_EVENTS = 8 };
 #define ENDS(seconds, ...)                                                                         \
     AT(seconds, EVENT_TASK_ENDED, .end = &(const struct task_end){__VA_ARGS__})
 #define OWN(seconds, rank, wait_status, mpi)                                                       \
-    ENDS(seconds, rank, wait_status, mpi, false, "", "", 0, 0)
+    ENDS(seconds, rank, wait_status, mpi, false, "", "", 0, 0, false)
 #define KILLED(seconds, rank, wait_status)                                                         \
-    ENDS(seconds, rank, wait_status, MPI_JOINED, true, "", "", 0, 0)
+    ENDS(seconds, rank, wait_status, MPI_JOINED, true, "", "", 0, 0, false)
 #define ABORTS(seconds, rank, code, waits)                                                         \
     AT(seconds, EVENT_ABORT, .abort = &(const struct rank_abort){rank, code, waits, ""})
 #define END(seconds, number, origin) AT(seconds, EVENT_END, .signal = {number, true, origin})
@@ -134,6 +134,22 @@ static const struct story {
      {LAUNCH(2), JOIN, ABORTS(1, 0, 7, true), OWN(1.1, 1, SIGSEGV, MPI_JOINED),
       KILLED(2, 0, SIGKILL)},
      "1:peers 1.2:KILL failed 139"},
+    {"unless that one had aborted too",
+     {0},
+     {LAUNCH(2), JOIN, ABORTS(1, 0, 7, false), ABORTS(1, 1, 7, false),
+      ENDS(1.1, .rank = 1, .wait_status = SIGSEGV, .mpi = MPI_JOINED, .start_failure = "",
+           .cause = "", .aborted = true),
+      KILLED(2, 0, SIGKILL)},
+     "1:KILL 1:peers failed 7"},
+    {"an abort with code 0 is a success",
+     {0},
+     {LAUNCH(1), JOIN, ABORTS(1, 0, 0, false), KILLED(2, 0, SIGKILL)},
+     "1:KILL 1:peers ok 0"},
+    {"but hides no earlier failure",
+     {0},
+     {LAUNCH(2), JOIN, OWN(1, 1, EXITED(4), MPI_FINALIZED), ABORTS(2, 0, 0, false),
+      KILLED(3, 0, SIGKILL)},
+     "2:KILL 2:peers failed 4"},
     {"a step fails with one that MPI connected it to",
      {0},
      {LAUNCH(1), JOIN, AT(1, EVENT_PEER_FAILED, .text = "7"), KILLED(3, 0, SIGKILL)},

@@ -80,8 +80,8 @@ static bool carries(struct secret of_dialer, struct secret of_listener, bool dia
     struct cipher *dialer = cipher_create_limited(&of_dialer, ROLE_DIALER, dialer_has_aes, &down);
     struct cipher *listener =
         cipher_create_limited(&of_listener, ROLE_LISTENER, listener_has_aes, &up);
-    bool works = cipher_open(listener, &down, &received, &up) &&
-                 cipher_open(dialer, &up, &received, &down);
+    bool works =
+        cipher_open(listener, &down, &received, &up) && cipher_open(dialer, &up, &received, &down);
     for (size_t i = 0; works && i < records; i++) {
         buffer_append(&plain, &i, sizeof i);
         cipher_seal(dialer, &plain, &down);

@@ -106,10 +106,12 @@ static bool is_in_manual(const struct option_row *row)
 /* Whether the item or paragraph that names the variable also has the option. */
 static bool is_under_its_option(const char *variable, const struct option_row *row)
 {
-    char *mention = xasprintf(".Ev %s ", variable), *option = xasprintf("Fl -%s", row->name);
+    char *mention = xasprintf(".Ev %s", variable), *option = xasprintf("Fl -%s", row->name);
     const char *start = row->support == FOR_ALLOCATION ? "\n.Ss " : "\n.It Fl";
     bool found = false;
     for (const char *at = manual.data; !found && (at = strstr(at + 1, mention));) {
+        if (!strchr(" \n", at[strlen(mention)]))
+            continue;
         const char *item = at;
         while (item > manual.data && !starts_with(item, start))
             item--;

@@ -4,6 +4,12 @@
 in_cluster -N 5 --cpus 4 --gpus 2
 in_job -w n1 -n2 -c2 --gres=gpu:2 : -w n2,n3 -n3
 
+# Runs the file `job` as a batch job of its own, into the file `log`.
+submit() {
+    env -i PATH="$PATH" SLURM_CONF="$SLURM_CONF" HWLOC_XMLFILE="$HWLOC_XMLFILE" \
+        PXRUN_CONF=/dev/null XDG_STATE_HOME="$scratch" sbatch -Q -W -o log job
+}
+
 claim_lines <<'LINES'
 run -l hostname
 run -l --het-group=1 hostname
@@ -24,7 +30,26 @@ LINES
 claim "one MPI job spans the components"
 body() {
     build hello hello.c mpicc.openmpi
-    pxrun ../hello : ../hello | wc -l | is 5
+    pxrun ../hello : ../hello >out
+    has_lines 5 out
+    grep -c ' of 5' out | is 5
+}
+check
+
+claim "components that share a node run on the agents, and are refused to srun before anything starts"
+body() {
+    cat >job <<'JOB'
+#!/bin/sh
+#SBATCH -w n4 -n1
+#SBATCH hetjob
+#SBATCH -w n4 -n1
+pxrun hostname : hostname
+pxrun --backend=srun touch ran : touch ran
+JOB
+    exits 1 submit
+    grep -cx n4 log | is 2
+    has 'two components on the same node, n4' log
+    [[ ! -e ran ]]
 }
 check
 
@@ -56,8 +81,7 @@ pxrun echo first
 pxrun echo a : sh -c 'echo b $SLURM_JOB_NODELIST $CUDA_VISIBLE_DEVICES'
 pxrun --het-group=1 printenv SLURM_JOB_NODELIST
 JOB
-    env -i PATH="$PATH" SLURM_CONF="$SLURM_CONF" HWLOC_XMLFILE="$HWLOC_XMLFILE" \
-        PXRUN_CONF=/dev/null XDG_STATE_HOME="$scratch" sbatch -Q -W -o log job
+    submit
     sort log | is a a 'b n[4-5] 0' first first n5
 }
 check

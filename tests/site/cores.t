@@ -36,7 +36,7 @@ claim_common_lines
 claim_lines <<'LINES'
 # A CPU is a core
 run -l -n8 -c4 hostname
-run -N1 -n9 -c4 echo || echo refused
+run -I -N1 -n9 -c4 echo || echo refused
 # SelectTypeParameters
 run -l -N2 -n5 hostname
 # Prologs and epilogs

@@ -315,6 +315,10 @@ static void take_report(struct agents *agents, const struct frame *frame)
     for (size_t i = 0; i < agents->early_errors.count; i++)
         note(agents, NOTE_ERROR, "%s", agents->early_errors.items[i]);
     note_missing_gpus(agents);
+    if (agents->facts->lacks_topology_order)
+        note(agents, NOTE_ERROR,
+             "scontrol show topology has not answered, so ranks follow the nodes' names and not "
+             "the network; after pxrun --stop it is asked again");
     enter(agents, READY);
     agents->handlers->ready(agents->owner, allocation, inventory_slurm_step(agents->inventory));
 }

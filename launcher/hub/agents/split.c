@@ -15,7 +15,8 @@ static void emit(const struct splitter *splitter, enum message_type type, uint32
 {
     const struct frame *merged = splitter->merged;
     if (merged->first <= agent && agent <= merged->last)
-        splitter->receive(splitter->owner, &(struct frame){type, merged->id, agent, agent, payload});
+        splitter->receive(splitter->owner,
+                          &(struct frame){type, merged->id, agent, agent, payload});
 }
 
 /* The first agent gets one payload, and all others another. */

@@ -26,7 +26,8 @@ extern const struct backend srun_backend;
 
 /* Sets the back end of a command's own step, or says why none can run it. */
 bool backend_choose(struct step *step, struct error *error);
-/* Has the last word once the step has its plan, and tells the user who asked. */
-void backend_settle(struct step *step);
+/* Has the last word once the step has its plan, and tells the user who asked. Fails if the back
+ * end cannot carry out that plan. */
+bool backend_settle(struct step *step, struct error *error);
 
 #endif

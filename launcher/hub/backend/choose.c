@@ -4,6 +4,8 @@
 #include "launcher/hub/command.h"
 #include "launcher/slurm/task_step.h"
 
+#include <string.h>
+
 static bool has_srun(const struct step *step)
 {
     return step->hub->job.options.bootstrap == BOOTSTRAP_SRUN;
@@ -42,20 +44,23 @@ bool backend_choose(struct step *step, struct error *error)
     return true;
 }
 
-void backend_settle(struct step *step)
+/* A host that the step has through two components of its job, or NULL. */
+static const char *find_shared_host(const struct step *step)
+{
+    const struct node *nodes = step->hub->allocation->nodes;
+    for (size_t i = 0; i < step->plan->node_count; i++) {
+        const struct node *node = &nodes[step->nodes[i].agent];
+        for (size_t j = 0; node->component > 0 && j < step->plan->node_count; j++)
+            if (j != i && strcmp(nodes[step->nodes[j].agent].name, node->name) == 0)
+                return node->name;
+    }
+    return NULL;
+}
+
+static void explain_choice(const struct step *step, const char *needs_srun)
 {
     const struct submission *submission = &step->command->submission;
     const struct backend_request *request = &submission->backend;
-    if (step_is_spawned(step))
-        return;
-
-    const char *needs_srun = request->needs_srun;
-    if (!needs_srun && request->choice == BACKEND_AUTO && step->launch.pals &&
-        step->plan->task_count > 1 && has_srun(step)) {
-        step->backend = &srun_backend;
-        needs_srun = request->mpi_was_named ? "Cray's PMI (--mpi)" : "Cray's PMI (MpiDefault)";
-    }
-
     if (!submission->policy.explain && !submission->policy.verbose)
         return;
     const enum note_kind kind = submission->policy.explain ? NOTE_EXPLANATION : NOTE_STAGE;
@@ -68,4 +73,26 @@ void backend_settle(struct step *step)
     else
         command_note(step->command, kind, "back end: %s, because nothing needs a step of Slurm's",
                      name);
+}
+
+bool backend_settle(struct step *step, struct error *error)
+{
+    const struct backend_request *request = &step->command->submission.backend;
+    if (step_is_spawned(step))
+        return true;
+
+    const char *needs_srun = request->needs_srun;
+    if (!needs_srun && request->choice == BACKEND_AUTO && step->launch.pals &&
+        step->plan->task_count > 1 && has_srun(step)) {
+        step->backend = &srun_backend;
+        needs_srun = request->mpi_was_named ? "Cray's PMI (--mpi)" : "Cray's PMI (MpiDefault)";
+    }
+    const char *shared = step->backend == &srun_backend ? find_shared_host(step) : NULL;
+    if (shared)
+        return fail(error,
+                    "%s needs a step of Slurm's, which pxrun cannot give to two components on the "
+                    "same node, %s; ask for the job with --exclusive",
+                    needs_srun ? needs_srun : "--backend=srun", shared);
+    explain_choice(step, needs_srun);
+    return true;
 }

@@ -33,6 +33,7 @@ struct deadlocks {
     struct callers pinned;
     struct callers blocked; /* as the nodes have answered since the last search */
     unsigned times_suspected, times_confirmed;
+    uint32_t last_told; /* the id of the step that has had the note */
 };
 
 static bool has_caller(const struct callers *callers, uint32_t step, uint32_t agent)
@@ -168,7 +169,9 @@ static void on_search(struct ev_loop *loop, ev_timer *timer, int events)
     if (victim && deadlocks->times_confirmed == SEARCHES_TO_BE_SURE) {
         refuse(victim);
         deadlocks->times_suspected = deadlocks->times_confirmed = 0;
-    } else if (suspect && deadlocks->times_suspected == SEARCHES_BEFORE_NOTE) {
+    } else if (suspect && deadlocks->times_suspected >= SEARCHES_BEFORE_NOTE &&
+               suspect->info.id != deadlocks->last_told) {
+        deadlocks->last_told = suspect->info.id;
         command_complain(suspect->command,
                          "it and other inner steps wait for each other's outer steps. It waits on, "
                          "because a task of those may yet end by itself; pxrun --cancel ends it");

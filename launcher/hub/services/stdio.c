@@ -1,3 +1,11 @@
+/* Flow control for the tasks' streams. It bounds the hub's buffers without ever blocking a link.
+ *
+ * Output: each node starts with some credit, and spends a byte of it for each that it sends. The
+ * hub pays it back, half of it at a time, as long as the client has confirmed nearly all that it
+ * was given. While the client is further behind, the debts wait, and the nodes soon fall silent.
+ *
+ * Input: one chunk is in flight. The client is asked for the next when every node that got it has
+ * sent a receipt, and some task wants more. */
 #include "launcher/hub/services/stdio.h"
 
 #include <stdlib.h>

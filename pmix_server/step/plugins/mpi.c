@@ -22,7 +22,8 @@ struct programs {
     _Atomic uint32_t finalized;
     uint32_t excused;         /* left without finalizing, and harmed nobody */
     _Atomic bool is_in_shell; /* the latest */
-    bool waits, has_ended;    /* the task */
+    _Atomic bool has_aborted;
+    bool waits, has_ended; /* the task */
     ev_timer loss;
 };
 
@@ -88,7 +89,8 @@ bool mpi_join(const struct task *task, bool is_in_shell)
     struct programs *programs = programs_of(task);
     const struct programs *absent = is_in_shell ? find_absent(server, programs->joined + 1) : NULL;
     if (absent) {
-        server_note(server, "this MPI program cannot join the step's other tasks: rank %u has ended",
+        server_note(server,
+                    "this MPI program cannot join the step's other tasks: rank %u has ended",
                     absent->task->rank);
         return false;
     }
@@ -149,6 +151,7 @@ bool mpi_abort(const struct task *task, int status, bool waits, const char *mess
 {
     if (programs_of(task)->is_in_shell)
         return false;
+    programs_of(task)->has_aborted = true;
     const struct rank_abort abort = {
         .rank = task->rank, .code = status, .waits = waits, .message = message};
     calls_post(task->server->calls, &(struct message){NODE_ABORT, .abort = abort});
@@ -212,6 +215,7 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
     struct programs *programs = programs_of(task);
     programs->has_ended = true;
     end->mpi = state_of(programs);
+    end->aborted = programs->has_aborted;
     report_if_absent(programs);
 }
 

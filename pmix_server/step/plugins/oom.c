@@ -158,10 +158,11 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
     /* The victim may have been one of its children, or may be another step's. */
     uint64_t kills = 0;
     count_kills(oom.cgroup, &kills);
-    if (!oom.has_noted && kills > MAX(server->host->shared->last_oom_kill_claimed, oom.kills_before)) {
+    if (!oom.has_noted &&
+        kills > MAX(server->host->shared->last_oom_kill_claimed, oom.kills_before)) {
         oom.has_noted = true;
         server_note(server, "the kernel killed a process of the job while this step ran, %s",
-shortage());
+                    shortage());
     }
 }
 

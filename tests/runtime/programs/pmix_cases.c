@@ -223,9 +223,9 @@ int main(int argc, char *argv[])
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"describe", describe},       {"fence", fence},  {"halves", halves},
-                 {"direct", direct},           {"names", names},  {"group", group},
-                 {"unsupported", unsupported}, {"stall", stall},  {"silent", silent},
+    } cases[] = {{"describe", describe},       {"fence", fence},   {"halves", halves},
+                 {"direct", direct},           {"names", names},   {"group", group},
+                 {"unsupported", unsupported}, {"stall", stall},   {"silent", silent},
                  {"hardware", hardware},       {"vanish", vanish}, {"resolve", resolve}};
     MUST(PMIx_Init(&self, NULL, 0));
     everyone = peer(PMIX_RANK_WILDCARD);

@@ -66,7 +66,7 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
     if (task->server->launch.pmi_fd && has_broken_pipe && task->rank == 0 &&
         mpi_phase_of(task) == PHASE_FINALIZED)
         server_note(task->server, "if a second MPI program died of SIGPIPE, leave out --mpi=pmi2: "
- "its socket serves only the first");
+                                  "its socket serves only the first");
 }
 
 static bool forget(struct server *server)

@@ -13,13 +13,19 @@ struct participant {
 static int compare_participants(const void *left, const void *right)
 {
     const struct participant *a = left, *b = right;
-    return a->step != b->step ? (a->step > b->step) - (a->step < b->step)
-                              : (a->rank > b->rank) - (a->rank < b->rank);
+    if (a->step != b->step)
+        return a->step < b->step ? -1 : 1;
+    return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
 static void add_run(struct collective_call *call, uint32_t step, uint32_t first, uint32_t count)
 {
     call->runs[call->run_count++] = (struct rank_run){step, first, count};
+}
+
+static bool follows(const struct participant *next, const struct participant *last)
+{
+    return next->step == last->step && next->rank == last->rank + 1;
 }
 
 /* In runs, so that a group of all ranks costs as little as the wildcard. */
@@ -32,8 +38,8 @@ static void list_participants(struct collective_call *call, const pmix_proc_t pr
     qsort(sorted, count, sizeof *sorted, compare_participants);
     for (size_t i = 0, end; i < count; i = end) {
         const struct participant first = sorted[i];
-        for (end = i + 1; end < count && sorted[end].step == first.step &&
-                          sorted[end].rank == sorted[end - 1].rank + 1;)
+        end = i + 1;
+        while (end < count && follows(&sorted[end], &sorted[end - 1]))
             end++;
         if (first.rank == PMIX_RANK_LOCAL_PEERS || first.rank == PMIX_RANK_LOCAL_NODE)
             add_run(call, hosted->info.id, hosted->tasks[0].rank, 1);
@@ -158,9 +164,9 @@ static void on_grouped(void *context, const struct reply *reply)
                                       .value = {PMIX_DATA_ARRAY, {.darray = &group->members}}};
     group->results[2] =
         (pmix_info_t){.key = PMIX_GROUP_ENDPT_DATA, .value = {PMIX_BYTE_OBJECT, {.bo = endpoints}}};
-    const size_t count = reply->status != REPLY_OK || !group->constructing ? 0
-                         : endpoints.size                                  ? 3
-                                                                           : 2;
+    size_t count = 0;
+    if (reply->status == REPLY_OK && group->constructing)
+        count = LENGTH_OF(group->results) - (endpoints.size == 0);
     group->done(upcall_status(reply->status), group->results, count, group->data, release_group,
                 group);
 }

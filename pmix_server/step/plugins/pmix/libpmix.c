@@ -2,6 +2,7 @@
 
 #include "common/environment.h"
 #include "common/memory.h"
+#include "pmix_server/step/output.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/plugins/pmix/registration.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
@@ -42,22 +43,38 @@ static pmix_status_t on_job_control(const pmix_proc_t *proc, const pmix_proc_t t
     return PMIX_ERR_NOT_SUPPORTED;
 }
 
+struct log_request {
+    struct operation operation;
+    const struct task *task;
+    enum stream stream;
+    char *text;
+};
+
+static void print_log(void *context, const struct reply *reply)
+{
+    struct log_request *request = context;
+    char *rest = request->text;
+    for (const char *line; rest && *rest && (line = strsep(&rest, "\n"));)
+        output_say(request->task, request->stream, line);
+    free(request->text);
+    upcall_finish_operation(&request->operation, reply);
+}
+
 /* Open MPI 5 gives its error messages to the server to print. The answer must come later, since
  * libpmix holds a lock that answering takes. */
 static void on_log(const pmix_proc_t *proc, const pmix_info_t entries[], size_t count,
                    const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done, void *data)
 {
-    (void)proc, (void)info, (void)info_count;
+    (void)info, (void)info_count;
     const char *output = upcall_text(entries, count, PMIX_LOG_STDOUT);
     const char *text = output ? output : upcall_text(entries, count, PMIX_LOG_STDERR);
-    struct buffer line = {0};
-    if (text && *text)
-        buffer_printf(&line, "%s%s", text, text[strlen(text) - 1] == '\n' ? "" : "\n");
-    const struct output_chunk chunk = {output ? STREAM_OUTPUT : STREAM_ERROR, bytes_of(&line)};
-    const struct operation operation = {done, data, text ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED};
-    calls_ask(hosted->calls, &(struct message){NODE_OUTPUT, .output = chunk},
-              (struct callback){upcall_finish_operation, &operation, sizeof operation});
-    buffer_free(&line);
+    const struct task *task = proc ? server_task(hosted, proc->rank) : NULL;
+    const struct log_request request = {
+        .operation = {done, data, text ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED},
+        .task = task ? task : &hosted->tasks[0],
+        .stream = output ? STREAM_OUTPUT : STREAM_ERROR,
+        .text = text ? xstrdup(text) : NULL};
+    calls_defer(hosted->calls, (struct callback){print_log, &request, sizeof request});
 }
 
 /* This process may have inherited the settings of whichever command started the agents. Ours are
@@ -152,7 +169,8 @@ bool libpmix_start(struct server *server, const char *client_version, unsigned *
 void libpmix_deregister(const struct server *server)
 {
     if (library.status == PMIX_SUCCESS && library.knows_step)
-        PMIx_server_deregister_nspace(namespace_proc(server, server->info.id, 0).nspace, NULL, NULL);
+        PMIx_server_deregister_nspace(namespace_proc(server, server->info.id, 0).nspace, NULL,
+                                      NULL);
     library.knows_step = false;
 }
 

@@ -26,8 +26,7 @@ static void describe_server(const struct server *server, struct variables *envir
                                             "PMIX_SERVER_URI3", "PMIX_SERVER_URI21",
                                             "PMIX_SERVER_URI2"};
     const pmix_proc_t self = namespace_server_proc(server);
-    char *uri =
-        xasprintf("%s.%u;tcp4://127.0.0.1:%u", self.nspace, self.rank, listener.port);
+    char *uri = xasprintf("%s.%u;tcp4://127.0.0.1:%u", self.nspace, self.rank, listener.port);
     for (size_t i = 0; i < LENGTH_OF(uri_names); i++)
         variable_set(environment, uri_names[i], uri);
     free(uri);

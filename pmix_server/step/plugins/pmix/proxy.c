@@ -210,7 +210,8 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     (void)loop, (void)events;
     struct arrival *arrival = watcher->data;
     struct buffer *input = &arrival->input;
-    const ssize_t got = recv(watcher->fd, buffer_reserve(input, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+    const ssize_t got =
+        recv(watcher->fd, buffer_reserve(input, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
     if (got < 0 && would_block())
         return;
     if (got > 0) {

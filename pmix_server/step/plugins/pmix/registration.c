@@ -121,6 +121,7 @@ static void add_each_node(void *list, const struct taskmap *map, const struct st
         PMIx_Info_list_add(node, PMIX_HOSTNAME, names->items[i], PMIX_STRING);
         PMIx_Info_list_add(node, PMIX_LOCAL_PEERS, peers->items[i], PMIX_STRING);
         add_u32(node, PMIX_LOCAL_SIZE, counts[i]);
+        add_u32(node, PMIX_NODE_SIZE, counts[i]);
         add_list(list, PMIX_NODE_INFO_ARRAY, node);
     }
     free(counts);
@@ -128,7 +129,8 @@ static void add_each_node(void *list, const struct taskmap *map, const struct st
 
 static bool can_afford_maps(const struct server *server, const struct step_info *info)
 {
-    const char *given = environment_get(&server->launch.programs[0].environment, VARIABLE_MAP_LIMIT);
+    const char *given =
+        environment_get(&server->launch.programs[0].environment, VARIABLE_MAP_LIMIT);
     uint64_t limit;
     if (!given || !number_parse(given, UINT32_MAX, &limit))
         limit = DEFAULT_MAP_LIMIT;
