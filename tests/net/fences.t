@@ -27,6 +27,17 @@ body() {
 }
 check
 
+claim "a PMI barrier with much data goes round the ring"
+body() {
+    build pmi2 pmi2_client.c cc -lpmi2
+    pxrun --stop
+    pxrun --debug-dir=logs -O -n320 ../pmi2 | cut -d' ' -f1,2 | sort -n |
+        diff - <(seq 0 319 | awk '{ print $1 "/320 from;" ($1 + 1) % 320 "=" }')
+    pxrun --stop
+    has AGENT_RING logs/hub.*
+}
+check
+
 # The bridge's own device is the login node's, and each vN receives what node N sends.
 traffic() {
     awk '$1 == "br0:" { print "login", $2; print "login", $10 } $1 ~ /^v[0-9]+:$/ { print $1, $2 }' /proc/net/dev

@@ -94,6 +94,28 @@ body() {
 }
 check
 
+claim "nor does it hold up -t, -K or --cancel"
+body() {
+    new_job
+    export PXRUN_KILL_WAIT=0 PXRUN_NODE_TIMEOUT=1
+    pxrun --overlap -t 0:04 sh -c "$hold" never >>out 2>timed &
+    timed=$!
+    pxrun --overlap -K sh -c "$hold; [ \$SLURMD_NODENAME = n3 ] && exit 5; sleep 600" go >>out 2>bad &
+    bad=$!
+    pxrun --overlap -J doomed sh -c "$hold" never >>out 2>cancelled &
+    eventually has_lines 9 out
+    agent=$(agent_pid n1)
+    kill -STOP "$agent"
+    trap 'kill -CONT "$agent"' EXIT
+    touch go
+    pxrun --cancel=doomed
+    not wait $!
+    ends 5 "$bad"
+    not wait "$timed"
+    for errors in timed bad cancelled; do has 'has not ended on n1' "$errors"; done
+}
+check
+
 claim "a suspension counts against no timeout, and a step started in it waits"
 body() {
     new_job

@@ -113,6 +113,40 @@ body() {
 }
 check
 
+claim "a reader that leaves while the tasks save does not get them killed"
+body() {
+    saver() {
+        trap 'echo saving; for _ in {1..20}; do sleep 0.1; echo more; done; touch saved; exit' TERM
+        touch ready
+        while :; do sleep 0.1; done
+    }
+    write_script saver saver
+    salloc -Q -N1 bash -c 'echo $SLURM_JOB_ID >job; trap "" HUP TERM
+        pxrun -n1 ./saver | head -n 5' >out &
+    eventually test -e ready
+    scancel "$(<job)"
+    eventually test -e saved
+}
+check
+
+claim "a list that scancel ends is finished by the next job, which repeats only what was running"
+body() {
+    seq 12 >list
+    cat >script <<'SCRIPT'
+#!/bin/bash
+pxrun --each=list --log=log --resume --max-running=2 \
+    sh -c 'echo $0 >>started; [ $0 -le 5 ] || [ -e go ] || exec sleep 600'
+SCRIPT
+    job=$(sbatch --parsable -N2 -n2 -o out script)
+    eventually has_lines 7 started
+    scancel "$job"
+    eventually job_is "$job" CANCELLED
+    touch go
+    sbatch -Q -W -N2 -n2 -o out script
+    sort -n started | is {1..6} 6 7 {7..12}
+}
+check
+
 claim "a job that checkpoints on SIGUSR1 and requeues itself, as the manual has it, goes on"
 body() {
     simulate() {

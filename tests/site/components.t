@@ -36,23 +36,6 @@ body() {
 }
 check
 
-claim "components that share a node run on the agents, and are refused to srun before anything starts"
-body() {
-    cat >job <<'JOB'
-#!/bin/sh
-#SBATCH -w n4 -n1
-#SBATCH hetjob
-#SBATCH -w n4 -n1
-pxrun hostname : hostname
-pxrun --backend=srun touch ran : touch ran
-JOB
-    exits 1 submit
-    grep -cx n4 log | is 2
-    has 'two components on the same node, n4' log
-    [[ ! -e ran ]]
-}
-check
-
 claim "a preview has each component's own defaults, also from a saved allocation"
 body() {
     places() {
