@@ -4,6 +4,7 @@
 #include "common/number.h"
 #include "placement/plan.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,7 @@ static void add_finding(struct findings *findings, const char *place, const stru
 static void add_bad_line(struct findings *findings, const struct line *line,
                          const struct error *cause)
 {
+    assert(line);
     char *place = xasprintf("%s:%" PRIu64 ": ", source_name(findings->source), line->number);
     add_finding(findings, place, cause);
     free(place);

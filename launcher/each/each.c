@@ -61,7 +61,7 @@ static bool read_history(const struct options *options, struct opened_list *list
                          struct error *error)
 {
     struct stat status;
-    if (!options->each.resume || stat(list->log_path, &status) < 0)
+    if (!options->each.resume || !list->log_path || stat(list->log_path, &status) < 0)
         return true;
     if (!S_ISREG(status.st_mode))
         return fail_usage(error, "--resume cannot read back %s, which is no regular file",

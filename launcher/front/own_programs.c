@@ -15,7 +15,7 @@ static char *find_in(const char *base, const char *folder, const char *name)
 
 char *own_program_find(const char *name, struct error *error)
 {
-    static const char *const from_here[] = {"../libexec/" PACKAGE, ".", "../pmix_server"};
+    static const char *const from_here[] = {("../libexec/" PACKAGE), ".", "../pmix_server"};
     char *self = realpath("/proc/self/exe", NULL);
     const char *here = self ? dirname(self) : NULL;
     char *found = NULL;

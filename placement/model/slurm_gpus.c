@@ -153,7 +153,8 @@ static void add_gpu(struct machine *machine, enum gpu_vendor vendor,
 
 void machine_match_slurm_gpus(struct machine *machine, const struct gpu_evidence *evidence)
 {
-    const size_t at_least = (size_t)(hwloc_bitmap_last(evidence->held) + 1);
+    const int last = hwloc_bitmap_last(evidence->held);
+    const size_t at_least = last < 0 ? 0 : (size_t)last + 1;
     struct gres_conf conf = {0};
     if (evidence->gres_conf && evidence->node_name)
         gres_conf_parse(&conf, evidence->gres_conf, evidence->node_name);

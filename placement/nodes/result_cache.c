@@ -27,7 +27,8 @@ static unsigned long *extend_key(struct result_cache *cache, size_t count)
 
 void cache_key_add_number(struct result_cache *cache, uint64_t number)
 {
-    memcpy(extend_key(cache, sizeof number / sizeof *cache->words), &number, sizeof number);
+    const size_t word_size = sizeof *cache->words;
+    memcpy(extend_key(cache, sizeof number / word_size), &number, sizeof number);
 }
 
 void cache_key_add_pointer(struct result_cache *cache, const void *pointer)

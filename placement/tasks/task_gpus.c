@@ -91,6 +91,7 @@ static bool pick_per_socket(struct node_assignment *assignment, const struct set
 /* Tasks follow their GPUs, so under --ntasks-per-socket the GPUs must be spread as well. */
 static void pick_within_socket_limit(struct node_assignment *assignment, size_t wanted)
 {
+    assert(assignment->task_count > 0);
     const size_t tasks = assignment->options->number[SET_NTASKS_PER_SOCKET];
     const size_t most = MAX(tasks * wanted / assignment->task_count, 1);
     for (EACH_MEMBER(gpu, supply_of(assignment))) {
@@ -203,6 +204,7 @@ struct gpu_division {
 
 static struct gpu_division divide(const struct gpu_binding *binding, size_t tasks, size_t gpus)
 {
+    assert(tasks > 0);
     switch (binding->method) {
     case BIND_PER_TASK:
         return (struct gpu_division){MIN(gpus, tasks * binding->number),
@@ -224,6 +226,7 @@ static size_t first_gpu_of(const struct node_assignment *assignment,
 {
     const size_t tasks = assignment->task_count;
     const size_t lots = division.gpus / division.each;
+    assert(lots > 0);
     if (binding->method == BIND_CLOSEST && tasks <= division.gpus)
         return task * division.gpus / tasks;
     const bool round_robin = binding->method == BIND_LOCAL_RANK || tasks <= lots ||

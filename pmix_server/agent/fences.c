@@ -47,6 +47,7 @@ static bool is_next(const struct fences *all, const struct fence *fence)
 {
     for (const struct fence *earlier = TAILQ_FIRST(&all->list); earlier != fence;
          earlier = TAILQ_NEXT(earlier, entry))
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of TAILQ_REMOVE
         if (earlier->step == fence->step && earlier->call == fence->call)
             return false;
     return true;

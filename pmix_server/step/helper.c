@@ -64,6 +64,7 @@ static void take_report(struct helper *helper, const struct helper_report *repor
     helper->has_children = report->has_children;
     struct process *process;
     LIST_FOREACH (process, &helper->processes, link) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of LIST_REMOVE
         if (process->inner_pid == report->pid) {
             take_status(helper, process, report->wait_status, &report->usage);
             return;

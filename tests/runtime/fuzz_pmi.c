@@ -1,6 +1,7 @@
 /* Requests in PMI-1 and PMI-2. What PMI-2 reads, it must write back the same. */
 #include "pmix_server/step/plugins/pmi/syntax.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/lib.sh"
 in_cluster -N 2 --cpus 8 --conf KillWait=20 --conf PreemptType=preempt/partition_prio \
     --conf PreemptMode=CANCEL
-build checkpointer ../../step/checkpointer.c cc
+build checkpointer ../../step/checkpointer.c cc -D_GNU_SOURCE
 
 job_is() {
     squeue -h -j "$1" -t all -o %T | is "$2"
@@ -151,10 +151,9 @@ claim "a job that checkpoints on SIGUSR1 and requeues itself, as the manual has 
 body() {
     simulate() {
         [[ ! -e checkpoint.$SLURM_PROCID ]] || exec echo resumed
-        trap 'touch checkpoint.$SLURM_PROCID; exit 75' USR1
+        trap ': >checkpoint.$SLURM_PROCID; exit 75' USR1
         echo ready
-        sleep 600 &
-        wait
+        while :; do sleep 0.1; done # Slurm may signal the sleep before this shell
     }
     write_script simulate simulate
     cat >script <<'SCRIPT'

@@ -114,7 +114,7 @@ check
 
 claim "the first command's libraries and PMIx settings do not reach the agents"
 body() {
-    new_job -N2
+    new_job -N2 -w n1,n2
     build_pmix_cases
     mkdir old
     echo 'int nothing;' | cc -shared -fPIC -Wl,-soname,libpmix.so.2 -x c -o old/libpmix.so.2 -

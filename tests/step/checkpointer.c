@@ -1,7 +1,6 @@
 /* usage: checkpointer SECONDS
  * Writes to the file log.RANK: "up", then each signal as it comes, and "saved" that long after the
  * first SIGTERM. It then exits with 0. */
-#define _GNU_SOURCE
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -9,7 +9,7 @@ body() {
     ln -s /dev/full out.1
     exits 1 pxrun -n2 -o out.%t sh -c 'seq 200000 && touch finished.$SLURM_PROCID'
     has 'cannot write to .*out.1: No space left' stderr
-    ls finished.* | is finished.0 finished.1
+    printf '%s\n' finished.* | is finished.0 finished.1
     wc -l <out.0 | is 200000
 }
 check
@@ -20,7 +20,7 @@ body() {
     head -n 1 out.1 >first &
     exits 1 pxrun -n2 -o out.%t sh -c 'seq 200000 && touch finished.$SLURM_PROCID'
     has 'cannot write to .*out.1: Broken pipe' stderr
-    ls finished.* | is finished.0 finished.1
+    printf '%s\n' finished.* | is finished.0 finished.1
 }
 check
 
@@ -54,7 +54,7 @@ body() {
     seq 3000000 >input
     TMPDIR=$PWD/spool pxrun -n2 sh -c "$late_reader" <input >out &
     eventually has_lines 1 out
-    ls -l "/proc/$(pgrep -x pxrund-step)/fd" | has "$PWD/spool/pxrun-input"
+    readlink "/proc/$(pgrep -x pxrund-step)"/fd/* | has "$PWD/spool/pxrun-input"
     touch go
     ends 0 $!
     uniq out | is "$(cksum <input)"

@@ -50,10 +50,11 @@ static void give(unsigned round)
 {
     pmix_key_t key;
     snprintf(key, sizeof key, "round %u", round);
-    pmix_value_t value = {PMIX_BYTE_OBJECT, {.bo = data_of(self.rank, round)}};
+    const pmix_byte_object_t data = data_of(self.rank, round);
+    pmix_value_t value = {PMIX_BYTE_OBJECT, {.bo = data}};
     MUST(PMIx_Put(PMIX_GLOBAL, key, &value));
     MUST(PMIx_Commit());
-    free(value.data.bo.bytes);
+    free(data.bytes);
 }
 
 /* The data must be on this node already: to fetch it now would hide a fence that lost it. */
