@@ -59,7 +59,7 @@ for crash in "hub:hub_pid:the job's hub" "agent:agent_pid n2:agent on n2" \
         pid=$($finder)
         kill -SEGV "$pid"
         ends 1 $!
-        has "$words.* signal 11" stderr
+        has "$words.*( signal 11${SANITIZED:+|exited with status 1})" stderr
         eventually has 'crashed with SIGSEGV' logs/"$kind".*."$pid".log
         has '^.*pxrun.*\+0x[0-9a-f]+\)' logs/"$kind".*."$pid".log
         [[ -z ${SANITIZED:-} ]] || eventually has 'AddressSanitizer: SEGV' "$scratch/sanitizer.$pid"

@@ -11,8 +11,13 @@ in_cluster -N 3 --cpus 2 --conf "Prolog=$scratch/prolog" --conf JobFileAppend=1 
     --conf JobAcctGatherType=jobacct_gather/linux --conf JobAcctGatherFrequency=1 \
     --conf JobAcctGatherParams=OverMemoryKill
 
+are_all_nodes_free() {
+    squeue -h | is
+}
+
 # new_job OPTION...: the rest of the claim has nothing of the job but its number.
 new_job() {
+    eventually are_all_nodes_free # or the last claim's job would decide which it gets
     SLURM_JOB_ID=$(salloc --no-shell "$@" 2>&1 | grep -Po 'Granted job allocation \K\d+')
     export SLURM_JOB_ID
     trap 'scancel "$SLURM_JOB_ID"' EXIT
@@ -114,7 +119,7 @@ check
 
 claim "the first command's libraries and PMIx settings do not reach the agents"
 body() {
-    new_job -N2 -w n1,n2
+    new_job -N2
     build_pmix_cases
     mkdir old
     echo 'int nothing;' | cc -shared -fPIC -Wl,-soname,libpmix.so.2 -x c -o old/libpmix.so.2 -

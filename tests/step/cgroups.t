@@ -4,7 +4,7 @@
 claim_timeout=600
 in_cluster -N 2 --cpus 2 --cgroups --conf KillWait=60 --conf SelectTypeParameters=CR_Core_Memory \
     --conf DefMemPerCPU=200
-build checkpointer ../../step/checkpointer.c cc
+build checkpointer ../../step/checkpointer.c cc -D_GNU_SOURCE
 printf '%s\n' ConstrainRAMSpace=yes ConstrainSwapSpace=yes >>"$RIG/cgroup.conf"
 scontrol reconfigure
 

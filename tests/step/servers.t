@@ -90,6 +90,7 @@ claim "a server's crash reaches the user and its log, and leaves no task or file
 body() {
     pxrun --stop
     ulimit -Sc 0
+    export ASAN_OPTIONS=handle_segv=0 # or a sanitizer would turn the signal into a status
     exits 1 pxrun --debug-dir="$PWD/debug" -n1 sh -c 'echo $$ >task; kill -SEGV $PPID; exec sleep 600'
     has 'its step server was killed by signal 11 .* bug in pxrun' stderr
     cat debug/step.*.log >log

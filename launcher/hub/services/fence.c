@@ -108,7 +108,8 @@ static void send_reply(const struct fence *fence, const struct reply *reply)
 static void order_ring(const struct fence *fence, uint32_t number)
 {
     struct agents *agents = fence->all->hub->agents;
-    struct message order = {AGENT_RING, fence->call, .ring = {.number = number, .size = fence->size}};
+    struct message order = {AGENT_RING, fence->call,
+                            .ring = {.number = number, .size = fence->size}};
     order.ring.steps = xcalloc(fence->count, sizeof *order.ring.steps);
     for (size_t i = 0; i < fence->count; i = next_step(fence, i))
         order.ring.steps[order.ring.step_count++] = step_at(fence, i)->info.id;

@@ -177,14 +177,15 @@ class Step:
         return self.may_fail or any(each.end > self.began for each in disasters)
 
 
-def start(step: Step, command: list[str] | None = None, output: Path | int | None = None) -> subprocess.Popen[bytes]:
+def start(step: Step, command: list[str] | None = None, output: Path | int | None = None,
+          environment: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
     step.file("journal").touch()
     step.file("in").write_bytes(bytes(step.input_size))
     path = output if isinstance(output, Path) else step.file("out")
     with step.file("in").open() as source, path.open("w") as sink, step.file("err").open("w") as errors:
         return subprocess.Popen(["pxrun", "-J", step.name, f"-n{step.tasks}", *step.options, *(command or step.command())],
                                 stdin=source, stdout=output if isinstance(output, int) else sink, stderr=errors,
-                                process_group=0)
+                                process_group=0, env=environment)
 
 
 def status_of(client: subprocess.Popen[bytes]) -> int:
@@ -283,7 +284,8 @@ def full_disk(step: Step, dice: random.Random) -> None:
 
 def suspended_client(step: Step, dice: random.Random) -> None:
     step.milliseconds = 30
-    client = start(step)
+    # A sanitizer stops the process to look for leaks, and waits for ever if SIGCONT comes just then.
+    client = start(step, environment=os.environ | {"LSAN_OPTIONS": "detect_leaks=0"})
     time.sleep(dice.random() / 20)
     client.send_signal(dice.choice([signal.SIGTSTP, signal.SIGSTOP]))
     time.sleep(dice.random() / 10)
