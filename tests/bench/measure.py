@@ -17,6 +17,7 @@ if os.environ.get("BENCH_PEER"):
     PXRUNS["the other pxrun"] = os.environ["BENCH_PEER"]
 
 Trial = Callable[[], float]
+own_failures: list[str] = []  # a peer may fail, but pxrun may not
 
 
 def seconds(script: str, timeout: float = TIMEOUT) -> float:
@@ -84,6 +85,8 @@ def compare(title: str, trials: dict[str, Trial], rounds: int = ROUNDS, unit: st
                 times[name].append(trial())
             except subprocess.CalledProcessError as failure:
                 print(f"{name} failed with status {failure.returncode}: {(failure.stderr or '')[:500]}", file=sys.stderr)
+                if name.startswith("pxrun"):
+                    own_failures.append(title)
     Hub.give_to("pxrun")
     print(f"\n{title}")
     own = next(iter(times.values()))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import launchers
 import lists
+import measure
 import scale
 
 HERE = Path(__file__).resolve().parent
@@ -65,7 +66,7 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["--here"]:
         for name in arguments[1:]:
             ROWS[name][1]()
-        return 0
+        return 1 if measure.own_failures else 0
     status = 0
     for cluster, names in itertools.groupby(choose(arguments or ["*"]), lambda name: ROWS[name][0]):
         command = [*cluster, sys.executable, "-uB", __file__, "--here", *names]

@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -89,7 +90,8 @@ def many_agents() -> None:
         everywhere = (f"-N{count}", f"-n{count}")
         steps = {"starting, and a first step": ("-N1", "-n1", "true"),
                  "true": (*everywhere, "true"),
-                 "two fences, 100 B a rank": (*everywhere, "./fences", "in-a-row", "100")}
+                 "two fences, 100 B a rank": (*everywhere, "./fences", "in-a-row", "100"),
+                 "two fences, 1 kB a rank": (*everywhere, "./fences", "in-a-row", "1000")}
         with loopback_agents(count) as environment:
             for what, command in steps.items():
                 before = totals if command[0] == "-N1" else totals._replace(seconds=time.monotonic())
@@ -100,11 +102,25 @@ def many_agents() -> None:
                   f"an agent {statistics.median(sizes):.1f} MB, and {max(sizes):.1f} MB at most", flush=True)
 
 
+def shared_memory_mib() -> float:
+    """Of the whole machine. A fence's data is in a file in memory, which no process's size shows."""
+    return int(re.findall(r"Shmem:\s*(\d+)", Path("/proc/meminfo").read_text())[0]) / 1024
+
+
 def large_fence() -> None:
     count, size = 4, int(os.environ.get("BENCH_FENCE_MIB", 64)) << 20
     with loopback_agents(count) as environment:
         before = run_step(environment, f"-n{count}", "./fences", "in-a-row", "1")
-        after = run_step(environment, f"-n{count}", "./fences", "in-a-row", str(size))
+        at_rest = peak = shared_memory_mib()
+        with ThreadPoolExecutor() as pool:
+            running = pool.submit(run_step, environment, f"-n{count}", "./fences", "timed", str(size))
+            while not running.done():
+                peak = max(peak, shared_memory_mib())
+                time.sleep(0.01)
+        after = running.result()
+        agent_mib = max(status_of(pid, "VmHWM") for pid in agent_pids()) / 1024
     cpu = (after.agents_cpu_seconds - before.agents_cpu_seconds) / count
     print(f"\na fence of {count} agents x {size >> 20} MiB: an agent spends {cpu / (count * size / 1e9):.2f} s of "
-          f"processor time for each GB; the hub's links carry {after.hub_kb - before.hub_kb:.0f} kB")
+          f"processor time for each GB; the hub's links carry {after.hub_kb - before.hub_kb:.0f} kB\n"
+          f"  of its {count * size >> 20} MiB, a node's shared buffer holds {(peak - at_rest) / count:.0f} MiB at most, "
+          f"and an agent is {agent_mib:.0f} MiB at most")
