@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 static const double FLUSH_SECONDS = 0.2;
+enum { MOST_UNSENT = 256 << 10 };
 
 struct connections {
     struct ev_loop *loop;
@@ -46,6 +47,7 @@ static void on_closed(void *owner, int cause)
     connection->all->callbacks->closed(connection->all->owner, connection);
     channel_destroy(connection->channel);
     LIST_REMOVE(connection, link);
+    buffer_free(&connection->unsent);
     free(connection->refusal);
     free(connection->progress);
     free(connection);
@@ -115,17 +117,20 @@ void connections_flush(struct connections *all)
             channel_flush(connection->channel, FLUSH_SECONDS);
 }
 
-static void tell_through_agent(const struct connection *connection, uint32_t command,
+static void tell_through_agent(struct connection *connection, uint32_t command,
                                const struct message *message)
 {
-    struct buffer inner = {0}, outer = {0};
-    message_encode(message, &inner);
-    const struct tunnelled_frame tunnelled = {message->type, command, bytes_of(&inner)};
-    message_encode(&(struct message){TUNNEL_DOWN, .tunnelled = tunnelled}, &outer);
+    frame_append_message(&connection->unsent, &(struct frame){.id = command}, message);
+    /* There is one of these for each node, and TELL_FINISHED follows them. */
+    if (message->type == TELL_INSPECTED && connection->unsent.length < MOST_UNSENT)
+        return;
+    struct buffer outer = {0};
+    message_encode(&(struct message){TUNNEL_DOWN, .frames = {bytes_of(&connection->unsent)}},
+                   &outer);
     agents_send(connection->all->agents,
                 &(struct frame){TUNNEL_DOWN, connection->tunnel, connection->agent,
                                 connection->agent, bytes_of(&outer)});
-    buffer_free(&inner);
+    buffer_free(&connection->unsent);
     buffer_free(&outer);
 }
 

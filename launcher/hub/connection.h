@@ -20,6 +20,7 @@ struct connection {
     struct connections *all;
     struct channel *channel; /* NULL if it comes through an agent */
     uint32_t agent, tunnel;
+    struct buffer unsent; /* frames that will share a message to that agent */
 
     /* For the owner. */
     enum connection_state state;

@@ -1,7 +1,8 @@
 /* The launches that pass on their way down tell an agent which nodes of its subtree have a step.
  * What those report, it holds until all have: their start, their arrival at a fence of the whole
- * step, their receipt for input, and their end. Then one AGENT_PROGRESS says it all, and the parent
- * merges that in the same way. The first reports of the nodes are treated likewise.
+ * step, their receipt for input, their ranks' details, and their end. Then one AGENT_PROGRESS says
+ * it all, and the parent merges that in the same way. The first reports of the nodes are treated
+ * likewise.
  *
  * The hub still counts each node, so nothing here can make a fence or a step end early or never.
  * What is held also leaves when a timer runs out, and before any other news of the step, so that
@@ -17,6 +18,7 @@
 #include <sys/queue.h>
 
 static const double FIRST_HOLD = 0.1, LONGEST_HOLD = 1;
+enum { MOST_ANSWER_BYTES = 256 << 10 };
 
 static const enum message_type milestone_messages[MILESTONE_COUNT] = MILESTONE_MESSAGES;
 
@@ -33,6 +35,8 @@ struct merged_step {
     struct merge *merge;
     /* Who has yet to reach each. For MILESTONE_DONE, that is all who run. */
     struct spans missing[MILESTONE_COUNT];
+    struct spans unanswered;         /* of STEP_INSPECT */
+    size_t answer_bytes;             /* of the held answers, whose payloads it owns */
     TAILQ_HEAD(, open_fence) fences; /* oldest first */
     struct merged_progress held;     /* its fences are set only for sending */
     ev_timer timer;                  /* runs while anything is held */
@@ -139,6 +143,14 @@ static void close_fence(struct merged_step *step, struct open_fence *fence)
     free(fence);
 }
 
+static void drop_held(struct merged_step *step)
+{
+    for (size_t i = 0; i < step->held.answer_count; i++)
+        free((char *)step->held.answers[i].payload.data);
+    step->answer_bytes = 0;
+    schema_free(&merged_progress_schema, &step->held);
+}
+
 static void forget_step(struct merged_step *step)
 {
     struct merge *merge = step->merge;
@@ -149,7 +161,8 @@ static void forget_step(struct merged_step *step)
     }
     for (size_t i = 0; i < MILESTONE_COUNT; i++)
         spans_free(&step->missing[i]);
-    schema_free(&merged_progress_schema, &step->held);
+    spans_free(&step->unanswered);
+    drop_held(step);
     tdelete(step, &merge->steps_by_id, compare_steps);
     LIST_REMOVE(step, entry);
     merge->step_count--;
@@ -175,7 +188,7 @@ static void send_progress(struct merged_step *step)
     send_message(step->merge, step->id, &message);
     buffer_free(&arrivals);
 
-    schema_free(&merged_progress_schema, &step->held);
+    drop_held(step);
     for (fence = TAILQ_FIRST(&step->fences); fence; fence = next) {
         next = TAILQ_NEXT(fence, entry);
         spans_free(&fence->held.agents);
@@ -246,6 +259,20 @@ static bool hold_arrivals(struct merged_step *step, const struct fence_arrivals 
     return cross_off(&fence->missing, &arrivals->agents) || starts_timeout;
 }
 
+/* Likewise. */
+static bool hold_answer(struct merged_step *step, const struct node_answer *answer)
+{
+    struct merged_progress *held = &step->held;
+    struct buffer copy = {0};
+    buffer_append(&copy, answer->payload.data, answer->payload.length);
+    held->answers = xreallocarray(held->answers, held->answer_count + 1, sizeof *held->answers);
+    held->answers[held->answer_count++] = (struct node_answer){answer->agent, bytes_of(&copy)};
+    step->answer_bytes += copy.length;
+    struct span one = {answer->agent, answer->agent};
+    return cross_off(&step->unanswered, &(struct spans){1, &one}) ||
+           step->answer_bytes > MOST_ANSWER_BYTES;
+}
+
 static void add_ends(struct clean_ends *all, const struct clean_ends *more)
 {
     if (more->without_mpi.count == 0 && more->finalized.count == 0)
@@ -263,7 +290,7 @@ static void add_ends(struct clean_ends *all, const struct clean_ends *more)
 /* Nothing more will come from these agents. Returns whether they were all that something missed. */
 static bool stop_waiting_for(struct merged_step *step, const struct spans *agents)
 {
-    bool is_due = false;
+    bool is_due = cross_off(&step->unanswered, agents);
     for (size_t i = 0; i < MILESTONE_COUNT; i++)
         is_due |= cross_off(&step->missing[i], agents);
     struct open_fence *fence;
@@ -289,6 +316,8 @@ static void hold_progress(struct merged_step *step, const struct merged_progress
     }
     for (size_t i = 0; i < progress->fence_count; i++)
         is_due |= hold_arrivals(step, &progress->fences[i]);
+    for (size_t i = 0; i < progress->answer_count; i++)
+        is_due |= hold_answer(step, &progress->answers[i]);
     add_ends(&step->held.ends, &progress->ends);
     is_due |= stop_waiting_for(step, &progress->milestones[MILESTONE_DONE]);
     if (is_due)
@@ -382,9 +411,12 @@ static bool hold_step_frame(struct merged_step *step, const struct frame *frame)
     struct message message;
     if (!frame_decode(frame, &message))
         return false;
+    struct node_answer answer = {frame->first, frame->payload};
     bool is_held = true;
     if (message.type == AGENT_PROGRESS)
         hold_progress(step, &message.progress);
+    else if (message.type == NODE_INSPECTED)
+        hold_progress(step, &(struct merged_progress){.answer_count = 1, .answers = &answer});
     else
         is_held = hold_message(step, frame->first, &message);
     message_free(&message);
@@ -445,13 +477,27 @@ static void observe_reply(struct merged_step *step, const struct frame *frame)
     message_free(&message);
 }
 
+/* Adds the agents from `first` to `last` on which the step still runs. */
+static void await_running(const struct merged_step *step, uint32_t first, uint32_t last,
+                          struct spans *missing)
+{
+    const struct spans *running = &step->missing[MILESTONE_DONE];
+    for (size_t i = 0; i < running->count; i++) {
+        const struct span both = {MAX(first, running->items[i].first),
+                                  MIN(last, running->items[i].last)};
+        if (both.first <= both.last)
+            spans_add(missing, both.first, both.last);
+    }
+}
+
 void merge_observe(struct merge *merge, const struct frame *frame)
 {
     if (frame->type == AGENT_ABANDON) {
         lose_agents(merge, frame);
         return;
     }
-    if (frame->type != STEP_LAUNCH && frame->type != STEP_INPUT && frame->type != STEP_REPLY)
+    if (frame->type != STEP_LAUNCH && frame->type != STEP_INPUT && frame->type != STEP_INSPECT &&
+        frame->type != STEP_REPLY)
         return;
     const uint32_t first = MAX(frame->first, merge->first), last = MIN(frame->last, merge->last);
     struct merged_step *step = find_step(merge, frame->id);
@@ -461,13 +507,9 @@ void merge_observe(struct merge *merge, const struct frame *frame)
         spans_add(&step->missing[MILESTONE_STARTED], first, last);
         spans_add(&step->missing[MILESTONE_DONE], first, last);
     } else if (step && frame->type == STEP_INPUT) {
-        const struct spans *running = &step->missing[MILESTONE_DONE];
-        for (size_t i = 0; i < running->count; i++) {
-            const struct span both = {MAX(first, running->items[i].first),
-                                      MIN(last, running->items[i].last)};
-            if (both.first <= both.last)
-                spans_add(&step->missing[MILESTONE_INPUT_STORED], both.first, both.last);
-        }
+        await_running(step, first, last, &step->missing[MILESTONE_INPUT_STORED]);
+    } else if (step && frame->type == STEP_INSPECT) {
+        await_running(step, first, last, &step->unanswered);
     } else if (step) {
         observe_reply(step, frame);
     }

@@ -69,13 +69,16 @@ void tunnels_deliver(struct agent *agent, const struct frame *frame)
     struct message message;
     if (!frame_decode(frame, &message))
         return;
-    const struct frame inner = {.type = (enum message_type)message.tunnelled.type,
-                                .id = message.tunnelled.id,
-                                .payload = message.tunnelled.payload};
     struct tunnel *tunnel;
     LIST_FOREACH (tunnel, &agent->tunnels, entry)
         if (tunnel->id == frame->id)
-            channel_send(tunnel->channel, &inner);
+            break;
+    struct bytes rest = message.frames.stream;
+    for (struct frame inner; tunnel && frame_parse(rest, &inner) == FRAME_WHOLE;) {
+        channel_send(tunnel->channel, &inner);
+        const size_t length = FRAME_HEADER_SIZE + inner.payload.length;
+        rest = (struct bytes){rest.data + length, rest.length - length};
+    }
 }
 
 void tunnels_close(struct agent *agent)

@@ -88,3 +88,8 @@ static const struct field tunnelled_frame_fields[] = {
     {FIELD(tunnelled_frame, payload)},
 };
 const struct schema tunnelled_frame_schema = {SCHEMA(tunnelled_frame)};
+
+static const struct field whole_frames_fields[] = {
+    {FIELD(whole_frames, stream)},
+};
+const struct schema whole_frames_schema = {SCHEMA(whole_frames)};

@@ -93,15 +93,20 @@ struct command_result {
     bool gave_up_waiting; /* as --immediate asked */
 };
 
-/* A frame between the hub and a client that reaches it through an agent. */
+/* A frame from a client that reaches the hub through an agent. */
 struct tunnelled_frame {
     uint32_t type, id;
     struct bytes payload;
 };
 
+/* The hub's frames for such a client, one after another. */
+struct whole_frames {
+    struct bytes stream;
+};
+
 extern const struct schema hello_schema, step_selector_schema, cancellation_schema,
     client_signal_schema, byte_count_schema, input_chunk_schema, output_chunk_schema,
     terminal_size_schema, note_schema, text_message_schema, placed_step_schema, started_step_schema,
-    command_result_schema, tunnelled_frame_schema;
+    command_result_schema, tunnelled_frame_schema, whole_frames_schema;
 
 #endif

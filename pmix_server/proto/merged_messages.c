@@ -1,5 +1,7 @@
 #include "pmix_server/proto/merged_messages.h"
 
+#include "common/limits.h"
+
 static const struct field equal_reports_fields[] = {
     {STRUCT(equal_reports, agents, spans_schema)},
     {FIELD(equal_reports, report)},
@@ -28,9 +30,16 @@ static const struct field clean_ends_fields[] = {
 };
 static const struct schema clean_ends_schema = {SCHEMA(clean_ends)};
 
+static const struct field node_answer_fields[] = {
+    {FIELD(node_answer, agent), .bound = MAX_NODES},
+    {FIELD(node_answer, payload)},
+};
+static const struct schema node_answer_schema = {SCHEMA(node_answer)};
+
 static const struct field merged_progress_fields[] = {
     {STRUCT_ARRAY(merged_progress, milestones, spans_schema)},
     {STRUCT_LIST(merged_progress, fences, fence_count, fence_arrivals_schema)},
+    {STRUCT_LIST(merged_progress, answers, answer_count, node_answer_schema)},
     {STRUCT(merged_progress, ends, clean_ends_schema)},
 };
 const struct schema merged_progress_schema = {SCHEMA(merged_progress)};

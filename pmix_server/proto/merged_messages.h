@@ -45,10 +45,18 @@ struct clean_ends {
     uint32_t max_rss_rank;
 };
 
+/* What a node has to say of its own ranks cannot be merged, but it can share a message. */
+struct node_answer {
+    uint32_t agent;
+    struct bytes payload; /* of its NODE_INSPECTED */
+};
+
 struct merged_progress {
     struct spans milestones[MILESTONE_COUNT]; /* the agents that have reached each */
     size_t fence_count;
     struct fence_arrivals *fences;
+    size_t answer_count;
+    struct node_answer *answers;
     struct clean_ends ends;
 };
 

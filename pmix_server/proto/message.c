@@ -65,7 +65,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(RING_CHUNK, AGENT_TO_AGENT, &ring_chunk_schema),
 
     ROW(TUNNEL_UP, AGENT_TO_HUB, &tunnelled_frame_schema),
-    ROW(TUNNEL_DOWN, HUB_TO_AGENT, &tunnelled_frame_schema),
+    ROW(TUNNEL_DOWN, HUB_TO_AGENT, &whole_frames_schema),
     ROW(TUNNEL_CLOSED, AGENT_TO_HUB),
 
     ROW(STEP_LAUNCH, HUB_TO_AGENT, &step_launch_schema),

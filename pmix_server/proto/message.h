@@ -81,7 +81,7 @@ enum message_type {
 
     /* For clients on a node. The frame's id is their connection to the agent. */
     TUNNEL_UP = 88, /* tunnelled */
-    TUNNEL_DOWN,    /* tunnelled */
+    TUNNEL_DOWN,    /* frames */
     TUNNEL_CLOSED,
 
     /* From the hub to step servers. From here on, the frame's id is a step. */
@@ -175,6 +175,7 @@ struct message {
         struct started_step started;
         struct command_result result;
         struct tunnelled_frame tunnelled;
+        struct whole_frames frames;
 
         struct adoption adoption;
         struct node_report report;

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Fences with data, and what the hub hears of a step, in a tree of three levels.
 . "$(dirname "$0")/lib.sh"
-needs cc pkg-config nft ss
+needs cc jq pkg-config nft ss
 in_cluster -N 8 --cpus 2
 in_job -N8 --exclusive
 build_fences
@@ -62,6 +62,21 @@ body() {
     has AGENT_REPORTS heard
     has 'AGENT_PROGRESS.* fences\[1\]' heard
     lacks 'AGENT_REPORT |CALL_COLLECTIVE|NODE_(JOINED|ENDS|DONE|INPUT_STORED)' heard
+}
+check
+
+claim "so it does the ranks' processes, and an inner command gets them in one message"
+body() {
+    pxrun --stop
+    pxrun --debug-dir=logs -J outer -n16 sh -c "$hold" go >out &
+    eventually has_lines 16 out
+    pxrun --overlap -N1 -n1 pxrun --ranks=outer,json | jq '[.ranks[].pid | select(. > 0)] | length' | is 16
+    touch go
+    ends 0 $!
+    pxrun --stop
+    has 'from child: AGENT_PROGRESS.* answers\[4\]' logs/hub.*
+    lacks 'from child: NODE_INSPECTED' logs/hub.*
+    (($(grep -c TUNNEL_DOWN logs/hub.*) < 8))
 }
 check
 

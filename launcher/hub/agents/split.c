@@ -88,6 +88,8 @@ static void split_progress(const struct splitter *splitter, const struct merged_
         split_milestone(splitter, progress, milestone);
     for (size_t i = 0; i < progress->fence_count; i++)
         split_arrivals(splitter, &progress->fences[i]);
+    for (size_t i = 0; i < progress->answer_count; i++)
+        emit(splitter, NODE_INSPECTED, progress->answers[i].agent, progress->answers[i].payload);
     split_ends(splitter, &progress->ends, &progress->ends.without_mpi, MPI_UNUSED);
     split_ends(splitter, &progress->ends, &progress->ends.finalized, MPI_FINALIZED);
     split_milestone(splitter, progress, MILESTONE_DONE);

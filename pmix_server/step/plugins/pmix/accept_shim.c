@@ -1,8 +1,11 @@
 #include "pmix_server/step/plugins/pmix/accept_shim.h"
 
 #include "common/buffer.h"
+#include "common/number.h"
 #include "common/process.h"
+#include "pmix_server/proctree.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <netinet/in.h>
 #include <poll.h>
@@ -13,12 +16,32 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer waiting; /* descriptors */
 
-/* libpmix 4 does not notice when its listening thread fails to start. */
+static bool other_threads_sleep(void)
+{
+    DIR *threads = opendir("/proc/self/task");
+    bool all_sleep = true;
+    for (const struct dirent *entry; threads && all_sleep && (entry = readdir(threads));) {
+        uint64_t thread;
+        char status[512];
+        if (number_parse(entry->d_name, INT32_MAX, &thread) && (pid_t)thread != getpid() &&
+            read_kernel_file(status, sizeof status, "/proc/self/task/%s/status", entry->d_name))
+            all_sleep = strstr(status, "State:\tS") != NULL;
+    }
+    if (threads)
+        closedir(threads);
+    return all_sleep;
+}
+
+/* libpmix 4 does not notice when its listening thread fails to start. On a crowded node the thread
+ * may just be slow, so silence counts only while no thread has anything to do. */
 static bool libpmix_answers(int connection, struct error *error)
 {
-    enum { TIMEOUT_MS = 5000 };
+    enum { POLL_MS = 1000, IDLE_POLLS = 3 };
     static bool answered;
-    answered = answered || poll(&(struct pollfd){connection, POLLIN, 0}, 1, TIMEOUT_MS) != 0;
+    for (unsigned idle = 0; !answered && idle < IDLE_POLLS;) {
+        idle = other_threads_sleep() ? idle + 1 : 0;
+        answered = poll(&(struct pollfd){connection, POLLIN, 0}, 1, POLL_MS) != 0;
+    }
     return answered || fail(error, "cannot start the PMIx server (see ulimit -u): it is silent");
 }
 
