@@ -84,14 +84,15 @@ def show(what: str, before: Totals, after: Totals) -> None:
 
 
 def many_agents() -> None:
+    """The ranks speak PMI-2, which takes the same way. libpmix would need 12 MB for each of 2,000 nodes."""
     for count in map(int, os.environ.get("BENCH_AGENTS", "200 2000").split()):
         print(f"\n{f'{count} agents, one task each':<30}", *Totals._fields, sep="  ", flush=True)
         totals = Totals(time.monotonic(), 0, 0, 0, 0, loopback_bytes() / 1e6)
         everywhere = (f"-N{count}", f"-n{count}")
         steps = {"starting, and a first step": ("-N1", "-n1", "true"),
                  "true": (*everywhere, "true"),
-                 "two fences, 100 B a rank": (*everywhere, "./fences", "in-a-row", "100"),
-                 "two fences, 1 kB a rank": (*everywhere, "./fences", "in-a-row", "1000")}
+                 "a fence, 100 B a rank": (*everywhere, "./pmi2", "give", "100"),
+                 "a fence, 1 kB a rank": (*everywhere, "./pmi2", "give", "1000")}
         with loopback_agents(count) as environment:
             for what, command in steps.items():
                 before = totals if command[0] == "-N1" else totals._replace(seconds=time.monotonic())

@@ -1,5 +1,6 @@
 /* Uses Slurm's libpmi2: each rank reads its neighbour's value, and its node's first rank's.
- * With the argument "ring" it uses PMIX_Ring instead, twice. */
+ * With the argument "ring" it uses PMIX_Ring instead, twice. With "give BYTES" each rank gives so
+ * much to a barrier, checks what came from the far side, and prints nothing. */
 #include <slurm/pmi2.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +25,22 @@ static void ring(int own_rank, char mark)
     printf("%d/%d %s %s\n", rank, size, left, right);
 }
 
+static void give(int rank, int size, int bytes)
+{
+    char key[64], value[PMI2_MAX_VALLEN], expected[PMI2_MAX_VALLEN];
+    snprintf(key, sizeof key, "%d", rank);
+    snprintf(value, sizeof value, "%0*d", bytes, rank);
+    MUST(PMI2_KVS_Put(key, value));
+    MUST(PMI2_KVS_Fence());
+
+    int length;
+    const int far_rank = (rank + size / 2) % size;
+    snprintf(key, sizeof key, "%d", far_rank);
+    snprintf(expected, sizeof expected, "%0*d", bytes, far_rank);
+    MUST(PMI2_KVS_Get(NULL, PMI2_ID_NULL, key, value, sizeof value, &length));
+    must(strcmp(value, expected) == 0 ? PMI2_SUCCESS : PMI2_FAIL, "comparing the data");
+}
+
 int main(int argc, char *argv[])
 {
     int spawned, size, rank, appnum, found, length;
@@ -32,6 +49,10 @@ int main(int argc, char *argv[])
     if (argc > 1 && strcmp(argv[1], "ring") == 0) {
         ring(rank, 'a');
         ring(rank, 'b');
+        return PMI2_Finalize();
+    }
+    if (argc > 2 && strcmp(argv[1], "give") == 0) {
+        give(rank, size, (int)strtol(argv[2], NULL, 10));
         return PMI2_Finalize();
     }
     MUST(PMI2_Job_GetId(job, sizeof job));
