@@ -144,6 +144,15 @@ void connection_tell(struct connection *connection, uint32_t command, const stru
         tell_through_agent(connection, command, message);
 }
 
+void connection_deliver_welcome(struct connection *connection)
+{
+    if (connection->has_its_welcome)
+        return;
+    connection->has_its_welcome = true;
+    if (connection->channel)
+        channel_flush(connection->channel, 0);
+}
+
 void connection_refuse(struct connection *connection, uint32_t command, const struct error *error)
 {
     connection_tell(connection, command,

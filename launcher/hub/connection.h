@@ -20,6 +20,7 @@ struct connection {
     struct connections *all;
     struct channel *channel; /* NULL if it comes through an agent */
     uint32_t agent, tunnel;
+    bool has_its_welcome;
     struct buffer unsent; /* frames that will share a message to that agent */
 
     /* For the owner. */
@@ -40,6 +41,10 @@ struct connection_callbacks {
 struct connections *connections_create(struct ev_loop *loop, struct agents *agents,
                                        const struct connection_callbacks *callbacks, void *owner);
 void connections_accept(struct connections *all, int fd);
+/* A client whose hub dies before its welcome takes its request to the next hub. So the welcome must
+ * have left before anything is started for it. */
+void connection_deliver_welcome(struct connection *connection);
+
 /* Takes TUNNEL_UP and TUNNEL_CLOSED. */
 void connections_receive_tunnelled(struct connections *all, const struct frame *frame);
 void connections_lose_agents(struct connections *all, uint32_t first, uint32_t last);

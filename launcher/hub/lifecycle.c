@@ -106,6 +106,8 @@ void lifecycle_launch(struct step *step)
         const struct started_step started = {step_number(step), step->launch.kill_wait,
                                              agents_node_timeout(step->hub->agents)};
         command_tell(command, &(struct message){TELL_STARTED, .started = started});
+        if (command->connection)
+            connection_deliver_welcome(command->connection);
         records_take_start(command);
     }
     step->backend->launch(step);

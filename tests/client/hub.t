@@ -1,6 +1,7 @@
 #!/bin/bash
 # The client beside a hub that is stopped, and the hub beside a client that is killed or stopped.
 . "$(dirname "$0")/../runtime/lib.sh"
+needs gdb
 in_cluster -N 2 --cpus 4
 in_job -N2 --exclusive
 export PXRUN_NODE_TIMEOUT=2 PXRUN_KILL_WAIT=1
@@ -101,6 +102,19 @@ body() {
     kill -CONT "$hub"
     ends 0 $!
     is ran <out
+}
+check
+
+claim "a step whose hub dies as it launches is not taken to the next hub, where it might run twice"
+body() {
+    pxrun --linger=600 true
+    gdb -nx -batch -p "$(hub_pid)" -ex 'break step_send' -ex 'shell touch attached' -ex continue \
+        -ex kill >debugger 2>&1 &
+    eventually test -e attached
+    exits 1 pxrun touch ran
+    has "lost the job's hub" stderr
+    wait $!
+    [[ ! -e ran ]]
 }
 check
 
