@@ -126,6 +126,19 @@ static void on_frame_from_below(void *owner, const struct frame *frame)
     uplink_send(owner, frame);
 }
 
+/* The parent judges the link by its own tries, which may be minutes apart. If the network returns
+ * before its next, only this report tells the hub that the steps here are gone. */
+static void give_up_steps(struct agent *agent)
+{
+    struct buffer loss = {0};
+    message_encode(&(struct message){AGENT_LOST, .loss.loss = LOSS_SILENT}, &loss);
+    uplink_send(agent,
+                &(struct frame){AGENT_LOST, 0, agent->number, agent->last_below, bytes_of(&loss)});
+    buffer_free(&loss);
+    on_frame_from_above(agent,
+                        &(struct frame){AGENT_ABANDON, 0, agent->number, agent->last_below, {0}});
+}
+
 static void on_parent_tick(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
@@ -142,8 +155,7 @@ static void on_parent_tick(struct ev_loop *loop, ev_timer *timer, int events)
         agent->exit_status = MAX(agent->exit_status, STATUS_FAILED);
         on_orphaned(agent, 0);
     } else if (has_changed) {
-        on_frame_from_above(
-            agent, &(struct frame){AGENT_ABANDON, 0, agent->number, agent->last_below, {0}});
+        give_up_steps(agent);
     }
 }
 

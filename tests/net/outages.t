@@ -61,6 +61,23 @@ for node in n1 n3; do
     check
 done
 
+claim "a node that has given its steps up says so, if the hub has not noticed the outage"
+body() {
+    new_job
+    pxrun --node-timeout=1 -N1 -wn1 sh -c 'echo $$; exec sleep 600' >pid 2>stderr &
+    eventually has_lines 1 pid
+    hub=$(hub_pid)
+    kill -STOP "$hub"
+    cut_off n1
+    eventually is_gone "$(<pid)"
+    reconnect n1
+    kill -CONT "$hub"
+    ends 1 $!
+    has 'lost node n1' stderr
+    eventually pxrun -N3 true
+}
+check
+
 claim "an agent or a hub that is stopped for longer than the node timeout gets nobody killed"
 body() {
     new_job
