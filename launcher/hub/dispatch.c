@@ -215,9 +215,8 @@ static void lose_agents(struct hub *hub, const struct frame *frame)
     /* A new srun would only hang on a silent node, so that one is avoided instead. */
     const bool is_silent = message.loss.loss == LOSS_SILENT;
     for (uint32_t agent = frame->first; agent <= frame->last; agent++) {
-        if (is_silent)
-            nodes_set_lost(hub, agent, true);
-        else
+        nodes_set_lost(hub, agent, is_silent);
+        if (!is_silent)
             ledger_set_closed(hub->ledger, agent, true);
     }
     if (!is_silent || !agents_have_links(hub->agents))

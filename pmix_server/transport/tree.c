@@ -4,6 +4,9 @@
  * that does not is only reported, and waited for. The answer also says whether steps are left.
  * Once none are anywhere, the clock stops and nobody wakes.
  *
+ * The kernel may end a silent link by itself. The node is then dialled until it answers in any way,
+ * and reported as dead, at which the hub starts fresh agents.
+ *
  * Times are counted in ticks of that clock, which leaves out a suspension of the job. */
 #include "pmix_server/transport/tree.h"
 
@@ -31,6 +34,8 @@ struct child {
     struct buffer adoption; /* the payload to send then */
     struct channel *link;   /* NULL before that, and once it has closed */
     struct link_watch watch;
+    char *address;
+    struct dial *probe; /* while the link has closed, and the node is still silent */
 
     bool may_have_steps;
     bool had_order; /* since the last ping */
@@ -43,6 +48,7 @@ struct child {
 struct tree {
     struct ev_loop *loop;
     uint32_t node_timeout;
+    struct secret secret;
     tree_receiver *receive;
     void *owner;
     size_t child_count;
@@ -72,8 +78,9 @@ static void report_outage(struct child *child, enum outage_kind kind, double sec
 static void disconnect(struct child *child)
 {
     dial_destroy(child->dial);
+    dial_destroy(child->probe);
     channel_destroy(child->link);
-    child->dial = NULL;
+    child->dial = child->probe = NULL;
     child->link = NULL;
     buffer_free(&child->adoption);
 }
@@ -106,10 +113,30 @@ static void on_received(void *owner, const struct frame *frame)
         child->tree->receive(child->tree->owner, frame);
 }
 
+static struct dial *start_dialling(struct child *child, dial_callback *linked)
+{
+    const struct secret own = secret_for_listener(&child->tree->secret, child->address);
+    return dial_start(child->tree->loop, child->address, &own, "child", linked, child);
+}
+
+/* An agent takes only one parent, and leaves when it finds that link closed. */
+static void on_probe_answered(void *owner, struct channel *link)
+{
+    channel_destroy(link);
+    lose(owner, (struct agent_loss){.loss = LOSS_DIED});
+}
+
 static void on_closed(void *owner, int cause)
 {
-    const bool silent = cause == ETIMEDOUT || cause == EHOSTUNREACH || cause == ENETUNREACH;
-    lose(owner, (struct agent_loss){.loss = silent ? LOSS_SILENT : LOSS_DIED});
+    struct child *child = owner;
+    if (cause != ETIMEDOUT && cause != EHOSTUNREACH && cause != ENETUNREACH) {
+        lose(child, (struct agent_loss){.loss = LOSS_DIED});
+        return;
+    }
+    disconnect(child);
+    child->probe = start_dialling(child, on_probe_answered);
+    ev_timer_again(child->tree->loop, &child->tree->clock);
+    report(child, &(struct message){AGENT_LOST, .loss.loss = LOSS_SILENT});
 }
 
 static void on_linked(void *owner, struct channel *link)
@@ -169,7 +196,7 @@ static void watch_agent(struct child *child)
 
 static bool needs_watching(const struct child *child)
 {
-    return child->dial || (child->link && child->may_have_steps);
+    return child->dial || child->probe || (child->link && child->may_have_steps);
 }
 
 static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
@@ -184,6 +211,11 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
         is_needed = true;
         if (child->dial) {
             watch_dial(child);
+            continue;
+        }
+        if (child->probe) {
+            if (dial_obstacle(child->probe) == ECONNREFUSED)
+                lose(child, (struct agent_loss){.loss = LOSS_DIED});
             continue;
         }
         watch_network(child);
@@ -201,8 +233,7 @@ static uint32_t start_of_child(uint32_t count, uint32_t width, size_t child)
 }
 
 /* The child gets its own part of the parent's adoption, from `start` up to `end`. */
-static void dial_child(struct child *child, const struct secret *secret,
-                       const struct adoption *whole, size_t start, size_t end)
+static void dial_child(struct child *child, const struct adoption *whole, size_t start, size_t end)
 {
     char **addresses = whole->addresses.items;
     const struct adoption part = {
@@ -210,8 +241,8 @@ static void dial_child(struct child *child, const struct secret *secret,
         .addresses = {.items = addresses + start + 1, .count = end - start - 1},
         .next_address = end < whole->addresses.count ? addresses[end] : whole->next_address};
     message_encode(&(struct message){AGENT_ADOPT, .adoption = part}, &child->adoption);
-    const struct secret own = secret_for_listener(secret, addresses[start]);
-    child->dial = dial_start(child->tree->loop, addresses[start], &own, "child", on_linked, child);
+    child->address = xstrdup(addresses[start]);
+    child->dial = start_dialling(child, on_linked);
 }
 
 struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint32_t first,
@@ -222,6 +253,7 @@ struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint
     struct tree *tree = xcalloc(1, sizeof *tree);
     *tree = (struct tree){.loop = loop,
                           .node_timeout = adoption->settings.node_timeout,
+                          .secret = *secret,
                           .receive = receive,
                           .owner = owner,
                           .child_count = MIN(count, width)};
@@ -233,7 +265,7 @@ struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint
         const uint32_t end = start_of_child(count, width, i + 1);
         tree->children[i] =
             (struct child){.tree = tree, .first = first + start, .last = first + end - 1};
-        dial_child(&tree->children[i], secret, adoption, start, end);
+        dial_child(&tree->children[i], adoption, start, end);
     }
     if (tree->child_count > 0)
         ev_timer_again(loop, &tree->clock);
@@ -245,8 +277,10 @@ void tree_destroy(struct tree *tree)
     if (!tree)
         return;
     ev_timer_stop(tree->loop, &tree->clock);
-    for (size_t i = 0; i < tree->child_count; i++)
+    for (size_t i = 0; i < tree->child_count; i++) {
         disconnect(&tree->children[i]);
+        free(tree->children[i].address);
+    }
     free(tree->children);
     free(tree);
 }

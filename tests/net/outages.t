@@ -78,6 +78,22 @@ body() {
 }
 check
 
+claim "a node whose link the kernel has ended is used again too"
+body() {
+    new_job
+    pxrun --node-timeout=600 --linger=600 true
+    on n2 sh -c 'echo 1 >/proc/sys/net/ipv4/tcp_retries2'
+    trap "on n2 sh -c 'echo 15 >/proc/sys/net/ipv4/tcp_retries2'" EXIT
+    filter n2 'ip saddr 10.77.1.4 drop'
+    on n2 nft 'add chain inet test out { type filter hook output priority 0; };
+        add rule inet test out ip daddr 10.77.1.4 drop'
+    exits 1 pxrun -N3 true
+    has 'lost node n3' stderr
+    reconnect n2
+    eventually pxrun -N3 true
+}
+check
+
 claim "an agent or a hub that is stopped for longer than the node timeout gets nobody killed"
 body() {
     new_job
