@@ -225,3 +225,8 @@ bool task_step_is_noise(const char *line)
             return true;
     return agents_step_read(line) == SRUN_ABORTED;
 }
+
+bool task_step_is_error_of_node(const char *line)
+{
+    return !starts_with(line, "srun: ") && agents_step_read(line) == SRUN_ERROR;
+}

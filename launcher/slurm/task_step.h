@@ -45,5 +45,7 @@ void task_step_command_free(struct task_step_command *command);
 void task_step_failed_nodes(const char *line, struct strings *names);
 /* Whether the line is only about how pxrun has used srun. */
 bool task_step_is_noise(const char *line);
+/* Whether it is an error that slurmstepd or a plugin there has had. */
+bool task_step_is_error_of_node(const char *line);
 
 #endif

@@ -27,6 +27,7 @@ static const char *const of_the_helpers[] = {
     "SLURM_NODELIST",
     "SLURM_NPROCS",
     "SLURM_NTASKS*",
+    "SLURM_OOM_KILL_STEP",
     "SLURM_OVER*",
     "SLURM_RLIMIT_*",
     "SLURM_SCRIPT_CONTEXT",
@@ -39,6 +40,12 @@ static const char *const of_the_helpers[] = {
     "GPU_DEVICE_ORDINAL",
     "ROCR_VISIBLE_DEVICES",
     "ZE_AFFINITY_MASK",
+    /* The job has these already. Slurm 23.11 adds them again, whatever --export says. */
+    "HYDRA_BOOTSTRAP",
+    "HYDRA_LAUNCHER_EXTRA_ARGS",
+    "I_MPI_HYDRA_BOOTSTRAP*",
+    "OMPI_MCA_plm_slurm_args",
+    "PRTE_MCA_plm_slurm_args",
     NULL,
 };
 

@@ -41,7 +41,7 @@ static void take_line(const struct reader *reader, const char *line)
 {
     const struct runner *runner = reader->runner;
     log_debug("pid %d says: %s", runner->pid, line);
-    if (runner->stopped_at == 0)
+    if (runner->handlers)
         runner->handlers->said(runner->owner, (enum stream)(reader - runner->readers), line);
 }
 
@@ -179,6 +179,11 @@ void runner_stop(struct runner *runner)
         return;
     runner->stopped_at = monotonic_seconds();
     kill(runner->pid, SIGTERM);
+}
+
+bool runner_is_stopped(const struct runner *runner)
+{
+    return runner && runner->stopped_at > 0;
 }
 
 void runner_abandon(struct runner *runner)

@@ -22,8 +22,10 @@ struct runner_command {
 struct runner *runner_start(struct ev_loop *loop, const struct runner_command *command,
                             const struct runner_handlers *handlers, void *owner,
                             struct error *error);
-/* Sends it SIGTERM, and SIGKILL if that is not enough. What it prints from now on is dropped. */
+/* Sends it SIGTERM, and SIGKILL if that is not enough. */
 void runner_stop(struct runner *runner);
+/* Accepts NULL. */
+bool runner_is_stopped(const struct runner *runner);
 /* The same, and no handler is called any more. Accepts NULL. */
 void runner_abandon(struct runner *runner);
 

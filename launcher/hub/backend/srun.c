@@ -114,6 +114,10 @@ static void on_said(void *owner, enum stream stream, const char *line)
 {
     struct srun_step *run = owner;
     struct command *command = run->step->command;
+    /* How it takes being stopped is no news. But why a task failed may come after that it did. */
+    if (runner_is_stopped(run->sbcast) ||
+        (runner_is_stopped(run->srun) && !task_step_is_error_of_node(line)))
+        return;
     if (stream == STREAM_ERROR && (take_failed_tasks(run, line) || task_step_is_noise(line)))
         return;
     if (run->printed > MOST_PRINTED)
