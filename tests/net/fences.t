@@ -27,6 +27,21 @@ body() {
 }
 check
 
+for meeting in fence:10 fence:300000 group:10; do
+    kind=${meeting%:*} bytes=${meeting#*:}
+    claim "after a $kind of two steps, each rank's $bytes bytes are its own, on shared nodes too"
+    body() {
+        local others
+        for others in 'n[5-8]' 'n[3-6]' 'n[1-4]'; do
+            rm -f side-?
+            pxrun -N4 -n4 -c1 -w 'n[1-4]' ../fences "$kind-of-steps" "$bytes" &
+            pxrun -N4 -n4 -c1 -w "$others" ../fences "$kind-of-steps" "$bytes"
+            ends 0 $!
+        done
+    }
+    check
+done
+
 claim "a PMI barrier with much data goes round the ring"
 body() {
     build pmi2 pmi2_client.c cc -lpmi2

@@ -15,6 +15,7 @@ static pmix_proc_t self;
 static uint32_t ranks;
 static size_t bytes;
 static unsigned rounds;
+static unsigned own_side; /* which of two steps this is */
 static pmix_info_t collect, only_collected;
 static sem_t finished;
 
@@ -36,11 +37,11 @@ static pmix_proc_t peer(uint32_t rank)
 }
 
 /* Sizes differ by rank, so that a piece in the wrong place cannot pass. None compresses. */
-static pmix_byte_object_t data_of(uint32_t rank, unsigned round)
+static pmix_byte_object_t data_of(unsigned side, uint32_t rank, unsigned round)
 {
     const size_t size = bytes + rank % 7;
     char *data = malloc(size);
-    unsigned seed = rank * 1000 + round;
+    unsigned seed = (rank * 2 + side) * 1000 + round;
     for (size_t i = 0; i < size; i++)
         data[i] = (char)(rand_r(&seed) >> 8);
     return (pmix_byte_object_t){data, size};
@@ -50,27 +51,31 @@ static void give(unsigned round)
 {
     pmix_key_t key;
     snprintf(key, sizeof key, "round %u", round);
-    const pmix_byte_object_t data = data_of(self.rank, round);
+    const pmix_byte_object_t data = data_of(own_side, self.rank, round);
     pmix_value_t value = {PMIX_BYTE_OBJECT, {.bo = data}};
     MUST(PMIx_Put(PMIX_GLOBAL, key, &value));
     MUST(PMIx_Commit());
     free(data.bytes);
 }
 
-/* The data must be on this node already: to fetch it now would hide a fence that lost it. */
-static void check(uint32_t rank, unsigned round)
+static void compare(pmix_proc_t owner, unsigned side, unsigned round, const pmix_info_t *directive)
 {
     pmix_key_t key;
     snprintf(key, sizeof key, "round %u", round);
-    const pmix_proc_t owner = peer(rank);
     pmix_value_t *got;
-    MUST(PMIx_Get(&owner, key, &only_collected, 1, &got));
-    const pmix_byte_object_t expected = data_of(rank, round);
+    MUST(PMIx_Get(&owner, key, directive, directive ? 1 : 0, &got));
+    const pmix_byte_object_t expected = data_of(side, owner.rank, round);
     require(got->data.bo.size == expected.size &&
                 memcmp(got->data.bo.bytes, expected.bytes, expected.size) == 0,
             "comparing the data");
     free(expected.bytes);
     PMIX_VALUE_RELEASE(got);
+}
+
+/* The data must be on this node already: to fetch it now would hide a fence that lost it. */
+static void check(uint32_t rank, unsigned round)
+{
+    compare(peer(rank), own_side, round, &only_collected);
 }
 
 static void check_all(unsigned round)
@@ -135,6 +140,57 @@ static void on_cue(void)
     check_all(0);
 }
 
+/* Rank 0 of each step leaves its namespace in a link. The first to do so is side 0. */
+static pmix_proc_t find_side(unsigned side)
+{
+    pmix_proc_t step = {.rank = PMIX_RANK_WILDCARD};
+    while (readlink(side == 0 ? "side-0" : "side-1", step.nspace, PMIX_MAX_NSLEN) < 0)
+        usleep(20000);
+    return step;
+}
+
+/* Two steps with equal numbers of ranks give data under the same key, and meet. */
+static void across_steps(void (*meet)(const pmix_proc_t steps[2]))
+{
+    if (self.rank == 0)
+        require(symlink(self.nspace, "side-0") == 0 || symlink(self.nspace, "side-1") == 0,
+                "taking a side");
+    const pmix_proc_t steps[] = {find_side(0), find_side(1)};
+    own_side = strcmp(steps[0].nspace, self.nspace) == 0 ? 0 : 1;
+    MUST(PMIx_Connect(steps, 2, NULL, 0));
+    give(0);
+    meet(steps);
+    for (unsigned side = 0; side < 2; side++) {
+        pmix_proc_t owner = steps[side];
+        for (owner.rank = 0; owner.rank < ranks; owner.rank++)
+            compare(owner, side, 0, NULL);
+    }
+    MUST(PMIx_Disconnect(steps, 2, NULL, 0));
+}
+
+static void meet_in_fence(const pmix_proc_t steps[2])
+{
+    MUST(PMIx_Fence(steps, 2, &collect, 1));
+    check_all(0);
+}
+
+static void meet_in_group(const pmix_proc_t steps[2])
+{
+    pmix_info_t *results;
+    size_t count;
+    MUST(PMIx_Group_construct("both", steps, 2, NULL, 0, &results, &count));
+}
+
+static void fence_of_steps(void)
+{
+    across_steps(meet_in_fence);
+}
+
+static void group_of_steps(void)
+{
+    across_steps(meet_in_group);
+}
+
 static double now(void)
 {
     struct timespec time;
@@ -163,6 +219,8 @@ int main(int argc, char *argv[])
                  {"overlapping", overlapping},
                  {"one-gives", one_gives},
                  {"on-cue", on_cue},
+                 {"fence-of-steps", fence_of_steps},
+                 {"group-of-steps", group_of_steps},
                  {"timed", timed}};
     require(argc >= 3, "reading the arguments");
     bytes = strtoul(argv[2], NULL, 10);

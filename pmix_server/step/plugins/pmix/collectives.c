@@ -57,6 +57,21 @@ static void list_participants(struct collective_call *call, const pmix_proc_t pr
         run->count = ALL_RANKS;
 }
 
+static bool is_of_this_step(const pmix_proc_t *proc)
+{
+    return namespace_step(hosted, proc->nspace) == hosted->info.id;
+}
+
+/* Data must not be collected across steps: libpmix 4 and 5 would file the other's under this step's
+ * ranks, over their own. A rank that asks for it gets it by direct modex. */
+static bool spans_steps(const pmix_proc_t procs[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!is_of_this_step(&procs[i]))
+            return true;
+    return false;
+}
+
 static void join(enum collective_kind kind, const char *name, const pmix_proc_t procs[],
                  size_t proc_count, const pmix_info_t info[], size_t info_count,
                  struct bytes contribution, struct callback callback)
@@ -83,18 +98,49 @@ static void on_data(void *context, const struct reply *reply)
                 shared_data_release, kept);
 }
 
+/* The second half of a fence of several steps, in which each collects its own ranks' data. */
+struct own_half {
+    struct modex modex;
+    pmix_proc_t *procs;
+    size_t proc_count;
+    char *blob;
+    size_t size;
+};
+
+static void on_steps_met(void *context, const struct reply *reply)
+{
+    struct own_half *half = context;
+    if (reply->status == REPLY_OK)
+        join(COLLECTIVE_FENCE, "own half", half->procs, half->proc_count, NULL, 0,
+             (struct bytes){half->blob, half->size},
+             (struct callback){on_data, &half->modex, sizeof half->modex});
+    else
+        on_data(&half->modex, reply);
+    free(half->procs);
+    free(half->blob);
+}
+
 static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
                               const pmix_info_t info[], size_t info_count, char *blob, size_t size,
                               pmix_modex_cbfunc_t done, void *data)
 {
     const struct modex modex = {done, data};
     /* Even for a plain barrier libpmix gives a blob, but it reads none of them afterwards. */
-    struct bytes contribution = {0};
-    if (blob && upcall_flag(info, info_count, PMIX_COLLECT_DATA))
-        contribution = (struct bytes){blob, size};
-    join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count, contribution,
-         (struct callback){on_data, &modex, sizeof modex});
-    free(blob);
+    const bool collects = blob && upcall_flag(info, info_count, PMIX_COLLECT_DATA);
+    if (!collects || !spans_steps(procs, proc_count)) {
+        join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count,
+             (struct bytes){blob, collects ? size : 0},
+             (struct callback){on_data, &modex, sizeof modex});
+        free(blob);
+        return PMIX_SUCCESS;
+    }
+
+    struct own_half half = {modex, xcalloc(proc_count, sizeof *procs), 0, blob, size};
+    for (size_t i = 0; i < proc_count; i++)
+        if (is_of_this_step(&procs[i]))
+            half.procs[half.proc_count++] = procs[i];
+    join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count, (struct bytes){0},
+         (struct callback){on_steps_met, &half, sizeof half});
     return PMIX_SUCCESS;
 }
 
@@ -188,9 +234,9 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
                             .members = {PMIX_PROC, proc_count, xcalloc(proc_count, sizeof *procs)}};
     memcpy(group->members.array, procs, proc_count * sizeof *procs);
     const pmix_value_t *own = upcall_find(info, info_count, PMIX_GROUP_ENDPT_DATA);
-    const struct bytes endpoints = own && own->type == PMIX_BYTE_OBJECT
-                                       ? (struct bytes){own->data.bo.bytes, own->data.bo.size}
-                                       : (struct bytes){0};
+    struct bytes endpoints = {0};
+    if (own && own->type == PMIX_BYTE_OBJECT && !spans_steps(procs, proc_count))
+        endpoints = (struct bytes){own->data.bo.bytes, own->data.bo.size};
     char *identity = xasprintf("group %s", name);
     join(COLLECTIVE_FENCE, identity, procs, proc_count, info, info_count, endpoints,
          (struct callback){on_grouped, &group, sizeof(void *)});
