@@ -64,6 +64,15 @@ static void report_plan(const struct step *step)
                      step->info.node_list);
 }
 
+/* Through an agent, the launch may outrun the client's welcome, or outlive it. Only an answer shows
+ * that the client will not take its request to another hub. A list submits after its welcome. */
+static bool needs_confirmation(const struct command *command)
+{
+    const bool comes_through_agent = command->connection && !command->connection->channel;
+    return command->submission.policy.confirm ||
+           (comes_through_agent && !command->submission.policy.in_list);
+}
+
 void lifecycle_place(struct step *step, struct plan *plan)
 {
     struct command *command = step->command;
@@ -80,7 +89,7 @@ void lifecycle_place(struct step *step, struct plan *plan)
         command_fail(command, &error);
         return;
     }
-    if (step_is_spawned(step) || !submission->policy.confirm) {
+    if (step_is_spawned(step) || !needs_confirmation(command)) {
         lifecycle_launch(step);
         return;
     }

@@ -105,16 +105,27 @@ body() {
 }
 check
 
-claim "a step whose hub dies as it launches is not taken to the next hub, where it might run twice"
-body() {
+# kill_hub_at_launch [PREFIX...]: the words come before pxrun.
+kill_hub_at_launch() {
     pxrun --linger=600 true
     gdb -nx -batch -p "$(hub_pid)" -ex 'break step_send' -ex 'shell touch attached' -ex continue \
         -ex kill >debugger 2>&1 &
     eventually test -e attached
-    exits 1 pxrun touch ran
+    exits 1 "$@" pxrun touch ran
     has "lost the job's hub" stderr
     wait $!
     [[ ! -e ran ]]
+}
+
+claim "a step whose hub dies as it launches is not taken to the next hub, where it might run twice"
+body() {
+    kill_hub_at_launch
+}
+check
+
+claim "nor is one whose client comes through an agent"
+body() {
+    kill_hub_at_launch on n2
 }
 check
 
