@@ -1,15 +1,20 @@
 /* A run of quick failures may be the node's fault or the lines'. There is no time to find out
  * first, because a bad node takes hundreds of lines a second. So the node is suspected at once and
  * gets no more lines. If the others are still doing well a moment later, it is set aside. If not,
- * it was the lines, and the node needs a longer run to be suspected again. */
+ * it was the lines, and the node needs a longer run to be suspected again.
+ *
+ * A line of several nodes counts for each, since the rank that fails first need not be on the bad
+ * one. Its sound partners are cleared by their next line that succeeds. */
 #include "launcher/each/health.h"
 
 #include "common/hostlist.h"
 #include "common/limits.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "common/process.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,30 +100,37 @@ static void acquit(struct node_health *node)
 }
 
 /* Where lines fail everywhere, no node is to blame. */
-static void suspect(struct health *health, struct node_health *node)
+static void acquit_if_all_are_avoided(struct health *health)
 {
-    node->state = NODE_SUSPECTED;
-    node->until = monotonic_seconds() + SECONDS_TO_JUDGE;
-    const bool is_last_in_use = health->avoided_count + 1 == health->node_count;
-    for (size_t i = 0; is_last_in_use && i < health->node_count; i++)
+    for (size_t i = 0; i < health->node_count; i++)
+        if (health->nodes[i].state == NODE_IN_USE)
+            return;
+    for (size_t i = 0; i < health->node_count; i++)
         if (health->nodes[i].state == NODE_SUSPECTED)
             acquit(&health->nodes[i]);
-    list_avoided(health);
+}
+
+static struct strings names_in(const char *nodes)
+{
+    struct strings names = {0};
+    hostlist_expand(&names, nodes, MAX_NODES, &(struct error){0});
+    return names;
 }
 
 void health_take_start(struct health *health, const char *nodes)
 {
-    struct node_health *node = find_node(health, nodes);
-    if (node)
-        node->running++;
+    struct strings names = names_in(nodes);
+    for (size_t i = 0; i < names.count; i++) {
+        struct node_health *node = find_node(health, names.items[i]);
+        if (node)
+            node->running++;
+    }
+    strings_free(&names);
 }
 
-bool health_take_end(struct health *health, const char *nodes, enum line_verdict verdict,
-                     double seconds)
+/* Returns true if that makes it a suspect. */
+static bool count_end(struct node_health *node, enum line_verdict verdict, double seconds)
 {
-    struct node_health *node = find_node(health, nodes);
-    if (!node)
-        return false;
     node->running--;
     if (verdict == VERDICT_NONE)
         return false;
@@ -131,8 +143,27 @@ bool health_take_end(struct health *health, const char *nodes, enum line_verdict
     node->quick_failures++;
     if (++node->run < node->suspicious_run || node->state != NODE_IN_USE)
         return false;
+    node->state = NODE_SUSPECTED;
+    node->until = monotonic_seconds() + SECONDS_TO_JUDGE;
+    return true;
+}
+
+bool health_take_end(struct health *health, const char *nodes, enum line_verdict verdict,
+                     double seconds)
+{
+    struct strings names = names_in(nodes);
+    bool has_new_suspect = false;
+    for (size_t i = 0; i < names.count; i++) {
+        struct node_health *node = find_node(health, names.items[i]);
+        if (node && count_end(node, verdict, seconds))
+            has_new_suspect = true;
+    }
+    strings_free(&names);
+    if (!has_new_suspect)
+        return false;
     const size_t before = health->avoided_count;
-    suspect(health, node);
+    acquit_if_all_are_avoided(health);
+    list_avoided(health);
     return health->avoided_count != before;
 }
 
@@ -147,16 +178,35 @@ static bool some_node_does_well(const struct health *health)
     return false;
 }
 
-static void set_aside(const struct health *health, struct node_health *node)
+/* Nodes that are set aside together, as those of one line are, share a note. */
+struct announcement {
+    struct strings names;
+    double shortest_absence;
+    uint64_t shortest_run;
+};
+
+static void set_aside(struct node_health *node, struct announcement *announcement)
 {
-    printer_note(health->printer, NOTE_ERROR,
-                 "node %s is set aside for %.0f min: %" PRIu64
-                 " lines in a row have failed there at "
-                 "once, while other nodes do well",
-                 node->name, node->absence / 60, node->run);
+    strings_add(&announcement->names, node->name);
+    announcement->shortest_absence = MIN(announcement->shortest_absence, node->absence);
+    announcement->shortest_run = MIN(announcement->shortest_run, node->run);
     node->state = NODE_SET_ASIDE;
     node->until = monotonic_seconds() + node->absence;
     node->absence *= ABSENCE_GROWTH;
+}
+
+static void announce(const struct health *health, const struct announcement *announcement)
+{
+    const size_t count = announcement->names.count;
+    if (count == 0)
+        return;
+    char *nodes = hostlist_fold(&announcement->names);
+    printer_note(health->printer, NOTE_ERROR,
+                 "node%s %s %s set aside for %.0f min: %" PRIu64
+                 " lines in a row have failed there at once, while other nodes do well",
+                 plural(count), nodes, count == 1 ? "is" : "are",
+                 announcement->shortest_absence / 60, announcement->shortest_run);
+    free(nodes);
 }
 
 bool health_review(struct health *health, bool is_last)
@@ -166,16 +216,19 @@ bool health_review(struct health *health, bool is_last)
         return false;
     const double now = monotonic_seconds();
     const bool others_do_well = some_node_does_well(health);
+    struct announcement announcement = {.shortest_absence = INFINITY, .shortest_run = UINT64_MAX};
     for (size_t i = 0; i < health->node_count; i++) {
         struct node_health *node = &health->nodes[i];
         const bool is_judged = node->state == NODE_SUSPECTED && (now >= node->until || is_last);
         if (is_judged && others_do_well && node->run > 0)
-            set_aside(health, node);
+            set_aside(node, &announcement);
         else if (is_judged)
             acquit(node);
         else if (node->state == NODE_SET_ASIDE && now >= node->until)
             node->state = NODE_IN_USE; /* its run goes on, so one more failure is enough */
     }
+    announce(health, &announcement);
+    strings_free(&announcement.names);
     list_avoided(health);
     return health->avoided_count != before;
 }
@@ -188,8 +241,7 @@ char *health_nodes_to_avoid(const struct health *health, const char *failed_on)
     }
 
     /* A line that avoids every node may land on any, and the same again beats a bad one. */
-    struct strings names = {0};
-    hostlist_expand(&names, failed_on, MAX_NODES, &(struct error){0});
+    struct strings names = names_in(failed_on);
     size_t count = health->avoided_count;
     for (size_t i = 0; i < names.count; i++) {
         const struct node_health *node = find_node(health, names.items[i]);

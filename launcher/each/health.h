@@ -11,7 +11,7 @@ struct health;
 struct health *health_create(const struct allocation *allocation, struct printer *printer);
 void health_destroy(struct health *health);
 
-/* `nodes` is a host list. A line that has several tells nothing about any of them. */
+/* `nodes` is a host list. */
 void health_take_start(struct health *health, const char *nodes);
 
 enum line_verdict { VERDICT_NONE, VERDICT_OK, VERDICT_FAILED };

@@ -46,6 +46,7 @@ struct list {
     size_t window;
     bool is_at_barrier, has_read_all;
     uint64_t lines_without_time;
+    bool has_noted_hopeless_line;
 
     bool is_stopping;  /* no further line starts */
     int ending_signal; /* that the running ones have been sent */
@@ -418,6 +419,13 @@ static void turn_away(struct list *list, struct line *line)
         reporter_complain(&list->reporter, line,
                           "its time limit would pass the job's end, so it is left for a later job, "
                           "as are all others like it");
+    const unsigned limit = line->shared->options->time_limit;
+    if (!list->has_noted_hopeless_line && job_end_never_allows(list->job_end, limit)) {
+        list->has_noted_hopeless_line = true;
+        reporter_complain(&list->reporter, line,
+                          "its time limit is not under the whole job's, so the same script will "
+                          "never run it; give the line a smaller -t, or the job a larger one");
+    }
     if (line->program->count > 0)
         stop(list, 0, NULL); /* they are all alike */
     line_destroy(line);

@@ -21,6 +21,7 @@ struct job_end {
     struct query *query;
     double asked_at, answered_at; /* the second is 0 before the first answer */
     double ends_at;
+    double whole_limit; /* in seconds */
 };
 
 /* Reads [[days-]hours:]minutes:seconds. */
@@ -55,13 +56,15 @@ static void on_answer(void *owner, const char *output, const struct error *error
     strings_split(&lines, error ? "" : output, "\n");
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
-        uint64_t left;
+        uint64_t left, limit;
         if (!starts_with(line, start))
             continue;
         if (scan_duration(line + strlen(start), &left))
             end->ends_at = end->asked_at + (double)left;
         else
             end->ends_at = strstr(line, "UNLIMITED") ? INFINITY : end->asked_at; /* it is over */
+        if (scan_duration(strrchr(line, ' ') + 1, &limit))
+            end->whole_limit = (double)limit;
     }
     strings_free(&lines);
     free(start);
@@ -73,7 +76,7 @@ static void ask(struct job_end *end)
     for (char **entry = environ; *entry; entry++)
         if (!starts_with(*entry, "SQUEUE_"))
             strings_add(&environment, *entry);
-    char *const argv[] = {"squeue", "--noheader",        "--format=%A %L",
+    char *const argv[] = {"squeue", "--noheader",        "--format=%A %L %l",
                           "--jobs", (char *)end->job_id, NULL};
     end->asked_at = monotonic_seconds();
     end->query = query_command(end->loop, argv, environment.items, PATIENCE, on_answer, end);
@@ -83,7 +86,8 @@ static void ask(struct job_end *end)
 struct job_end *job_end_create(struct ev_loop *loop, const char *job_id)
 {
     struct job_end *end = xcalloc(1, sizeof *end);
-    *end = (struct job_end){.loop = loop, .job_id = job_id, .ends_at = INFINITY};
+    *end = (struct job_end){
+        .loop = loop, .job_id = job_id, .ends_at = INFINITY, .whole_limit = INFINITY};
     uint64_t since_1970;
     if (number_parse(getenv("SLURM_JOB_END_TIME"), INT64_MAX, &since_1970))
         end->ends_at = monotonic_seconds() + difftime((time_t)since_1970, time(NULL));
@@ -112,4 +116,9 @@ enum time_left job_end_allows(struct job_end *end, unsigned seconds)
     if (is_short)
         return TIME_IS_SHORT;
     return isfinite(end->ends_at) ? TIME_IS_ENOUGH : TIME_IS_ENDLESS;
+}
+
+bool job_end_never_allows(const struct job_end *end, unsigned seconds)
+{
+    return seconds >= end->whole_limit;
 }

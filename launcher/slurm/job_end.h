@@ -21,5 +21,7 @@ void job_end_destroy(struct job_end *end);
 
 /* Whether the job will last that much longer. */
 enum time_left job_end_allows(struct job_end *end, unsigned seconds);
+/* Whether Slurm has said that the job was no longer than that even at its start. */
+bool job_end_never_allows(const struct job_end *end, unsigned seconds);
 
 #endif

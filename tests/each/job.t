@@ -65,31 +65,23 @@ body() {
 }
 check
 
-claim "a node where line after line fails is set aside"
-body() {
-    seq 100 >list
-    exits 0 pxrun --each=list --retries=1 --log=log sh -c '[ $(hostname) != n2 ] && sleep 0.05'
-    grep -c 'is set aside' stderr | is 1
-    has 'node n2 is set aside' stderr
-    (($(ends_in log .state | grep -c failed) < 20))
-}
-check
-
-claim "no node is blamed for lines that fail everywhere"
-body() {
-    seq 100 >list
-    exits 1 pxrun --each=list false
-    has '0 of 100 lines ok, 100 failed' stderr
-    lacks 'set aside' stderr
-}
-check
-
 claim "-t counts from a line's start, and no line starts that would outlast the job"
 body() {
     list '-t 0:01 -n6 -- sleep 60' '-t 0:01 -n6 -- true' '-t 60 -- touch ran' '-t 5 -- echo short' wait 'touch ran'
     exits 75 pxrun --each=list --log=log
     ends_in log '"\(.line) \(.state)"' | sort | is '1 timeout' '2 ok' '4 ok'
     has "list:3: its time limit would pass the job's end" stderr
+    [[ ! -e ran ]]
+}
+check
+
+claim "a line that no such job could run is told from one that only comes too late"
+body() {
+    list '-t 29:59 -- touch ran' '-t 30 -- touch ran' '-t 60 -- touch ran'
+    sleep 1 # the job is at least that old
+    exits 75 pxrun --each=list
+    grep -o "list:.: its time limit [a-z]* [a-z]*" stderr |
+        is 'list:1: its time limit would pass' 'list:2: its time limit is not'
     [[ ! -e ran ]]
 }
 check

@@ -1,3 +1,4 @@
 # Task lists.
-test_scripts += tests/each/files.t tests/each/job.t tests/each/output.t tests/each/resume.t
+test_scripts += tests/each/files.t tests/each/health.t tests/each/job.t tests/each/output.t \
+	tests/each/resume.t
 EXTRA_DIST += tests/each/lib.sh
