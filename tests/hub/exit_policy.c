@@ -24,6 +24,8 @@ enum { KILL_WAIT = 30, NODE_TIMEOUT = 60, MAX_EVENTS = 8 };
     ENDS(seconds, rank, wait_status, mpi, false, "", "", 0, 0, false)
 #define KILLED(seconds, rank, wait_status)                                                         \
     ENDS(seconds, rank, wait_status, MPI_JOINED, true, "", "", 0, 0, false)
+#define OUT_OF_MEMORY(seconds, rank)                                                               \
+    ENDS(seconds, rank, SIGKILL, MPI_UNUSED, false, "", "out of memory", 0, 0, false)
 #define ABORTS(seconds, rank, code, waits)                                                         \
     AT(seconds, EVENT_ABORT, .abort = &(const struct rank_abort){rank, code, waits, ""})
 #define END(seconds, number, origin) AT(seconds, EVENT_END, .signal = {number, true, origin})
@@ -48,6 +50,14 @@ static const struct story {
      {.bad_exit = BAD_EXIT_ENDS_STEP},
      {LAUNCH(2), OWN(1, 0, EXITED(3), MPI_UNUSED), KILLED(2, 1, SIGKILL)},
      "1:KILL failed 3"},
+    {"a task that runs out of memory ends alone",
+     {0},
+     {LAUNCH(2), OUT_OF_MEMORY(1, 0), OWN(9, 1, 0, MPI_UNUSED)},
+     "failed 137"},
+    {"with --oom-kill-step it ends the rest, as no other death does",
+     {.oom_ends_step = true},
+     {LAUNCH(3), OWN(1, 0, SIGKILL, MPI_UNUSED), OUT_OF_MEMORY(2, 1), KILLED(3, 2, SIGKILL)},
+     "2:KILL failed 137"},
     {"-W counts from the first end",
      {.wait = 5},
      {LAUNCH(3), OWN(1, 0, 0, MPI_UNUSED), OWN(4, 1, 0, MPI_UNUSED), KILLED(7, 2, SIGKILL)},

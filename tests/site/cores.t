@@ -16,13 +16,14 @@ record() {
 write_script task-epilog record task-epilog
 write_script srun-prolog record srun-prolog
 write_script srun-epilog record srun-epilog
+echo 'PMIxEnv=SITE_A=1;SITE_B=x=y' >"$scratch/mpi.conf"
 
 in_cluster -N 2 --topology "$source_dir/tests/placement/topologies/2x8-smt2.xml" --node CPUs=16 \
     --conf "TaskProlog=$scratch/task-prolog" --conf "TaskEpilog=$scratch/task-epilog" \
     --conf "SrunProlog=$scratch/srun-prolog" --conf "SrunEpilog=$scratch/srun-epilog" \
     --conf SelectTypeParameters=CR_Core,CR_Pack_Nodes --conf KillOnBadExit=1 --conf WaitTime=2 \
     --conf JobFileAppend=1 --conf PropagatePrioProcess=1 \
-    --conf PropagateResourceLimitsExcept=NOFILE,STACK
+    --conf PropagateResourceLimitsExcept=NOFILE,STACK --file "$scratch/mpi.conf"
 in_job -N2 --exclusive
 
 claim "the command that starts the agents runs SrunProlog once, and leaves them none of its own"
@@ -55,7 +56,15 @@ for i in 1 2; do run -N1 -n1 -o log --open-mode=truncate echo $i; done
 ulimit -Sn 321; ulimit -St 4321; run -n2 sh -c 'ulimit -St; [ $(ulimit -Sn) != 321 ]'
 ulimit -Sn 321; run -n2 --propagate=NOFILE sh -c 'ulimit -Sn'
 nice -n 7 "$launcher" -n2 nice
+# mpi.conf
+run -n2 --mpi=pmix "$scratch/show" SITE_A SITE_B
 LINES
+
+claim "where PMIx is not the site's default, PMIxEnv leaves the caller's own values"
+body() {
+    SITE_A=mine pxrun -n1 -N1 ../show SITE_A SITE_B | is '0 SITE_A=mine SITE_B=x=y'
+}
+check
 
 claim "-c counts whole cores"
 body() {

@@ -33,6 +33,24 @@ body() {
 }
 check
 
+claim "it ends its own step if --oom-kill-step or its variable says so"
+body() {
+    steps() {
+        local tasks='[ $SLURM_PROCID = 0 ] || exec $hog; sleep 30; echo survived'
+        pxrun -n2 --oom-kill-step sh -c "$tasks" 2>option
+        echo $?
+        SLURM_OOM_KILL_STEP=1 pxrun -n2 sh -c "$tasks" 2>variable
+        echo $?
+        SLURM_OOM_KILL_STEP=1 pxrun -n2 --oom-kill-step=0 sh -c "$tasks"
+        echo $?
+    }
+    write_script steps steps
+    salloc -Q -N1 -n2 --mem=100 ./steps | is 137 137 survived 137
+    has 'another task ran out of memory' option
+    has 'another task ran out of memory' variable
+}
+check
+
 claim "at scancel, tasks get the signals that they get under srun, and time to save"
 body() {
     for launcher in srun pxrun; do
