@@ -85,7 +85,7 @@ check
 
 claim "--jobid lists, inspects and signals a batch job's steps, and shares its ledger"
 body() {
-    job=$(submit "pxrun -N1 -w n1 -J solver sh -c 'trap \"echo got; exit\" USR1; touch up; sleep 100 & wait'")
+    job=$(submit "pxrun -N1 -w n1 -J solver sh -c 'trap \"echo got; exit 0\" USR1; touch up; sleep 100 & wait'")
     eventually test -e up
     pxrun --jobid="$job" --steps | has 'running.*solver|solver.*running'
     pxrun --steps=json | jq -r '.steps[] | "\(.job) \(.name)"' | is "$job solver"

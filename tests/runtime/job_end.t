@@ -169,6 +169,7 @@ SCRIPT
     eventually has_lines 2 out
     scancel --signal=USR1 "$job"
     eventually job_is "$job" PENDING
+    sleep 1 # slurmd refuses a launch in the second in which it revoked the last
     scontrol update job "$job" StartTime=now
     eventually job_is "$job" COMPLETED
     grep -c resumed out | is 2
