@@ -138,16 +138,43 @@ body() {
 }
 check
 
-claim "a step that Slurm cancels is no dead node"
-body() {
-    new_job -N2
+cancel_agents_under_step() {
+    rm -f out
     pxrun sh -c "$hold" go >out 2>stderr &
     eventually has_lines 2 out
     scancel "$(squeue -hs -j "$SLURM_JOB_ID" -o '%i %j' | grep -Po '\S+(?= pxrund)')"
     ends 137 $!
-    has 'STEP .* CANCELLED' stderr
-    lacks 'lost the agent|died' stderr
+}
+
+claim "a step that Slurm cancels is no dead node"
+body() {
+    new_job -N2
+    cancel_agents_under_step
+    has "Slurm cancelled the agents' step" stderr
+    lacks 'lost the agent|died|likely cause' stderr
     pxrun hostname | sort | is n1 n2
+}
+check
+
+claim "Slurm's reason for that reaches the user, even if it comes after the agents' death"
+body() {
+    reason_last() {
+        local copy=$1
+        shift
+        { "$@" 2>&1 >&3 | perl -ne '$| = 1;
+            /STEP .* CANCELLED/ ? ($reason = $_) : print;
+            END { select undef, undef, undef, 0.05; print $reason }' | tee -a "$copy" >&2; } 3>&1
+    }
+    write_script bin/srun reason_last "$PWD/said" "$(command -v srun)"
+    new_job -N2
+    # On a busy node, Slurm now and then gives no reason at all.
+    for _ in 1 2 3; do
+        PATH=$PWD/bin:$PATH cancel_agents_under_step
+        pxrun --stop
+        if grep -q CANCELLED said; then break; fi
+    done
+    has 'STEP .* CANCELLED' stderr
+    lacks 'likely cause' stderr
 }
 check
 

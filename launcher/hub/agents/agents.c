@@ -73,6 +73,7 @@ struct agents {
     ev_timer last_words;
 
     bool cancelled;      /* by Slurm */
+    bool knows_why;      /* srun may say that the step is aborted well before a node says why */
     double error_second; /* when the last burst of Slurm's errors began */
     unsigned error_count;
     size_t held_loss_count;
@@ -281,7 +282,7 @@ static void take_loss(struct agents *agents, const struct frame *frame)
             fail(&error, "%s, after %s", error.text, agents->trouble.text);
         fail(&error, "%s%s", error.text, buffer_text(&agents->quote));
         give_up(agents, &error);
-    } else if (loss.loss == LOSS_DIED && uses_srun(agents) && !agents->cancelled &&
+    } else if (loss.loss == LOSS_DIED && uses_srun(agents) && !agents->knows_why &&
                !*agents->trouble.text) {
         hold_loss(agents, frame);
     } else {
@@ -442,11 +443,12 @@ static void on_said(void *owner, const char *line)
     if (news == SRUN_QUEUED || news == SRUN_UNQUEUED)
         agents->is_queued = news == SRUN_QUEUED;
     agents->cancelled |= news == SRUN_CANCELLED || news == SRUN_ABORTED;
+    agents->knows_why |= news == SRUN_CANCELLED;
 
     if (agents->stage == READY) {
         if (news == SRUN_ERROR || news == SRUN_CANCELLED)
             pass_on_error(agents, line);
-        if (news == SRUN_TASK_FAILED || news == SRUN_CANCELLED)
+        if (news == SRUN_CANCELLED || (news == SRUN_TASK_FAILED && !agents->cancelled))
             end_loss_delay(agents);
         return;
     }
@@ -575,7 +577,7 @@ void agents_stop(struct agents *agents)
 const char *agents_trouble(struct agents *agents)
 {
     agents_reap(agents); /* news of its victims may come before SIGCHLD */
-    return *agents->trouble.text ? agents->trouble.text : NULL;
+    return *agents->trouble.text && !agents->cancelled ? agents->trouble.text : NULL;
 }
 
 bool agents_may_linger(const struct agents *agents)

@@ -40,7 +40,7 @@ void agents_stop(struct agents *agents);
 
 void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last,
                           struct agent_loss loss, struct error *error);
-/* How the bootstrap ended, or NULL while it runs. */
+/* How the bootstrap ended. NULL while it runs, and if Slurm cancelled it, as that is the cause. */
 const char *agents_trouble(struct agents *agents);
 bool agents_may_linger(const struct agents *agents);
 bool agents_have_links(const struct agents *agents);
