@@ -13,14 +13,16 @@ export hog='dd if=/dev/zero of=/dev/null bs=500M count=1'
 claim "a rank that runs out of memory is named with the limit, and takes no other step with it"
 body() {
     steps() {
-        pxrun -n1 -c1 --overlap sh -c "$hold; echo survived" go >bystander &
+        # It sleeps: if a second process asks for memory meanwhile, the kernel may kill twice.
+        mkfifo go
+        pxrun -n1 -c1 --overlap sh -c 'echo ready; read -r line <go; echo survived' >bystander &
         until [[ -s bystander ]]; do sleep 0.1; done
         pxrun -n2 --overlap sh -c '[ $SLURM_PROCID = 0 ] || exec $hog' 2>direct
         echo $?
         pxrun -n1 --overlap sh -c '$hog; exit $?' 2>wrapped
         echo $?
         pxrun -n1 --overlap sh -c 'kill -KILL $$' 2>killed
-        touch go
+        echo >go
         wait $!
         echo $?
     }
