@@ -87,7 +87,8 @@ check
 claim "Ctrl-Z stops the tasks too, and bg or fg continues them"
 body() {
     at_terminal <<'KEYS'
-        t.run("pxrun -N1 -n1 sh -c 'echo $$ >pid; echo $((6 * 7)); sed -u s/ping/pong/'", r"42\r")
+        # With exec, as a shell whose child is stopped within vfork shows as D and not as T.
+        t.run("pxrun -N1 -n1 sh -c 'echo $$ >pid; echo $((6 * 7)); exec sed -u s/ping/pong/'", r"42\r")
         for by_way_of_bg in True, False:
             t.type("\x1a")
             t.expect("Stopped")
