@@ -29,7 +29,7 @@ enum srun_news {
     SRUN_UNQUEUED,
     SRUN_TASK_FAILED, /* an agent has, so the words would only confuse */
     SRUN_CANCELLED,   /* by scancel, a limit, or the end of the job; the line says when and why */
-    SRUN_ABORTED,     /* the same, in srun's own words, which add nothing */
+    SRUN_ABORTED,     /* the same, in srun's own words, which give no reason */
     SRUN_ERROR,       /* of slurmstepd or a plugin */
 };
 

@@ -159,7 +159,25 @@ body() {
     scancel "$(slurm_step_named target)"
     not wait "$pid"
     sort out | is got got got ready ready ready
-    has 'STEP .* CANCELLED' err
+    has 'STEP .* CANCELLED|Slurm has cancelled' err
+}
+check
+
+claim "so it is when Slurm gives no reason, as happens on a busy node"
+body() {
+    no_reason() {
+        { "$@" 2>&1 >&3 | sed -u '/STEP .* CANCELLED/d' >&2; } 3>&1
+    }
+    write_script bin/srun no_reason "$(command -v srun)"
+    pxrun --stop
+    PATH=$PWD/bin:$PATH pxrun --backend=srun -J target -n1 sh -c 'echo ready; exec sleep 60' \
+        >out 2>err &
+    pid=$!
+    eventually has_lines 1 out
+    scancel "$(slurm_step_named target)"
+    ends 137 "$pid"
+    pxrun --stop
+    has 'Slurm has cancelled the step' err
 }
 check
 

@@ -40,6 +40,7 @@ struct srun_step {
     size_t listening, called, done; /* counts of nodes */
     struct step_node *last_node;    /* whose NODE_DONE is kept back */
     bool a_task_failed;
+    bool is_cancelled, has_told_why; /* by Slurm */
     size_t printed;
     ev_timer note;
 };
@@ -118,6 +119,9 @@ static void on_said(void *owner, enum stream stream, const char *line)
     if (runner_is_stopped(run->sbcast) ||
         (runner_is_stopped(run->srun) && !task_step_is_error_of_node(line)))
         return;
+    const enum srun_news news = stream == STREAM_ERROR ? agents_step_read(line) : SRUN_SAYS_NOTHING;
+    run->is_cancelled |= news == SRUN_ABORTED;
+    run->has_told_why |= news == SRUN_CANCELLED;
     if (stream == STREAM_ERROR && (take_failed_tasks(run, line) || task_step_is_noise(line)))
         return;
     if (run->printed > MOST_PRINTED)
@@ -131,7 +135,6 @@ static void on_said(void *owner, enum stream stream, const char *line)
     } else if (stream == STREAM_OUTPUT) {
         pass_output(command, line);
     } else {
-        const enum srun_news news = agents_step_read(line);
         const bool is_grave =
             news == SRUN_ERROR || news == SRUN_CANCELLED || news == SRUN_TASK_FAILED;
         command_note(command, is_grave ? NOTE_ERROR : NOTE_REMARK, "%s", line);
@@ -155,6 +158,9 @@ static void on_srun_ended(void *owner, int wait_status)
 {
     struct srun_step *run = owner;
     run->srun = NULL;
+    /* Only the first node gives the reason, and not if its tasks are gone before it hears. */
+    if (run->is_cancelled && !run->has_told_why)
+        command_note(run->step->command, NOTE_ERROR, "Slurm has cancelled the step");
     if (run->called == 0 && wait_status != 0)
         fail_with_end(run, "Slurm's srun", wait_status, " before the tasks had started");
     else if (run->last_node && wait_status != 0 && !run->a_task_failed)
