@@ -223,7 +223,7 @@ bool task_step_is_noise(const char *line)
     for (size_t i = 0; i < LENGTH_OF(pieces); i++)
         if (strstr(line, pieces[i]))
             return true;
-    return agents_step_read(line) == SRUN_ABORTED;
+    return false;
 }
 
 bool task_step_is_error_of_node(const char *line)

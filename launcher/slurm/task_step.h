@@ -43,7 +43,7 @@ void task_step_command_free(struct task_step_command *command);
 
 /* If this line of srun's says that tasks have failed, appends the names of their nodes. */
 void task_step_failed_nodes(const char *line, struct strings *names);
-/* Whether the line is only about how pxrun has used srun, or says what others say better. */
+/* Whether the line is only about how pxrun has used srun. */
 bool task_step_is_noise(const char *line);
 /* Whether it is an error that slurmstepd or a plugin there has had. */
 bool task_step_is_error_of_node(const char *line);

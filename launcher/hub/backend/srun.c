@@ -120,7 +120,10 @@ static void on_said(void *owner, enum stream stream, const char *line)
         (runner_is_stopped(run->srun) && !task_step_is_error_of_node(line)))
         return;
     const enum srun_news news = stream == STREAM_ERROR ? agents_step_read(line) : SRUN_SAYS_NOTHING;
-    run->is_cancelled |= news == SRUN_ABORTED;
+    if (news == SRUN_ABORTED) {
+        run->is_cancelled = true; /* told at srun's end, unless a reason has come by then */
+        return;
+    }
     run->has_told_why |= news == SRUN_CANCELLED;
     if (stream == STREAM_ERROR && (take_failed_tasks(run, line) || task_step_is_noise(line)))
         return;
