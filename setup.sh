@@ -63,7 +63,7 @@ demo() {
     local ranks=$(($(nproc) < 4 ? 2 : 4))
     install_packages "${build_packages[@]}" "${demo_packages[@]}"
     build
-    "$(command -v mpicc.openmpi || echo mpicc)" -o build/hello tests/runtime/programs/hello.c
+    "$(command -v mpicc.openmpi || echo mpicc)" -o build/hello tests/programs/hello.c
     cd build
     export PATH=$PWD/launcher:$PATH PXRUN_BOOTSTRAP=local
     say "One MPI job, with no option to choose"

@@ -20,7 +20,7 @@ class Rule(NamedTuple):
 
 RULES = (
     # pack_nodes is Slurm's CR_Pack_Nodes.
-    Rule(r"(un)?pack_(?!nodes)\w+", ("pmix_server/proto/", "pmix_server/transport/"),
+    Rule(r"(un)?pack_(?!nodes)\w+", ("wire/proto/", "wire/transport/"),
          "packs or unpacks a field"),
     Rule(r'"(srun|scontrol|salloc|sbatch|scancel|squeue|sinfo|sacct)"', ("launcher/slurm/",),
          "names a command of Slurm"),

@@ -19,7 +19,8 @@ check_PROGRAMS += $(test_programs)
 EXTRA_PROGRAMS += $(fuzzers)
 test_scripts_to_run = $(test_scripts)
 TESTS += $(test_scripts_to_run) $(test_programs)
-EXTRA_DIST += $(test_scripts) tests/cluster tests/fuzz tests/install tests/run tests/tap.sh
+EXTRA_DIST += $(test_scripts) tests/cluster tests/fuzz tests/install tests/lib.sh tests/programs \
+	tests/run tests/tap.sh
 
 check_LIBRARIES = tests/libtap.a
 tests_libtap_a_SOURCES = tests/tap.c tests/tap.h

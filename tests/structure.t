@@ -77,8 +77,8 @@ layers() {
 
 claim "packing and Slurm's commands pass in their folders, and in comments and messages anywhere"
 body() {
-    source_file pmix_server/proto/a.c 'pack_u32(out, unpack_u32(in));'
-    source_file pmix_server/transport/a.c 'pack_u32(out, length);'
+    source_file wire/proto/a.c 'pack_u32(out, unpack_u32(in));'
+    source_file wire/transport/a.c 'pack_u32(out, length);'
     source_file launcher/slurm/a.c 'run("srun");'
     source_file launcher/hub/a.c '/* "srun", and' ' * pack_u32() */ // "sacct"' \
         'say("srun failed", "try \"srun\"", "pack_u32()"); message_pack_all();'
@@ -89,10 +89,10 @@ check
 claim "elsewhere they fail, with their lines"
 body() {
     source_file launcher/slurm/a.c '/* one' 'two */' 'pack_u32(out, 1); read = unpack_text;'
-    source_file pmix_server/proto/a.h "quote = '\"'; run(\"scontrol\");"
+    source_file wire/proto/a.h "quote = '\"'; run(\"scontrol\");"
     exits 1 layers
     cut -d' ' -f1,2 stdout | is 'launcher/slurm/a.c:3: '{pack_u32,unpack_text} \
-        'pmix_server/proto/a.h:1: "scontrol"'
+        'wire/proto/a.h:1: "scontrol"'
 }
 check
 

@@ -4,8 +4,8 @@
 
 #include "common/error.h"
 #include "launcher/options/options.h"
-#include "pmix_server/proto/backend_request.h"
-#include "pmix_server/proto/launch.h"
+#include "wire/proto/backend_request.h"
+#include "wire/proto/launch.h"
 
 /* Fills a zeroed request, for a launch whose programs are described. */
 bool backend_request_fill(const struct options *options, const struct launch *launch,

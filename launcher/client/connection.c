@@ -12,7 +12,7 @@
 #include "launcher/client/hub_process.h"
 #include "launcher/client/watchdog.h"
 #include "launcher/slurm/hub_socket.h"
-#include "pmix_server/transport/rendezvous.h"
+#include "wire/transport/rendezvous.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -5,9 +5,9 @@
 #define CLIENT_CONNECTION_H
 
 #include "launcher/client/printer.h"
-#include "pmix_server/proto/message.h"
-#include "pmix_server/proto/submission.h"
-#include "pmix_server/transport/channel.h"
+#include "wire/proto/message.h"
+#include "wire/proto/submission.h"
+#include "wire/transport/channel.h"
 
 struct connection_handlers {
     /* Everything but the messages that the connection handles itself. */

@@ -2,7 +2,7 @@
 #ifndef CLIENT_FILES_H
 #define CLIENT_FILES_H
 
-#include "pmix_server/proto/launch.h"
+#include "wire/proto/launch.h"
 
 /* Patterns; NULL for the standard stream. */
 struct client_files {

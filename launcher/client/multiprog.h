@@ -2,7 +2,7 @@
 #ifndef CLIENT_MULTIPROG_H
 #define CLIENT_MULTIPROG_H
 
-#include "pmix_server/proto/launch.h"
+#include "wire/proto/launch.h"
 
 /* Adds the rules to the launch. Sets *task_count to what the highest rank implies, or to 0 if
  * a line for * leaves that open. `path` is for messages. */

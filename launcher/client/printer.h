@@ -4,7 +4,7 @@
 #define CLIENT_PRINTER_H
 
 #include "launcher/options/options.h"
-#include "pmix_server/proto/message.h"
+#include "wire/proto/message.h"
 
 #include <ev.h>
 

@@ -4,7 +4,7 @@
 #define CLIENT_QUERIES_H
 
 #include "launcher/options/options.h"
-#include "pmix_server/proto/submission.h"
+#include "wire/proto/submission.h"
 
 #include <ev.h>
 

@@ -3,7 +3,7 @@
 #define CLIENT_RUN_H
 
 #include "launcher/options/options.h"
-#include "pmix_server/proto/submission.h"
+#include "wire/proto/submission.h"
 
 #include <ev.h>
 

@@ -1,6 +1,6 @@
 #include "launcher/hub/connection.h"
 
-#include "pmix_server/transport/channel.h"
+#include "wire/transport/channel.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define HUB_DISPATCH_H
 
 #include "launcher/hub/step.h"
-#include "pmix_server/proto/frame.h"
+#include "wire/proto/frame.h"
 
 /* Takes any frame that comes up the tree, once the hub is ready. */
 void dispatch_frame(struct hub *hub, const struct frame *frame);

@@ -4,7 +4,7 @@
 #ifndef HUB_EXIT_POLICY_H
 #define HUB_EXIT_POLICY_H
 
-#include "pmix_server/proto/message.h"
+#include "wire/proto/message.h"
 
 /* The states only advance, though they may skip. */
 enum exit_state {

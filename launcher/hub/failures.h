@@ -2,7 +2,7 @@
 #ifndef HUB_FAILURES_H
 #define HUB_FAILURES_H
 
-#include "pmix_server/proto/node_messages.h"
+#include "wire/proto/node_messages.h"
 
 struct failures *failures_create(void);
 void failures_destroy(struct failures *failures);

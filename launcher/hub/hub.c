@@ -14,7 +14,7 @@
 #include "launcher/hub/services/fetch.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
-#include "pmix_server/transport/rendezvous.h"
+#include "wire/transport/rendezvous.h"
 
 #include <assert.h>
 #include <sodium.h>

@@ -6,7 +6,7 @@
 #define HUB_HUB_H
 
 #include "launcher/hub/job_clock.h"
-#include "pmix_server/proto/message.h"
+#include "wire/proto/message.h"
 
 #include <ev.h>
 #include <sys/queue.h>

@@ -3,7 +3,7 @@
 #define HUB_OUTAGES_H
 
 #include "launcher/hub/hub.h"
-#include "pmix_server/proto/frame.h"
+#include "wire/proto/frame.h"
 
 /* Takes AGENT_OUTAGE. */
 void outages_report(struct hub *hub, const struct frame *frame);

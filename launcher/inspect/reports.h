@@ -4,7 +4,7 @@
 #define INSPECT_REPORTS_H
 
 #include "common/strings.h"
-#include "pmix_server/proto/inspect_messages.h"
+#include "wire/proto/inspect_messages.h"
 
 struct reported_rank {
     struct rank_report report; /* its text is filled in, and printable but for newlines */

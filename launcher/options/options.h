@@ -4,8 +4,8 @@
 
 #include "common/strings.h"
 #include "placement/request/request.h"
-#include "pmix_server/proto/job.h"
-#include "pmix_server/proto/submission.h"
+#include "wire/proto/job.h"
+#include "wire/proto/submission.h"
 
 #include <stdint.h>
 

@@ -3,8 +3,8 @@
 #define SLURM_BROADCAST_H
 
 #include "launcher/slurm/config.h"
-#include "pmix_server/proto/backend_request.h"
-#include "pmix_server/proto/launch.h"
+#include "wire/proto/backend_request.h"
+#include "wire/proto/launch.h"
 
 /* Appends the command that copies the program to the job's nodes, and has the launch run the copy.
  */

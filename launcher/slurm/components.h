@@ -3,7 +3,7 @@
 #define SLURM_COMPONENTS_H
 
 #include "placement/request/request.h"
-#include "pmix_server/proto/launch.h"
+#include "wire/proto/launch.h"
 
 /* Gives each program the variables of its own component, as srun does. If the step spans several,
  * those that list the job's nodes cover them all. It changes nothing in any other job. */

@@ -10,7 +10,7 @@
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/scan.h"
 #include "launcher/slurm/variables.h"
-#include "pmix_server/proto/launch.h"
+#include "wire/proto/launch.h"
 
 #include <ctype.h>
 #include <stdlib.h>

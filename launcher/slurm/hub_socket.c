@@ -13,7 +13,7 @@
 #include "launcher/slurm/config.h"
 #include "launcher/slurm/enclosing.h"
 #include "launcher/slurm/variables.h"
-#include "pmix_server/transport/rendezvous.h"
+#include "wire/transport/rendezvous.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 
 #include "launcher/options/options.h"
 #include "launcher/slurm/enclosing.h"
-#include "pmix_server/proto/job.h"
+#include "wire/proto/job.h"
 
 /* Whether there is no job, and this looks like a login node. */
 bool job_needs_allocation(const struct options *options);

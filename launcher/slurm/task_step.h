@@ -5,8 +5,8 @@
 #include "common/strings.h"
 #include "launcher/slurm/survey.h"
 #include "placement/plan.h"
-#include "pmix_server/proto/backend_request.h"
-#include "pmix_server/proto/launch.h"
+#include "wire/proto/backend_request.h"
+#include "wire/proto/launch.h"
 
 struct task_step {
     const struct slurm_facts *facts; /* the plan's nodes are numbered as these are */

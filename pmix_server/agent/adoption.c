@@ -1,8 +1,8 @@
 #include "pmix_server/agent/adoption.h"
 
 #include "common/memory.h"
-#include "pmix_server/transport/address.h"
-#include "pmix_server/transport/dial.h"
+#include "wire/transport/address.h"
+#include "wire/transport/dial.h"
 
 #include <stdlib.h>
 #include <string.h>

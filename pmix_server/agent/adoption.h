@@ -4,7 +4,7 @@
 #define AGENT_ADOPTION_H
 
 #include "pmix_server/agent/agent.h"
-#include "pmix_server/transport/listener.h"
+#include "wire/transport/listener.h"
 
 /* Opens the agent's listener, and sets its addresses. */
 bool adoption_listen(struct agent *agent, struct error *error);

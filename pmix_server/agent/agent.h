@@ -10,9 +10,9 @@
 #define AGENT_AGENT_H
 
 #include "pmix_server/host.h"
-#include "pmix_server/proto/briefing.h"
-#include "pmix_server/transport/link_watch.h"
-#include "pmix_server/transport/tree.h"
+#include "wire/proto/briefing.h"
+#include "wire/transport/link_watch.h"
+#include "wire/transport/tree.h"
 
 #include <sys/queue.h>
 

@@ -2,7 +2,7 @@
 #ifndef AGENT_MERGE_H
 #define AGENT_MERGE_H
 
-#include "pmix_server/proto/frame.h"
+#include "wire/proto/frame.h"
 
 #include <ev.h>
 

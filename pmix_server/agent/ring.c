@@ -17,8 +17,8 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/transport/dial.h"
-#include "pmix_server/transport/link_watch.h"
+#include "wire/transport/dial.h"
+#include "wire/transport/link_watch.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef AGENT_RING_H
 #define AGENT_RING_H
 
-#include "pmix_server/transport/channel.h"
+#include "wire/transport/channel.h"
 
 struct ring_handlers {
     /* Called once for a ring. With REPLY_OK, `fd` has all the data until this returns. */

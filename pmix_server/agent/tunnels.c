@@ -2,7 +2,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/agent/agent.h"
-#include "pmix_server/transport/rendezvous.h"
+#include "wire/transport/rendezvous.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -7,7 +7,7 @@
  *
  * It is linked statically, and uses nothing but the C library. */
 #include "common/error.h"
-#include "pmix_server/proto/helper_messages.h"
+#include "wire/proto/helper_messages.h"
 
 #include <errno.h>
 #include <poll.h>

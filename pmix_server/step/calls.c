@@ -1,7 +1,7 @@
 #include "pmix_server/step/calls.h"
 
 #include "common/memory.h"
-#include "pmix_server/transport/shared_data.h"
+#include "wire/transport/shared_data.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -10,8 +10,8 @@
 #include "common/number.h"
 #include "common/process.h"
 #include "pmix_server/cleanup.h"
-#include "pmix_server/proto/helper_messages.h"
 #include "pmix_server/step/helper.h"
+#include "wire/proto/helper_messages.h"
 
 #include <libgen.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 
 #include "pmix_server/host.h"
 #include "pmix_server/step/variables.h"
-#include "pmix_server/transport/channel.h"
+#include "wire/transport/channel.h"
 
 /* A server only moves forward. A step that is ended before its tasks start skips to CLEARING. */
 enum server_state {

@@ -2,7 +2,7 @@
 
 #include "common/environment.h"
 #include "common/memory.h"
-#include "pmix_server/proto/launch.h"
+#include "wire/proto/launch.h"
 
 #include <inttypes.h>
 #include <stdio.h>

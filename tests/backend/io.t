@@ -1,3 +1,3 @@
 #!/bin/bash
 # The same claims, with every step going through srun.
-TEST_BACKEND=srun exec bash "$(dirname "$0")/../compat/io.t"
+TEST_BACKEND=srun exec bash "$(dirname "$0")/../client/io.t"

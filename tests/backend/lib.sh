@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the tests of the srun back end share. Source it in place of tap.sh.
-# shellcheck source=tests/runtime/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../runtime/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 # Builds container.c, and leaves the plugstack.conf that loads it in $scratch.
 build_plugin() {

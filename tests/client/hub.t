@@ -1,6 +1,6 @@
 #!/bin/bash
 # The client beside a hub that is stopped, and the hub beside a client that is killed or stopped.
-. "$(dirname "$0")/../runtime/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs gdb
 in_cluster -N 2 --cpus 4
 in_job -N2 --exclusive

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Output that cannot be written, or that nobody reads.
-. "$(dirname "$0")/../runtime/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs python3
 in_cluster -N 1 --cpus 8
 in_job -N1 -n1 --exclusive

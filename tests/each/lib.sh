@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the tests of lists share. Source it in place of tap.sh.
-# shellcheck source=tests/runtime/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../runtime/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 needs jq
 export XDG_STATE_HOME=$scratch/state
 

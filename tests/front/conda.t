@@ -37,7 +37,7 @@ check
 # The image is empty but for the host's system folders, so that nothing has to be downloaded.
 claim "an MPI job runs in Apptainer containers, through the agents"
 body() {
-    mpicc.openmpi -o hello "$source_dir/tests/runtime/programs/hello.c"
+    mpicc.openmpi -o hello "$source_dir/tests/programs/hello.c"
     mkdir -p image/{usr,etc/alternatives,tmp,var/tmp,proc,sys,dev,root}
     touch image/only-in-the-image image/etc/{passwd,group,hosts,resolv.conf}
     for folder in bin lib lib64 sbin; do

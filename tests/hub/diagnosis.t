@@ -1,6 +1,6 @@
 #!/bin/bash
 # --debug-dir, and what a daemon's crash leaves behind.
-. "$(dirname "$0")/../runtime/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 in_cluster -N 2 --cpus 4
 in_job -N2 --exclusive
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # A client and a hub of different protocols: --stop works, and all else is refused in words.
-. "$(dirname "$0")/../runtime/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs python3 ss
 export PXRUN_BOOTSTRAP=local HWLOC_XMLFILE=$scratch/2x8.xml # which gives this script its own hub
 cp "$source_dir/tests/placement/topologies/2x8.xml" "$scratch"

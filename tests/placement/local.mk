@@ -4,9 +4,7 @@ tests_placement_libmodel_a_SOURCES = tests/placement/model.c tests/placement/mod
 placement_test_libraries = tests/placement/libmodel.a $(test_libraries)
 
 test_programs += tests/placement/properties tests/placement/rules tests/placement/sharing \
-	tests/placement/quirks tests/placement/site tests/placement/slurm_gpus tests/placement/values \
-	tests/placement/lists
-tests_placement_lists_LDADD = $(placement_test_libraries)
+	tests/placement/quirks tests/placement/site tests/placement/slurm_gpus tests/placement/values
 tests_placement_properties_LDADD = $(placement_test_libraries)
 tests_placement_quirks_LDADD = $(placement_test_libraries)
 tests_placement_rules_LDADD = $(placement_test_libraries)

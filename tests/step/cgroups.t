@@ -1,10 +1,10 @@
 #!/bin/bash
 # Under real cgroups: running out of memory, and the end of a job. See docs/step-server.md.
-. "$(dirname "$0")/../runtime/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 claim_timeout=600
 in_cluster -N 2 --cpus 2 --cgroups --conf KillWait=60 --conf SelectTypeParameters=CR_Core_Memory \
     --conf DefMemPerCPU=200
-build checkpointer ../../step/checkpointer.c cc -D_GNU_SOURCE
+build checkpointer checkpointer.c cc -D_GNU_SOURCE
 printf '%s\n' ConstrainRAMSpace=yes ConstrainSwapSpace=yes >>"$RIG/cgroup.conf"
 scontrol reconfigure
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The variables that name a task's GPUs and NICs. The machine is a model with four of each.
-. "$(dirname "$0")/../site/lib.sh"
+. "$(dirname "$0")/../slurm/lib.sh"
 export PXRUN_BOOTSTRAP=local HWLOC_XMLFILE=$source_dir/tests/placement/topologies/epyc-4gpu.xml
 
 shown() {

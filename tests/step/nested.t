@@ -1,6 +1,6 @@
 #!/bin/bash
 # Inner steps that wait for each other's outer ones are found, and none is refused that could run.
-. "$(dirname "$0")/../runtime/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs python3
 in_cluster -N 4 --cpus 1
 in_job -N4 --exclusive

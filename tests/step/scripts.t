@@ -1,6 +1,6 @@
 #!/bin/bash
 # The site's TaskProlog and TaskEpilog, and the user's, run for each task as they do under srun.
-. "$(dirname "$0")/../site/lib.sh"
+. "$(dirname "$0")/../slurm/lib.sh"
 
 site_prolog() {
     [[ -n ${OMP_NUM_THREADS-} ]] || echo "export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}"

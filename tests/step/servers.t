@@ -1,6 +1,6 @@
 #!/bin/bash
 # Step servers are used again, and still no step depends on another.
-. "$(dirname "$0")/../runtime/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 in_cluster -N 1 --cpus 4
 in_job -N1 --exclusive
 

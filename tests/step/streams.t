@@ -1,6 +1,6 @@
 #!/bin/bash
 # Output and input on a node whose disks are full, read-only or stalled.
-. "$(dirname "$0")/../runtime/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 in_cluster -N 1 --cpus 2
 in_job -N1 --exclusive
 

@@ -5,7 +5,7 @@
 
 #include "launcher/slurm/survey.h"
 #include "placement/model/allocation.h"
-#include "pmix_server/transport/channel.h"
+#include "wire/transport/channel.h"
 
 struct agents_handlers {
     /* For every command that waits for the agents or runs on them. */

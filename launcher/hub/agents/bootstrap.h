@@ -4,7 +4,7 @@
 #define HUB_BOOTSTRAP_H
 
 #include "common/strings.h"
-#include "pmix_server/proto/briefing.h"
+#include "wire/proto/briefing.h"
 
 #include <ev.h>
 

@@ -4,7 +4,7 @@
 
 #include "launcher/slurm/nodes.h"
 #include "placement/model/allocation.h"
-#include "pmix_server/proto/frame.h"
+#include "wire/proto/frame.h"
 
 struct inventory;
 

@@ -9,8 +9,8 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/hub/agents/split.h"
-#include "pmix_server/transport/dial.h"
-#include "pmix_server/transport/listener.h"
+#include "wire/transport/dial.h"
+#include "wire/transport/listener.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -4,7 +4,7 @@
 
 #include "launcher/hub/agents/bootstrap.h"
 #include "launcher/slurm/nodes.h"
-#include "pmix_server/transport/tree.h"
+#include "wire/transport/tree.h"
 
 struct links;
 

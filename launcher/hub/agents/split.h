@@ -3,7 +3,7 @@
 #ifndef HUB_SPLIT_H
 #define HUB_SPLIT_H
 
-#include "pmix_server/transport/tree.h"
+#include "wire/transport/tree.h"
 
 /* Any other frame than AGENT_REPORTS and AGENT_PROGRESS is passed on as it is. */
 void split_frame(const struct frame *frame, tree_receiver *receive, void *owner);

@@ -5,7 +5,7 @@
 
 #include "launcher/hub/agents/bootstrap.h"
 #include "launcher/slurm/survey.h"
-#include "pmix_server/proto/message.h"
+#include "wire/proto/message.h"
 
 struct starter;
 

@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "common/strings.h"
-#include "pmix_server/proto/client_messages.h"
+#include "wire/proto/client_messages.h"
 
 struct runner_handlers {
     void (*said)(void *owner, enum stream stream, const char *line);

@@ -1,7 +1,7 @@
 #include "pmix_server/step/plugins/pmi/store.h"
 
 #include "common/memory.h"
-#include "pmix_server/transport/shared_data.h"
+#include "wire/transport/shared_data.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef PMI_STORE_H
 #define PMI_STORE_H
 
-#include "pmix_server/proto/call_messages.h"
+#include "wire/proto/call_messages.h"
 
 struct pmi_store {
     void *tree;

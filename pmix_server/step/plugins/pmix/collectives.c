@@ -1,7 +1,7 @@
 /* Fences, direct modex, connecting, and groups. */
 #include "common/memory.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
-#include "pmix_server/transport/shared_data.h"
+#include "wire/transport/shared_data.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,3 @@
+# The records of steps.
+test_scripts += tests/records/records.t
+EXTRA_DIST += tests/records/records-1.jsonl

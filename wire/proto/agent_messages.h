@@ -1,0 +1,61 @@
+/* The bodies of what builds and keeps the tree of agents. */
+#ifndef PROTO_AGENT_MESSAGES_H
+#define PROTO_AGENT_MESSAGES_H
+
+#include "wire/proto/schema.h"
+
+#include <sys/resource.h>
+
+/* What every agent learns from its parent. */
+struct tree_settings {
+    uint32_t width;
+    uint32_t node_timeout;      /* seconds of silence after which a node is lost */
+    char *socket_name;          /* where an agent listens for clients */
+    char *debug_directory;      /* NULL for no logs */
+    struct strings environment; /* what the hub gave srun; empty without srun */
+};
+
+struct adoption {
+    struct tree_settings settings;
+    struct strings addresses; /* of the agents below; see transport/address.h */
+    const char *next_address; /* of the agent after those, or "" */
+};
+
+struct node_report {
+    const char *machine;       /* as JSON */
+    hwloc_bitmap_t cpus, gpus; /* what the job holds of it */
+    uint64_t memory_mib;       /* installed */
+    const char *slurm_step;    /* the agents' own; "" without srun */
+};
+
+enum loss {
+    LOSS_DIED,
+    LOSS_CRASHED,
+    LOSS_SILENT,      /* it may come back */
+    LOSS_UNREACHABLE, /* there never was a link */
+    LOSS_COUNT
+};
+
+struct agent_loss {
+    enum loss loss;
+    int signal;       /* of LOSS_CRASHED */
+    int error_number; /* of LOSS_UNREACHABLE */
+};
+
+enum outage_kind {
+    OUTAGE_OVER,
+    OUTAGE_OF_NETWORK, /* not even the node's kernel answers */
+    OUTAGE_OF_AGENT,   /* it is stopped, or very slow */
+    OUTAGE_KIND_COUNT,
+};
+
+/* An agent does not answer its parent, which still waits for it. */
+struct outage {
+    enum outage_kind kind;
+    uint32_t seconds; /* so far */
+};
+
+extern const struct schema tree_settings_schema, adoption_schema, node_report_schema,
+    agent_loss_schema, outage_schema;
+
+#endif

@@ -1,0 +1,103 @@
+/* What a step runs and in what world, as the client describes it. */
+#ifndef PROTO_LAUNCH_H
+#define PROTO_LAUNCH_H
+
+#include "wire/proto/backend_request.h"
+#include "wire/proto/client_messages.h"
+
+#include <sys/resource.h>
+
+/* How a task that calls pxrun finds its agent and its step, and undoes the step's variables:
+ * the third lists their names, and the fourth is the prefix that keeps their earlier values. */
+#define VARIABLE_AGENT "PXRUN_STEP_AGENT"
+#define VARIABLE_STEP "PXRUN_STEP_ID"
+#define VARIABLE_CHANGES "PXRUN_STEP_CHANGES"
+#define VARIABLE_BEFORE "PXRUN_BEFORE_"
+
+/* One part of `a : b`. */
+struct program {
+    struct strings argv;
+    struct strings environment;
+    struct strings option_variables; /* what srun would tell tasks of its own options */
+    struct strings exported;         /* --export's items, as NAME or NAME=VALUE */
+    char *directory;
+    bool directory_was_asked; /* with -D, so that no other will do */
+};
+
+struct rank_span {
+    uint32_t first, last;
+};
+
+/* A line of a --multi-prog file, or one --wrap. The first rule that has a rank holds for it. */
+struct rule {
+    size_t span_count;
+    struct rank_span *spans;
+    struct strings argv; /* with %t and %o still in it */
+};
+
+enum route_kind {
+    ROUTE_CLIENT,   /* every task's stream joins the client's */
+    ROUTE_ONE_RANK, /* only one task's does */
+    ROUTE_NOWHERE,
+    ROUTE_FILE, /* on the task's node */
+    ROUTE_KIND_COUNT,
+};
+
+struct route {
+    enum route_kind kind;
+    uint32_t rank;
+    char *pattern;
+};
+
+struct resource_limit {
+    bool propagated;
+    uint64_t soft;
+};
+
+/* What the site's Slurm does for every task. All zero where there is no Slurm. */
+struct site_rules {
+    char *task_prolog, *task_epilog;
+    uint32_t kill_wait;  /* that tasks have at the end of the job, whatever --kill-wait says */
+    bool propagate_nice; /* PropagatePrioProcess is not 0 */
+};
+
+struct launch {
+    size_t program_count;
+    struct program *programs;
+    size_t rule_count;
+    struct rule *rules;
+    size_t wrap_count;
+    struct rule *wraps; /* --wrap: `argv` goes before the rank's command */
+    struct route input, output[STREAM_COUNT];
+    char *job_name;
+    char *task_prolog, *task_epilog;
+    uint32_t umask;
+    struct site_rules site;
+    struct helper_setup helpers; /* set by the hub if srun carries out the plan */
+    int nice;                    /* the caller's */
+    uint32_t kill_wait;
+    bool kill_wait_was_asked; /* and so holds for what the tasks leave running with their output */
+    struct resource_limit limits[RLIM_NLIMITS];
+    bool limits_were_asked; /* with --propagate, so that one out of reach earns a note */
+    uint32_t rows, columns; /* of the terminal, under `pty` */
+    bool append, label, unbuffered, pty;
+    bool preserve_environment, torch, offer_mpi;
+    bool hold_tasks; /* for a debugger: each task stops before its program's first instruction */
+    bool enforce_memory; /* --enforce-mem */
+    bool pmi_fd;         /* --mpi=pmi2: PMI on an inherited socket, as under srun */
+    bool pals;           /* Cray's PMI */
+    bool bind_nics;      /* --accel-bind=n */
+    bool report_start;   /* someone waits for NODE_STARTED */
+};
+
+extern const struct schema launch_schema, program_schema;
+
+void launch_free(struct launch *launch);
+void program_free(struct program *program);
+
+/* The rule for a rank, or NULL. Sets *offset to the rank's place among that rule's ranks. */
+const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, uint32_t *offset);
+/* The --wrap for a rank, or NULL. */
+const struct rule *launch_wrap_for(const struct launch *launch, uint32_t rank);
+
+#endif

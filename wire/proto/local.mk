@@ -1,0 +1,21 @@
+noinst_LIBRARIES += wire/proto/libproto.a
+wire_proto_libproto_a_SOURCES = \
+	wire/proto/agent_messages.c wire/proto/agent_messages.h \
+	wire/proto/backend_request.c wire/proto/backend_request.h \
+	wire/proto/briefing.c wire/proto/briefing.h \
+	wire/proto/call_messages.c wire/proto/call_messages.h \
+	wire/proto/client_messages.c wire/proto/client_messages.h \
+	wire/proto/frame.c wire/proto/frame.h \
+	wire/proto/helper_messages.h \
+	wire/proto/inspect_messages.c wire/proto/inspect_messages.h \
+	wire/proto/job.c wire/proto/job.h \
+	wire/proto/launch.c wire/proto/launch.h \
+	wire/proto/merged_messages.c wire/proto/merged_messages.h \
+	wire/proto/message.c wire/proto/message.h \
+	wire/proto/node_messages.c wire/proto/node_messages.h \
+	wire/proto/pack.c wire/proto/pack.h \
+	wire/proto/schema.c wire/proto/schema.h \
+	wire/proto/spans.c wire/proto/spans.h \
+	wire/proto/step_info.c wire/proto/step_info.h \
+	wire/proto/submission.c wire/proto/submission.h \
+	wire/proto/taskmap.c wire/proto/taskmap.h

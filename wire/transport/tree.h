@@ -1,0 +1,33 @@
+/* The links from the hub, or from an agent, to its children. Agents are numbered as the
+ * allocation's nodes are, and every subtree is a range of those numbers with its root first.
+ * So a frame for a range of agents finds its way with no table. */
+#ifndef TRANSPORT_TREE_H
+#define TRANSPORT_TREE_H
+
+#include "wire/transport/channel.h"
+
+/* Receives what the agents below send up, and the tree's own AGENT_LOST and AGENT_OUTAGE. */
+typedef void tree_receiver(void *owner, const struct frame *frame);
+
+struct tree;
+
+/* Dials the agents of `adoption`, which are numbered from `first`. */
+struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint32_t first,
+                         const struct adoption *adoption, tree_receiver *receive, void *owner);
+void tree_destroy(struct tree *tree);
+
+/* Passes a frame to each child whose subtree it concerns. */
+void tree_send(struct tree *tree, const struct frame *frame);
+void tree_flush(struct tree *tree, double seconds);
+/* Whether any child is there, and has not been given up. */
+bool tree_has_links(const struct tree *tree);
+struct traffic tree_traffic(const struct tree *tree);
+
+/* Finds the first child from *agent on whose node does not take the call. */
+bool tree_next_unreached(const struct tree *tree, uint32_t *agent);
+/* Takes a link that a child has made from its side, or closes it if none is needed. */
+void tree_take_link(struct tree *tree, uint32_t agent, struct channel *link);
+/* Sets *parent, unless the agent is a child of the hub's, whose tree has `count` agents. */
+bool tree_find_parent(uint32_t count, uint32_t width, uint32_t agent, uint32_t *parent);
+
+#endif
