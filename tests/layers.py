@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-PRODUCT_FOLDERS = ("common", "launcher", "placement", "pmix_server")
+PRODUCT_FOLDERS = ("common", "launcher", "placement", "pmix_server", "wire")
 
 
 class Rule(NamedTuple):

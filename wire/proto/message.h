@@ -13,7 +13,7 @@
 #include "wire/proto/submission.h"
 
 /* Raised by any change to a message. A hub of another version obeys only CLIENT_STOP. */
-enum { PROTOCOL_VERSION = 2 };
+enum { PROTOCOL_VERSION = 3 };
 /* The first version has no such exception, so --stop says hello as that. */
 enum { PROTOCOL_VERSION_FOR_STOP = 1 };
 
