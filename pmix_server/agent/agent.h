@@ -38,7 +38,7 @@ struct agent {
     bool told_suspended, told_terminated; /* the parent, by this agent or one below */
     ev_timer suspension;                  /* runs from SIGTSTP to SIGCONT */
 
-    struct fences *fences;
+    struct subtree_fences *fences;
     LIST_HEAD(, server_process) servers;
     LIST_HEAD(, tunnel) tunnels;
     ev_io client_listener;

@@ -15,8 +15,8 @@
 
 enum fence_state { AWAITS_HUB, AWAITS_RING, AWAITS_ITS_TURN };
 
-struct fence {
-    TAILQ_ENTRY(fence) entry;
+struct subtree_fence {
+    TAILQ_ENTRY(subtree_fence) entry;
     uint32_t step;
     uint64_t call;
     enum fence_state state;
@@ -27,14 +27,14 @@ struct fence {
     int file;            /* that goes with the reply, or -1 */
 };
 
-struct fences {
+struct subtree_fences {
     struct agent *agent;
     char *next_address;
     struct rings *rings;
-    TAILQ_HEAD(, fence) list; /* oldest first */
+    TAILQ_HEAD(, subtree_fence) list; /* oldest first */
 };
 
-static void forget(struct fences *all, struct fence *fence)
+static void forget(struct subtree_fences *all, struct subtree_fence *fence)
 {
     TAILQ_REMOVE(&all->list, fence, entry);
     buffer_free(&fence->contribution);
@@ -43,9 +43,9 @@ static void forget(struct fences *all, struct fence *fence)
     free(fence);
 }
 
-static bool is_next(const struct fences *all, const struct fence *fence)
+static bool is_next(const struct subtree_fences *all, const struct subtree_fence *fence)
 {
-    for (const struct fence *earlier = TAILQ_FIRST(&all->list); earlier != fence;
+    for (const struct subtree_fence *earlier = TAILQ_FIRST(&all->list); earlier != fence;
          earlier = TAILQ_NEXT(earlier, entry))
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of TAILQ_REMOVE
         if (earlier->step == fence->step && earlier->call == fence->call)
@@ -53,9 +53,9 @@ static bool is_next(const struct fences *all, const struct fence *fence)
     return true;
 }
 
-static void deliver_replies(struct fences *all)
+static void deliver_replies(struct subtree_fences *all)
 {
-    for (struct fence *next, *fence = TAILQ_FIRST(&all->list); fence; fence = next) {
+    for (struct subtree_fence *next, *fence = TAILQ_FIRST(&all->list); fence; fence = next) {
         next = TAILQ_NEXT(fence, entry);
         if (fence->state != AWAITS_ITS_TURN || !is_next(all, fence))
             continue;
@@ -71,8 +71,8 @@ static void deliver_replies(struct fences *all)
 
 static void on_ring_finished(void *owner, uint32_t number, enum reply_status status, int fd)
 {
-    struct fences *all = owner;
-    struct fence *fence;
+    struct subtree_fences *all = owner;
+    struct subtree_fence *fence;
     TAILQ_FOREACH (fence, &all->list, entry) {
         if (fence->state != AWAITS_RING || fence->ring != number)
             continue;
@@ -89,27 +89,27 @@ static void on_ring_finished(void *owner, uint32_t number, enum reply_status sta
 
 static void on_ring_obstructed(void *owner, uint32_t step, const char *text, bool is_final)
 {
-    const struct fences *all = owner;
+    const struct subtree_fences *all = owner;
     agent_send_up(all->agent, step,
                   &(struct message){is_final ? NODE_FAULT : NODE_NOTE, .text = {text}});
 }
 
-struct fences *fences_create(struct agent *agent, const char *next_address)
+struct subtree_fences *fences_create(struct agent *agent, const char *next_address)
 {
     static const struct ring_handlers handlers = {on_ring_finished, on_ring_obstructed};
-    struct fences *all = xcalloc(1, sizeof *all);
-    *all = (struct fences){.agent = agent, .next_address = xstrdup(next_address)};
+    struct subtree_fences *all = xcalloc(1, sizeof *all);
+    *all = (struct subtree_fences){.agent = agent, .next_address = xstrdup(next_address)};
     TAILQ_INIT(&all->list);
     all->rings = rings_create(agent->loop, &agent->briefing.secret, agent->settings.node_timeout,
                               &handlers, all);
     return all;
 }
 
-void fences_join(struct fences *fences, uint32_t step, struct message *message)
+void fences_join(struct subtree_fences *fences, uint32_t step, struct message *message)
 {
     struct collective_call *collective = &message->collective;
-    struct fence *fence = xcalloc(1, sizeof *fence);
-    *fence = (struct fence){.step = step, .call = message->call, .file = -1};
+    struct subtree_fence *fence = xcalloc(1, sizeof *fence);
+    *fence = (struct subtree_fence){.step = step, .call = message->call, .file = -1};
     buffer_append(&fence->contribution, collective->contribution.data,
                   collective->contribution.length);
     TAILQ_INSERT_TAIL(&fences->list, fence, entry);
@@ -119,21 +119,22 @@ void fences_join(struct fences *fences, uint32_t step, struct message *message)
         collective->contribution = (struct bytes){0};
 }
 
-static struct fence *find_unanswered(const struct fences *all, uint32_t step, uint64_t call)
+static struct subtree_fence *find_unanswered(const struct subtree_fences *all, uint32_t step,
+                                             uint64_t call)
 {
-    struct fence *fence;
+    struct subtree_fence *fence;
     TAILQ_FOREACH (fence, &all->list, entry)
         if (fence->state == AWAITS_HUB && fence->step == step && fence->call == call)
             break;
     return fence;
 }
 
-static bool take_reply(struct fences *all, const struct frame *frame)
+static bool take_reply(struct subtree_fences *all, const struct frame *frame)
 {
     struct message message;
     if (TAILQ_EMPTY(&all->list) || !frame_decode(frame, &message))
         return false;
-    struct fence *fence = find_unanswered(all, frame->id, message.call);
+    struct subtree_fence *fence = find_unanswered(all, frame->id, message.call);
     message_free(&message);
     if (!fence)
         return false;
@@ -143,7 +144,7 @@ static bool take_reply(struct fences *all, const struct frame *frame)
     return true;
 }
 
-static void start_ring(struct fences *all, const struct frame *frame)
+static void start_ring(struct subtree_fences *all, const struct frame *frame)
 {
     struct message message;
     if (!frame_decode(frame, &message))
@@ -157,7 +158,7 @@ static void start_ring(struct fences *all, const struct frame *frame)
                                                                          : all->next_address,
                              .own = own};
     for (size_t i = 0; i < order->step_count; i++) {
-        struct fence *fence = find_unanswered(all, order->steps[i], message.call);
+        struct subtree_fence *fence = find_unanswered(all, order->steps[i], message.call);
         if (!fence)
             continue;
         fence->state = AWAITS_RING;
@@ -168,7 +169,7 @@ static void start_ring(struct fences *all, const struct frame *frame)
     }
     rings_start(all->rings, &plan);
 
-    struct fence *fence;
+    struct subtree_fence *fence;
     TAILQ_FOREACH (fence, &all->list, entry)
         if (fence->state == AWAITS_RING)
             buffer_free(&fence->contribution);
@@ -176,9 +177,9 @@ static void start_ring(struct fences *all, const struct frame *frame)
     message_free(&message);
 }
 
-static void release_step(struct fences *all, uint32_t step)
+static void release_step(struct subtree_fences *all, uint32_t step)
 {
-    for (struct fence *next, *fence = TAILQ_FIRST(&all->list); fence; fence = next) {
+    for (struct subtree_fence *next, *fence = TAILQ_FIRST(&all->list); fence; fence = next) {
         next = TAILQ_NEXT(fence, entry);
         if (fence->step == step)
             forget(all, fence);
@@ -186,7 +187,7 @@ static void release_step(struct fences *all, uint32_t step)
     rings_release_step(all->rings, step);
 }
 
-bool fences_take_frame(struct fences *fences, const struct frame *frame)
+bool fences_take_frame(struct subtree_fences *fences, const struct frame *frame)
 {
     switch (frame->type) {
     case STEP_REPLY:
@@ -202,14 +203,15 @@ bool fences_take_frame(struct fences *fences, const struct frame *frame)
     }
 }
 
-void fences_take_request(struct fences *fences, struct channel *link, const struct frame *frame)
+void fences_take_request(struct subtree_fences *fences, struct channel *link,
+                         const struct frame *frame)
 {
     rings_take_request(fences->rings, link, frame);
 }
 
-void fences_abandon(struct fences *fences)
+void fences_abandon(struct subtree_fences *fences)
 {
-    for (struct fence *next, *fence = TAILQ_FIRST(&fences->list); fence; fence = next) {
+    for (struct subtree_fence *next, *fence = TAILQ_FIRST(&fences->list); fence; fence = next) {
         next = TAILQ_NEXT(fence, entry);
         forget(fences, fence);
     }

@@ -18,26 +18,26 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/inspect/stacks.c pmix_server/step/plugins/inspect/stacks.h \
 	pmix_server/step/plugins/pals/apinfo.c pmix_server/step/plugins/pals/apinfo.h \
 	pmix_server/step/plugins/pals/plugin.c \
-	pmix_server/step/plugins/pmi/client.c pmix_server/step/plugins/pmi/client.h \
-	pmix_server/step/plugins/pmi/connection.c pmix_server/step/plugins/pmi/connection.h \
-	pmix_server/step/plugins/pmi/job.c pmix_server/step/plugins/pmi/job.h \
-	pmix_server/step/plugins/pmi/names.c pmix_server/step/plugins/pmi/names.h \
-	pmix_server/step/plugins/pmi/plugin.c \
+	pmix_server/step/plugins/pmi/pmi_client.c pmix_server/step/plugins/pmi/pmi_client.h \
+	pmix_server/step/plugins/pmi/pmi_connection.c pmix_server/step/plugins/pmi/pmi_connection.h \
+	pmix_server/step/plugins/pmi/pmi_job.c pmix_server/step/plugins/pmi/pmi_job.h \
+	pmix_server/step/plugins/pmi/pmi_names.c pmix_server/step/plugins/pmi/pmi_names.h \
+	pmix_server/step/plugins/pmi/pmi.c \
 	pmix_server/step/plugins/pmi/pmi1.c \
 	pmix_server/step/plugins/pmi/pmi2.c \
-	pmix_server/step/plugins/pmi/store.c pmix_server/step/plugins/pmi/store.h \
+	pmix_server/step/plugins/pmi/kvs.c pmix_server/step/plugins/pmi/kvs.h \
 	pmix_server/step/plugins/pmi/syntax.c pmix_server/step/plugins/pmi/syntax.h \
 	pmix_server/step/plugins/pmix/accept_shim.c pmix_server/step/plugins/pmix/accept_shim.h \
 	pmix_server/step/plugins/pmix/collectives.c \
-	pmix_server/step/plugins/pmix/fetch.c pmix_server/step/plugins/pmix/fetch.h \
+	pmix_server/step/plugins/pmix/direct_modex.c pmix_server/step/plugins/pmix/direct_modex.h \
 	pmix_server/step/plugins/pmix/handshake.c pmix_server/step/plugins/pmix/handshake.h \
 	pmix_server/step/plugins/pmix/hardware.c pmix_server/step/plugins/pmix/hardware.h \
 	pmix_server/step/plugins/pmix/libpmix.c pmix_server/step/plugins/pmix/libpmix.h \
-	pmix_server/step/plugins/pmix/names.c \
+	pmix_server/step/plugins/pmix/publish_upcalls.c \
 	pmix_server/step/plugins/pmix/namespaces.c pmix_server/step/plugins/pmix/namespaces.h \
-	pmix_server/step/plugins/pmix/plugin.c \
+	pmix_server/step/plugins/pmix/pmix.c \
 	pmix_server/step/plugins/pmix/proxy.c pmix_server/step/plugins/pmix/proxy.h \
 	pmix_server/step/plugins/pmix/registration.c pmix_server/step/plugins/pmix/registration.h \
-	pmix_server/step/plugins/pmix/relay.c pmix_server/step/plugins/pmix/relay.h \
-	pmix_server/step/plugins/pmix/spawn.c \
+	pmix_server/step/plugins/pmix/client_relay.c pmix_server/step/plugins/pmix/client_relay.h \
+	pmix_server/step/plugins/pmix/spawn_upcall.c \
 	pmix_server/step/plugins/pmix/upcalls.c pmix_server/step/plugins/pmix/upcalls.h

@@ -1,7 +1,7 @@
 /* The requests of PMI-1. */
 #include "common/memory.h"
-#include "pmix_server/step/plugins/pmi/job.h"
-#include "pmix_server/step/plugins/pmi/names.h"
+#include "pmix_server/step/plugins/pmi/pmi_job.h"
+#include "pmix_server/step/plugins/pmi/pmi_names.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The requests of PMI-2. A connection turns to it after an init in PMI-1's words. */
 #include "common/memory.h"
-#include "pmix_server/step/plugins/pmi/job.h"
-#include "pmix_server/step/plugins/pmi/names.h"
+#include "pmix_server/step/plugins/pmi/pmi_job.h"
+#include "pmix_server/step/plugins/pmi/pmi_names.h"
 #include "pmix_server/step/plugins/pmi/syntax.h"
 
 #include <stdlib.h>

@@ -5,14 +5,14 @@
 
 #include <stdlib.h>
 
-struct participant {
+struct member {
     uint32_t step;
     pmix_rank_t rank;
 };
 
 static int compare_participants(const void *left, const void *right)
 {
-    const struct participant *a = left, *b = right;
+    const struct member *a = left, *b = right;
     if (a->step != b->step)
         return a->step < b->step ? -1 : 1;
     return (a->rank > b->rank) - (a->rank < b->rank);
@@ -23,7 +23,7 @@ static void add_run(struct collective_call *call, uint32_t step, uint32_t first,
     call->runs[call->run_count++] = (struct rank_run){step, first, count};
 }
 
-static bool follows(const struct participant *next, const struct participant *last)
+static bool follows(const struct member *next, const struct member *last)
 {
     return next->step == last->step && next->rank == last->rank + 1;
 }
@@ -31,13 +31,13 @@ static bool follows(const struct participant *next, const struct participant *la
 /* In runs, so that a group of all ranks costs as little as the wildcard. */
 static void list_participants(struct collective_call *call, const pmix_proc_t procs[], size_t count)
 {
-    struct participant *sorted = xcalloc(count, sizeof *sorted);
+    struct member *sorted = xcalloc(count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = (struct participant){namespace_step(hosted, procs[i].nspace), procs[i].rank};
+        sorted[i] = (struct member){namespace_step(hosted, procs[i].nspace), procs[i].rank};
     call->runs = xcalloc(count, sizeof *call->runs);
     qsort(sorted, count, sizeof *sorted, compare_participants);
     for (size_t i = 0, end; i < count; i = end) {
-        const struct participant first = sorted[i];
+        const struct member first = sorted[i];
         end = i + 1;
         while (end < count && follows(&sorted[end], &sorted[end - 1]))
             end++;

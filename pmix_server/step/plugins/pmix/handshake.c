@@ -6,7 +6,7 @@
 
 enum { MAX_LENGTH = 128 << 10, ORDINARY_CLIENT = 0 };
 
-struct header {
+struct ptl_header {
     int32_t peer_index;
     uint32_t tag, length, padding;
 };
@@ -38,7 +38,7 @@ static bool take_number(struct bytes *rest, uint32_t *number)
 
 enum handshake_parse handshake_parse(struct bytes message, struct handshake *handshake)
 {
-    struct header header;
+    struct ptl_header header;
     if (message.length < sizeof header)
         return HANDSHAKE_INCOMPLETE;
     memcpy(&header, take(&message, sizeof header), sizeof header);
@@ -71,7 +71,7 @@ void handshake_format(struct buffer *message, const struct handshake *handshake)
         uid_t user;
         gid_t group;
     } credential = {htonl(sizeof(uid_t) + sizeof(gid_t)), geteuid(), getegid()};
-    const struct header header = {
+    const struct ptl_header header = {
         .peer_index = -1,
         .tag = UINT32_MAX,
         .length = (uint32_t)(sizeof module + sizeof credential + handshake->rest.length),

@@ -13,10 +13,10 @@
 #include "common/process.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/plugins/pmix/accept_shim.h"
+#include "pmix_server/step/plugins/pmix/client_relay.h"
 #include "pmix_server/step/plugins/pmix/handshake.h"
 #include "pmix_server/step/plugins/pmix/libpmix.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
-#include "pmix_server/step/plugins/pmix/relay.h"
 
 #include <poll.h>
 #include <stdlib.h>

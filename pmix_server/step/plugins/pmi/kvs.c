@@ -1,4 +1,4 @@
-#include "pmix_server/step/plugins/pmi/store.h"
+#include "pmix_server/step/plugins/pmi/kvs.h"
 
 #include "common/memory.h"
 #include "wire/transport/shared_data.h"
@@ -18,7 +18,7 @@ static int compare_keys(const void *left, const void *right)
     return strcmp(a->key, b->key);
 }
 
-static void insert(struct pmi_store *store, struct pair *pair)
+static void insert(struct kvs *store, struct pair *pair)
 {
     struct pair **stored = must(tsearch(pair, &store->tree, compare_keys));
     if (*stored != pair)
@@ -26,7 +26,7 @@ static void insert(struct pmi_store *store, struct pair *pair)
     *stored = pair;
 }
 
-void pmi_store_put(struct pmi_store *store, const char *key, const char *value)
+void kvs_put(struct kvs *store, const char *key, const char *value)
 {
     const size_t key_size = strlen(key) + 1, value_size = strlen(value) + 1;
     struct pair *pair = xcalloc(1, sizeof *pair + key_size + value_size);
@@ -35,7 +35,7 @@ void pmi_store_put(struct pmi_store *store, const char *key, const char *value)
     insert(store, pair);
 }
 
-void pmi_store_add_reply(struct pmi_store *store, const struct reply *reply)
+void kvs_add_reply(struct kvs *store, const struct reply *reply)
 {
     if (reply->data.length == 0)
         return;
@@ -52,17 +52,17 @@ void pmi_store_add_reply(struct pmi_store *store, const struct reply *reply)
     }
 }
 
-const char *pmi_store_get(const struct pmi_store *store, const char *key)
+const char *kvs_get(const struct kvs *store, const char *key)
 {
     struct pair *const *stored = tfind(&(struct pair){.key = key}, &store->tree, compare_keys);
     return stored ? (*stored)->value : NULL;
 }
 
-void pmi_store_free(struct pmi_store *store)
+void kvs_free(struct kvs *store)
 {
     tdestroy(store->tree, free);
     for (size_t i = 0; i < store->block_count; i++)
         shared_data_release(store->blocks[i]);
     free(store->blocks);
-    *store = (struct pmi_store){0};
+    *store = (struct kvs){0};
 }

@@ -2,7 +2,7 @@
  * first of them calls (libpmix.h). What libpmix cannot answer comes back as upcalls (upcalls.h). */
 #include "common/memory.h"
 #include "pmix_server/step/plugins/mpi.h"
-#include "pmix_server/step/plugins/pmix/fetch.h"
+#include "pmix_server/step/plugins/pmix/direct_modex.h"
 #include "pmix_server/step/plugins/pmix/libpmix.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
 #include "pmix_server/step/plugins/pmix/proxy.h"
@@ -98,7 +98,7 @@ static bool take_message(struct server *server, const struct message *message)
         libpmix_introduce(server, &message->info);
         return true;
     case STEP_FETCH:
-        fetch_serve(server, message->call, message->rank.rank);
+        direct_modex_serve(server, message->call, message->rank.rank);
         return true;
     default:
         return false;

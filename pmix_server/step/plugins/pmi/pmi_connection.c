@@ -1,12 +1,12 @@
 /* On the port, a connection is one program, and its end is that program's. An inherited socket
  * is shared by all of the task's processes and outlasts any of them. There the kernel says which
  * process wrote, and that one is watched. */
-#include "pmix_server/step/plugins/pmi/connection.h"
+#include "pmix_server/step/plugins/pmi/pmi_connection.h"
 
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/step/plugins/pmi/job.h"
+#include "pmix_server/step/plugins/pmi/pmi_job.h"
 #include "pmix_server/step/plugins/pmi/syntax.h"
 
 #include <stdlib.h>
@@ -17,17 +17,17 @@
 
 enum { READ_SIZE = 4096 };
 
-struct connection {
-    LIST_ENTRY(connection) link;
+struct pmi_connection {
+    LIST_ENTRY(pmi_connection) link;
     struct pmi_client *client;
     ev_io readable;
     struct buffer input;
     ev_io writer_ended; /* on a pidfd */
 };
 
-static LIST_HEAD(, connection) connections;
+static LIST_HEAD(, pmi_connection) connections;
 
-static void end_program(struct connection *connection)
+static void end_program(struct pmi_connection *connection)
 {
     struct pmi_client *client = connection->client;
     if (ev_is_active(&connection->writer_ended)) {
@@ -38,7 +38,7 @@ static void end_program(struct connection *connection)
     client->speaks_pmi2 = false;
 }
 
-static void close_connection(struct connection *connection)
+static void close_connection(struct pmi_connection *connection)
 {
     struct pmi_client *client = connection->client;
     end_program(connection);
@@ -51,7 +51,7 @@ static void close_connection(struct connection *connection)
 }
 
 /* Like recv. It also notes who wrote, if the socket says. */
-static ssize_t receive(struct connection *connection)
+static ssize_t receive(struct pmi_connection *connection)
 {
     struct buffer *input = &connection->input;
     struct iovec room = {buffer_reserve(input, READ_SIZE), READ_SIZE};
@@ -76,7 +76,7 @@ static ssize_t receive(struct connection *connection)
 }
 
 /* Before Linux 5.3 this fails, and only the task's own end is seen. */
-static void watch_writer(struct connection *connection)
+static void watch_writer(struct pmi_connection *connection)
 {
     const struct pmi_client *client = connection->client;
     if (ev_is_active(&connection->writer_ended) || client->pid == 0)
@@ -89,7 +89,7 @@ static void watch_writer(struct connection *connection)
 }
 
 /* Returns false if the input is no PMI. */
-static bool serve_requests(struct connection *connection)
+static bool serve_requests(struct pmi_connection *connection)
 {
     struct pmi_client *client = connection->client;
     while (connection->input.length > 0) {
@@ -114,7 +114,7 @@ static bool serve_requests(struct connection *connection)
 }
 
 /* Returns false if that was the connection's end. */
-static bool serve_input(struct connection *connection)
+static bool serve_input(struct pmi_connection *connection)
 {
     const ssize_t got = receive(connection);
     const bool is_open = got > 0 ? serve_requests(connection) : got < 0 && would_block();
@@ -132,7 +132,7 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 static void on_writer_ended(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)loop, (void)events;
-    struct connection *connection = watcher->data;
+    struct pmi_connection *connection = watcher->data;
     /* Its last words may be an abort. */
     if (serve_input(connection))
         end_program(connection);
@@ -140,7 +140,7 @@ static void on_writer_ended(struct ev_loop *loop, ev_io *watcher, int events)
 
 static struct pmi_client *open_connection(struct server *server, struct caller caller)
 {
-    struct connection *connection = xcalloc(1, sizeof *connection);
+    struct pmi_connection *connection = xcalloc(1, sizeof *connection);
     connection->client = pmi_client_create(server, caller);
     ev_io_init(&connection->readable, on_readable, caller.fd, EV_READ);
     ev_init(&connection->writer_ended, on_writer_ended);
@@ -170,7 +170,7 @@ int pmi_open_socket(const struct task *task, struct error *error)
 
 void pmi_serve_pending(const struct task *task)
 {
-    for (struct connection *next, *one = LIST_FIRST(&connections); one; one = next) {
+    for (struct pmi_connection *next, *one = LIST_FIRST(&connections); one; one = next) {
         next = LIST_NEXT(one, link);
         if (one->client->task == task)
             serve_input(one);
@@ -179,7 +179,7 @@ void pmi_serve_pending(const struct task *task)
 
 void pmi_close_all(void)
 {
-    for (struct connection *next, *one = LIST_FIRST(&connections); one; one = next) {
+    for (struct pmi_connection *next, *one = LIST_FIRST(&connections); one; one = next) {
         next = LIST_NEXT(one, link);
         close_connection(one);
     }

@@ -1,4 +1,4 @@
-#include "pmix_server/step/plugins/pmi/names.h"
+#include "pmix_server/step/plugins/pmi/pmi_names.h"
 
 #include "common/memory.h"
 #include "pmix_server/step/calls.h"

@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/step/plugins/mpi.h"
-#include "pmix_server/step/plugins/pmi/connection.h"
+#include "pmix_server/step/plugins/pmi/pmi_connection.h"
 
 #include <stdlib.h>
 #include <string.h>

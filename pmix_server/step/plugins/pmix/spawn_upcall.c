@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct spawn {
+struct pending_spawn {
     pmix_spawn_cbfunc_t done;
     void *data;
 };
 
 static void on_spawned(void *context, const struct reply *reply)
 {
-    const struct spawn *spawn = context;
+    const struct pending_spawn *spawn = context;
     pmix_proc_t child = namespace_proc(hosted, reply->number, 0);
     spawn->done(upcall_status(reply->status), reply->status == REPLY_OK ? child.nspace : NULL,
                 spawn->data);
@@ -89,7 +89,7 @@ static pmix_status_t on_spawn(const pmix_proc_t *proc, const pmix_info_t job_inf
     for (size_t i = 0; i < app_count; i++)
         programs[i] = program_of(caller, &apps[i], job_info, job_count);
     struct message message = {CALL_SPAWN, .spawn = {caller->rank, app_count, programs}};
-    const struct spawn spawn = {done, data};
+    const struct pending_spawn spawn = {done, data};
     calls_ask(hosted->calls, &message, (struct callback){on_spawned, &spawn, sizeof spawn});
     message_free(&message);
     return PMIX_SUCCESS;

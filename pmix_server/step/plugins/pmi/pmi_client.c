@@ -1,4 +1,4 @@
-#include "pmix_server/step/plugins/pmi/client.h"
+#include "pmix_server/step/plugins/pmi/pmi_client.h"
 
 #include "common/environment.h"
 #include "common/memory.h"

@@ -1,9 +1,9 @@
-#include "pmix_server/step/plugins/pmi/job.h"
+#include "pmix_server/step/plugins/pmi/pmi_job.h"
 
 #include "common/memory.h"
 #include "pmix_server/step/calls.h"
 #include "pmix_server/step/plugins/mpi.h"
-#include "pmix_server/step/plugins/pmi/store.h"
+#include "pmix_server/step/plugins/pmi/kvs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ struct pmi_job {
     size_t join_count;
     LIST_HEAD(, pmi_client) clients;
 
-    struct pmi_store values, attributes;
+    struct kvs values, attributes;
     struct buffer unshared; /* put here since the last barrier */
     size_t in_barrier;
 };
@@ -55,8 +55,8 @@ static void destroy_if_over(struct pmi_job *job)
         return;
     if (!job->is_singleton)
         TAILQ_REMOVE(&jobs, job, link);
-    pmi_store_free(&job->values);
-    pmi_store_free(&job->attributes);
+    kvs_free(&job->values);
+    kvs_free(&job->attributes);
     buffer_free(&job->unshared);
     free(job->has_joined);
     free(job->name);
@@ -152,23 +152,23 @@ static bool spans_nodes(const struct pmi_job *job)
 
 void pmi_put(struct pmi_client *client, const char *key, const char *value)
 {
-    pmi_store_put(&client->job->values, key, value);
+    kvs_put(&client->job->values, key, value);
     if (spans_nodes(client->job))
         key_values_append(&client->job->unshared, key, value);
 }
 
 const char *pmi_get(struct pmi_client *client, const char *key)
 {
-    struct pmi_store *values = &client->job->values;
-    if (strcmp(key, "PMI_process_mapping") == 0 && !pmi_store_get(values, key)) {
+    struct kvs *values = &client->job->values;
+    if (strcmp(key, "PMI_process_mapping") == 0 && !kvs_get(values, key)) {
         char *mapping = client->job->is_singleton ? xstrdup("(vector,(0,1,1))")
                                                   : taskmap_for_pmi(&client->server->info.map);
         /* Without it, as when it is too long for a value, the ranks compare host names. */
         if (strlen(mapping) < PMI_MAX_VALUE)
-            pmi_store_put(values, key, mapping);
+            kvs_put(values, key, mapping);
         free(mapping);
     }
-    return pmi_store_get(values, key);
+    return kvs_get(values, key);
 }
 
 static void start_waiting(struct pmi_client *client, pmi_answer *answer)
@@ -200,7 +200,7 @@ static void release_barrier(struct pmi_job *job, bool succeeded)
 static void on_barrier(void *context, const struct reply *reply)
 {
     struct pmi_job *job = *(struct pmi_job **)context;
-    pmi_store_add_reply(&job->values, reply);
+    kvs_add_reply(&job->values, reply);
     release_barrier(job, reply->status == REPLY_OK);
     destroy_if_over(job);
 }
@@ -240,7 +240,7 @@ void pmi_ring(struct pmi_client *client, const char *value, pmi_answer *answer)
     char *key = ring_key(pmi_job_rank(client));
     if (server_task(client->server, ring_neighbor(client, -1)) &&
         server_task(client->server, ring_neighbor(client, +1)))
-        pmi_store_put(&client->job->values, key, value);
+        kvs_put(&client->job->values, key, value);
     else
         pmi_put(client, key, value);
     free(key);
@@ -250,14 +250,14 @@ void pmi_ring(struct pmi_client *client, const char *value, pmi_answer *answer)
 const char *pmi_ring_value(struct pmi_client *client, int offset)
 {
     char *key = ring_key(ring_neighbor(client, offset));
-    const char *value = pmi_store_get(&client->job->values, key);
+    const char *value = kvs_get(&client->job->values, key);
     free(key);
     return value;
 }
 
 void pmi_put_node_attribute(struct pmi_client *client, const char *key, const char *value)
 {
-    pmi_store_put(&client->job->attributes, key, value);
+    kvs_put(&client->job->attributes, key, value);
     struct pmi_client *other;
     LIST_FOREACH (other, &client->job->clients, link)
         if (other->waiting && !other->in_barrier && strcmp(pmi_field(other, "key"), key) == 0)
@@ -266,7 +266,7 @@ void pmi_put_node_attribute(struct pmi_client *client, const char *key, const ch
 
 void pmi_get_node_attribute(struct pmi_client *client, bool wait, pmi_answer *answer)
 {
-    const char *value = pmi_store_get(&client->job->attributes, pmi_field(client, "key"));
+    const char *value = kvs_get(&client->job->attributes, pmi_field(client, "key"));
     if (value || !wait)
         answer(client, true, value);
     else if (!client->in_barrier)

@@ -3,7 +3,7 @@
 #ifndef PMI_JOB_H
 #define PMI_JOB_H
 
-#include "pmix_server/step/plugins/pmi/client.h"
+#include "pmix_server/step/plugins/pmi/pmi_client.h"
 
 enum { PMI_MAX_VALUE = 1024 };
 

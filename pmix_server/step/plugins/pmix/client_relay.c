@@ -1,4 +1,4 @@
-#include "pmix_server/step/plugins/pmix/relay.h"
+#include "pmix_server/step/plugins/pmix/client_relay.h"
 
 #include "common/memory.h"
 #include "common/process.h"
@@ -13,12 +13,12 @@ enum { READ_SIZE = 64 << 10 };
 
 /* One direction. It reads only while it has nothing left to write. */
 struct pump {
-    struct relay *relay;
+    struct client_relay *relay;
     ev_io source, target;
     struct buffer bytes;
 };
 
-struct relay {
+struct client_relay {
     const struct task *task;
     relay_ended *ended;
     struct pump from_client, to_client;
@@ -31,7 +31,7 @@ static void stop_pump(struct ev_loop *loop, struct pump *pump)
     buffer_free(&pump->bytes);
 }
 
-static void end_relay(struct ev_loop *loop, struct relay *relay)
+static void end_relay(struct ev_loop *loop, struct client_relay *relay)
 {
     stop_pump(loop, &relay->from_client);
     stop_pump(loop, &relay->to_client);
@@ -58,7 +58,7 @@ static void on_target_writable(struct ev_loop *loop, ev_io *watcher, int events)
 static void on_source_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     struct pump *pump = watcher->data;
-    struct relay *relay = pump->relay;
+    struct client_relay *relay = pump->relay;
     const ssize_t got =
         recv(watcher->fd, buffer_reserve(&pump->bytes, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
     if (got <= 0) {
@@ -78,7 +78,7 @@ static void on_source_readable(struct ev_loop *loop, ev_io *watcher, int events)
     on_target_writable(loop, &pump->target, events);
 }
 
-static void init_pump(struct pump *pump, struct relay *relay, int source, int target)
+static void init_pump(struct pump *pump, struct client_relay *relay, int source, int target)
 {
     pump->relay = relay;
     ev_io_init(&pump->source, on_source_readable, source, EV_READ);
@@ -89,8 +89,8 @@ static void init_pump(struct pump *pump, struct relay *relay, int source, int ta
 void relay_start(const struct task *task, int client_fd, int libpmix_fd, struct buffer *handshake,
                  relay_ended *ended)
 {
-    struct relay *relay = xcalloc(1, sizeof *relay);
-    *relay = (struct relay){.task = task, .ended = ended, .from_client.bytes = *handshake};
+    struct client_relay *relay = xcalloc(1, sizeof *relay);
+    *relay = (struct client_relay){.task = task, .ended = ended, .from_client.bytes = *handshake};
     *handshake = (struct buffer){0};
     init_pump(&relay->from_client, relay, client_fd, libpmix_fd);
     init_pump(&relay->to_client, relay, libpmix_fd, client_fd);

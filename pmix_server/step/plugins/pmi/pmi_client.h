@@ -1,5 +1,5 @@
-/* A PMI client, as the two dialects see it: its request, and the way to answer. connection.h has
- * where clients come from, and job.h and names.h what they ask for. */
+/* A PMI client, as the two dialects see it: its request, and the way to answer. pmi_connection.h
+ * has where clients come from, and pmi_job.h and pmi_names.h what they ask for. */
 #ifndef PMI_CLIENT_H
 #define PMI_CLIENT_H
 
@@ -24,7 +24,7 @@ struct pmi_client {
     size_t spawn_blocks_left;
     size_t references; /* its connection, and each question to the hub */
 
-    /* These are job.c's. */
+    /* These are pmi_job.c's. */
     struct pmi_job *job;
     LIST_ENTRY(pmi_client) link;
     bool has_finalized;

@@ -2,7 +2,7 @@
 #ifndef PMI_NAMES_H
 #define PMI_NAMES_H
 
-#include "pmix_server/step/plugins/pmi/client.h"
+#include "pmix_server/step/plugins/pmi/pmi_client.h"
 
 void pmi_publish(struct pmi_client *client, const char *name, const char *port, pmi_answer *answer);
 void pmi_unpublish(struct pmi_client *client, const char *name, pmi_answer *answer);

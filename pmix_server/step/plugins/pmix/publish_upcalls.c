@@ -78,7 +78,7 @@ static pmix_status_t on_unpublish(const pmix_proc_t *proc, char **keys, const pm
     return PMIX_SUCCESS;
 }
 
-struct lookup {
+struct pending_lookup {
     pmix_lookup_cbfunc_t done;
     void *data;
     size_t key_count;
@@ -86,7 +86,7 @@ struct lookup {
 
 static void on_found(void *context, const struct reply *reply)
 {
-    const struct lookup *lookup = context;
+    const struct pending_lookup *lookup = context;
     pmix_pdata_t *found = xcalloc(lookup->key_count, sizeof *found);
     size_t count = 0;
     for (; count < lookup->key_count && count < reply->name_count; count++) {
@@ -130,7 +130,7 @@ static pmix_status_t on_lookup(const pmix_proc_t *proc, char **keys, const pmix_
         .timeout = upcall_number(info, count, PMIX_TIMEOUT, 0),
         .publisher = only_publisher(&list),
     };
-    const struct lookup lookup = {done, data, list.count};
+    const struct pending_lookup lookup = {done, data, list.count};
     calls_ask(hosted->calls, &(struct message){CALL_LOOKUP, .lookup = call},
               (struct callback){on_found, &lookup, sizeof lookup});
     return PMIX_SUCCESS;

@@ -1,7 +1,7 @@
 /* libpmix holds a request until the rank commits its data, even if the rank has ended without.
  * It cannot be asked whether that is so. A request is therefore failed here once it has stayed
  * unanswered for a while after the task's end. */
-#include "pmix_server/step/plugins/pmix/fetch.h"
+#include "pmix_server/step/plugins/pmix/direct_modex.h"
 
 #include "common/memory.h"
 #include "pmix_server/step/plugins/pmix/libpmix.h"
@@ -11,7 +11,7 @@
 
 static const double CHECK_INTERVAL = 1;
 
-struct fetch {
+struct modex_request {
     const struct task *task;
     uint64_t call;
     _Atomic bool is_answered;
@@ -27,7 +27,7 @@ static void answer_not_found(struct server *server, uint64_t call)
 static void on_check_due(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)events;
-    struct fetch *fetch = timer->data;
+    struct modex_request *fetch = timer->data;
     if (fetch->is_answered) {
         ev_timer_stop(loop, timer);
         free(fetch);
@@ -43,13 +43,13 @@ static void on_check_due(struct ev_loop *loop, ev_timer *timer, int events)
 // NOLINTNEXTLINE(readability-non-const-parameter): the type is libpmix's
 static void on_fetched(pmix_status_t status, char *data, size_t size, void *context)
 {
-    struct fetch *fetch = context;
+    struct modex_request *fetch = context;
     const struct fetched_data fetched = {.found = status == PMIX_SUCCESS, .data = {data, size}};
     calls_post(hosted->calls, &(struct message){NODE_FETCHED, fetch->call, .fetched = fetched});
     fetch->is_answered = true;
 }
 
-void fetch_serve(struct server *server, uint64_t call, uint32_t rank)
+void direct_modex_serve(struct server *server, uint64_t call, uint32_t rank)
 {
     const struct task *task = server_task(server, rank);
     /* The rank may not have called yet, so nothing is known of its version. */
@@ -60,8 +60,8 @@ void fetch_serve(struct server *server, uint64_t call, uint32_t rank)
         return;
     }
 
-    struct fetch *fetch = xcalloc(1, sizeof *fetch);
-    *fetch = (struct fetch){.task = task, .call = call};
+    struct modex_request *fetch = xcalloc(1, sizeof *fetch);
+    *fetch = (struct modex_request){.task = task, .call = call};
     ev_timer_init(&fetch->check, on_check_due, CHECK_INTERVAL, CHECK_INTERVAL);
     fetch->check.data = fetch;
     ev_timer_start(server->loop, &fetch->check);
