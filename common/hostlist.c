@@ -34,7 +34,7 @@ static bool scan_range(const char **cursor, struct range *range)
 }
 
 /* How many names a piece of a list makes, and the length of the longest. */
-struct extent {
+struct host_extent {
     size_t count, length;
 };
 
@@ -49,9 +49,9 @@ static size_t multiply_saturating(size_t a, size_t b)
 }
 
 /* Measures "[1-4,7]" and moves past it. */
-static bool measure_brackets(const char **cursor, struct extent *extent)
+static bool measure_brackets(const char **cursor, struct host_extent *extent)
 {
-    *extent = (struct extent){0};
+    *extent = (struct host_extent){0};
     do {
         struct range range;
         ++*cursor;
@@ -76,7 +76,7 @@ static bool measure_pattern(const char **cursor, size_t *count, struct error *er
     size_t length = 0;
     *count = 1;
     while (!ends_pattern(**cursor)) {
-        struct extent piece = {.count = 1, .length = 1};
+        struct host_extent piece = {.count = 1, .length = 1};
         if (**cursor != '[' && **cursor != ']')
             ++*cursor;
         else if (**cursor == ']' || !measure_brackets(cursor, &piece))

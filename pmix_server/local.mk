@@ -1,9 +1,10 @@
 pkglibexec_PROGRAMS = pmix_server/pxrund
 pmix_server_pxrund_SOURCES = \
 	pmix_server/cleanup.c pmix_server/cleanup.h \
+	pmix_server/family.c pmix_server/family.h \
 	pmix_server/gpus.c pmix_server/gpus.h \
 	pmix_server/host.c pmix_server/host.h \
-	pmix_server/main.c \
+	pmix_server/pxrund.c \
 	pmix_server/proctree.c pmix_server/proctree.h
 AM_CPPFLAGS += $(PMIX_CFLAGS)
 # libev exports some of libevent's names. Unless libevent comes first, libpmix calls those and crashes.

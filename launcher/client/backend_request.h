@@ -4,7 +4,7 @@
 
 #include "common/error.h"
 #include "launcher/options/options.h"
-#include "wire/proto/backend_request.h"
+#include "wire/proto/backend_messages.h"
 #include "wire/proto/launch.h"
 
 /* Fills a zeroed request, for a launch whose programs are described. */

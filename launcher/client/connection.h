@@ -6,7 +6,7 @@
 
 #include "launcher/client/printer.h"
 #include "wire/proto/message.h"
-#include "wire/proto/submission.h"
+#include "wire/proto/submission_messages.h"
 #include "wire/transport/channel.h"
 
 struct connection_handlers {

@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/front/own_programs.h"
-#include "wire/proto/job.h"
+#include "wire/proto/job_messages.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #define CLIENT_QUERIES_H
 
 #include "launcher/options/options.h"
-#include "wire/proto/submission.h"
+#include "wire/proto/submission_messages.h"
 
 #include <ev.h>
 

@@ -3,7 +3,7 @@
 #define CLIENT_RUN_H
 
 #include "launcher/options/options.h"
-#include "wire/proto/submission.h"
+#include "wire/proto/submission_messages.h"
 
 #include <ev.h>
 

@@ -5,7 +5,7 @@
 
 #include "launcher/client/files.h"
 #include "launcher/options/options.h"
-#include "wire/proto/submission.h"
+#include "wire/proto/submission_messages.h"
 
 /* The submission borrows the options' requests. Free it even on failure. */
 bool submission_build(const struct options *options, struct submission *submission,

@@ -4,8 +4,8 @@
 
 #include "common/strings.h"
 #include "placement/request/request.h"
-#include "wire/proto/job.h"
-#include "wire/proto/submission.h"
+#include "wire/proto/job_messages.h"
+#include "wire/proto/submission_messages.h"
 
 #include <stdint.h>
 

@@ -3,7 +3,7 @@
 #define SLURM_BROADCAST_H
 
 #include "launcher/slurm/config.h"
-#include "wire/proto/backend_request.h"
+#include "wire/proto/backend_messages.h"
 #include "wire/proto/launch.h"
 
 /* Appends the command that copies the program to the job's nodes, and has the launch run the copy.

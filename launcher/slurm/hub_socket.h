@@ -2,7 +2,7 @@
 #ifndef SLURM_HUB_SOCKET_H
 #define SLURM_HUB_SOCKET_H
 
-#include "wire/proto/job.h"
+#include "wire/proto/job_messages.h"
 
 /* The name for a hub that this command would start, which the caller frees. */
 char *hub_socket_of_job(const char *job_id);

@@ -4,7 +4,7 @@
 
 #include "launcher/options/options.h"
 #include "launcher/slurm/enclosing.h"
-#include "wire/proto/job.h"
+#include "wire/proto/job_messages.h"
 
 /* Whether there is no job, and this looks like a login node. */
 bool job_needs_allocation(const struct options *options);

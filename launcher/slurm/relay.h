@@ -3,7 +3,7 @@
 #define SLURM_RELAY_H
 
 #include "common/error.h"
-#include "wire/proto/job.h"
+#include "wire/proto/job_messages.h"
 
 /* The first word with which srun runs pxrun on the node, and what pxrun does with the rest. */
 #define RELAY_WORD "--relay-to-hub"

@@ -4,7 +4,7 @@
 
 #include "launcher/slurm/survey.h"
 #include "placement/model/site_config.h"
-#include "wire/proto/submission.h"
+#include "wire/proto/submission_messages.h"
 
 /* Fills in what the submission leaves open. */
 void site_apply(const struct slurm_config *config, struct submission *submission);

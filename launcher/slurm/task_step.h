@@ -5,7 +5,7 @@
 #include "common/strings.h"
 #include "launcher/slurm/survey.h"
 #include "placement/plan.h"
-#include "wire/proto/backend_request.h"
+#include "wire/proto/backend_messages.h"
 #include "wire/proto/launch.h"
 
 struct task_step {

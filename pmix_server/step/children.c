@@ -9,10 +9,10 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/step/calls.h"
-#include "pmix_server/step/environment.h"
 #include "pmix_server/step/hooks.h"
-#include "pmix_server/step/output.h"
-#include "pmix_server/step/scripts.h"
+#include "pmix_server/step/task_environment.h"
+#include "pmix_server/step/task_output.h"
+#include "pmix_server/step/task_scripts.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -26,13 +26,13 @@ static const double REPORT_DELAY = 0.05;
  * hub must hear of that first, or it would kill the ranks that are still saving their work. */
 static const double SIGTERM_REPORT_DELAY = 0.3;
 
-struct child {
+struct task_child {
     struct children *children;
     struct task *task;
     struct exec_plan plan;
     struct exec *exec;
-    struct scripts *scripts; /* while a prolog or epilog runs */
-    ev_io executed;          /* while it is TASK_STARTING */
+    struct task_scripts *scripts; /* while a prolog or epilog runs */
+    ev_io executed;               /* while it is TASK_STARTING */
     char *start_failure;
 };
 
@@ -41,7 +41,7 @@ struct children {
     struct input *input;
     struct strays *strays;
     struct variables *of_parts; /* the tasks' environments share these strings */
-    struct child *list;         /* by local rank */
+    struct task_child *list;    /* by local rank */
     size_t count;
     size_t unfinished; /* tasks that were started and are not TASK_ENDED */
     size_t started;    /* tasks that have reached their program */
@@ -94,7 +94,7 @@ void children_destroy(struct children *children)
     free(children);
 }
 
-static void count_start(struct child *child)
+static void count_start(struct task_child *child)
 {
     struct children *children = child->children;
     hooks_task_started(child->task);
@@ -102,7 +102,7 @@ static void count_start(struct child *child)
         server_send(children->server, &(struct message){.type = NODE_STARTED});
 }
 
-static void take_exec(struct child *child)
+static void take_exec(struct task_child *child)
 {
     task_set_state(child->task, TASK_RUNNING);
     /* A task that is held counts once it has stopped. */
@@ -118,20 +118,20 @@ static void on_executed(struct ev_loop *loop, ev_io *watcher, int events)
     take_exec(watcher->data);
 }
 
-static void end_scripts(struct child *child)
+static void end_scripts(struct task_child *child)
 {
     scripts_destroy(child->scripts);
     child->scripts = NULL;
     exec_plan_close(&child->plan);
 }
 
-static void finish(struct child *child)
+static void finish(struct task_child *child)
 {
     task_set_state(child->task, TASK_ENDED);
     child->children->unfinished--;
 }
 
-static void follow_scripts(struct child *child, enum scripts_status status,
+static void follow_scripts(struct task_child *child, enum scripts_status status,
                            const struct error *error)
 {
     if (status == SCRIPTS_RUNNING)
@@ -151,7 +151,7 @@ static void follow_scripts(struct child *child, enum scripts_status status,
     }
 }
 
-static void run_scripts(struct child *child, enum script_kind kind)
+static void run_scripts(struct task_child *child, enum script_kind kind)
 {
     struct error error;
     task_set_state(child->task, kind == SCRIPT_PROLOG ? TASK_IN_PROLOG : TASK_IN_EPILOG);
@@ -159,7 +159,7 @@ static void run_scripts(struct child *child, enum script_kind kind)
     follow_scripts(child, scripts_start(child->scripts, &error), &error);
 }
 
-static bool plan_task(struct child *child, const struct variables *shared, struct error *error)
+static bool plan_task(struct task_child *child, const struct variables *shared, struct error *error)
 {
     struct task *task = child->task;
     if (task->helper) {
@@ -177,7 +177,7 @@ static bool plan_task(struct child *child, const struct variables *shared, struc
            hooks_before_exec(task, &child->plan, error);
 }
 
-static bool start_task(struct child *child, struct error *error)
+static bool start_task(struct task_child *child, struct error *error)
 {
     struct task *task = child->task;
     const bool has_prolog = scripts_exist(task->server, SCRIPT_PROLOG);
@@ -213,8 +213,8 @@ bool children_start(struct children *children, struct error *error)
     children->unreported.ends = xcalloc(children->count, sizeof *children->unreported.ends);
     bool going = true;
     for (size_t i = 0; i < children->count; i++) {
-        struct child *child = &children->list[i];
-        *child = (struct child){.children = children, .task = &server->tasks[i]};
+        struct task_child *child = &children->list[i];
+        *child = (struct task_child){.children = children, .task = &server->tasks[i]};
         exec_plan_init(&child->plan, child->task);
         going = going && plan_task(child, &shared[child->task->slot->part], error);
     }
@@ -226,7 +226,7 @@ bool children_start(struct children *children, struct error *error)
     return going;
 }
 
-static void record_end(struct child *child, int wait_status, const struct rusage *usage)
+static void record_end(struct task_child *child, int wait_status, const struct rusage *usage)
 {
     struct children *children = child->children;
     struct server *server = children->server;
@@ -258,14 +258,14 @@ static void record_end(struct child *child, int wait_status, const struct rusage
     }
 }
 
-static void catch_up_with_exec(struct child *child)
+static void catch_up_with_exec(struct task_child *child)
 {
     if (child->task->state == TASK_STARTING)
         on_executed(child->children->server->loop, &child->executed, EV_READ);
 }
 
 /* Only a task that is traced is reported as stopped, and it is traced only to stop it here. */
-static void take_stop(struct child *child)
+static void take_stop(struct task_child *child)
 {
     catch_up_with_exec(child);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): ptrace takes the signal that way
@@ -273,7 +273,7 @@ static void take_stop(struct child *child)
     count_start(child);
 }
 
-static void take_end(struct child *child, int wait_status, const struct rusage *usage)
+static void take_end(struct task_child *child, int wait_status, const struct rusage *usage)
 {
     struct server *server = child->children->server;
     catch_up_with_exec(child);
@@ -294,7 +294,7 @@ static bool take_status(struct children *children, pid_t pid, int wait_status,
                         const struct rusage *usage)
 {
     for (size_t i = 0; i < children->count; i++) {
-        struct child *child = &children->list[i];
+        struct task_child *child = &children->list[i];
         if (child->task->script_pid == pid) {
             struct error error;
             follow_scripts(child, scripts_take_end(child->scripts, wait_status, &error), &error);

@@ -2,8 +2,8 @@
 #ifndef STEP_CHILDREN_H
 #define STEP_CHILDREN_H
 
-#include "pmix_server/step/input.h"
 #include "pmix_server/step/strays.h"
+#include "pmix_server/step/task_input.h"
 
 struct children *children_create(struct server *server, struct input *input, struct strays *strays);
 /* For after children_finish has returned true. */

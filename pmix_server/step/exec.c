@@ -12,7 +12,7 @@
 
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/step/helper.h"
+#include "pmix_server/step/helper_link.h"
 
 #include <assert.h>
 #include <errno.h>

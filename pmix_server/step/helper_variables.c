@@ -1,7 +1,7 @@
 #include "pmix_server/step/helper_variables.h"
 
 #include "common/environment.h"
-#include "pmix_server/step/helper.h"
+#include "pmix_server/step/helper_link.h"
 
 #include <string.h>
 

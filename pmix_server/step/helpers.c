@@ -10,7 +10,7 @@
 #include "common/number.h"
 #include "common/process.h"
 #include "pmix_server/cleanup.h"
-#include "pmix_server/step/helper.h"
+#include "pmix_server/step/helper_link.h"
 #include "wire/proto/helper_messages.h"
 
 #include <libgen.h>

@@ -5,7 +5,7 @@
 #define STEP_HELPERS_H
 
 #include "pmix_server/step/children.h"
-#include "pmix_server/step/signals.h"
+#include "pmix_server/step/task_signals.h"
 
 struct helpers *helpers_create(struct server *server, struct children *children,
                                struct signals *signals);

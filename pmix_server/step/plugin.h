@@ -1,6 +1,6 @@
 /* What a plugin of the step server is: a set of hooks, any of which may be NULL. They run on the
- * loop's thread, in the order of plugins/table.c, and must not block. A process serves one step at
- * a time, so a plugin keeps its state in a static struct of its own. */
+ * loop's thread, in the order of plugins/builtins.c, and must not block. A process serves one step
+ * at a time, so a plugin keeps its state in a static struct of its own. */
 #ifndef STEP_PLUGIN_H
 #define STEP_PLUGIN_H
 

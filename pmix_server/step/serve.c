@@ -1,5 +1,5 @@
 /* The process of a step server. It owns the loop, the signals and the link to the agent, and hands
- * what comes by them to the step that it serves (lifecycle.h).
+ * what comes by them to the step that it serves (server_lifecycle.h).
  *
  * Forking a server and ending it cost twice what a short task does. So after a step that has left
  * nothing behind, the server says NODE_IDLE and waits for the next. In every other case it exits:
@@ -8,7 +8,7 @@
 
 #include "common/log.h"
 #include "common/process.h"
-#include "pmix_server/step/lifecycle.h"
+#include "pmix_server/step/server_lifecycle.h"
 #include "pmix_server/step/worker.h"
 
 #include <assert.h>
@@ -20,7 +20,7 @@ enum {
     MAX_STEPS = 1000, /* for one process, so that no small leak adds up */
 };
 
-struct process {
+struct serving {
     struct server_base base;
     struct lifecycle *step; /* NULL while it is idle */
     unsigned steps_served;
@@ -29,7 +29,7 @@ struct process {
 };
 
 /* libpmix is never finalized: after a failed job that crashes it, and exiting frees more. */
-static _Noreturn void leave(const struct process *process)
+static _Noreturn void leave(const struct serving *process)
 {
     if (process->base.agent)
         channel_flush(process->base.agent, LAST_FLUSH_SECONDS);
@@ -39,7 +39,7 @@ static _Noreturn void leave(const struct process *process)
 static void on_turn_ended(struct ev_loop *loop, ev_check *watcher, int events)
 {
     (void)loop, (void)events;
-    struct process *process = watcher->data;
+    struct serving *process = watcher->data;
     if (!process->step || !lifecycle_advance(process->step))
         return;
     if (++process->steps_served == MAX_STEPS || !lifecycle_forget(process->step))
@@ -59,7 +59,7 @@ static _Noreturn void give_up(int agent_fd, const struct error *error)
     _exit(STATUS_FAILED);
 }
 
-static void take_launch(struct process *process, const struct frame *frame)
+static void take_launch(struct serving *process, const struct frame *frame)
 {
     assert(!process->step);
     struct message message;
@@ -72,7 +72,7 @@ static void take_launch(struct process *process, const struct frame *frame)
     process->step = lifecycle_create(&process->base, &message.launch);
 }
 
-static void take_orphaning(struct process *process)
+static void take_orphaning(struct serving *process)
 {
     if (!process->step)
         leave(process);
@@ -84,7 +84,7 @@ static void take_orphaning(struct process *process)
 /* What comes to an idle server was on its way to the step before. */
 static void on_frame(void *owner, const struct frame *frame)
 {
-    struct process *process = owner;
+    struct serving *process = owner;
     if (frame->type == STEP_LAUNCH)
         take_launch(process, frame);
     else if (frame->type == STEP_ORPHANED)
@@ -96,7 +96,7 @@ static void on_frame(void *owner, const struct frame *frame)
 static void on_agent_lost(void *owner, int cause)
 {
     (void)cause;
-    struct process *process = owner;
+    struct serving *process = owner;
     channel_destroy(process->base.agent);
     process->base.agent = NULL;
     if (!process->step)
@@ -107,7 +107,7 @@ static void on_agent_lost(void *owner, int cause)
 static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)loop, (void)events;
-    struct process *process = watcher->data;
+    struct serving *process = watcher->data;
     for (int number; (number = signals_next(watcher->fd));)
         if (process->step)
             lifecycle_take_signal(process->step, number);
@@ -138,7 +138,7 @@ static void leave_agent_behind(int agent_fd)
 _Noreturn void step_serve(struct host *host, uint32_t agent_number, int agent_fd)
 {
     static const struct channel_handlers handlers = {.received = on_frame, .closed = on_agent_lost};
-    static struct process process;
+    static struct serving process;
     leave_agent_behind(agent_fd);
 
     struct ev_loop *loop = ev_loop_new(EVFLAG_NOENV);

@@ -4,7 +4,7 @@
 #define STEP_SERVER_H
 
 #include "pmix_server/host.h"
-#include "pmix_server/step/variables.h"
+#include "pmix_server/step/variable_list.h"
 #include "wire/transport/channel.h"
 
 /* A server only moves forward. A step that is ended before its tasks start skips to CLEARING. */

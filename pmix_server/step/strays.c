@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "pmix_server/cleanup.h"
-#include "pmix_server/step/output.h"
+#include "pmix_server/step/task_output.h"
 
 #include <signal.h>
 #include <stdlib.h>

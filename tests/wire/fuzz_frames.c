@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "wire/proto/briefing.h"
 #include "wire/proto/step_info.h"
-#include "wire/proto/submission.h"
+#include "wire/proto/submission_messages.h"
 #include "wire/transport/tree.h"
 
 #include <sodium.h>

@@ -124,7 +124,7 @@ void key_values_append(struct buffer *pairs, const char *key, const char *value)
 
 bool key_values_next(struct bytes *pairs, const char **key, const char **value)
 {
-    struct reader reader = {.rest = *pairs};
+    struct unpacker reader = {.rest = *pairs};
     *key = unpack_text(&reader);
     *value = unpack_text(&reader);
     *pairs = reader.rest;

@@ -1,5 +1,5 @@
 /* The bodies of what a client and the hub say to each other. The largest have headers of their
- * own: job.h and submission.h. */
+ * own: job_messages.h and submission_messages.h. */
 #ifndef PROTO_CLIENT_MESSAGES_H
 #define PROTO_CLIENT_MESSAGES_H
 

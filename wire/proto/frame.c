@@ -37,7 +37,7 @@ void frame_append_message(struct buffer *stream, const struct frame *header,
 
 enum frame_status frame_parse(struct bytes stream, struct frame *frame)
 {
-    struct reader reader = {.rest = stream};
+    struct unpacker reader = {.rest = stream};
     frame->type = (enum message_type)unpack_u32(&reader);
     frame->id = unpack_u32(&reader);
     frame->first = unpack_u32(&reader);

@@ -2,7 +2,7 @@
 #ifndef PROTO_LAUNCH_H
 #define PROTO_LAUNCH_H
 
-#include "wire/proto/backend_request.h"
+#include "wire/proto/backend_messages.h"
 #include "wire/proto/client_messages.h"
 
 #include <sys/resource.h>

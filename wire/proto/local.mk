@@ -1,14 +1,14 @@
 noinst_LIBRARIES += wire/proto/libproto.a
 wire_proto_libproto_a_SOURCES = \
 	wire/proto/agent_messages.c wire/proto/agent_messages.h \
-	wire/proto/backend_request.c wire/proto/backend_request.h \
+	wire/proto/backend_messages.c wire/proto/backend_messages.h \
 	wire/proto/briefing.c wire/proto/briefing.h \
 	wire/proto/call_messages.c wire/proto/call_messages.h \
 	wire/proto/client_messages.c wire/proto/client_messages.h \
 	wire/proto/frame.c wire/proto/frame.h \
 	wire/proto/helper_messages.h \
 	wire/proto/inspect_messages.c wire/proto/inspect_messages.h \
-	wire/proto/job.c wire/proto/job.h \
+	wire/proto/job_messages.c wire/proto/job_messages.h \
 	wire/proto/launch.c wire/proto/launch.h \
 	wire/proto/merged_messages.c wire/proto/merged_messages.h \
 	wire/proto/message.c wire/proto/message.h \
@@ -17,5 +17,5 @@ wire_proto_libproto_a_SOURCES = \
 	wire/proto/schema.c wire/proto/schema.h \
 	wire/proto/spans.c wire/proto/spans.h \
 	wire/proto/step_info.c wire/proto/step_info.h \
-	wire/proto/submission.c wire/proto/submission.h \
+	wire/proto/submission_messages.c wire/proto/submission_messages.h \
 	wire/proto/taskmap.c wire/proto/taskmap.h

@@ -155,7 +155,7 @@ bool message_decode(enum message_type type, struct bytes payload, struct message
     const struct message_row *row = message_row(type);
     memset(message, 0, sizeof *message);
     message->type = type;
-    struct reader reader = {.rest = payload};
+    struct unpacker reader = {.rest = payload};
     if (row->has_call)
         message->call = unpack_u64(&reader);
     if (reader.failed || row->route == NO_SUCH_MESSAGE)

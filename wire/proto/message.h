@@ -7,10 +7,10 @@
 #include "wire/proto/call_messages.h"
 #include "wire/proto/client_messages.h"
 #include "wire/proto/inspect_messages.h"
-#include "wire/proto/job.h"
+#include "wire/proto/job_messages.h"
 #include "wire/proto/merged_messages.h"
 #include "wire/proto/node_messages.h"
-#include "wire/proto/submission.h"
+#include "wire/proto/submission_messages.h"
 
 /* Raised by any change to a message. A hub of another version obeys only CLIENT_STOP. */
 enum { PROTOCOL_VERSION = 3 };

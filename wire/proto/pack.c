@@ -48,7 +48,7 @@ void pack_bitmap(struct buffer *buffer, hwloc_const_bitmap_t bitmap)
     pack_u32(buffer, 0);
 }
 
-static struct bytes take(struct reader *reader, size_t length)
+static struct bytes take(struct unpacker *reader, size_t length)
 {
     reader->failed |= length > reader->rest.length;
     if (reader->failed || length == 0)
@@ -59,7 +59,7 @@ static struct bytes take(struct reader *reader, size_t length)
     return taken;
 }
 
-uint32_t unpack_u32(struct reader *reader)
+uint32_t unpack_u32(struct unpacker *reader)
 {
     uint32_t encoded = 0;
     const struct bytes taken = take(reader, sizeof encoded);
@@ -68,57 +68,57 @@ uint32_t unpack_u32(struct reader *reader)
     return be32toh(encoded);
 }
 
-uint64_t unpack_u64(struct reader *reader)
+uint64_t unpack_u64(struct unpacker *reader)
 {
     const uint64_t high = unpack_u32(reader);
     return high << 32 | unpack_u32(reader);
 }
 
-uint32_t unpack_below(struct reader *reader, size_t bound)
+uint32_t unpack_below(struct unpacker *reader, size_t bound)
 {
     const uint32_t number = unpack_u32(reader);
     reader->failed |= number >= bound;
     return reader->failed ? 0 : number;
 }
 
-size_t unpack_count(struct reader *reader)
+size_t unpack_count(struct unpacker *reader)
 {
     const uint32_t count = unpack_u32(reader);
     reader->failed |= count > reader->rest.length / sizeof(uint32_t);
     return reader->failed ? 0 : count;
 }
 
-struct bytes unpack_bytes(struct reader *reader)
+struct bytes unpack_bytes(struct unpacker *reader)
 {
     return take(reader, unpack_u32(reader));
 }
 
-static const char *unpack_text_or_null(struct reader *reader)
+static const char *unpack_text_or_null(struct unpacker *reader)
 {
     const struct bytes bytes = unpack_bytes(reader);
     reader->failed |= bytes.data && bytes.data[bytes.length - 1] != '\0';
     return reader->failed ? NULL : bytes.data;
 }
 
-const char *unpack_text(struct reader *reader)
+const char *unpack_text(struct unpacker *reader)
 {
     const char *text = unpack_text_or_null(reader);
     return text ? text : "";
 }
 
-char *unpack_copy(struct reader *reader)
+char *unpack_copy(struct unpacker *reader)
 {
     const char *text = unpack_text_or_null(reader);
     return text ? xstrdup(text) : NULL;
 }
 
-void unpack_strings(struct reader *reader, struct strings *strings)
+void unpack_strings(struct unpacker *reader, struct strings *strings)
 {
     for (size_t left = unpack_count(reader); left > 0 && !reader->failed; left--)
         strings_add(strings, unpack_text(reader));
 }
 
-void unpack_bitmap(struct reader *reader, hwloc_bitmap_t bitmap)
+void unpack_bitmap(struct unpacker *reader, hwloc_bitmap_t bitmap)
 {
     hwloc_bitmap_zero(bitmap);
     for (uint32_t length; (length = unpack_below(reader, MAX_CPUS + 1)) > 0;) {

@@ -18,23 +18,23 @@ void pack_bitmap(struct buffer *buffer, hwloc_const_bitmap_t bitmap);
 
 /* Reading past the end, or a value out of range, sets `failed` and yields zeros from then on.
  * So a caller reads everything and checks once. */
-struct reader {
+struct unpacker {
     struct bytes rest;
     bool failed;
 };
 
-uint32_t unpack_u32(struct reader *reader);
-uint64_t unpack_u64(struct reader *reader);
+uint32_t unpack_u32(struct unpacker *reader);
+uint64_t unpack_u64(struct unpacker *reader);
 /* A number that must be less than `bound`: an index, or a member of an enum. */
-uint32_t unpack_below(struct reader *reader, size_t bound);
+uint32_t unpack_below(struct unpacker *reader, size_t bound);
 /* The length of a list, which cannot exceed what the rest of the payload has room for. */
-size_t unpack_count(struct reader *reader);
+size_t unpack_count(struct unpacker *reader);
 /* These point into the payload. unpack_text never returns NULL. */
-struct bytes unpack_bytes(struct reader *reader);
-const char *unpack_text(struct reader *reader);
+struct bytes unpack_bytes(struct unpacker *reader);
+const char *unpack_text(struct unpacker *reader);
 /* A copy that the caller frees, or NULL if NULL was packed. */
-char *unpack_copy(struct reader *reader);
-void unpack_strings(struct reader *reader, struct strings *strings);
-void unpack_bitmap(struct reader *reader, hwloc_bitmap_t bitmap);
+char *unpack_copy(struct unpacker *reader);
+void unpack_strings(struct unpacker *reader, struct strings *strings);
+void unpack_bitmap(struct unpacker *reader, hwloc_bitmap_t bitmap);
 
 #endif

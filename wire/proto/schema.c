@@ -92,7 +92,7 @@ void schema_encode(const struct schema *schema, const void *value, struct buffer
     }
 }
 
-static uint64_t within_bound(const struct field *field, uint64_t number, struct reader *reader)
+static uint64_t within_bound(const struct field *field, uint64_t number, struct unpacker *reader)
 {
     if (field->bound == 0 || number < field->bound)
         return number;
@@ -100,9 +100,9 @@ static uint64_t within_bound(const struct field *field, uint64_t number, struct 
     return 0;
 }
 
-static void decode_struct(const struct schema *schema, struct reader *reader, void *value);
+static void decode_struct(const struct schema *schema, struct unpacker *reader, void *value);
 
-static void decode_element(const struct field *field, struct reader *reader, void *element)
+static void decode_element(const struct field *field, struct unpacker *reader, void *element)
 {
     switch (field->kind) {
     case FIELD_BOOL:
@@ -139,7 +139,7 @@ static void decode_element(const struct field *field, struct reader *reader, voi
     }
 }
 
-static void decode_struct(const struct schema *schema, struct reader *reader, void *value)
+static void decode_struct(const struct schema *schema, struct unpacker *reader, void *value)
 {
     for (size_t i = 0; i < schema->field_count && !reader->failed; i++) {
         const struct field *field = &schema->fields[i];
@@ -160,7 +160,7 @@ static void decode_struct(const struct schema *schema, struct reader *reader, vo
 
 bool schema_decode(const struct schema *schema, struct bytes payload, void *value)
 {
-    struct reader reader = {.rest = payload};
+    struct unpacker reader = {.rest = payload};
     decode_struct(schema, &reader, value);
     return !reader.failed && (reader.rest.length == 0 || schema->is_open_ended);
 }

@@ -194,7 +194,7 @@ static bool open_records(struct cipher *cipher, struct buffer *incoming, struct 
 {
     size_t done = 0;
     while (incoming->length - done >= sizeof(uint32_t)) {
-        struct reader reader = {.rest = {incoming->data + done, incoming->length - done}};
+        struct unpacker reader = {.rest = {incoming->data + done, incoming->length - done}};
         const size_t length = unpack_below(&reader, MAX_RECORD + 1);
         if (reader.failed)
             return false;

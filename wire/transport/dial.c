@@ -15,7 +15,7 @@ static const double HEAD_START = 0.1, RETRY_INTERVAL = 1;
 /* After that the kernel would wait ever longer between its own tries. */
 enum { RETRIES_LEFT_TO_KERNEL = 4 };
 
-struct attempt {
+struct dial_attempt {
     struct dial *dial;
     const char *host;
     struct channel *link; /* NULL between tries */
@@ -32,10 +32,10 @@ struct dial {
     const char *peer;
     dial_callback *linked;
     void *owner;
-    struct attempt *attempts; /* one for each host */
+    struct dial_attempt *attempts; /* one for each host */
 };
 
-static void hang_up(struct attempt *attempt)
+static void hang_up(struct dial_attempt *attempt)
 {
     channel_destroy(attempt->link);
     attempt->link = NULL;
@@ -53,7 +53,7 @@ static void stop_all(struct dial *dial)
 static void on_frame(void *owner, const struct frame *frame)
 {
     (void)frame;
-    struct attempt *attempt = owner;
+    struct dial_attempt *attempt = owner;
     struct dial *dial = attempt->dial;
     struct channel *link = attempt->link;
     attempt->link = NULL;
@@ -63,7 +63,7 @@ static void on_frame(void *owner, const struct frame *frame)
 
 static void on_closed(void *owner, int cause)
 {
-    struct attempt *attempt = owner;
+    struct dial_attempt *attempt = owner;
     attempt->failure = cause ? cause : ECONNRESET;
     hang_up(attempt);
 }
@@ -84,7 +84,7 @@ static int start_connecting(const char *host, const char *port)
     return fd;
 }
 
-static void try_host(struct attempt *attempt)
+static void try_host(struct dial_attempt *attempt)
 {
     static const struct channel_handlers handlers = {on_frame, on_closed};
     const struct dial *dial = attempt->dial;
@@ -99,7 +99,7 @@ static void try_host(struct attempt *attempt)
 }
 
 /* Whether the peer's kernel has taken the call and the greeting. */
-static bool is_connected(const struct attempt *attempt)
+static bool is_connected(const struct dial_attempt *attempt)
 {
     struct tcp_info info;
     socklen_t length = sizeof info;
@@ -111,7 +111,7 @@ static bool is_connected(const struct attempt *attempt)
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
-    struct attempt *attempt = timer->data;
+    struct dial_attempt *attempt = timer->data;
     if (attempt->link && ++attempt->age > RETRIES_LEFT_TO_KERNEL && !is_connected(attempt)) {
         attempt->failure = ETIMEDOUT;
         hang_up(attempt);
@@ -129,8 +129,8 @@ struct dial *dial_start(struct ev_loop *loop, const char *address, const struct 
     dial->port = xstrdup(address_parse(address, &dial->hosts));
     dial->attempts = xcalloc(dial->hosts.count, sizeof *dial->attempts);
     for (size_t i = 0; i < dial->hosts.count; i++) {
-        struct attempt *attempt = &dial->attempts[i];
-        *attempt = (struct attempt){.dial = dial, .host = dial->hosts.items[i]};
+        struct dial_attempt *attempt = &dial->attempts[i];
+        *attempt = (struct dial_attempt){.dial = dial, .host = dial->hosts.items[i]};
         ev_timer_init(&attempt->timer, on_timer, (double)i * HEAD_START, RETRY_INTERVAL);
         attempt->timer.data = attempt;
         ev_timer_start(loop, &attempt->timer);

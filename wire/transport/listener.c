@@ -15,7 +15,7 @@ enum {
 };
 static const double PAUSE_WITHOUT_DESCRIPTORS = 0.1;
 
-struct caller {
+struct unproven_caller {
     struct listener *listener;
     struct channel *link;
 };
@@ -28,7 +28,7 @@ struct listener {
     struct secret secret;
     listener_callback *called;
     void *owner;
-    struct caller callers[MAX_CALLERS];
+    struct unproven_caller callers[MAX_CALLERS];
     size_t next_caller;
 };
 
@@ -41,7 +41,7 @@ union socket_address {
 /* Only the holder of the secret can make a frame that decrypts. */
 static void on_frame(void *owner, const struct frame *frame)
 {
-    struct caller *caller = owner;
+    struct unproven_caller *caller = owner;
     struct channel *link = caller->link;
     caller->link = NULL;
     caller->listener->called(caller->listener->owner, link, frame);
@@ -50,15 +50,15 @@ static void on_frame(void *owner, const struct frame *frame)
 static void on_closed(void *owner, int cause)
 {
     (void)cause;
-    struct caller *caller = owner;
+    struct unproven_caller *caller = owner;
     channel_destroy(caller->link);
     caller->link = NULL;
 }
 
 /* Strangers push out only each other, so a crowd cannot keep one of the job's waiting. */
-static struct caller *make_room(struct listener *listener)
+static struct unproven_caller *make_room(struct listener *listener)
 {
-    struct caller *caller = NULL;
+    struct unproven_caller *caller = NULL;
     for (size_t tries = 0; tries < MAX_CALLERS; tries++) {
         caller = &listener->callers[listener->next_caller++ % MAX_CALLERS];
         if (!caller->link || !channel_is_greeted(caller->link))
@@ -81,8 +81,9 @@ static void on_caller(struct ev_loop *loop, ev_io *watcher, int events)
         }
         return;
     }
-    struct caller *caller = make_room(listener);
-    *caller = (struct caller){listener, channel_create(loop, fd, "caller", &handlers, caller)};
+    struct unproven_caller *caller = make_room(listener);
+    *caller =
+        (struct unproven_caller){listener, channel_create(loop, fd, "caller", &handlers, caller)};
     channel_encrypt(caller->link, &listener->secret, ROLE_LISTENER);
     channel_send(caller->link, &(struct frame){.type = LINK_ACCEPTED});
 }

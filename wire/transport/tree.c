@@ -27,7 +27,7 @@ enum {
     LEAST_SECONDS_TO_ANSWER = 2,
 };
 
-struct child {
+struct tree_child {
     struct tree *tree;
     uint32_t first, last;
     struct dial *dial;      /* until there is a link */
@@ -52,11 +52,11 @@ struct tree {
     tree_receiver *receive;
     void *owner;
     size_t child_count;
-    struct child *children;
+    struct tree_child *children;
     ev_timer clock;
 };
 
-static void report(const struct child *child, const struct message *message)
+static void report(const struct tree_child *child, const struct message *message)
 {
     struct buffer payload = {0};
     message_encode(message, &payload);
@@ -65,7 +65,7 @@ static void report(const struct child *child, const struct message *message)
     buffer_free(&payload);
 }
 
-static void report_outage(struct child *child, enum outage_kind kind, double seconds)
+static void report_outage(struct tree_child *child, enum outage_kind kind, double seconds)
 {
     /* An outage is told again after each order, which may be of a step that has not heard. */
     if (child->reported == kind && (kind == OUTAGE_OVER || !child->had_order_since_report))
@@ -75,7 +75,7 @@ static void report_outage(struct child *child, enum outage_kind kind, double sec
     report(child, &(struct message){AGENT_OUTAGE, .outage = {kind, (uint32_t)seconds}});
 }
 
-static void disconnect(struct child *child)
+static void disconnect(struct tree_child *child)
 {
     dial_destroy(child->dial);
     dial_destroy(child->probe);
@@ -85,13 +85,13 @@ static void disconnect(struct child *child)
     buffer_free(&child->adoption);
 }
 
-static void lose(struct child *child, struct agent_loss loss)
+static void lose(struct tree_child *child, struct agent_loss loss)
 {
     disconnect(child);
     report(child, &(struct message){AGENT_LOST, .loss = loss});
 }
 
-static void take_pong(struct child *child, bool has_steps)
+static void take_pong(struct tree_child *child, bool has_steps)
 {
     child->owes_pong = false;
     child->ticks = 0;
@@ -102,7 +102,7 @@ static void take_pong(struct child *child, bool has_steps)
 
 static void on_received(void *owner, const struct frame *frame)
 {
-    struct child *child = owner;
+    struct tree_child *child = owner;
     struct message farewell;
     if (frame->type == LINK_PONG)
         take_pong(child, frame->id > 0);
@@ -113,7 +113,7 @@ static void on_received(void *owner, const struct frame *frame)
         child->tree->receive(child->tree->owner, frame);
 }
 
-static struct dial *start_dialling(struct child *child, dial_callback *linked)
+static struct dial *start_dialling(struct tree_child *child, dial_callback *linked)
 {
     const struct secret own = secret_for_listener(&child->tree->secret, child->address);
     return dial_start(child->tree->loop, child->address, &own, "child", linked, child);
@@ -128,7 +128,7 @@ static void on_probe_answered(void *owner, struct channel *link)
 
 static void on_closed(void *owner, int cause)
 {
-    struct child *child = owner;
+    struct tree_child *child = owner;
     if (cause != ETIMEDOUT && cause != EHOSTUNREACH && cause != ENETUNREACH) {
         lose(child, (struct agent_loss){.loss = LOSS_DIED});
         return;
@@ -142,7 +142,7 @@ static void on_closed(void *owner, int cause)
 static void on_linked(void *owner, struct channel *link)
 {
     static const struct channel_handlers handlers = {on_received, on_closed};
-    struct child *child = owner;
+    struct tree_child *child = owner;
     channel_hand_over(link, "child", &handlers, child);
     channel_send(link, &(struct frame){AGENT_ADOPT, 0, child->first, child->last,
                                        bytes_of(&child->adoption)});
@@ -152,14 +152,14 @@ static void on_linked(void *owner, struct channel *link)
     link_watch_init(&child->watch, link, child->tree->node_timeout);
 }
 
-static void watch_dial(struct child *child)
+static void watch_dial(struct tree_child *child)
 {
     const int obstacle = dial_obstacle(child->dial);
     if (obstacle && ++child->ticks * child->tree->clock.repeat >= SECONDS_TO_DIAL)
         lose(child, (struct agent_loss){.loss = LOSS_UNREACHABLE, .error_number = obstacle});
 }
 
-static void watch_network(struct child *child)
+static void watch_network(struct tree_child *child)
 {
     const struct link_watch *watch = &child->watch;
     const bool has_changed = link_watch_poll(&child->watch);
@@ -175,7 +175,7 @@ static void watch_network(struct child *child)
         report_outage(child, OUTAGE_OVER, 0);
 }
 
-static void watch_agent(struct child *child)
+static void watch_agent(struct tree_child *child)
 {
     const double seconds = ++child->ticks * child->tree->clock.repeat;
     if (!child->watch.was_heard)
@@ -194,7 +194,7 @@ static void watch_agent(struct child *child)
     }
 }
 
-static bool needs_watching(const struct child *child)
+static bool needs_watching(const struct tree_child *child)
 {
     return child->dial || child->probe || (child->link && child->may_have_steps);
 }
@@ -205,7 +205,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     struct tree *tree = timer->data;
     bool is_needed = false;
     for (size_t i = 0; i < tree->child_count; i++) {
-        struct child *child = &tree->children[i];
+        struct tree_child *child = &tree->children[i];
         if (!needs_watching(child))
             continue;
         is_needed = true;
@@ -233,7 +233,8 @@ static uint32_t start_of_child(uint32_t count, uint32_t width, size_t child)
 }
 
 /* The child gets its own part of the parent's adoption, from `start` up to `end`. */
-static void dial_child(struct child *child, const struct adoption *whole, size_t start, size_t end)
+static void dial_child(struct tree_child *child, const struct adoption *whole, size_t start,
+                       size_t end)
 {
     char **addresses = whole->addresses.items;
     const struct adoption part = {
@@ -264,7 +265,7 @@ struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint
         const uint32_t start = start_of_child(count, width, i);
         const uint32_t end = start_of_child(count, width, i + 1);
         tree->children[i] =
-            (struct child){.tree = tree, .first = first + start, .last = first + end - 1};
+            (struct tree_child){.tree = tree, .first = first + start, .last = first + end - 1};
         dial_child(&tree->children[i], adoption, start, end);
     }
     if (tree->child_count > 0)
@@ -288,7 +289,7 @@ void tree_destroy(struct tree *tree)
 void tree_send(struct tree *tree, const struct frame *frame)
 {
     for (size_t i = 0; i < tree->child_count; i++) {
-        struct child *child = &tree->children[i];
+        struct tree_child *child = &tree->children[i];
         if (!child->link || frame->last < child->first || child->last < frame->first)
             continue;
         channel_send(child->link, frame);
@@ -331,7 +332,7 @@ struct traffic tree_traffic(const struct tree *tree)
 bool tree_next_unreached(const struct tree *tree, uint32_t *agent)
 {
     for (size_t i = 0; i < tree->child_count; i++) {
-        const struct child *child = &tree->children[i];
+        const struct tree_child *child = &tree->children[i];
         if (child->first >= *agent && child->dial && dial_obstacle(child->dial)) {
             *agent = child->first;
             return true;

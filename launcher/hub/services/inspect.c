@@ -11,8 +11,8 @@ static const double MPI_INIT_SECONDS = 60;
 static const double TIMEOUTS[INSPECTION_KIND_COUNT] = {
     [INSPECT_PHASES] = 10, [INSPECT_RANKS] = 10, [INSPECT_STACKS] = 120};
 
-struct inquiry {
-    LIST_ENTRY(inquiry) link;
+struct inspect_inquiry {
+    LIST_ENTRY(inspect_inquiry) link;
     struct step *step;
     enum inspection_kind kind;
     uint64_t call;          /* 0 until the nodes are asked */
@@ -27,7 +27,7 @@ struct inquiry {
 
 struct inquiries {
     struct hub *hub;
-    LIST_HEAD(, inquiry) open;
+    LIST_HEAD(, inspect_inquiry) open;
     uint64_t last_call;
 };
 
@@ -38,7 +38,7 @@ struct inquiries *inquiries_create(struct hub *hub)
     return all;
 }
 
-static void destroy(struct inquiry *inquiry)
+static void destroy(struct inspect_inquiry *inquiry)
 {
     ev_timer_stop(inquiry->step->hub->loop, &inquiry->timer);
     LIST_REMOVE(inquiry, link);
@@ -47,7 +47,7 @@ static void destroy(struct inquiry *inquiry)
     free(inquiry);
 }
 
-static void report_missing_ranks(const struct inquiry *inquiry)
+static void report_missing_ranks(const struct inspect_inquiry *inquiry)
 {
     const struct step *step = inquiry->step;
     if (hwloc_bitmap_iszero(inquiry->missing_ranks) || exit_policy_is_doomed(step->command->exit))
@@ -62,7 +62,7 @@ static void report_missing_ranks(const struct inquiry *inquiry)
     free(ranks);
 }
 
-static void fail_for_silent_nodes(const struct inquiry *inquiry, struct error *error)
+static void fail_for_silent_nodes(const struct inspect_inquiry *inquiry, struct error *error)
 {
     struct strings names = {0};
     for (int i = -1; (i = hwloc_bitmap_next(inquiry->awaited, i)) >= 0;)
@@ -74,7 +74,7 @@ static void fail_for_silent_nodes(const struct inquiry *inquiry, struct error *e
     strings_free(&names);
 }
 
-static void finish(struct inquiry *inquiry)
+static void finish(struct inspect_inquiry *inquiry)
 {
     struct error error;
     if (!inquiry->connection) {
@@ -88,7 +88,7 @@ static void finish(struct inquiry *inquiry)
     destroy(inquiry);
 }
 
-static void take_report(struct inquiry *inquiry, const struct step_node *node,
+static void take_report(struct inspect_inquiry *inquiry, const struct step_node *node,
                         struct node_inspection report)
 {
     const struct step *step = node->step;
@@ -106,7 +106,7 @@ static void take_report(struct inquiry *inquiry, const struct step_node *node,
             hwloc_bitmap_set(inquiry->missing_ranks, report.ranks[i].rank);
 }
 
-static void answer_for_ended_node(struct inquiry *inquiry, const struct step_node *node)
+static void answer_for_ended_node(struct inspect_inquiry *inquiry, const struct step_node *node)
 {
     const size_t count = node->layout->task_count;
     uint32_t *ranks = xcalloc(count, sizeof *ranks);
@@ -119,7 +119,7 @@ static void answer_for_ended_node(struct inquiry *inquiry, const struct step_nod
     free(ranks);
 }
 
-static void ask_nodes(struct inquiry *inquiry)
+static void ask_nodes(struct inspect_inquiry *inquiry)
 {
     struct step *step = inquiry->step;
     inquiry->call = ++step->hub->inquiries->last_call;
@@ -138,20 +138,20 @@ static void ask_nodes(struct inquiry *inquiry)
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
-    struct inquiry *inquiry = timer->data;
+    struct inspect_inquiry *inquiry = timer->data;
     if (inquiry->call == 0)
         ask_nodes(inquiry);
     else
         finish(inquiry);
 }
 
-static struct inquiry *create(struct step *step, enum inspection_kind kind)
+static struct inspect_inquiry *create(struct step *step, enum inspection_kind kind)
 {
-    struct inquiry *inquiry = xcalloc(1, sizeof *inquiry);
-    *inquiry = (struct inquiry){.step = step,
-                                .kind = kind,
-                                .awaited = must(hwloc_bitmap_alloc()),
-                                .missing_ranks = must(hwloc_bitmap_alloc())};
+    struct inspect_inquiry *inquiry = xcalloc(1, sizeof *inquiry);
+    *inquiry = (struct inspect_inquiry){.step = step,
+                                        .kind = kind,
+                                        .awaited = must(hwloc_bitmap_alloc()),
+                                        .missing_ranks = must(hwloc_bitmap_alloc())};
     ev_init(&inquiry->timer, on_timer);
     inquiry->timer.data = inquiry;
     LIST_INSERT_HEAD(&step->hub->inquiries->open, inquiry, link);
@@ -192,7 +192,7 @@ void inquiries_take_request(struct inquiries *all, struct connection *connection
         connection_refuse(connection, id, &error);
         return;
     }
-    struct inquiry *inquiry = create(step, inspection->kind);
+    struct inspect_inquiry *inquiry = create(step, inspection->kind);
     inquiry->connection = connection;
     inquiry->id = id;
     ask_nodes(inquiry);
@@ -202,12 +202,12 @@ void inquiries_watch_mpi_init(struct step *step)
 {
     if (step->plan->task_count == 1)
         return;
-    struct inquiry *inquiry = create(step, INSPECT_PHASES);
+    struct inspect_inquiry *inquiry = create(step, INSPECT_PHASES);
     ev_timer_set(&inquiry->timer, MPI_INIT_SECONDS, 0);
     ev_timer_start(step->hub->loop, &inquiry->timer);
 }
 
-static bool awaits(const struct inquiry *inquiry, const struct step_node *node)
+static bool awaits(const struct inspect_inquiry *inquiry, const struct step_node *node)
 {
     return inquiry->step == node->step &&
            hwloc_bitmap_isset(inquiry->awaited, (unsigned)(node - node->step->nodes));
@@ -215,7 +215,7 @@ static bool awaits(const struct inquiry *inquiry, const struct step_node *node)
 
 void inquiries_take_answer(struct step_node *node, struct message *message)
 {
-    struct inquiry *inquiry;
+    struct inspect_inquiry *inquiry;
     LIST_FOREACH (inquiry, &node->step->hub->inquiries->open, link)
         if (inquiry->call == message->call && awaits(inquiry, node))
             break;
@@ -228,7 +228,7 @@ void inquiries_take_answer(struct step_node *node, struct message *message)
 
 void inquiries_drop_node(struct inquiries *all, const struct step_node *node)
 {
-    for (struct inquiry *next, *inquiry = LIST_FIRST(&all->open); inquiry; inquiry = next) {
+    for (struct inspect_inquiry *next, *inquiry = LIST_FIRST(&all->open); inquiry; inquiry = next) {
         next = LIST_NEXT(inquiry, link);
         if (!awaits(inquiry, node))
             continue;
@@ -240,7 +240,7 @@ void inquiries_drop_node(struct inquiries *all, const struct step_node *node)
 
 void inquiries_drop_step(struct inquiries *all, const struct step *step)
 {
-    for (struct inquiry *next, *inquiry = LIST_FIRST(&all->open); inquiry; inquiry = next) {
+    for (struct inspect_inquiry *next, *inquiry = LIST_FIRST(&all->open); inquiry; inquiry = next) {
         next = LIST_NEXT(inquiry, link);
         if (inquiry->step == step)
             finish(inquiry);
@@ -249,7 +249,7 @@ void inquiries_drop_step(struct inquiries *all, const struct step *step)
 
 void inquiries_drop_connection(struct inquiries *all, const struct connection *connection)
 {
-    for (struct inquiry *next, *inquiry = LIST_FIRST(&all->open); inquiry; inquiry = next) {
+    for (struct inspect_inquiry *next, *inquiry = LIST_FIRST(&all->open); inquiry; inquiry = next) {
         next = LIST_NEXT(inquiry, link);
         if (inquiry->connection == connection)
             destroy(inquiry);

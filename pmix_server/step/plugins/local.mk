@@ -7,17 +7,16 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/nic.c \
 	pmix_server/step/plugins/oom.c \
 	pmix_server/step/plugins/ports.c pmix_server/step/plugins/ports.h \
-	pmix_server/step/plugins/table.c \
+	pmix_server/step/plugins/builtins.c \
 	pmix_server/step/plugins/torch.c \
 	pmix_server/step/plugins/usage.c \
 	pmix_server/step/plugins/verbose.c \
 	pmix_server/step/plugins/wrap.c \
-	pmix_server/step/plugins/inspect/family.c pmix_server/step/plugins/inspect/family.h \
 	pmix_server/step/plugins/inspect/frames.c pmix_server/step/plugins/inspect/frames.h \
-	pmix_server/step/plugins/inspect/plugin.c \
+	pmix_server/step/plugins/inspect/inspection.c \
 	pmix_server/step/plugins/inspect/stacks.c pmix_server/step/plugins/inspect/stacks.h \
 	pmix_server/step/plugins/pals/apinfo.c pmix_server/step/plugins/pals/apinfo.h \
-	pmix_server/step/plugins/pals/plugin.c \
+	pmix_server/step/plugins/pals/pals.c \
 	pmix_server/step/plugins/pmi/pmi_client.c pmix_server/step/plugins/pmi/pmi_client.h \
 	pmix_server/step/plugins/pmi/pmi_connection.c pmix_server/step/plugins/pmi/pmi_connection.h \
 	pmix_server/step/plugins/pmi/pmi_job.c pmix_server/step/plugins/pmi/pmi_job.h \

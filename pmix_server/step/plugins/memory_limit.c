@@ -10,9 +10,9 @@
  * A process that forks or exits during a count can make it too high, so two in a row must agree. */
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/family.h"
 #include "pmix_server/proctree.h"
 #include "pmix_server/step/plugin.h"
-#include "pmix_server/step/plugins/inspect/family.h"
 #include "pmix_server/step/worker.h"
 
 #include <inttypes.h>

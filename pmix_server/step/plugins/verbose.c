@@ -1,7 +1,7 @@
 /* Says on a task's standard error what a `verbose` binding asked to see. */
 #include "common/memory.h"
-#include "pmix_server/step/output.h"
 #include "pmix_server/step/plugin.h"
+#include "pmix_server/step/task_output.h"
 
 #include <stdlib.h>
 

@@ -18,7 +18,7 @@ struct table {
     int32_t count, padding;
 };
 
-struct header {
+struct apinfo_header {
     int32_t version, padding;
     uint64_t file_size;
     struct table profiles, commands, ranks, nodes, nics;
@@ -38,7 +38,7 @@ struct node_entry {
     char name[64];
 };
 
-_Static_assert(sizeof(struct header) == 160 && sizeof(struct node_entry) == 68,
+_Static_assert(sizeof(struct apinfo_header) == 160 && sizeof(struct node_entry) == 68,
                "the structures are as libpals reads them");
 
 /* A command is a part of `a : b`, or a line of a --multi-prog file. */
@@ -133,7 +133,7 @@ static bool append_nodes(struct buffer *file, const struct step_info *info, stru
 }
 
 /* Puts a table at the end of the file. */
-static struct table add_table(struct header *header, size_t entry_size, size_t count)
+static struct table add_table(struct apinfo_header *header, size_t entry_size, size_t count)
 {
     const struct table table = {entry_size, header->file_size, (int32_t)count, 0};
     header->file_size += entry_size * count;
@@ -143,7 +143,7 @@ static struct table add_table(struct header *header, size_t entry_size, size_t c
 bool apinfo_format(const struct server *server, struct buffer *file, struct error *error)
 {
     const struct taskmap *map = &server->info.map;
-    struct header header = {.version = FORMAT_VERSION, .file_size = sizeof header};
+    struct apinfo_header header = {.version = FORMAT_VERSION, .file_size = sizeof header};
     header.profiles = add_table(&header, PROFILE_SIZE, 0);
     header.commands = add_table(&header, sizeof(struct command_entry), count_commands(server));
     header.ranks = add_table(&header, sizeof(struct rank_entry), map->task_count);

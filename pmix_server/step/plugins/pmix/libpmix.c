@@ -2,10 +2,10 @@
 
 #include "common/environment.h"
 #include "common/memory.h"
-#include "pmix_server/step/output.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/plugins/pmix/registration.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
+#include "pmix_server/step/task_output.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
-#include "pmix_server/step/scripts.h"
+#include "pmix_server/step/task_scripts.h"
 
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/step/output.h"
+#include "pmix_server/step/task_output.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@ struct script {
     const char *path;
 };
 
-struct scripts {
+struct task_scripts {
     enum script_kind kind;
     struct script list[MAX_SCRIPTS];
     size_t count, current;
@@ -77,7 +77,7 @@ static void obey_line(struct task *task, char *line)
         variable_set_for_good(&task->environment, name, NULL);
 }
 
-static void stop_reading(struct scripts *scripts)
+static void stop_reading(struct task_scripts *scripts)
 {
     if (!ev_is_active(&scripts->readable))
         return;
@@ -86,7 +86,7 @@ static void stop_reading(struct scripts *scripts)
 }
 
 /* Returns whether there may be more to read at once. */
-static bool read_output(struct scripts *scripts)
+static bool read_output(struct task_scripts *scripts)
 {
     struct buffer *printed = &scripts->printed;
     const ssize_t got = read(scripts->readable.fd, buffer_reserve(printed, READ_SIZE), READ_SIZE);
@@ -106,7 +106,7 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     read_output(watcher->data);
 }
 
-static void obey_output(struct scripts *scripts)
+static void obey_output(struct task_scripts *scripts)
 {
     while (ev_is_active(&scripts->readable) && read_output(scripts))
         continue;
@@ -117,9 +117,9 @@ static void obey_output(struct scripts *scripts)
     buffer_free(&scripts->printed);
 }
 
-struct scripts *scripts_create(const struct exec_plan *plan, enum script_kind kind)
+struct task_scripts *scripts_create(const struct exec_plan *plan, enum script_kind kind)
 {
-    struct scripts *scripts = xcalloc(1, sizeof *scripts);
+    struct task_scripts *scripts = xcalloc(1, sizeof *scripts);
     scripts->kind = kind;
     scripts->count = list_scripts(&plan->task->server->launch, kind, scripts->list);
     scripts->task_errors = plan->standard[STDERR_FILENO];
@@ -131,7 +131,7 @@ struct scripts *scripts_create(const struct exec_plan *plan, enum script_kind ki
     return scripts;
 }
 
-static void forget_process(struct scripts *scripts)
+static void forget_process(struct task_scripts *scripts)
 {
     scripts->plan.task->script_pid = 0;
     exec_destroy(scripts->exec);
@@ -139,7 +139,7 @@ static void forget_process(struct scripts *scripts)
     strings_free(&scripts->plan.argv);
 }
 
-void scripts_destroy(struct scripts *scripts)
+void scripts_destroy(struct task_scripts *scripts)
 {
     if (!scripts)
         return;
@@ -152,7 +152,7 @@ void scripts_destroy(struct scripts *scripts)
     free(scripts);
 }
 
-static bool start_current(struct scripts *scripts, struct error *error)
+static bool start_current(struct task_scripts *scripts, struct error *error)
 {
     const struct script *script = &scripts->list[scripts->current];
     struct exec_plan *plan = &scripts->plan;
@@ -177,7 +177,7 @@ static bool start_current(struct scripts *scripts, struct error *error)
 }
 
 /* Returns whether the scripts after this one may run. */
-static bool take_failure(struct scripts *scripts, const struct error *error)
+static bool take_failure(struct task_scripts *scripts, const struct error *error)
 {
     if (scripts->kind == SCRIPT_PROLOG)
         return false;
@@ -185,7 +185,7 @@ static bool take_failure(struct scripts *scripts, const struct error *error)
     return true;
 }
 
-enum scripts_status scripts_start(struct scripts *scripts, struct error *error)
+enum scripts_status scripts_start(struct task_scripts *scripts, struct error *error)
 {
     for (; scripts->current < scripts->count; scripts->current++) {
         if (start_current(scripts, error))
@@ -197,7 +197,8 @@ enum scripts_status scripts_start(struct scripts *scripts, struct error *error)
     return SCRIPTS_SUCCEEDED;
 }
 
-enum scripts_status scripts_take_end(struct scripts *scripts, int wait_status, struct error *error)
+enum scripts_status scripts_take_end(struct task_scripts *scripts, int wait_status,
+                                     struct error *error)
 {
     const struct script *script = &scripts->list[scripts->current++];
     if (exec_failed(scripts->exec, error))

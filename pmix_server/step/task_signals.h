@@ -1,6 +1,6 @@
 /* Sending signals to the tasks, each exactly once though Slurm sends some too. */
-#ifndef STEP_SIGNALS_H
-#define STEP_SIGNALS_H
+#ifndef STEP_TASK_SIGNALS_H
+#define STEP_TASK_SIGNALS_H
 
 #include "pmix_server/step/strays.h"
 

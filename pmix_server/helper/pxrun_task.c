@@ -23,7 +23,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct helper {
+struct helper_process {
     int socket;
     pid_t server;
     pid_t rank; /* the first process that was ordered; 0 until then */
@@ -37,7 +37,7 @@ static _Noreturn void give_up(const char *what)
     exit(STATUS_FAILED);
 }
 
-static void call_server(struct helper *helper, const char *name, const char *node)
+static void call_server(struct helper_process *helper, const char *name, const char *node)
 {
     struct sockaddr_un address;
     const socklen_t length = helper_address(name, node, &address);
@@ -81,7 +81,8 @@ static void answer(int fd, pid_t pid)
     send(fd, &(struct fork_answer){pid, errno}, sizeof(struct fork_answer), MSG_NOSIGNAL);
 }
 
-static _Noreturn void run_process(const struct helper *helper, pid_t parent, const int fds[])
+static _Noreturn void run_process(const struct helper_process *helper, pid_t parent,
+                                  const int fds[])
 {
     struct stat file = {0};
     fstat(fds[ORDER_MAPPING], &file);
@@ -105,7 +106,7 @@ static _Noreturn void run_process(const struct helper *helper, pid_t parent, con
 }
 
 /* Returns false once the server has hung up. */
-static bool take_order(struct helper *helper)
+static bool take_order(struct helper_process *helper)
 {
     struct fork_order order = {0};
     int fds[ORDER_MOST_FDS];
@@ -141,7 +142,7 @@ static bool take_order(struct helper *helper)
     return true;
 }
 
-static void report(const struct helper *helper, const struct helper_report *news)
+static void report(const struct helper_process *helper, const struct helper_report *news)
 {
     send(helper->socket, news, sizeof *news, MSG_NOSIGNAL);
 }
@@ -153,7 +154,7 @@ static pid_t next_to_reap(void)
     return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 ? child.si_pid : -1;
 }
 
-static void reap(struct helper *helper)
+static void reap(struct helper_process *helper)
 {
     struct helper_report news = {0};
     while ((news.pid = next_to_reap()) > 0) {
@@ -172,7 +173,7 @@ static void reap(struct helper *helper)
     }
 }
 
-static void take_signal(struct helper *helper, int signals)
+static void take_signal(struct helper_process *helper, int signals)
 {
     struct signalfd_siginfo info;
     if (read(signals, &info, sizeof info) != sizeof info)
@@ -183,7 +184,7 @@ static void take_signal(struct helper *helper, int signals)
         report(helper, &(struct helper_report){.signal = (int)info.ssi_signo});
 }
 
-static _Noreturn void end_as_rank(struct helper *helper)
+static _Noreturn void end_as_rank(struct helper_process *helper)
 {
     if (!helper->rank)
         exit(STATUS_FAILED);
@@ -224,7 +225,7 @@ int main(int argc, char *argv[])
     prctl(PR_SET_NAME, HELPER_PROGRAM_NAME);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    struct helper helper = {0};
+    struct helper_process helper = {0};
     call_server(&helper, argv[1], node);
     for (;;) {
         struct pollfd watched[] = {{helper.socket, POLLIN, 0}, {signals, POLLIN, 0}};

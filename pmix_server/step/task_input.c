@@ -4,12 +4,12 @@
  *
  * The hub sends the next chunk once every node has confirmed the last and some task wants more.
  * So a node holds input back by not confirming. */
-#include "pmix_server/step/input.h"
+#include "pmix_server/step/task_input.h"
 
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/step/files.h"
-#include "pmix_server/step/output.h"
+#include "pmix_server/step/task_files.h"
+#include "pmix_server/step/task_output.h"
 
 #include <errno.h>
 #include <fcntl.h>

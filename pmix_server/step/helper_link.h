@@ -1,8 +1,8 @@
 /* The step server's end of its link to one task's helper: the pxrun-task that srun has started in
  * the task's place, and that forks the task's processes. All pids here are the server's own view.
  */
-#ifndef STEP_HELPER_H
-#define STEP_HELPER_H
+#ifndef STEP_HELPER_LINK_H
+#define STEP_HELPER_LINK_H
 
 #include <ev.h>
 

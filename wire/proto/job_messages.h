@@ -1,6 +1,6 @@
 /* The job as a client describes it to the hub: where its nodes are, and how to start agents. */
-#ifndef PROTO_JOB_H
-#define PROTO_JOB_H
+#ifndef PROTO_JOB_MESSAGES_H
+#define PROTO_JOB_MESSAGES_H
 
 #include "wire/proto/schema.h"
 

@@ -1,6 +1,6 @@
 /* One step on this node, from its launch to its end. */
-#ifndef STEP_LIFECYCLE_H
-#define STEP_LIFECYCLE_H
+#ifndef STEP_SERVER_LIFECYCLE_H
+#define STEP_SERVER_LIFECYCLE_H
 
 #include "pmix_server/step/server.h"
 

@@ -1,7 +1,7 @@
 /* The tasks' standard input. It comes a chunk at a time, as fast as the fastest task reads.
  * What a slower one has yet to read waits in a nameless file, or holds the input back. */
-#ifndef STEP_INPUT_H
-#define STEP_INPUT_H
+#ifndef STEP_TASK_INPUT_H
+#define STEP_TASK_INPUT_H
 
 #include "pmix_server/step/exec.h"
 

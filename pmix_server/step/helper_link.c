@@ -1,4 +1,4 @@
-#include "pmix_server/step/helper.h"
+#include "pmix_server/step/helper_link.h"
 
 #include "common/buffer.h"
 #include "common/log.h"
@@ -17,8 +17,8 @@
 /* Only a helper that someone has stopped takes this long to fork. */
 enum { ANSWER_SECONDS = 60 };
 
-struct process {
-    LIST_ENTRY(process) link;
+struct helper_child {
+    LIST_ENTRY(helper_child) link;
     pid_t pid;
     pid_t inner_pid; /* differs in a container with a PID namespace */
 };
@@ -30,7 +30,7 @@ struct helper {
     pid_t pid;
     ev_io readable; /* its descriptor is -1 once the helper is gone */
     struct strings environment;
-    LIST_HEAD(, process) processes;
+    LIST_HEAD(, helper_child) processes;
     bool has_children; /* those, or what they have left running */
 };
 
@@ -42,7 +42,7 @@ static void hang_up(struct helper *helper)
     helper->has_children = false;
 }
 
-static void take_status(struct helper *helper, struct process *process, int wait_status,
+static void take_status(struct helper *helper, struct helper_child *process, int wait_status,
                         const struct rusage *usage)
 {
     const pid_t pid = process->pid;
@@ -62,7 +62,7 @@ static void take_report(struct helper *helper, const struct helper_report *repor
         return;
     }
     helper->has_children = report->has_children;
-    struct process *process;
+    struct helper_child *process;
     LIST_FOREACH (process, &helper->processes, link) {
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of LIST_REMOVE
         if (process->inner_pid == report->pid) {
@@ -116,7 +116,8 @@ void helper_destroy(struct helper *helper)
     if (!helper)
         return;
     hang_up(helper);
-    for (struct process *next, *process = LIST_FIRST(&helper->processes); process; process = next) {
+    for (struct helper_child *next, *process = LIST_FIRST(&helper->processes); process;
+         process = next) {
         next = LIST_NEXT(process, link);
         free(process);
     }
@@ -168,7 +169,7 @@ static ssize_t receive(int fd, struct msghdr *message)
     return got;
 }
 
-static bool await_process(int fd, struct process *process)
+static bool await_process(int fd, struct helper_child *process)
 {
     struct fork_answer answer;
     struct ucred sender;
@@ -186,7 +187,7 @@ static bool await_process(int fd, struct process *process)
         return false;
     }
     memcpy(&sender, CMSG_DATA(&control.header), sizeof sender);
-    *process = (struct process){.pid = sender.pid, .inner_pid = answer.pid};
+    *process = (struct helper_child){.pid = sender.pid, .inner_pid = answer.pid};
     receive(fd, &message); /* the end of the file */
     errno = answer.cause;
     return process->inner_pid > 0 && process->pid > 0;
@@ -203,13 +204,13 @@ pid_t helper_fork(struct helper *helper, int mapping, const int fds[FORKED_FD_CO
     setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
     const bool sent = send_order(helper, mapping, ends[1], fds);
     close(ends[1]);
-    struct process made;
+    struct helper_child made;
     const bool exists = sent && await_process(ends[0], &made);
     close(ends[0]);
     if (!exists)
         return -1;
 
-    struct process *process = xcalloc(1, sizeof *process);
+    struct helper_child *process = xcalloc(1, sizeof *process);
     *process = made;
     LIST_INSERT_HEAD(&helper->processes, process, link);
     *pid = made.pid;

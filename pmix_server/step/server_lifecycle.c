@@ -1,7 +1,7 @@
 /* Messages, signals and ended processes only record what has happened. After each turn of the
  * loop lifecycle_advance looks at what the present state waits for, and moves on as far as it
  * can. So no other file needs to know what comes next, or to call back here. */
-#include "pmix_server/step/lifecycle.h"
+#include "pmix_server/step/server_lifecycle.h"
 
 #include "common/log.h"
 #include "common/memory.h"
@@ -9,13 +9,13 @@
 #include "pmix_server/cleanup.h"
 #include "pmix_server/step/calls.h"
 #include "pmix_server/step/children.h"
-#include "pmix_server/step/files.h"
 #include "pmix_server/step/helpers.h"
 #include "pmix_server/step/hooks.h"
-#include "pmix_server/step/input.h"
-#include "pmix_server/step/output.h"
-#include "pmix_server/step/signals.h"
 #include "pmix_server/step/strays.h"
+#include "pmix_server/step/task_files.h"
+#include "pmix_server/step/task_input.h"
+#include "pmix_server/step/task_output.h"
+#include "pmix_server/step/task_signals.h"
 
 #include <assert.h>
 #include <signal.h>

@@ -4,11 +4,11 @@
  * the task blocks in write(). Parked outlets resume in turn, so that no task starves.
  *
  * Credit is checked before a read and charged after it, so it may go below zero by one read. */
-#include "pmix_server/step/output.h"
+#include "pmix_server/step/task_output.h"
 
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/step/files.h"
+#include "pmix_server/step/task_files.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "pmix_server/step/environment.h"
+#include "pmix_server/step/task_environment.h"
 
 #include "common/environment.h"
 #include "common/filename.h"

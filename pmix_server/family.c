@@ -1,4 +1,4 @@
-#include "pmix_server/step/plugins/inspect/family.h"
+#include "pmix_server/family.h"
 
 #include "common/memory.h"
 #include "common/number.h"

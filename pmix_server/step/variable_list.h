@@ -1,8 +1,8 @@
 /* A task's environment while it is being made. It remembers what was changed, so that a pxrun
  * inside the task can undo that. It shares the strings of what it starts from, so a copy for
  * each task is cheap. */
-#ifndef STEP_VARIABLES_H
-#define STEP_VARIABLES_H
+#ifndef STEP_VARIABLE_LIST_H
+#define STEP_VARIABLE_LIST_H
 
 #include "common/buffer.h"
 #include "common/strings.h"

@@ -1,10 +1,10 @@
 /* A command's step as the client asks for it. */
-#ifndef PROTO_SUBMISSION_H
-#define PROTO_SUBMISSION_H
+#ifndef PROTO_SUBMISSION_MESSAGES_H
+#define PROTO_SUBMISSION_MESSAGES_H
 
 #include "common/error.h"
 #include "placement/request/request.h"
-#include "wire/proto/backend_request.h"
+#include "wire/proto/backend_messages.h"
 #include "wire/proto/launch.h"
 
 enum bad_exit {

@@ -1,4 +1,4 @@
-#include "wire/proto/job.h"
+#include "wire/proto/job_messages.h"
 
 static const struct field hub_options_fields[] = {
     {FIELD(hub_options, bootstrap), .bound = BOOTSTRAP_METHOD_COUNT},

@@ -4,11 +4,11 @@
  * Every node works out the same candidates from the step's id, and tries to bind each. In one
  * fence they tell each other which are taken, and rank 0's node adds a secret. All then choose
  * the first candidates that nobody has named. */
-#include "pmix_server/step/plugin.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/process.h"
 #include "pmix_server/step/calls.h"
+#include "pmix_server/step/plugin.h"
 #include "pmix_server/step/plugins/pals/apinfo.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* A process and its descendants, with what each uses. It follows the kernel's lists of children,
  * so unlike proctree.h its cost does not grow with what else the node runs. */
-#ifndef PLUGINS_INSPECT_FAMILY_H
-#define PLUGINS_INSPECT_FAMILY_H
+#ifndef PMIX_SERVER_FAMILY_H
+#define PMIX_SERVER_FAMILY_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/step/plugins/inspect/family.h"
+#include "pmix_server/family.h"
 #include "pmix_server/step/plugins/inspect/stacks.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/worker.h"

@@ -1,4 +1,4 @@
-#include "pmix_server/step/variables.h"
+#include "pmix_server/step/variable_list.h"
 
 #include "common/environment.h"
 #include "common/memory.h"

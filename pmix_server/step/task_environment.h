@@ -1,6 +1,6 @@
 /* A task's environment: the caller's, what Slurm set on this node, and the step's own. */
-#ifndef STEP_ENVIRONMENT_H
-#define STEP_ENVIRONMENT_H
+#ifndef STEP_TASK_ENVIRONMENT_H
+#define STEP_TASK_ENVIRONMENT_H
 
 #include "pmix_server/step/server.h"
 

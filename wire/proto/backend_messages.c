@@ -1,4 +1,4 @@
-#include "wire/proto/backend_request.h"
+#include "wire/proto/backend_messages.h"
 
 static const struct field broadcast_fields[] = {
     {FIELD(broadcast, source)},

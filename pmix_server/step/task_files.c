@@ -3,7 +3,7 @@
  * stalled reader holds up only its own tasks.
  *
  * A file has two buffers: the loop fills `pending` while `writing` is being written. */
-#include "pmix_server/step/files.h"
+#include "pmix_server/step/task_files.h"
 
 #include "common/filename.h"
 #include "common/memory.h"

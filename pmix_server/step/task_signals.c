@@ -14,7 +14,7 @@
  * `scancel --signal=TERM` has no SIGCONT. Once the job is ending, relayed orders to end are
  * dropped, so that the tasks have all of that time whichever part of pxrun dies first. A relayed
  * SIGKILL is only put off, in case the two signals came together by chance. */
-#include "pmix_server/step/signals.h"
+#include "pmix_server/step/task_signals.h"
 
 #include "common/log.h"
 #include "common/memory.h"

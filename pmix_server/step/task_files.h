@@ -1,7 +1,7 @@
 /* The files on this node that --input, --output and --error name. None of these calls blocks,
  * whatever the file is: a FIFO that nobody opens or reads, or a file on a server that is down. */
-#ifndef STEP_FILES_H
-#define STEP_FILES_H
+#ifndef STEP_TASK_FILES_H
+#define STEP_TASK_FILES_H
 
 #include "pmix_server/step/server.h"
 

@@ -1,4 +1,4 @@
-#include "wire/proto/submission.h"
+#include "wire/proto/submission_messages.h"
 
 static const struct field policy_fields[] = {
     {FIELD(policy, bad_exit), .bound = BAD_EXIT_COUNT},

@@ -1,7 +1,7 @@
 /* What a command says about the back end that is to run its step, and what the step servers are
  * told when that is srun. */
-#ifndef PROTO_BACKEND_REQUEST_H
-#define PROTO_BACKEND_REQUEST_H
+#ifndef PROTO_BACKEND_MESSAGES_H
+#define PROTO_BACKEND_MESSAGES_H
 
 #include <stdbool.h>
 

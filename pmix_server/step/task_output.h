@@ -1,7 +1,7 @@
 /* The tasks' output and errors: cut into lines, labelled, and sent to the client or to files on
  * this node. Reading stops when the credit from the hub is spent, which slows the tasks. */
-#ifndef STEP_OUTPUT_H
-#define STEP_OUTPUT_H
+#ifndef STEP_TASK_OUTPUT_H
+#define STEP_TASK_OUTPUT_H
 
 #include "pmix_server/step/exec.h"
 
