@@ -2,7 +2,6 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
-#include "common/number.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,21 +75,10 @@ static bool read_words(struct parser *parser, struct strings *words, struct erro
     }
 }
 
-static bool read_span(const char **cursor, uint64_t *first, uint64_t *last)
-{
-    if (!number_scan(cursor, MAX_TASKS - 1, first))
-        return false;
-    *last = *first;
-    if (**cursor != '-')
-        return true;
-    ++*cursor;
-    return number_scan(cursor, MAX_TASKS - 1, last) && *first <= *last;
-}
-
-static void add_span(struct rule *rule, uint64_t first, uint64_t last)
+static void add_span(struct rule *rule, struct rank_span span)
 {
     rule->spans = xreallocarray(rule->spans, rule->span_count + 1, sizeof *rule->spans);
-    rule->spans[rule->span_count++] = (struct rank_span){(uint32_t)first, (uint32_t)last};
+    rule->spans[rule->span_count++] = span;
 }
 
 static bool read_ranks(struct parser *parser, const char *text, struct rule *rule,
@@ -100,34 +88,22 @@ static bool read_ranks(struct parser *parser, const char *text, struct rule *rul
         return fail_usage(error, "the line for * must be the last");
     if (strcmp(text, "*") == 0) {
         parser->has_default = true;
-        add_span(rule, 0, MAX_TASKS - 1);
+        add_span(rule, (struct rank_span){0, MAX_TASKS - 1});
         return true;
     }
     const char *cursor = text;
     do {
-        uint64_t first, last;
-        if (!read_span(&cursor, &first, &last) || (*cursor && *cursor != ','))
+        struct rank_span span;
+        if (!rank_span_scan(&cursor, &span) || (*cursor && *cursor != ','))
             return fail_usage(error, "'%.80s' names no ranks; write 3, 0-7,12 or *, below %d", text,
                               MAX_TASKS);
-        const int taken = hwloc_bitmap_next(parser->named, (int)first - 1);
-        if (taken >= 0 && (uint64_t)taken <= last)
+        const int taken = hwloc_bitmap_next(parser->named, (int)span.first - 1);
+        if (taken >= 0 && (uint32_t)taken <= span.last)
             return fail_usage(error, "rank %d has a line already", taken);
-        hwloc_bitmap_set_range(parser->named, (unsigned)first, (int)last);
-        add_span(rule, first, last);
+        hwloc_bitmap_set_range(parser->named, span.first, (int)span.last);
+        add_span(rule, span);
     } while (*cursor++ == ',');
     return true;
-}
-
-bool multiprog_parse_ranks(const char *text, struct rule *rule)
-{
-    uint64_t first, last;
-    while (read_span(&text, &first, &last)) {
-        add_span(rule, first, last);
-        if (*text != ',')
-            return !*text;
-        text++;
-    }
-    return false;
 }
 
 static bool read_line(struct parser *parser, struct launch *launch, struct error *error)

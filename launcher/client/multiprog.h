@@ -8,7 +8,5 @@
  * a line for * leaves that open. `path` is for messages. */
 bool multiprog_parse(const char *text, const char *path, struct launch *launch,
                      uint32_t *task_count, struct error *error);
-/* Adds the spans of a list such as "0,4-7" to the rule. */
-bool multiprog_parse_ranks(const char *text, struct rule *rule);
 
 #endif

@@ -235,24 +235,6 @@ bool submission_read_multiprog(const struct options *options, struct launch *lau
     return read;
 }
 
-static bool describe_wraps(const struct options *options, struct launch *launch,
-                           struct error *error)
-{
-    launch->wrap_count = options->wrap_count;
-    launch->wraps = options->wrap_count ? xcalloc(options->wrap_count, sizeof(struct rule)) : NULL;
-    for (size_t i = 0; i < options->wrap_count; i++) {
-        const struct wrap_option *wrap = &options->wraps[i];
-        char *ranks = wrap->ranks ? xstrdup(wrap->ranks) : xasprintf("0-%d", MAX_TASKS - 1);
-        const bool parsed = multiprog_parse_ranks(ranks, &launch->wraps[i]);
-        free(ranks);
-        if (!parsed)
-            return fail_usage(error, "--wrap: '%.80s' names no ranks; write 3 or 0-7,12, below %d",
-                              wrap->ranks, MAX_TASKS);
-        strings_add_all(&launch->wraps[i].argv, wrap->argv.items);
-    }
-    return true;
-}
-
 static char *copy_or_null(const char *text)
 {
     return text ? xstrdup(text) : NULL;
@@ -304,16 +286,13 @@ bool submission_build(const struct options *options, struct submission *submissi
                    .task_prolog = script_or_null(options->task_prolog),
                    .task_epilog = script_or_null(options->task_epilog),
                    .preserve_environment = options->preserve_env,
-                   .torch = options->torch,
                    .nice = getpriority(PRIO_PROCESS, 0),
                    .kill_wait_was_asked = options->kill_wait != NOT_GIVEN,
-                   .enforce_memory = options->enforce_mem,
-                   .bind_nics = options->bind_nics,
-                   .pmi_fd = options->mpi_type == MPI_OPTION_PMI2,
                    .pals = options->mpi_type == MPI_OPTION_CRAY,
                    .offer_mpi = options->mpi_type != MPI_OPTION_NONE,
                    .report_start = options->verbose > 0}};
     struct launch *launch = &submission->launch;
+    plugin_settings_copy(&launch->settings, &options->plugin_settings, false);
     for (size_t i = 0; i < options->part_count; i++) {
         struct program *program = &launch->programs[i];
         if (!describe_program(&options->parts[i], program, error))
@@ -323,7 +302,7 @@ bool submission_build(const struct options *options, struct submission *submissi
                             options->oom_kill_step);
     }
     if (!describe_umask(launch, error) || !describe_limits(options->propagate, launch, error) ||
-        !describe_streams(options, launch, files, error) || !describe_wraps(options, launch, error))
+        !describe_streams(options, launch, files, error))
         return false;
     submission->policy.confirm =
         files->input || files->output[STREAM_OUTPUT] || files->output[STREAM_ERROR];

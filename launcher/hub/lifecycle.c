@@ -34,11 +34,13 @@ static bool check_ranks(const struct launch *launch, size_t task_count, struct e
                         "%s=%u names no task: the ranks are 0 to %zu; for a file, write ./%u",
                         options[i], routes[i]->rank, task_count - 1, routes[i]->rank);
 
-    for (size_t i = 0; i < launch->wrap_count; i++)
-        for (size_t k = 0; k < launch->wraps[i].span_count; k++)
-            if (launch->wraps[i].spans[k].first >= task_count)
-                return fail(error, "--wrap names rank %u, but the ranks are 0 to %zu",
-                            launch->wraps[i].spans[k].first, task_count - 1);
+    for (size_t i = 0; i < launch->settings.count; i++) {
+        const struct plugin_setting *setting = &launch->settings.items[i];
+        for (size_t k = 0; k < setting->span_count; k++)
+            if (setting->spans[k].first >= task_count)
+                return fail(error, "--%s names rank %u, but the ranks are 0 to %zu", setting->name,
+                            setting->spans[k].first, task_count - 1);
+    }
     uint32_t offset;
     for (uint32_t rank = 0; launch->rule_count > 0 && rank < task_count; rank++)
         if (!launch_rule_for(launch, rank, &offset))

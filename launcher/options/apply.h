@@ -33,6 +33,9 @@ static inline void replace_text(char **field, const char *text)
 /* apply_field.c: into the row's field. */
 apply_function apply_flag, apply_text, apply_any_text, apply_script, apply_number, apply_word;
 
+/* apply_field.c: for a plugin of the step server, under the option's name. */
+apply_function apply_plugin_value, apply_plugin_command;
+
 /* apply_part.c: into the part. */
 apply_function apply_setting, apply_hosts, apply_host_file, apply_exclusive, apply_accelerators,
     apply_external_launcher, apply_torch, apply_export, apply_directory;
@@ -42,7 +45,7 @@ apply_function apply_dry_run, apply_steps, apply_cancel, apply_signal, apply_ran
     apply_stop;
 
 /* apply_step.c: how the step runs. */
-apply_function apply_open_mode, apply_pty, apply_propagate, apply_mpi, apply_wrap, apply_log;
+apply_function apply_open_mode, apply_pty, apply_propagate, apply_mpi, apply_log;
 apply_function apply_bad_exit, apply_oom_kill_step, apply_time_limit, apply_ignored_signals,
     apply_immediate;
 apply_function apply_verbose, apply_quiet;

@@ -1,6 +1,8 @@
 /* The options whose row says all there is to know: which field gets what kind of value. */
 #include "launcher/options/apply.h"
 
+#include "launcher/options/values.h"
+
 static void *field_of(const struct parser *parser, const struct choice *choice)
 {
     return (char *)parser->options + choice->row->field;
@@ -49,4 +51,21 @@ bool apply_word(struct parser *parser, const struct choice *choice, struct error
     if (found)
         *(unsigned *)field_of(parser, choice) = index;
     return found || choice_expected(choice, choice->row->value + 1, error);
+}
+
+bool apply_plugin_value(struct parser *parser, const struct choice *choice,
+                        struct error *error UNUSED)
+{
+    const struct option_row *row = choice->row;
+    struct plugin_setting *setting = plugin_settings_add(
+        &parser->options->plugin_settings, row->name, option_is_flag(row) ? NULL : choice->value);
+    setting->is_inherited = row->traits & INHERITED;
+    return true;
+}
+
+bool apply_plugin_command(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    struct plugin_setting *setting =
+        plugin_settings_add(&parser->options->plugin_settings, choice->row->name, NULL);
+    return value_ranks_and_command(choice->value, setting, error) || choice_fail(choice, error);
 }

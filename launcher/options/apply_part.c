@@ -70,7 +70,7 @@ bool apply_accelerators(struct parser *parser, const struct choice *choice, stru
     const char *letters = choice->value;
     if (!*letters || letters[strspn(letters, "gnv,")])
         return choice_expected(choice, "some of the letters g, n and v", error);
-    parser->options->bind_nics = strchr(letters, 'n') != NULL;
+    apply_plugin_value(parser, choice, error);
     const char *near = strchr(letters, 'v') ? "verbose,closest" : "closest";
     if (strchr(letters, 'g'))
         return place(parser, choice, near, error);
@@ -89,7 +89,7 @@ bool apply_torch(struct parser *parser, const struct choice *choice, struct erro
 {
     const struct setting count = {SET_TASK_FOR_EACH_GPU, "", {choice->source, choice->origin}};
     const struct setting binding = {SET_GPU_BIND, "local-rank", {FROM_DEFAULT, "--torch"}};
-    parser->options->torch = true;
+    apply_plugin_value(parser, choice, error);
     return request_add(parser->part->request, &count, error) &&
            request_add(parser->part->request, &binding, error);
 }

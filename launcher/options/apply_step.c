@@ -47,6 +47,7 @@ bool apply_mpi(struct parser *parser, const struct choice *choice, struct error 
     options->mpi_name = xstrdup(choice->value);
     for (char *c = options->mpi_name; *c; c++)
         *c = (char)tolower((unsigned char)*c);
+    plugin_settings_add(&options->plugin_settings, "mpi", options->mpi_name);
     if (choice_says(choice, "none"))
         options->mpi_type = MPI_OPTION_NONE;
     else if (choice_says(choice, "pmi2"))
@@ -62,29 +63,6 @@ bool apply_mpi(struct parser *parser, const struct choice *choice, struct error 
         replace_text(&options->mpi_name, NULL);
     }
     return true;
-}
-
-static bool read_wrap(const char *text, struct wrap_option *wrap, struct error *error)
-{
-    const char *colon = strchr(text, ':');
-    if (!colon)
-        return fail_usage(error, "expected RANKS:COMMAND, as in 0:'perf record -o perf.%%t'");
-    wrap->ranks = xstrndup(text, (size_t)(colon - text));
-    if (strcmp(wrap->ranks, "all") == 0 || strcmp(wrap->ranks, "*") == 0)
-        replace_text(&wrap->ranks, NULL);
-    else if (!value_ranks(wrap->ranks, error))
-        return false;
-    return value_words(colon + 1, &wrap->argv, error) &&
-           (wrap->argv.count > 0 || fail_usage(error, "expected a command after the ':'"));
-}
-
-bool apply_wrap(struct parser *parser, const struct choice *choice, struct error *error)
-{
-    struct options *options = parser->options;
-    options->wraps = xreallocarray(options->wraps, options->wrap_count + 1, sizeof *options->wraps);
-    struct wrap_option *wrap = &options->wraps[options->wrap_count++];
-    *wrap = (struct wrap_option){0};
-    return read_wrap(choice->value, wrap, error) || choice_fail(choice, error);
 }
 
 bool apply_log(struct parser *parser, const struct choice *choice, struct error *error)

@@ -46,18 +46,21 @@ const struct option_row *option_named(const char *name)
     return NULL;
 }
 
-/* The only row with this prefix and none of the `unwanted` traits. */
+/* Among the rows with this prefix and none of the `unwanted` traits, the only one of the oldest
+ * release. */
 static const struct option_row *only_match(const char *prefix, unsigned unwanted)
 {
     const struct option_row *match = NULL;
+    bool is_ambiguous = false;
     for (const struct option_row *row = option_table; row->name; row++) {
         if (row->traits & unwanted || !rest_after(row->name, prefix))
             continue;
-        if (match)
-            return NULL;
+        if (match && row->since > match->since)
+            continue;
+        is_ambiguous = match && row->since == match->since;
         match = row;
     }
-    return match;
+    return is_ambiguous ? NULL : match;
 }
 
 static void explain_miss(const char *prefix, struct error *error)
@@ -80,7 +83,7 @@ const struct option_row *option_starting_with(const char *prefix, struct error *
 {
     /* pxrun's own options must not spoil a prefix that works with srun, such as --exp, nor its new
      * ones a prefix that worked before. */
-    static const unsigned left_out[] = {NOT_SRUN, SINCE_0_2 | FILE_ONLY, FILE_ONLY};
+    static const unsigned left_out[] = {NOT_SRUN, FILE_ONLY};
     const struct option_row *row = option_named(prefix);
     for (size_t i = 0; !row && i < LENGTH_OF(left_out); i++)
         row = only_match(prefix, left_out[i]);

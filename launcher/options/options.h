@@ -47,12 +47,6 @@ struct step_option {
     uint64_t number; /* if so */
 };
 
-/* --wrap=RANKS:COMMAND */
-struct wrap_option {
-    char *ranks;         /* well formed, such as "0,4-7"; NULL for all */
-    struct strings argv; /* at least one word; %t is still in them */
-};
-
 struct each_options {
     char *file;           /* "-" for standard input; NULL without --each */
     unsigned max_running; /* 0 for no limit */
@@ -104,13 +98,10 @@ struct options {
     char *job_name;
     char *propagate; /* as typed; "ALL" for a bare --propagate */
     char *prolog, *epilog, *task_prolog, *task_epilog;
-    bool preserve_env, torch;
-    bool bind_nics; /* --accel-bind=n */
-    bool enforce_mem;
+    bool preserve_env;
     enum mpi_option mpi_type;
     char *mpi_name; /* as typed, for srun: "pmix_v4" */
-    size_t wrap_count;
-    struct wrap_option *wraps; /* in the order given */
+    struct plugin_settings plugin_settings;
 
     enum bad_exit bad_exit;
     char *oom_kill_step;                    /* "0" or "1" */

@@ -76,10 +76,7 @@ void options_destroy(struct options *options)
         free(options->parts[i].export);
         free(options->parts[i].directory);
     }
-    for (size_t i = 0; i < options->wrap_count; i++) {
-        free(options->wraps[i].ranks);
-        strings_free(&options->wraps[i].argv);
-    }
+    plugin_settings_free(&options->plugin_settings);
     struct strings *const lists[] = {&options->command_line, &options->srun,
                                      &options->notes,        &options->salloc,
                                      &options->srun_options, &options->bcast_options};
@@ -90,6 +87,5 @@ void options_destroy(struct options *options)
     free(options->each.line_defaults);
     free_texts(options);
     free(options->parts);
-    free(options->wraps);
     free(options);
 }

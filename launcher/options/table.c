@@ -24,6 +24,10 @@ enum { MAX_RETRIES = 1000 };
 /* An enum whose constants are in the order of the words between the bars of the row's value. */
 #define WORD(name) .apply = apply_word, STORES(unsigned, name)
 #define CALL(function) .apply = (function)
+/* For a plugin of the step server: a flag or a text, or RANKS:COMMAND. */
+#define PLUGIN .apply = apply_plugin_value
+#define PLUGIN_COMMAND .apply = apply_plugin_command
+#define SINCE(major, minor) .since = (100 * (major) + (minor))
 #define PLACES_WITH(function, setting) .apply = (function), .key = (setting), .scope = ITS_PART
 #define PLACES(setting) PLACES_WITH(apply_setting, setting)
 #define PLACES_STEP(setting) .apply = apply_setting, .key = (setting), .scope = EVERY_PART
@@ -99,8 +103,8 @@ const struct option_row option_table[] = {
      .variables = "SLURM_MEM_PER_CPU", .traits = SHAPES_JOB},
     {"mem-per-gpu", 0, "=SIZE", "claim this much for each GPU", PLACES(SET_MEM_PER_GPU),
      .variables = "SLURM_MEM_PER_GPU", .traits = SHAPES_JOB},
-    {"enforce-mem", 0, "", "end the step if it uses more than it claimed", FLAG(enforce_mem),
-     .variables = "PXRUN_ENFORCE_MEM", .traits = NOT_SRUN | SINCE_0_2},
+    {"enforce-mem", 0, "", "end the step if it uses more than it claimed", PLUGIN,
+     .variables = "PXRUN_ENFORCE_MEM", .traits = NOT_SRUN | INHERITED, SINCE(0, 2)},
     {"mem-bind", 0, "=HOW", "local, map_mem:0,1... ('help' lists all)", PLACES(SET_MEM_BIND),
      .variables = "SLURM_MEM_BIND", .forms = mem_bind_forms},
 
@@ -124,7 +128,7 @@ const struct option_row option_table[] = {
     {"tres-bind", 0, "=gres/gpu:HOW", "the same as --gpu-bind=HOW", PLACES(SET_TRES_BIND),
      .variables = "SLURM_TRES_BIND"},
     {"accel-bind", 0, "=[g][n][v]", "bind the nearest GPUs and NICs; v reports it",
-     PLACES_WITH(apply_accelerators, SET_GPU_BIND)},
+     PLACES_WITH(apply_accelerators, SET_GPU_BIND), .traits = INHERITED},
     {"torch", 0, "", "start PyTorch ranks, one for each GPU", CALL(apply_torch),
      .scope = EVERY_PART, .variables = "PXRUN_TORCH", .traits = EVERYDAY | NOT_SRUN},
     {"min-gpus", 0, "=N", "refuse a step with fewer GPUs", PLACES_STEP(SET_MIN_GPUS),
@@ -212,15 +216,15 @@ const struct option_row option_table[] = {
      .traits = WHOLE_LIST},
 
     {"each", 0, "=FILE", "run each line as a step; - for standard input", TEXT(each.file),
-     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY | SINCE_0_2, .heading = "Task lists"},
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY, SINCE(0, 2), .heading = "Task lists"},
     {"max-running", 0, "=N", "run at most N lines at once", NUMBER(each.max_running, 1, MAX_TASKS),
-     .traits = NOT_SRUN | WHOLE_LIST | SINCE_0_2},
+     .traits = NOT_SRUN | WHOLE_LIST, SINCE(0, 2)},
     {"retries", 0, "=N", "try a failed line N more times", NUMBER(each.retries, 0, MAX_RETRIES),
-     .traits = NOT_SRUN | SINCE_0_2},
+     .traits = NOT_SRUN, SINCE(0, 2)},
     {"max-failures", 0, "=N", "start no more lines once N have failed",
-     NUMBER(each.max_failures, 1, INT_MAX), .traits = NOT_SRUN | WHOLE_LIST | SINCE_0_2},
+     NUMBER(each.max_failures, 1, INT_MAX), .traits = NOT_SRUN | WHOLE_LIST, SINCE(0, 2)},
     {"resume", 0, "", "skip the lines that --log shows as done", FLAG(each.resume),
-     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY | SINCE_0_2},
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY, SINCE(0, 2)},
 
     {"steps", 0, "[=all|json|all,json]", "list the steps that run or wait, or all",
      CALL(apply_steps), .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY,
@@ -230,16 +234,16 @@ const struct option_row option_table[] = {
     {"signal", 0, "=SIGNAL", "with --cancel, only send it this signal", CALL(apply_signal),
      .variables = "SLURM_SIGNAL", .traits = SHAPES_JOB | WHOLE_LIST},
     {"ranks", 0, "=STEP[,json]", "show its ranks' processes, CPU use and memory", CALL(apply_ranks),
-     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY | SINCE_0_2},
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY, SINCE(0, 2)},
     {"backtrace", 0, "=STEP", "show its ranks' stacks", CALL(apply_backtrace),
-     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY | SINCE_0_2},
-    {"wrap", 0, "=RANKS:COMMAND", "run these ranks under a tool; %t is the rank", CALL(apply_wrap),
-     .traits = NOT_SRUN | SINCE_0_2},
+     .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY, SINCE(0, 2)},
+    {"wrap", 0, "=RANKS:COMMAND", "run these ranks under a tool; %t is the rank", PLUGIN_COMMAND,
+     .traits = NOT_SRUN, SINCE(0, 2)},
     {"log", 0, "=FILE|none", "keep the steps' records there, or read them", TEXT_WITH(apply_log, log),
-     .variables = "PXRUN_LOG", .traits = NOT_SRUN | WHOLE_LIST | SINCE_0_2},
+     .variables = "PXRUN_LOG", .traits = NOT_SRUN | WHOLE_LIST, SINCE(0, 2)},
 
     {"backend", 0, "=auto|agents|srun", "who starts the tasks", WORD(backend),
-     .variables = "PXRUN_BACKEND", .traits = NOT_SRUN | SINCE_0_2, .heading = "The agents"},
+     .variables = "PXRUN_BACKEND", .traits = NOT_SRUN, SINCE(0, 2), .heading = "The agents"},
     {"bootstrap", 0, "=srun|ssh|local", "how to start the agents", CALL(apply_bootstrap),
      .variables = "PXRUN_BOOTSTRAP", .traits = WHOLE_LIST | NOT_SRUN},
     {"linger", 0, "=SECONDS", "keep them this long for the next step (30)", SECONDS(hub.linger),

@@ -29,9 +29,8 @@ enum trait {
     FILE_ONLY = 1 << 4,    /* only in pxrun.conf */
     JOB_COUNT = 1 << 5,    /* Slurm's variable for it sizes the job, and not a line of --each */
     WHOLE_LIST = 1 << 6,   /* not on a line of --each */
-    /* Added since 0.1.0, so a prefix that it shares with an older option still means that one. */
-    SINCE_0_2 = 1 << 7,
-    OF_PLUGIN = 1 << 8, /* the choice's origin has the name */
+    INHERITED = 1 << 7,    /* a PLUGIN option that also holds for the children of MPI_Comm_spawn */
+    OF_PLUGIN = 1 << 8,    /* the choice's origin has the name */
 };
 
 /* What is answered at once, whatever else is asked. */
@@ -63,6 +62,7 @@ struct option_row {
     const char *old_name;
     const char *forms; /* the answer to --NAME=help: a form at the start of each line */
     unsigned traits;
+    unsigned since;      /* the release that added it; 0 for the first */
     const char *heading; /* of this row and those that follow */
 };
 

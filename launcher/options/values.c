@@ -94,25 +94,6 @@ bool value_signals(const char *text, uint64_t *mask, struct error *error)
     return good || fail_usage(error, "expected some of HUP, INT, QUIT, TERM, USR1 and USR2");
 }
 
-static bool scan_range(const char **text)
-{
-    uint64_t first, last;
-    if (!number_scan(text, MAX_TASKS - 1, &first))
-        return false;
-    if (**text != '-')
-        return true;
-    ++*text;
-    return number_scan(text, MAX_TASKS - 1, &last) && first <= last;
-}
-
-bool value_ranks(const char *text, struct error *error)
-{
-    for (; scan_range(&text) && (*text == ',' || !*text); text++)
-        if (!*text)
-            return true;
-    return fail_usage(error, "expected ranks such as 0,4-7, or all, before the ':'");
-}
-
 static const char BLANKS[] = " \t\r\n";
 
 static bool scan_word(const char **text, struct buffer *word, struct error *error)
@@ -144,4 +125,30 @@ bool value_words(const char *text, struct strings *words, struct error *error)
         strings_adopt(words, buffer_take(&word));
     }
     return good;
+}
+
+static bool scan_ranks(const char *text, struct plugin_setting *setting)
+{
+    if (starts_with(text, "all:") || starts_with(text, "*:"))
+        return true;
+    struct rank_span span;
+    while (rank_span_scan(&text, &span)) {
+        setting->spans = xreallocarray(setting->spans, setting->span_count + 1, sizeof span);
+        setting->spans[setting->span_count++] = span;
+        if (*text != ',')
+            return *text == ':';
+        text++;
+    }
+    return false;
+}
+
+bool value_ranks_and_command(const char *text, struct plugin_setting *setting, struct error *error)
+{
+    const char *colon = strchr(text, ':');
+    if (!colon)
+        return fail_usage(error, "expected RANKS:COMMAND, as in 0:'perf record -o perf.%%t'");
+    if (!scan_ranks(text, setting))
+        return fail_usage(error, "expected ranks such as 0,4-7, or all, before the ':'");
+    return value_words(colon + 1, &setting->words, error) &&
+           (setting->words.count > 0 || fail_usage(error, "expected a command after the ':'"));
 }

@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/strings.h"
+#include "wire/proto/launch.h"
 
 #include <stdint.h>
 
@@ -15,8 +16,8 @@ bool value_port_range(const char *text, unsigned *first, unsigned *last, struct 
 bool value_signals(const char *text, uint64_t *mask, struct error *error);
 /* The name or number of any signal. */
 bool value_signal(const char *text, int *number, struct error *error);
-/* Only checks a list such as "0,4-7". */
-bool value_ranks(const char *text, struct error *error);
+/* RANKS:COMMAND, where RANKS is a list such as "0,4-7", or "all". */
+bool value_ranks_and_command(const char *text, struct plugin_setting *setting, struct error *error);
 /* Appends the words of `text`. Quotes and backslashes work as in a shell; nothing is expanded. */
 bool value_words(const char *text, struct strings *words, struct error *error);
 

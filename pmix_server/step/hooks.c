@@ -4,6 +4,7 @@
 #include "common/memory.h"
 
 #include <assert.h>
+#include <string.h>
 
 enum { MAX_PLUGINS = 32 };
 
@@ -85,6 +86,14 @@ void hooks_stray_ended(struct task *task, const struct rusage *usage)
     for (size_t i = 0; i < active_count; i++)
         if (active[i]->stray_ended)
             active[i]->stray_ended(task, usage);
+}
+
+void hooks_take_shared(struct server *server, const struct shared_value *shared)
+{
+    for (size_t i = 0; i < active_count; i++)
+        for (const struct topic *const *topic = active[i]->topics; topic && *topic; topic++)
+            if (strcmp((*topic)->name, shared->topic) == 0)
+                topic_deliver(server, *topic, shared->body);
 }
 
 void hooks_take_message(struct server *server, const struct message *message)

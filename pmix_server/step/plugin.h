@@ -5,10 +5,11 @@
 #define STEP_PLUGIN_H
 
 #include "pmix_server/step/exec.h"
-#include "pmix_server/step/server.h"
+#include "pmix_server/step/topics.h"
 
 struct plugin {
     const char *name;
+    const struct topic *const *topics; /* its own messages; ends in NULL */
 
     /* Asked once, when the layout has come. If not, only `take_message` is ever called. */
     bool (*is_wanted)(const struct server *server);

@@ -221,6 +221,9 @@ static void take_message(struct lifecycle *step, struct message *message)
     case STEP_REPLY:
         calls_answer(server->calls, message);
         break;
+    case STEP_SHARED:
+        hooks_take_shared(server, &message->shared);
+        break;
     default:
         hooks_take_message(server, message);
     }

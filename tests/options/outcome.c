@@ -134,17 +134,19 @@ static void show_tasks(struct buffer *out, const struct options *options)
     SHOW_TEXT(options, task_prolog);
     SHOW_TEXT(options, task_epilog);
     SHOW_FLAG(options, preserve_env);
-    SHOW_FLAG(options, torch);
-    SHOW_FLAG(options, bind_nics);
-    SHOW_FLAG(options, enforce_mem);
     static const char *const kinds[] = {[MPI_OPTION_NONE] = "none",
                                         [MPI_OPTION_PMIX] = "pmix",
                                         [MPI_OPTION_PMI2] = "pmi2",
                                         [MPI_OPTION_CRAY] = "cray"};
     show_text(out, "mpi", kinds[options->mpi_type]);
-    for (size_t i = 0; i < options->wrap_count; i++) {
-        show_text(out, "wrap", options->wraps[i].ranks ? options->wraps[i].ranks : "all");
-        show_words(out, &options->wraps[i].argv);
+    for (size_t i = 0; i < options->plugin_settings.count; i++) {
+        const struct plugin_setting *setting = &options->plugin_settings.items[i];
+        if (strcmp(setting->name, "mpi") == 0)
+            continue;
+        buffer_printf(out, " %s:%s", setting->is_inherited ? "inherited" : "plugin", setting->name);
+        for (size_t k = 0; k < setting->span_count; k++)
+            buffer_printf(out, ",%u-%u", setting->spans[k].first, setting->spans[k].last);
+        show_words(out, &setting->words);
     }
 }
 

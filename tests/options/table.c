@@ -140,7 +140,7 @@ static void check_prefixes(const char *shortest, const char *name, struct buffer
     for (size_t length = strlen(shortest); length <= strlen(name); length++) {
         char *prefix = xstrndup(name, length);
         const struct option_row *row = option_starting_with(prefix, &(struct error){0});
-        const bool was_other = row && !(row->traits & SINCE_0_2) && strcmp(row->name, prefix) == 0;
+        const bool was_other = row && row->since == 0 && strcmp(row->name, prefix) == 0;
         if (!row || (strcmp(row->name, name) != 0 && !was_other))
             buffer_printf(changed, "--%s ", prefix);
         free(prefix);

@@ -1,5 +1,10 @@
 #include "wire/proto/launch.h"
 
+#include "common/limits.h"
+#include "common/number.h"
+
+#include <string.h>
+
 static const struct field program_fields[] = {
     {FIELD(program, argv), .required = true},
     {FIELD(program, environment)},
@@ -21,6 +26,19 @@ static const struct field rule_fields[] = {
     {FIELD(rule, argv), .required = true},
 };
 static const struct schema rule_schema = {SCHEMA(rule)};
+
+static const struct field plugin_setting_fields[] = {
+    {FIELD(plugin_setting, name), .required = true},
+    {FIELD(plugin_setting, words)},
+    {STRUCT_LIST(plugin_setting, spans, span_count, rank_span_schema)},
+    {FIELD(plugin_setting, is_inherited)},
+};
+static const struct schema plugin_setting_schema = {SCHEMA(plugin_setting)};
+
+static const struct field plugin_settings_fields[] = {
+    {STRUCT_LIST(plugin_settings, items, count, plugin_setting_schema)},
+};
+static const struct schema plugin_settings_schema = {SCHEMA(plugin_settings)};
 
 static bool route_is_valid(const void *decoded)
 {
@@ -52,7 +70,7 @@ static const struct schema site_rules_schema = {SCHEMA(site_rules)};
 static const struct field launch_fields[] = {
     {STRUCT_LIST(launch, programs, program_count, program_schema), .required = true},
     {STRUCT_LIST(launch, rules, rule_count, rule_schema)},
-    {STRUCT_LIST(launch, wraps, wrap_count, rule_schema)},
+    {STRUCT(launch, settings, plugin_settings_schema)},
     {STRUCT(launch, input, route_schema)},
     {STRUCT_ARRAY(launch, output, route_schema)},
     {FIELD(launch, job_name)},
@@ -73,13 +91,9 @@ static const struct field launch_fields[] = {
     {FIELD(launch, unbuffered)},
     {FIELD(launch, pty)},
     {FIELD(launch, preserve_environment)},
-    {FIELD(launch, torch)},
     {FIELD(launch, offer_mpi)},
     {FIELD(launch, hold_tasks)},
-    {FIELD(launch, enforce_memory)},
-    {FIELD(launch, pmi_fd)},
     {FIELD(launch, pals)},
-    {FIELD(launch, bind_nics)},
     {FIELD(launch, report_start)},
 };
 const struct schema launch_schema = {SCHEMA(launch)};
@@ -94,11 +108,25 @@ void program_free(struct program *program)
     schema_free(&program_schema, program);
 }
 
-static const struct rule *first_rule_for(const struct rule *rules, size_t count, uint32_t rank,
-                                         uint32_t *offset)
+bool rank_span_scan(const char **cursor, struct rank_span *span)
 {
-    for (size_t i = 0; i < count; i++) {
-        const struct rule *rule = &rules[i];
+    uint64_t first;
+    if (!number_scan(cursor, MAX_TASKS - 1, &first))
+        return false;
+    uint64_t last = first;
+    if (**cursor == '-') {
+        ++*cursor;
+        if (!number_scan(cursor, MAX_TASKS - 1, &last))
+            return false;
+    }
+    *span = (struct rank_span){(uint32_t)first, (uint32_t)last};
+    return first <= last;
+}
+
+const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, uint32_t *offset)
+{
+    for (size_t i = 0; i < launch->rule_count; i++) {
+        const struct rule *rule = &launch->rules[i];
         *offset = 0;
         for (size_t k = 0; k < rule->span_count; k++) {
             const struct rank_span span = rule->spans[k];
@@ -112,13 +140,42 @@ static const struct rule *first_rule_for(const struct rule *rules, size_t count,
     return NULL;
 }
 
-const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, uint32_t *offset)
+static struct plugin_setting *add_empty(struct plugin_settings *settings)
 {
-    return first_rule_for(launch->rules, launch->rule_count, rank, offset);
+    settings->items = xreallocarray(settings->items, settings->count + 1, sizeof *settings->items);
+    settings->items[settings->count] = (struct plugin_setting){0};
+    return &settings->items[settings->count++];
 }
 
-const struct rule *launch_wrap_for(const struct launch *launch, uint32_t rank)
+struct plugin_setting *plugin_settings_add(struct plugin_settings *settings, const char *name,
+                                           const char *value)
 {
-    uint32_t offset;
-    return first_rule_for(launch->wraps, launch->wrap_count, rank, &offset);
+    struct plugin_setting *setting = add_empty(settings);
+    setting->name = xstrdup(name);
+    if (value)
+        strings_add(&setting->words, value);
+    return setting;
+}
+
+void plugin_settings_copy(struct plugin_settings *copy, const struct plugin_settings *settings,
+                          bool only_inherited)
+{
+    for (size_t i = 0; i < settings->count; i++)
+        if (settings->items[i].is_inherited || !only_inherited)
+            schema_copy(&plugin_setting_schema, add_empty(copy), &settings->items[i]);
+}
+
+void plugin_settings_free(struct plugin_settings *settings)
+{
+    schema_free(&plugin_settings_schema, settings);
+}
+
+const char *plugin_option(const struct launch *launch, const char *name)
+{
+    for (size_t i = launch->settings.count; i > 0; i--) {
+        const struct plugin_setting *setting = &launch->settings.items[i - 1];
+        if (strcmp(setting->name, name) == 0)
+            return setting->words.count > 0 ? setting->words.items[0] : "";
+    }
+    return NULL;
 }

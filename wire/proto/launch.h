@@ -28,11 +28,26 @@ struct rank_span {
     uint32_t first, last;
 };
 
-/* A line of a --multi-prog file, or one --wrap. The first rule that has a rank holds for it. */
+/* A line of a --multi-prog file. The first rule that has a rank holds for it. */
 struct rule {
     size_t span_count;
     struct rank_span *spans;
     struct strings argv; /* with %t and %o still in it */
+};
+
+/* An option that belongs to a plugin of the step server. Only that plugin knows what it means. */
+struct plugin_setting {
+    char *name;           /* the option's */
+    struct strings words; /* its value; none for a flag */
+    size_t span_count;    /* 0 if it holds for all ranks */
+    struct rank_span *spans;
+    bool is_inherited; /* by the children of MPI_Comm_spawn */
+};
+
+/* The weakest first. */
+struct plugin_settings {
+    size_t count;
+    struct plugin_setting *items;
 };
 
 enum route_kind {
@@ -66,8 +81,7 @@ struct launch {
     struct program *programs;
     size_t rule_count;
     struct rule *rules;
-    size_t wrap_count;
-    struct rule *wraps; /* --wrap: `argv` goes before the rank's command */
+    struct plugin_settings settings;
     struct route input, output[STREAM_COUNT];
     char *job_name;
     char *task_prolog, *task_epilog;
@@ -81,13 +95,10 @@ struct launch {
     bool limits_were_asked; /* with --propagate, so that one out of reach earns a note */
     uint32_t rows, columns; /* of the terminal, under `pty` */
     bool append, label, unbuffered, pty;
-    bool preserve_environment, torch, offer_mpi;
-    bool hold_tasks; /* for a debugger: each task stops before its program's first instruction */
-    bool enforce_memory; /* --enforce-mem */
-    bool pmi_fd;         /* --mpi=pmi2: PMI on an inherited socket, as under srun */
-    bool pals;           /* Cray's PMI */
-    bool bind_nics;      /* --accel-bind=n */
-    bool report_start;   /* someone waits for NODE_STARTED */
+    bool preserve_environment, offer_mpi;
+    bool hold_tasks;   /* for a debugger: each task stops before its program's first instruction */
+    bool pals;         /* Cray's PMI */
+    bool report_start; /* someone waits for NODE_STARTED */
 };
 
 extern const struct schema launch_schema, program_schema;
@@ -95,9 +106,19 @@ extern const struct schema launch_schema, program_schema;
 void launch_free(struct launch *launch);
 void program_free(struct program *program);
 
+/* Reads "3" or "4-7", and moves the cursor past it. */
+bool rank_span_scan(const char **cursor, struct rank_span *span);
 /* The rule for a rank, or NULL. Sets *offset to the rank's place among that rule's ranks. */
 const struct rule *launch_rule_for(const struct launch *launch, uint32_t rank, uint32_t *offset);
-/* The --wrap for a rank, or NULL. */
-const struct rule *launch_wrap_for(const struct launch *launch, uint32_t rank);
+
+/* Appends a flag, or an option with one word. The caller may add words and ranks. */
+struct plugin_setting *plugin_settings_add(struct plugin_settings *settings, const char *name,
+                                           const char *value);
+/* Appends copies of all, or of those that spawned children inherit. */
+void plugin_settings_copy(struct plugin_settings *copy, const struct plugin_settings *settings,
+                          bool only_inherited);
+void plugin_settings_free(struct plugin_settings *settings);
+/* The option's strongest value: "" for a flag, and NULL if it was not given. */
+const char *plugin_option(const struct launch *launch, const char *name);
 
 #endif

@@ -31,8 +31,8 @@ static const struct field signal_order_fields[] = {
 const struct schema signal_order_schema = {SCHEMA(signal_order)};
 
 static const struct field shared_value_fields[] = {
-    {FIELD(shared_value, key)},
-    {FIELD(shared_value, value)},
+    {FIELD(shared_value, topic)},
+    {FIELD(shared_value, body)},
 };
 const struct schema shared_value_schema = {SCHEMA(shared_value)};
 

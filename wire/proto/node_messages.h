@@ -33,10 +33,10 @@ struct signal_order {
     enum signal_origin origin;
 };
 
-/* What one node chooses for all of the step's, such as a port. */
+/* A plugin's own message, for the same plugin on all of the step's nodes. */
 struct shared_value {
-    const char *key;
-    const char *value;
+    const char *topic;
+    struct bytes body;
 };
 
 enum mpi_state { MPI_UNUSED, MPI_JOINED, MPI_FINALIZED, MPI_STATE_COUNT };

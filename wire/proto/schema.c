@@ -165,6 +165,14 @@ bool schema_decode(const struct schema *schema, struct bytes payload, void *valu
     return !reader.failed && (reader.rest.length == 0 || schema->is_open_ended);
 }
 
+void schema_copy(const struct schema *schema, void *copy, const void *value)
+{
+    struct buffer payload = {0};
+    schema_encode(schema, value, &payload);
+    schema_decode(schema, bytes_of(&payload), copy);
+    buffer_free(&payload);
+}
+
 static void free_element(const struct field *field, void *element)
 {
     if (field->kind == FIELD_STRUCT) {

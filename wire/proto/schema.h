@@ -83,6 +83,8 @@ struct schema {
 void schema_encode(const struct schema *schema, const void *value, struct buffer *payload);
 /* Fills a zeroed value from the whole payload. It must be freed even on failure. */
 bool schema_decode(const struct schema *schema, struct bytes payload, void *value);
+/* Fills a zeroed value. The schema must have no field that points into a payload. */
+void schema_copy(const struct schema *schema, void *copy, const void *value);
 /* Frees what the fields own, and zeroes them. */
 void schema_free(const struct schema *schema, void *value);
 /* Appends the numbers among the fields, for the log. Texts may be the environment's values. */

@@ -42,7 +42,7 @@ static char *copy_text(const char *text)
     return text ? xstrdup(text) : NULL;
 }
 
-/* The children live in their parents' world, with the same prologs, limits and choice of NICs.
+/* The children live in their parents' world, with the same prologs, limits and inherited options.
  * What names ranks or is meant for one program stays with the parents: --multi-prog, --wrap,
  * --pty, --torch, input, and output files. The children's output joins the client's. */
 static struct launch describe_children(const struct launch *parents, struct spawn_call *call)
@@ -64,9 +64,8 @@ static struct launch describe_children(const struct launch *parents, struct spaw
                             .label = parents->label,
                             .unbuffered = parents->unbuffered,
                             .offer_mpi = true,
-                            .enforce_memory = parents->enforce_memory,
-                            .bind_nics = parents->bind_nics,
                             .report_start = true};
+    plugin_settings_copy(&launch.settings, &parents->settings, true);
     for (size_t i = 0; i < call->program_count; i++) {
         launch.programs[i] = call->programs[i].program;
         call->programs[i].program = (struct program){0};

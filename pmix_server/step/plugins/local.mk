@@ -6,7 +6,6 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/mpi.c pmix_server/step/plugins/mpi.h \
 	pmix_server/step/plugins/nic.c \
 	pmix_server/step/plugins/oom.c \
-	pmix_server/step/plugins/ports.c pmix_server/step/plugins/ports.h \
 	pmix_server/step/plugins/builtins.c \
 	pmix_server/step/plugins/torch.c \
 	pmix_server/step/plugins/usage.c \

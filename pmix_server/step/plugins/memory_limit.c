@@ -163,7 +163,7 @@ static void on_poll_due(struct ev_loop *loop, ev_timer *timer, int events)
 
 static bool is_wanted(const struct server *server)
 {
-    return server->launch.enforce_memory;
+    return plugin_option(&server->launch, "enforce-mem") != NULL;
 }
 
 static bool prepare(struct server *server, struct error *error)

@@ -37,7 +37,8 @@ struct nic_filter {
 
 static bool is_wanted(const struct server *server)
 {
-    return server->launch.bind_nics;
+    const char *letters = plugin_option(&server->launch, "accel-bind");
+    return letters && strchr(letters, 'n');
 }
 
 static bool prepare(struct server *server, struct error *error)

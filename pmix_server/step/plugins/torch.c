@@ -1,29 +1,57 @@
-/* --torch: the variables that torchrun would set. */
+/* --torch: the variables that torchrun would set. Rank 0's node picks a free port, and tells the
+ * others. */
+#include "common/process.h"
 #include "pmix_server/step/plugin.h"
-#include "pmix_server/step/plugins/ports.h"
 
-static struct ports master = {.purpose = "--torch"};
+#include <netinet/in.h>
+
+struct torch_master {
+    char *address;
+    uint32_t port;
+};
+
+static const struct field torch_master_fields[] = {
+    {FIELD(torch_master, address), .required = true},
+    {FIELD(torch_master, port)},
+};
+static const struct schema torch_master_schema = {SCHEMA(torch_master)};
+
+static struct torch_master master;
+
+static void take_master(struct server *server, void *body)
+{
+    (void)server;
+    schema_copy(&torch_master_schema, &master, body);
+}
+
+static const struct topic master_topic = {"torch.master", &torch_master_schema, take_master};
 
 static bool is_wanted(const struct server *server)
 {
-    return server->launch.torch;
+    return plugin_option(&server->launch, "torch") != NULL;
 }
 
 static bool prepare(struct server *server, struct error *error)
 {
-    return ports_choose(&master, 1, server, error);
-}
-
-static bool take_message(struct server *server, const struct message *message)
-{
-    (void)server;
-    return ports_take_message(&master, message);
+    if (!server_task(server, 0))
+        return true;
+    struct sockaddr_in address = {.sin_family = AF_INET};
+    socklen_t length = sizeof address;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const bool found = fd >= 0 && bind(fd, (struct sockaddr *)&address, length) == 0 &&
+                       getsockname(fd, (struct sockaddr *)&address, &length) == 0;
+    close_once(&fd);
+    if (!found)
+        return fail_errno(error, "cannot find a free port for --torch");
+    topic_publish(server, &master_topic,
+                  &(struct torch_master){server->host->address, ntohs(address.sin_port)});
+    return true;
 }
 
 static bool is_ready(const struct server *server)
 {
     (void)server;
-    return master.known;
+    return master.address != NULL;
 }
 
 static void step_environment(const struct server *server, struct variables *environment)
@@ -31,7 +59,7 @@ static void step_environment(const struct server *server, struct variables *envi
     variable_set_number(environment, "WORLD_SIZE", server->info.map.task_count);
     variable_set_number(environment, "LOCAL_WORLD_SIZE", server->layout.task_count);
     variable_set(environment, "MASTER_ADDR", master.address);
-    variable_set(environment, "MASTER_PORT", master.numbers.items[0]);
+    variable_set_number(environment, "MASTER_PORT", master.port);
 }
 
 static void task_environment(const struct task *task, struct variables *environment)
@@ -43,15 +71,15 @@ static void task_environment(const struct task *task, struct variables *environm
 static bool forget(struct server *server)
 {
     (void)server;
-    ports_forget(&master);
+    schema_free(&torch_master_schema, &master);
     return true;
 }
 
 const struct plugin torch_plugin = {
     .name = "torch",
+    .topics = (const struct topic *const[]){&master_topic, NULL},
     .is_wanted = is_wanted,
     .prepare = prepare,
-    .take_message = take_message,
     .is_ready = is_ready,
     .step_environment = step_environment,
     .task_environment = task_environment,

@@ -3,18 +3,21 @@
 #include "pmix_server/step/plugin.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool is_wanted(const struct server *server)
 {
-    return server->launch.wrap_count > 0;
+    return plugin_option(&server->launch, "wrap") != NULL;
 }
 
-static bool chooses(const struct rule *wrap, uint32_t rank)
+static bool chooses(const struct plugin_setting *wrap, uint32_t rank)
 {
+    if (strcmp(wrap->name, "wrap") != 0)
+        return false;
     for (size_t i = 0; i < wrap->span_count; i++)
         if (wrap->spans[i].first <= rank && rank <= wrap->spans[i].last)
             return true;
-    return false;
+    return wrap->span_count == 0;
 }
 
 /* Every other % stays, since the tools have patterns of their own, such as valgrind's %p. */
@@ -38,12 +41,12 @@ static char *put_rank_in(const char *word, uint32_t rank)
 static bool before_exec(struct task *task, struct exec_plan *plan, struct error *error)
 {
     (void)error;
-    const struct launch *launch = &task->server->launch;
+    const struct plugin_settings *settings = &task->server->launch.settings;
     struct strings argv = {0};
-    for (size_t i = 0; i < launch->wrap_count; i++) {
-        const struct rule *wrap = &launch->wraps[i];
-        for (size_t word = 0; chooses(wrap, task->rank) && word < wrap->argv.count; word++)
-            strings_adopt(&argv, put_rank_in(wrap->argv.items[word], task->rank));
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct plugin_setting *wrap = &settings->items[i];
+        for (size_t word = 0; chooses(wrap, task->rank) && word < wrap->words.count; word++)
+            strings_adopt(&argv, put_rank_in(wrap->words.items[word], task->rank));
     }
     strings_add_all(&argv, plan->argv.items);
     strings_free(&plan->argv);

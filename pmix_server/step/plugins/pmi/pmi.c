@@ -14,6 +14,13 @@ enum { PMI_DESCRIPTOR = FIRST_PASSED_FD };
 static struct loopback listener = {.protocol = "PMI", .admit = pmi_admit};
 
 /* Cray's PMI has its own meaning for some of the variables. */
+/* As under srun. */
+static bool uses_inherited_socket(const struct server *server)
+{
+    const char *type = plugin_option(&server->launch, "mpi");
+    return type && strcmp(type, "pmi2") == 0;
+}
+
 static bool is_wanted(const struct server *server)
 {
     return mpi_is_offered(server) && !server->launch.pals;
@@ -21,12 +28,12 @@ static bool is_wanted(const struct server *server)
 
 static bool prepare(struct server *server, struct error *error)
 {
-    return server->launch.pmi_fd || loopback_open(&listener, server, error);
+    return uses_inherited_socket(server) || loopback_open(&listener, server, error);
 }
 
 static void step_environment(const struct server *server, struct variables *environment)
 {
-    if (server->launch.pmi_fd) {
+    if (uses_inherited_socket(server)) {
         variable_set_number(environment, "PMI_FD", PMI_DESCRIPTOR);
     } else {
         char *address = xasprintf("127.0.0.1:%u", listener.port);
@@ -46,13 +53,13 @@ static void step_environment(const struct server *server, struct variables *envi
 static void task_environment(const struct task *task, struct variables *environment)
 {
     variable_set_number(environment, "PMI_RANK", task->rank);
-    if (!task->server->launch.pmi_fd)
+    if (!uses_inherited_socket(task->server))
         variable_set_number(environment, "PMI_ID", task->rank);
 }
 
 static bool before_exec(struct task *task, struct exec_plan *plan, struct error *error)
 {
-    if (!task->server->launch.pmi_fd)
+    if (!uses_inherited_socket(task->server))
         return true;
     const int fd = pmi_open_socket(task, error);
     return fd >= 0 && exec_plan_pass(plan, fd, PMI_DESCRIPTOR, error);
@@ -63,7 +70,7 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
     (void)usage;
     pmi_serve_pending(task);
     const bool has_broken_pipe = shell_status(end->wait_status) == STATUS_SIGNALLED + SIGPIPE;
-    if (task->server->launch.pmi_fd && has_broken_pipe && task->rank == 0 &&
+    if (uses_inherited_socket(task->server) && has_broken_pipe && task->rank == 0 &&
         mpi_phase_of(task) == PHASE_FINALIZED)
         server_note(task->server, "if a second MPI program died of SIGPIPE, leave out --mpi=pmi2: "
                                   "its socket serves only the first");
