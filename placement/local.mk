@@ -33,6 +33,7 @@ placement_libplacement_a_SOURCES = \
 	placement/request/srun_quirks.c placement/request/srun_quirks.h \
 	placement/tasks/cpu_assign.c placement/tasks/cpu_assign.h \
 	placement/tasks/cpu_pool.c placement/tasks/cpu_pool.h \
+	placement/tasks/nearest_cpus.c placement/tasks/nearest_cpus.h \
 	placement/tasks/node_assignment.h \
 	placement/tasks/node_layout.c placement/tasks/node_layout.h \
 	placement/tasks/slot_sets.c placement/tasks/slot_sets.h \

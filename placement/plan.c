@@ -45,17 +45,11 @@ struct planner {
 struct plan_attempt {
     const struct placement_input *input;
     const struct planner *planner;
-    struct job_state state;
+    struct job_occupancy state;
     struct plan *plan;
     size_t made_count;
     struct layout **made; /* every layout so far, including those that later programs replaced */
 };
-
-static void keep_layout(struct plan_attempt *attempt, struct layout *layout)
-{
-    attempt->made = xreallocarray(attempt->made, attempt->made_count + 1, sizeof(struct layout *));
-    attempt->made[attempt->made_count++] = layout;
-}
 
 /* Gives each share's node its layout, or none of them. Returns the share that failed, or NULL. */
 static const struct node_share *lay_out(struct plan_attempt *attempt,
@@ -68,6 +62,8 @@ static const struct node_share *lay_out(struct plan_attempt *attempt,
                                  .notes = notes};
     struct result_cache cache = {0};
     struct layout **layouts = xcalloc(selection->share_count, sizeof(struct layout *));
+    attempt->made = xreallocarray(attempt->made, attempt->made_count + selection->share_count,
+                                  sizeof(struct layout *));
     const struct node_share *failed = NULL;
     for (size_t i = 0; i < selection->share_count; i++) {
         const struct node_share *share = &selection->shares[i];
@@ -82,7 +78,7 @@ static const struct node_share *lay_out(struct plan_attempt *attempt,
                 failed = share;
                 break;
             }
-            keep_layout(attempt, *layout);
+            attempt->made[attempt->made_count++] = *layout;
         }
         layouts[i] = *layout;
     }

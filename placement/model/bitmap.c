@@ -2,6 +2,9 @@
 
 #include "common/memory.h"
 #include "common/number.h"
+#include "placement/model/divide.h"
+
+#include <assert.h>
 
 hwloc_bitmap_t bitmap_create(void)
 {
@@ -39,6 +42,12 @@ void bitmaps_destroy(hwloc_bitmap_t *sets, size_t count)
     for (size_t i = 0; sets && i < count; i++)
         hwloc_bitmap_free(sets[i]);
     free(sets);
+}
+
+void flat_cpuset_fill(struct flat_cpuset *flat, hwloc_const_bitmap_t cpus, size_t limit)
+{
+    assert(limit <= MAX_CPUS);
+    hwloc_bitmap_to_ulongs(cpus, (unsigned)divide_up(limit, BITS_PER_WORD), flat->words);
 }
 
 /* hwloc's own parser takes "0-" and "0-4000000000", and allocates for them. */

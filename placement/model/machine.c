@@ -106,8 +106,10 @@ void machine_destroy(struct machine *machine)
 
 void machine_list_cpus(const struct machine *machine, hwloc_bitmap_t cpus)
 {
-    for (size_t i = 0; i < machine->cpu_count; i++)
-        hwloc_bitmap_set(cpus, machine->cpus[i].number);
+    const struct machine_places *packages = &machine->places[LEVEL_PACKAGE];
+    for (size_t i = 0; i < packages->count; i++)
+        if (packages->cpus[i])
+            hwloc_bitmap_or(cpus, cpus, packages->cpus[i]);
 }
 
 void machine_list_slow_cpus(const struct machine *machine, hwloc_bitmap_t cpus)
@@ -119,11 +121,13 @@ void machine_list_slow_cpus(const struct machine *machine, hwloc_bitmap_t cpus)
 
 size_t machine_count_cores(const struct machine *machine, hwloc_const_bitmap_t cpus)
 {
+    struct flat_cpuset flat;
+    flat_cpuset_fill(&flat, cpus, machine->number_limit);
     size_t count = 0;
     const struct machine_cpu *counted = NULL;
     for (size_t i = 0; i < machine->cpu_count; i++) {
         const struct machine_cpu *cpu = &machine->cpus[i];
-        if ((!counted || counted->core != cpu->core) && hwloc_bitmap_isset(cpus, cpu->number)) {
+        if ((!counted || counted->core != cpu->core) && flat_cpuset_has(&flat, cpu->number)) {
             counted = cpu;
             count++;
         }
@@ -149,12 +153,14 @@ void machine_add_siblings(const struct machine *machine, hwloc_bitmap_t cpus)
 
 size_t machine_most_threads(const struct machine *machine, hwloc_const_bitmap_t cpus)
 {
+    struct flat_cpuset flat;
+    flat_cpuset_fill(&flat, cpus, machine->number_limit);
     size_t most = 0, threads = 0;
     for (size_t i = 0; i < machine->cpu_count; i++) {
         const struct machine_cpu *cpu = &machine->cpus[i];
         if (i > 0 && cpu->core != cpu[-1].core)
             threads = 0;
-        if (hwloc_bitmap_isset(cpus, cpu->number))
+        if (flat_cpuset_has(&flat, cpu->number))
             threads++;
         most = MAX(most, threads);
     }
@@ -197,10 +203,7 @@ void machine_find_surroundings(const struct machine *machine, hwloc_const_bitmap
     machine_widen_to(machine, LEVEL_L3, within[SAME_CACHE]);
     machine_widen_to(machine, LEVEL_NUMA, within[SAME_DOMAIN]);
     machine_widen_to(machine, LEVEL_PACKAGE, within[SAME_PACKAGE]);
-    const struct machine_places *packages = &machine->places[LEVEL_PACKAGE];
-    for (size_t i = 0; i < packages->count; i++)
-        if (packages->cpus[i])
-            hwloc_bitmap_or(within[FAR_AWAY], within[FAR_AWAY], packages->cpus[i]);
+    machine_list_cpus(machine, within[FAR_AWAY]);
     /* Where one cache spans several domains, the domain is what is near. */
     hwloc_bitmap_and(within[SAME_CACHE], within[SAME_CACHE], within[SAME_DOMAIN]);
     hwloc_bitmap_or(within[SAME_PACKAGE], within[SAME_PACKAGE], within[SAME_DOMAIN]);

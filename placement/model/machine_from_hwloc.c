@@ -198,7 +198,7 @@ static bool describe_cpus(struct machine *machine, hwloc_topology_t topology, st
 #if HWLOC_API_VERSION >= 0x20400
     mark_slow_cpus(machine, topology);
 #endif
-
+    machine_index_cpus(machine);
     return true;
 }
 
@@ -211,7 +211,6 @@ struct machine *machine_from_topology(hwloc_topology_t topology, struct error *e
     }
     struct machine *machine = machine_create((size_t)cpu_count);
     if (describe_cpus(machine, topology, error) && machine_add_devices(machine, topology, error)) {
-        machine_index_cpus(machine);
         machine_index_gpus(machine);
         return machine;
     }

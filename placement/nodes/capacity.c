@@ -47,7 +47,9 @@ static void find_usable(struct usable_resources *usable, const struct effective_
     /* Where CPUs are cores, one thread stands for each until tasks are bound. */
     const size_t threads = capacity->cpus_are_cores ? 1 : options->threads_per_core;
     machine_limit_threads(machine, threads, usable->usable_cpus);
-    usable->cores = machine_count_cores(machine, all->cpus);
+    const bool is_all_own =
+        usable != &capacity->own && hwloc_bitmap_isequal(all->cpus, capacity->own.all.cpus);
+    usable->cores = is_all_own ? capacity->own.cores : machine_count_cores(machine, all->cpus);
     usable->threads = bitmap_size(usable->usable_cpus);
     usable->gpus = bitmap_size(all->gpus);
 }

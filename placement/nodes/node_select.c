@@ -294,7 +294,7 @@ static bool bound_node_count(struct node_selection *selection, struct error *err
 }
 
 bool selection_init(struct node_selection *selection, const struct effective_options *options,
-                    const struct job_state *state, struct strings *notes, struct error *error)
+                    const struct job_occupancy *state, struct strings *notes, struct error *error)
 {
     *selection = (struct node_selection){
         .options = &selection->internal.options,
@@ -372,7 +372,7 @@ static void add_resources_to_key(struct node_selection *selection,
 
 const struct node_capacity *selection_capacity(struct node_selection *selection, size_t node)
 {
-    const struct job_state *state = selection->state;
+    const struct job_occupancy *state = selection->state;
     const struct node *described = &state->allocation->nodes[node];
     const struct resources *free = state->free ? &state->free[node] : NULL;
     struct result_cache *cache = &selection->internal.capacities;
@@ -413,7 +413,7 @@ static bool is_met(const struct node_need *need, const struct shortage *found)
 }
 
 /* Most nodes of a busy job are so, and this is the quickest way to tell. */
-static bool has_no_free_cpu(const struct job_state *state, size_t node)
+static bool has_no_free_cpu(const struct job_occupancy *state, size_t node)
 {
     return state->free && hwloc_bitmap_iszero(state->free[node].cpus);
 }

@@ -8,7 +8,7 @@
 #define NO_NODE SIZE_MAX
 
 /* What the job's nodes are like just now. */
-struct job_state {
+struct job_occupancy {
     const struct allocation *allocation;
     const struct resources *free; /* for each node; NULL if no other step runs */
     struct layout **layouts;      /* for each node, the step's earlier programs there, or NULL */
@@ -25,7 +25,7 @@ struct node_share {
 
 struct node_selection {
     const struct effective_options *options; /* only selection_set_options changes them */
-    const struct job_state *state;
+    const struct job_occupancy *state;
 
     size_t job_node_count; /* in a heterogeneous job, those of the program's component */
     size_t candidate_count, required_count;
@@ -54,7 +54,7 @@ struct shortage {
 
 /* Copies the options, and applies -w, -x, -r and -N. Free the selection on failure too. */
 bool selection_init(struct node_selection *selection, const struct effective_options *options,
-                    const struct job_state *state, struct strings *notes, struct error *error);
+                    const struct job_occupancy *state, struct strings *notes, struct error *error);
 void selection_free(struct node_selection *selection);
 
 /* Goes on under other sizes or limits. The last choice and all capacities end here. */

@@ -145,35 +145,64 @@ static void trim(size_t amounts[], size_t count, size_t whole)
     }
 }
 
+/* The first task after `task` that has other GPUs. */
+static size_t end_of_gpu_run(const struct node_assignment *assignment, size_t task)
+{
+    do
+        task++;
+    while (task < assignment->task_count && has_gpus_of_previous_task(assignment, task));
+    return task;
+}
+
 /* A GPU's local CPUs are split among its tasks. A task whose GPUs have none in the supply gets a
  * share of the whole. */
 static void share_local_cpus(const struct cpu_assigner *assigner, size_t amounts[])
 {
     const struct node_assignment *assignment = assigner->assignment;
     const size_t tasks = assigner->task_count, whole = pool_size(assigner->pool, NULL);
-    for (EACH_MEMBER(gpu, assignment->step_gpus)) {
-        const size_t local = pool_size(assigner->pool, assigner->gpu_cpus[gpu]);
-        size_t users = 0;
-        for (size_t task = 0; task < tasks; task++)
-            users += hwloc_bitmap_isset(assignment->own_gpus[task], (unsigned)gpu) != 0;
-        for (size_t task = 0, user = 0; user < users; task++)
-            if (hwloc_bitmap_isset(assignment->own_gpus[task], (unsigned)gpu))
-                amounts[task] += slice(local, users, user++);
+    struct {
+        size_t size, users, served;
+    } *local = xcalloc(assignment->machine->gpu_count, sizeof *local);
+    for (EACH_MEMBER(gpu, assignment->step_gpus))
+        local[gpu].size = pool_size(assigner->pool, assigner->gpu_cpus[gpu]);
+    for (size_t first = 0, end; first < tasks; first = end) {
+        end = end_of_gpu_run(assignment, first);
+        for (EACH_MEMBER(gpu, assignment->own_gpus[first]))
+            local[gpu].users += end - first;
+    }
+    for (size_t first = 0, end; first < tasks; first = end) {
+        end = end_of_gpu_run(assignment, first);
+        for (EACH_MEMBER(gpu, assignment->own_gpus[first]))
+            for (size_t task = first; task < end; task++)
+                amounts[task] += slice(local[gpu].size, local[gpu].users, local[gpu].served++);
     }
     for (size_t task = 0; task < tasks; task++) {
-        if (!hwloc_bitmap_intersects(assigner->regions[task], assigner->supply) &&
-            amounts[task] == 0)
+        if (amounts[task] == 0 &&
+            !hwloc_bitmap_intersects(assigner->regions[task], assigner->supply))
             amounts[task] = whole / tasks;
         amounts[task] = MAX(amounts[task], 1);
     }
+    free(local);
     trim(amounts, tasks, whole);
 }
 
-static size_t take_near(struct cpu_assigner *assigner, size_t task, hwloc_const_bitmap_t forbidden,
-                        hwloc_const_bitmap_t spared, size_t amount)
+static void take_near(struct cpu_assigner *assigner, hwloc_const_bitmap_t forbidden,
+                      hwloc_const_bitmap_t spared, size_t missing[])
 {
-    return pool_take_near(assigner->pool, assigner->regions[task], forbidden, spared, amount,
-                          assigner->cpus[task]);
+    const struct node_assignment *assignment = assigner->assignment;
+    hwloc_const_bitmap_t region = NULL;
+    const struct nearest_cpus *nearest = NULL;
+    for (size_t task = 0; task < assigner->task_count; task++) {
+        if (!missing[task])
+            continue;
+        if (!nearest || region != assigner->regions[task]) {
+            region = assigner->regions[task];
+            nearest = nearest_cpus_find(assignment->nearest_cpus, assignment->machine, region,
+                                        forbidden, spared);
+        }
+        missing[task] =
+            pool_take_near(assigner->pool, nearest, missing[task], assigner->cpus[task]);
+    }
 }
 
 /* Every task takes from its own region before any goes outside: first to CPUs that are local to no
@@ -188,10 +217,9 @@ static bool take_from_regions(struct cpu_assigner *assigner, size_t missing[])
         hwloc_bitmap_t chosen = bitmap_create(), held = bitmap_create();
         add_cpus_of_gpus(assigner->gpu_cpus, assignment->step_gpus, chosen);
         add_cpus_of_gpus(assigner->gpu_cpus, assignment->node->held.gpus, held);
-        for (size_t task = 0; task < assigner->task_count; task++)
-            missing[task] = take_near(assigner, task, chosen, held, missing[task]);
-        for (size_t task = 0; task < assigner->task_count; task++)
-            missing[task] = take_near(assigner, task, NULL, held, missing[task]);
+        take_near(assigner, chosen, held, missing);
+        hwloc_bitmap_zero(chosen);
+        take_near(assigner, chosen, held, missing);
         hwloc_bitmap_free(chosen);
         hwloc_bitmap_free(held);
     }

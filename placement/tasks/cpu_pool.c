@@ -10,14 +10,14 @@
 #include "placement/model/bitmap.h"
 
 struct pool_unit {
-    size_t first, end; /* among the machine's CPUs, not all of which are in the pool */
-    size_t weight;     /* what it counts for */
-    size_t turn;       /* of its core's */
-    size_t group, socket;
+    uint16_t first, end; /* among the machine's CPUs, not all of which are in the pool */
+    uint16_t number;     /* the kernel's, of the first */
+    uint16_t weight;     /* what it counts for */
+    uint16_t turn;       /* of its core's */
+    uint16_t group, socket;
     bool taken;
-    enum cpu_distance distance; /* from the pool's near_region; DISTANCE_COUNT if it is forbidden */
-    size_t cost;                /* decides between equally near units */
 };
+_Static_assert(MAX_CPUS <= UINT16_MAX, "a unit counts CPUs in 16 bits");
 
 struct pool_group {
     size_t size, left;
@@ -27,18 +27,21 @@ struct pool_group {
 struct cpu_pool {
     const struct machine *machine;
     hwloc_const_bitmap_t cpus;
+    struct flat_cpuset flat_cpus;
     size_t tasks_per_socket;
     size_t unit_count, group_count, socket_count;
     struct pool_unit *units;
+    struct pool_unit **unit_at; /* for each of the machine's CPUs, the unit that begins with it */
     struct pool_group *groups;
     size_t *socket_tasks;
     size_t first_free; /* no unit before it is */
     size_t next_group;
 
-    hwloc_bitmap_t last_region; /* of pool_take_in */
+    hwloc_const_bitmap_t last_region; /* of pool_take_in */
+    struct flat_cpuset flat_region;
     size_t first_free_in_region;
-    hwloc_bitmap_t near_region; /* of pool_take_near; empty if no unit's distance is known */
-    hwloc_const_bitmap_t forbidden, spared;
+    const struct nearest_cpus *last_nearest; /* of pool_take_near */
+    size_t first_free_nearest;
 };
 
 static int compare_turns(const void *left, const void *right)
@@ -52,41 +55,41 @@ static int compare_turns(const void *left, const void *right)
 static void make_units(struct cpu_pool *pool, const struct cpu_pool_shape *shape)
 {
     const struct machine_cpu *last = NULL;
-    for (size_t i = 0, thread = 0; i < pool->machine->cpu_count; i++) {
+    struct pool_unit next = {0}, *unit = NULL;
+    for (uint16_t i = 0, thread = 0; i < pool->machine->cpu_count; i++) {
         const struct machine_cpu *cpu = &pool->machine->cpus[i];
-        if (!hwloc_bitmap_isset(pool->cpus, cpu->number))
+        if (!flat_cpuset_has(&pool->flat_cpus, cpu->number))
             continue;
         thread = last && last->core == cpu->core ? thread + 1 : 0;
-        if (!last || cpu_place(cpu, shape->groups) != cpu_place(last, shape->groups))
-            pool->group_count++;
-        if (!last || cpu_place(cpu, shape->sockets) != cpu_place(last, shape->sockets))
-            pool->socket_count++;
+        if (last && thread == 0) {
+            next.group += cpu_place(cpu, shape->groups) != cpu_place(last, shape->groups);
+            next.socket += cpu_place(cpu, shape->sockets) != cpu_place(last, shape->sockets);
+        }
         last = cpu;
-        if (thread == 0 || shape->granularity == UNIT_THREAD)
-            pool->units[pool->unit_count++] = (struct pool_unit){
-                .first = i,
-                .turn = shape->run ? thread / shape->run : 0,
-                .group = pool->group_count - 1,
-                .socket = pool->socket_count - 1,
-            };
-        struct pool_unit *unit = &pool->units[pool->unit_count - 1];
+        if (thread == 0 || shape->granularity == UNIT_THREAD) {
+            unit = &pool->units[pool->unit_count++];
+            *unit = next;
+            unit->first = i;
+            unit->number = (uint16_t)cpu->number;
+            unit->turn = shape->run ? (uint16_t)(thread / shape->run) : 0;
+        }
         unit->end = i + 1;
         unit->weight = shape->granularity == UNIT_CORE ? 1 : unit->weight + 1;
     }
+    pool->group_count = last ? (size_t)next.group + 1 : 0;
+    pool->socket_count = last ? (size_t)next.socket + 1 : 0;
 }
 
 struct cpu_pool *pool_create(const struct machine *machine, hwloc_const_bitmap_t cpus,
                              const struct cpu_pool_shape *shape)
 {
     struct cpu_pool *pool = xcalloc(1, sizeof *pool);
-    *pool = (struct cpu_pool){
-        .machine = machine,
-        .cpus = cpus,
-        .last_region = bitmap_create(),
-        .near_region = bitmap_create(),
-        .tasks_per_socket = shape->tasks_per_socket ? shape->tasks_per_socket : SIZE_MAX,
-        .units = xreallocarray(NULL, bitmap_size(cpus), sizeof *pool->units),
-    };
+    pool->machine = machine;
+    pool->cpus = cpus;
+    flat_cpuset_fill(&pool->flat_cpus, cpus, machine->number_limit);
+    pool->tasks_per_socket = shape->tasks_per_socket ? shape->tasks_per_socket : SIZE_MAX;
+    pool->units = xreallocarray(NULL, bitmap_size(cpus), sizeof *pool->units);
+    pool->unit_at = xcalloc(machine->cpu_count, sizeof(struct pool_unit *));
     make_units(pool, shape);
     if (shape->granularity == UNIT_THREAD && shape->run)
         qsort(pool->units, pool->unit_count, sizeof *pool->units, compare_turns);
@@ -96,31 +99,26 @@ struct cpu_pool *pool_create(const struct machine *machine, hwloc_const_bitmap_t
         struct pool_group *group = &pool->groups[pool->units[i].group];
         group->size += pool->units[i].weight;
         group->left = group->size;
+        pool->unit_at[pool->units[i].first] = &pool->units[i];
     }
     return pool;
 }
 
 void pool_destroy(struct cpu_pool *pool)
 {
-    hwloc_bitmap_free(pool->last_region);
-    hwloc_bitmap_free(pool->near_region);
+    free(pool->unit_at);
     free(pool->units);
     free(pool->groups);
     free(pool->socket_tasks);
     free(pool);
 }
 
-static bool is_in(const struct cpu_pool *pool, const struct pool_unit *unit,
-                  hwloc_const_bitmap_t region)
-{
-    return hwloc_bitmap_isset(region, pool->machine->cpus[unit->first].number);
-}
-
 void pool_refill(struct cpu_pool *pool, hwloc_const_bitmap_t region, hwloc_const_bitmap_t cpus)
 {
     for (size_t i = 0; i < pool->unit_count; i++) {
         struct pool_unit *unit = &pool->units[i];
-        if (unit->taken && is_in(pool, unit, region) && !is_in(pool, unit, cpus)) {
+        if (unit->taken && hwloc_bitmap_isset(region, unit->number) &&
+            !hwloc_bitmap_isset(cpus, unit->number)) {
             unit->taken = false;
             pool->groups[unit->group].left += unit->weight;
             pool->groups[unit->group].first_free = 0;
@@ -128,7 +126,7 @@ void pool_refill(struct cpu_pool *pool, hwloc_const_bitmap_t region, hwloc_const
         }
     }
     pool->first_free_in_region = 0;
-    hwloc_bitmap_zero(pool->near_region);
+    pool->first_free_nearest = 0;
     /* The limit on sockets outlasts a refill, for as long as it can be kept at all. */
     for (size_t i = 0; i < pool->socket_count; i++)
         if (pool->socket_tasks[i] < pool->tasks_per_socket)
@@ -138,9 +136,11 @@ void pool_refill(struct cpu_pool *pool, hwloc_const_bitmap_t region, hwloc_const
 
 size_t pool_size(const struct cpu_pool *pool, hwloc_const_bitmap_t region)
 {
+    struct flat_cpuset flat;
+    flat_cpuset_fill(&flat, region ? region : pool->cpus, pool->machine->number_limit);
     size_t size = 0;
     for (size_t i = 0; i < pool->unit_count; i++)
-        if (!region || is_in(pool, &pool->units[i], region))
+        if (flat_cpuset_has(&flat, pool->units[i].number))
             size += pool->units[i].weight;
     return size;
 }
@@ -166,10 +166,11 @@ static bool can_take(const struct cpu_pool *pool, const struct pool_unit *unit,
 static size_t take(struct cpu_pool *pool, struct pool_unit *unit, size_t amount,
                    hwloc_bitmap_t cpus)
 {
-    if (hwloc_bitmap_iszero(cpus))
+    if (pool->tasks_per_socket != SIZE_MAX && hwloc_bitmap_iszero(cpus))
         pool->socket_tasks[unit->socket]++;
-    for (size_t i = unit->first; i < unit->end; i++)
-        if (hwloc_bitmap_isset(pool->cpus, pool->machine->cpus[i].number))
+    /* Backwards, since a bitmap grows to its highest member. */
+    for (size_t i = unit->end; i-- > unit->first;)
+        if (flat_cpuset_has(&pool->flat_cpus, pool->machine->cpus[i].number))
             hwloc_bitmap_set(cpus, pool->machine->cpus[i].number);
     unit->taken = true;
     pool->groups[unit->group].left -= unit->weight;
@@ -182,16 +183,18 @@ size_t pool_take_in(struct cpu_pool *pool, hwloc_const_bitmap_t region, size_t a
                     hwloc_bitmap_t cpus)
 {
     size_t *first = &pool->first_free_in_region;
-    if (!hwloc_bitmap_isequal(region, pool->last_region)) {
-        hwloc_bitmap_copy(pool->last_region, region);
+    if (region != pool->last_region) {
+        pool->last_region = region;
+        flat_cpuset_fill(&pool->flat_region, region, pool->machine->number_limit);
         *first = pool->first_free;
     }
     while (*first < pool->unit_count &&
-           (pool->units[*first].taken || !is_in(pool, &pool->units[*first], region)))
+           (pool->units[*first].taken ||
+            !flat_cpuset_has(&pool->flat_region, pool->units[*first].number)))
         ++*first;
     for (size_t i = *first; amount && i < pool->unit_count; i++) {
         struct pool_unit *unit = &pool->units[i];
-        if (can_take(pool, unit, cpus) && is_in(pool, unit, region))
+        if (can_take(pool, unit, cpus) && flat_cpuset_has(&pool->flat_region, unit->number))
             amount = take(pool, unit, amount, cpus);
     }
     return amount;
@@ -257,72 +260,22 @@ size_t pool_take_in_order(struct cpu_pool *pool, enum distribution_order order, 
     return amount;
 }
 
-/* Between equally near units, those after the region come first, then those before it backwards,
- * so that a task's CPUs stay in one run. */
-static size_t detour(const struct cpu_pool *pool, const struct pool_unit *unit, size_t start)
-{
-    if (unit->first >= start)
-        return unit->first - start;
-    return pool->machine->cpu_count + start - unit->first;
-}
-
-/* Gives each free unit its distance and cost. */
-static void measure_from(struct cpu_pool *pool, hwloc_const_bitmap_t region,
-                         hwloc_const_bitmap_t forbidden, hwloc_const_bitmap_t spared)
-{
-    const struct machine *machine = pool->machine;
-    hwloc_bitmap_copy(pool->near_region, region);
-    pool->forbidden = forbidden;
-    pool->spared = spared;
-    size_t start = 0;
-    while (start < machine->cpu_count && !hwloc_bitmap_isset(region, machine->cpus[start].number))
-        start++;
-    hwloc_bitmap_t *within = bitmaps_create(DISTANCE_COUNT);
-    machine_find_surroundings(machine, region, within);
-    for (size_t i = pool->first_free; i < pool->unit_count; i++) {
-        struct pool_unit *unit = &pool->units[i];
-        unit->distance = DISTANCE_COUNT;
-        if (unit->taken || (forbidden && is_in(pool, unit, forbidden)))
-            continue;
-        unit->distance = FAR_AWAY;
-        while (unit->distance > INSIDE && is_in(pool, unit, within[unit->distance - 1]))
-            unit->distance--;
-        unit->cost = detour(pool, unit, start);
-        if (is_in(pool, unit, spared))
-            unit->cost += 2 * machine->cpu_count; /* more than any detour */
-    }
-    bitmaps_destroy(within, DISTANCE_COUNT);
-}
-
-static bool is_nearer(const struct pool_unit *unit, const struct pool_unit *other)
-{
-    if (unit->distance != other->distance)
-        return unit->distance < other->distance;
-    return unit->cost < other->cost;
-}
-
-size_t pool_take_near(struct cpu_pool *pool, hwloc_const_bitmap_t region,
-                      hwloc_const_bitmap_t forbidden, hwloc_const_bitmap_t spared, size_t amount,
+size_t pool_take_near(struct cpu_pool *pool, const struct nearest_cpus *nearest, size_t amount,
                       hwloc_bitmap_t cpus)
 {
-    if (amount == 0 || pool->first_free == pool->unit_count)
-        return amount;
-    const bool is_measured = hwloc_bitmap_isequal(region, pool->near_region) &&
-                             !hwloc_bitmap_iszero(region) && forbidden == pool->forbidden &&
-                             spared == pool->spared;
-    if (!is_measured)
-        measure_from(pool, region, forbidden, spared);
-    while (amount > 0) {
-        struct pool_unit *best = NULL;
-        for (size_t i = pool->first_free; i < pool->unit_count; i++) {
-            struct pool_unit *unit = &pool->units[i];
-            if (unit->distance < DISTANCE_COUNT && (!best || is_nearer(unit, best)) &&
-                can_take(pool, unit, cpus))
-                best = unit;
+    if (nearest != pool->last_nearest) {
+        pool->last_nearest = nearest;
+        pool->first_free_nearest = 0;
+    }
+    /* Once a task has a CPU, full sockets are open to it, so each search starts anew. */
+    for (size_t i = pool->first_free_nearest; amount && i < nearest->count;) {
+        struct pool_unit *unit = pool->unit_at[nearest->indexes[i]];
+        if (unit && can_take(pool, unit, cpus)) {
+            amount = take(pool, unit, amount, cpus);
+            i = pool->first_free_nearest;
+        } else if (i++ == pool->first_free_nearest && (!unit || unit->taken)) {
+            pool->first_free_nearest = i;
         }
-        if (!best)
-            break;
-        amount = take(pool, best, amount, cpus);
     }
     return amount;
 }

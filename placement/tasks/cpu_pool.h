@@ -4,6 +4,7 @@
 
 #include "placement/model/machine.h"
 #include "placement/request/setting_value.h"
+#include "placement/tasks/nearest_cpus.h"
 
 enum granularity {
     UNIT_CORE,            /* amounts count cores */
@@ -34,17 +35,15 @@ size_t pool_group_count(const struct cpu_pool *pool);
 size_t pool_group_size(const struct cpu_pool *pool, size_t group);
 
 /* Each of these moves up to `amount` into a task's `cpus`, and returns how much is still missing.
- */
+ * A region must not change while the pool lives. */
 size_t pool_take_in(struct cpu_pool *pool, hwloc_const_bitmap_t region, size_t amount,
                     hwloc_bitmap_t cpus);
 size_t pool_take_of_group(struct cpu_pool *pool, size_t group, size_t amount, hwloc_bitmap_t cpus);
 /* In one of the orders of -m's second level. Each call goes on where the last one ended. */
 size_t pool_take_in_order(struct cpu_pool *pool, enum distribution_order order, size_t amount,
                           hwloc_bitmap_t cpus);
-/* Nearest to `region` first. It takes nothing of `forbidden`, which may be NULL, and between
- * equals it spares `spared`. */
-size_t pool_take_near(struct cpu_pool *pool, hwloc_const_bitmap_t region,
-                      hwloc_const_bitmap_t forbidden, hwloc_const_bitmap_t spared, size_t amount,
+/* In the given order, which must outlive the pool. */
+size_t pool_take_near(struct cpu_pool *pool, const struct nearest_cpus *nearest, size_t amount,
                       hwloc_bitmap_t cpus);
 
 #endif

@@ -211,9 +211,7 @@ static void bind_gpus(const struct node_assignment *assignment, size_t task, con
         slot->gpus = slot_sets_list(assignment->sets, order, slot->gpu_count);
         return;
     }
-    hwloc_const_bitmap_t gpus = assignment->step_gpus;
-    if (assignment->own_gpus)
-        gpus = assignment->own_gpus[task];
+    hwloc_const_bitmap_t gpus = gpus_of_task(assignment, task);
     unsigned list[MAX_GPUS];
     slot->gpu_count = 0;
     for (EACH_MEMBER(gpu, gpus))
@@ -286,6 +284,16 @@ static void note_unknown_locality(const struct node_assignment *assignment)
                      gpu, assignment->node->name);
 }
 
+/* Even nodes that differ give most local ranks the same mask, so the last node's is tried first. */
+static hwloc_bitmap_t keep_mask(const struct node_assignment *assignment, size_t task,
+                                hwloc_const_bitmap_t cpus)
+{
+    hwloc_bitmap_t *last = &assignment->last_masks[task];
+    if (!*last || !hwloc_bitmap_isequal(*last, cpus))
+        *last = slot_sets_bitmap(assignment->sets, cpus);
+    return *last;
+}
+
 static bool fill_slots(const struct node_assignment *assignment, size_t part,
                        hwloc_const_bitmap_t claimed, struct layout *layout, struct error *error)
 {
@@ -298,8 +306,9 @@ static bool fill_slots(const struct node_assignment *assignment, size_t part,
     bool bound = true;
     for (size_t task = 0; bound && task < assignment->task_count; task++) {
         bind_cpus(assignment, task, claimed, scratch);
-        slot.cpus = slot_sets_bitmap(assignment->sets, scratch);
-        const bool sees_the_same_gpus = task > 0 && (by_local_rank || !assignment->own_gpus);
+        slot.cpus = keep_mask(assignment, task, scratch);
+        const bool sees_the_same_gpus =
+            (task > 0 && by_local_rank) || has_gpus_of_previous_task(assignment, task);
         if (!sees_the_same_gpus)
             bind_gpus(assignment, task, order, &slot);
         bound = bind_memory(assignment, task, &slot, scratch, error);
@@ -327,7 +336,7 @@ static struct layout *extend(const struct layout *earlier, size_t more)
 {
     struct layout *layout = xcalloc(1, sizeof *layout);
     layout->task_count = earlier ? earlier->task_count : 0;
-    layout->slots = xcalloc(layout->task_count + more, sizeof *layout->slots);
+    layout->slots = xreallocarray(NULL, layout->task_count + more, sizeof *layout->slots);
     layout->step_cpus = bitmap_create();
     layout->step_gpus = bitmap_create();
     resources_init(&layout->claim);
@@ -370,19 +379,27 @@ static bool fill_layout(struct node_assignment *assignment, size_t part, struct 
     return assigned;
 }
 
-void layout_maker_free(struct layout_maker *maker)
+static void free_scratch(struct layout_maker *maker)
 {
     bitmaps_destroy(maker->task_cpus, maker->scratch_count);
     bitmaps_destroy(maker->task_gpus, maker->scratch_count);
+    free(maker->last_masks);
+}
+
+void layout_maker_free(struct layout_maker *maker)
+{
+    free_scratch(maker);
+    cache_free(&maker->nearest_cpus, free);
 }
 
 static void reserve_scratch(struct layout_maker *maker, size_t tasks)
 {
     if (tasks > maker->scratch_count) {
-        layout_maker_free(maker);
+        free_scratch(maker);
         maker->scratch_count = tasks;
         maker->task_cpus = bitmaps_create(tasks);
         maker->task_gpus = bitmaps_create(tasks);
+        maker->last_masks = xcalloc(tasks, sizeof(hwloc_bitmap_t));
     }
 }
 
@@ -402,6 +419,8 @@ struct layout *layout_create(struct layout_maker *maker, const struct node *node
         .gpu_quota = share->gpu_quota,
         .notes = maker->notes,
         .sets = maker->sets,
+        .last_masks = maker->last_masks,
+        .nearest_cpus = &maker->nearest_cpus,
         .gpu_scratch = maker->task_gpus,
         .step_gpus = bitmap_create(),
         .step_cpus = bitmap_create(),
@@ -415,6 +434,7 @@ struct layout *layout_create(struct layout_maker *maker, const struct node *node
         layout = NULL;
     }
     bitmaps_destroy(assignment.regions, tasks);
+    free(assignment.own_gpus);
     hwloc_bitmap_free(assignment.step_gpus);
     hwloc_bitmap_free(assignment.step_cpus);
     return layout;

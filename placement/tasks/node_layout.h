@@ -14,6 +14,8 @@ struct layout_maker {
     /* A set for each task of a node. The next node uses them again. */
     size_t scratch_count;
     hwloc_bitmap_t *task_cpus, *task_gpus;
+    hwloc_bitmap_t *last_masks; /* out of `sets` */
+    struct result_cache nearest_cpus;
 };
 
 void layout_maker_free(struct layout_maker *maker);

@@ -8,6 +8,7 @@
 #include "placement/report/phrase.h"
 #include "placement/report/refusal.h"
 #include "placement/tasks/cpu_assign.h"
+#include "placement/tasks/slot_sets.h"
 
 /* Keeps the tasks inside `region`, if it is large enough. */
 static bool assign_within(const struct cpu_assigner *assigner, hwloc_const_bitmap_t region)
@@ -28,17 +29,24 @@ static bool assign_within(const struct cpu_assigner *assigner, hwloc_const_bitma
 static void assign_near_gpus(struct cpu_assigner *assigner)
 {
     const struct node_assignment *assignment = assigner->assignment;
-    hwloc_bitmap_t *regions = bitmaps_create(assigner->task_count);
-    for (size_t task = 0; task < assigner->task_count; task++)
-        add_cpus_of_gpus(assigner->gpu_cpus,
-                         assignment->own_gpus ? assignment->own_gpus[task] : assignment->step_gpus,
-                         regions[task]);
+    hwloc_bitmap_t *regions = xcalloc(assigner->task_count, sizeof(hwloc_bitmap_t));
+    hwloc_bitmap_t local = bitmap_create();
+    for (size_t task = 0; task < assigner->task_count; task++) {
+        if (has_gpus_of_previous_task(assignment, task)) {
+            regions[task] = regions[task - 1];
+            continue;
+        }
+        hwloc_bitmap_zero(local);
+        add_cpus_of_gpus(assigner->gpu_cpus, gpus_of_task(assignment, task), local);
+        regions[task] = slot_sets_bitmap(assignment->sets, local);
+    }
+    hwloc_bitmap_free(local);
     if (assignment->own_gpus || !assign_within(assigner, regions[0])) {
         assigner->regions = regions;
         assign_cpus(assigner);
         assigner->regions = NULL;
     }
-    bitmaps_destroy(regions, assigner->task_count);
+    free(regions);
     /* Tasks that stray can leave free only sockets that are at their limit. */
     if (assigner->shared && assigner->per_socket)
         assign_cpus(assigner);

@@ -362,7 +362,7 @@ static void follow_cpus(struct node_assignment *assignment, const struct gpu_bin
     bitmaps_destroy(matching.surroundings, gpu_count * DISTANCE_COUNT);
 }
 
-bool choose_gpus(struct node_assignment *assignment, struct error *error)
+static bool assign_gpus(struct node_assignment *assignment, struct error *error)
 {
     const struct effective_options *options = assignment->options;
     const struct gpu_binding binding = effective_gpu_binding(options);
@@ -375,9 +375,11 @@ bool choose_gpus(struct node_assignment *assignment, struct error *error)
         return true;
     }
     if (binding.method != BIND_NONE) {
-        assignment->own_gpus = assignment->gpu_scratch;
-        for (size_t task = 0; task < assignment->task_count; task++)
+        assignment->own_gpus = xcalloc(assignment->task_count, sizeof(hwloc_bitmap_t));
+        for (size_t task = 0; task < assignment->task_count; task++) {
+            assignment->own_gpus[task] = assignment->gpu_scratch[task];
             hwloc_bitmap_zero(assignment->own_gpus[task]);
+        }
     }
     if (binding.method == BIND_LISTED)
         return bind_listed(assignment, binding.cause, wanted, error);
@@ -391,5 +393,16 @@ bool choose_gpus(struct node_assignment *assignment, struct error *error)
         follow_cpus(assignment, &binding, wanted);
     else
         bind_in_order(assignment, &binding);
+    return true;
+}
+
+bool choose_gpus(struct node_assignment *assignment, struct error *error)
+{
+    if (!assign_gpus(assignment, error))
+        return false;
+    hwloc_bitmap_t *own = assignment->own_gpus;
+    for (size_t task = 1; own && task < assignment->task_count; task++)
+        if (hwloc_bitmap_isequal(own[task], own[task - 1]))
+            own[task] = own[task - 1];
     return true;
 }

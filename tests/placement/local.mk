@@ -22,7 +22,7 @@ tests_placement_fuzz_settings_LDADD = tests/placement/libmodel.a $(fuzz_librarie
 check_PROGRAMS += tests/placement/bench_plan
 tests_placement_bench_plan_LDADD = $(placement_test_libraries)
 .PHONY: bench-placement
-bench-placement: launcher/pxrun tests/placement/bench_plan
+bench-placement: launcher/pxrun launcher/pxrun-full tests/placement/bench_plan
 	$(top_srcdir)/tests/placement/bench launcher/pxrun
 	tests/placement/bench_plan
 
