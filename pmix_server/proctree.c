@@ -87,13 +87,3 @@ size_t proctree_select(struct proctree *tree,
                 swap(&entries[i], &entries[selected++]);
     return selected;
 }
-
-static bool is_in_session(const void *leader, const struct process_entry *entry)
-{
-    return entry->session == *(const pid_t *)leader;
-}
-
-size_t proctree_select_session(struct proctree *tree, pid_t leader)
-{
-    return proctree_select(tree, is_in_session, &leader);
-}

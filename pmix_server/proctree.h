@@ -24,9 +24,6 @@ void proctree_free(struct proctree *tree);
 size_t proctree_select(struct proctree *tree,
                        bool (*is_root)(const void *context, const struct process_entry *entry),
                        const void *context);
-/* The same for all that a task has started, but for what has left both its session and its
- * parent. The task leads the session. */
-size_t proctree_select_session(struct proctree *tree, pid_t leader);
 
 /* Reads the start of a small file of /proc or /sys as a string. Leaves it empty on failure. */
 bool read_kernel_file(char *text, size_t size, const char *format, ...)

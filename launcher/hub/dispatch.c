@@ -6,7 +6,6 @@
 #include "launcher/hub/nodes.h"
 #include "launcher/hub/outages.h"
 #include "launcher/hub/records.h"
-#include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
 #include "launcher/hub/services/inspect.h"
@@ -165,7 +164,6 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_LOST] = take_lost,
     [NODE_FETCHED] = fetches_take_answer,
     [NODE_INSPECTED] = inquiries_take_answer,
-    [NODE_BLOCKED] = deadlocks_take_answer,
     [CALL_COLLECTIVE] = fences_join,
     [CALL_FETCH] = fetches_take_call,
     [CALL_PUBLISH] = names_publish,

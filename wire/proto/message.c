@@ -82,7 +82,6 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(STEP_REPLY, HUB_TO_STEP, &reply_schema, .has_call = true),
     ROW(STEP_RELEASE, HUB_TO_STEP),
     ROW(STEP_INSPECT, HUB_TO_STEP, &inspection_schema, .has_call = true),
-    ROW(STEP_ASK_BLOCKED, HUB_TO_STEP),
     ROW(STEP_UNCALLED, HUB_TO_STEP),
 
     ROW(NODE_SHARE, STEP_TO_HUB, &shared_value_schema),
@@ -109,7 +108,6 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_INSPECTED, STEP_TO_HUB, &node_inspection_schema, .has_call = true),
     ROW(NODE_LISTENING, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_CALLED, STEP_TO_HUB),
-    ROW(NODE_BLOCKED, STEP_TO_HUB, &blocked_state_schema),
 
     ROW(CALL_COLLECTIVE, STEP_CALLS_HUB, &collective_call_schema, .has_call = true),
     ROW(CALL_FETCH, STEP_CALLS_HUB, &fetch_call_schema, .has_call = true),

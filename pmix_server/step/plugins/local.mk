@@ -1,5 +1,4 @@
 pmix_server_pxrund_SOURCES += \
-	pmix_server/step/plugins/blocked.c \
 	pmix_server/step/plugins/gpu.c \
 	pmix_server/step/plugins/loopback.c pmix_server/step/plugins/loopback.h \
 	pmix_server/step/plugins/memory_limit.c \
