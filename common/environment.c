@@ -34,9 +34,9 @@ void environment_unset(struct strings *environment, const char *name)
         strings_remove(environment, index);
 }
 
-void environment_set_at(struct strings *environment, size_t index, const char *name,
-                        const char *value)
+void environment_set(struct strings *environment, const char *name, const char *value)
 {
+    const size_t index = environment_find(environment, name);
     char *entry = xasprintf("%.*s=%s", (int)name_length(name), name, value);
     if (index == environment->count) {
         strings_adopt(environment, entry);
@@ -44,11 +44,6 @@ void environment_set_at(struct strings *environment, size_t index, const char *n
     }
     free(environment->items[index]);
     environment->items[index] = entry;
-}
-
-void environment_set(struct strings *environment, const char *name, const char *value)
-{
-    environment_set_at(environment, environment_find(environment, name), name, value);
 }
 
 void environment_put(struct strings *environment, const char *entry)

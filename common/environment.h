@@ -8,10 +8,8 @@
 const char *environment_get(const struct strings *environment, const char *name);
 void environment_unset(struct strings *environment, const char *name);
 void environment_set(struct strings *environment, const char *name, const char *value);
-/* The entry's index, or the count if there is none; and setting it without a second search. */
+/* The entry's index, or the count if there is none. */
 size_t environment_find(const struct strings *environment, const char *name);
-void environment_set_at(struct strings *environment, size_t index, const char *name,
-                        const char *value);
 /* Sets a whole NAME=VALUE entry. */
 void environment_put(struct strings *environment, const char *entry);
 

@@ -11,10 +11,12 @@
 #include "common/number.h"
 #include "launcher/client/hub_process.h"
 #include "launcher/client/watchdog.h"
+#include "launcher/front/own_programs.h"
 #include "launcher/slurm/hub_socket.h"
 #include "wire/transport/rendezvous.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -230,9 +232,7 @@ static void take_message(struct connection *connection, uint32_t id, const struc
     } else if (id != 0 && connection->command_handlers) {
         connection->command_handlers->received(connection->owner, id, message);
     } else if (message->type == TELL_NOTE) {
-        /* A hub of the first version remarks on the options that a stopping client leaves out. */
-        if (connection->request != CLIENT_STOP || message->note.kind == NOTE_ERROR)
-            printer_note(connection->printer, message->note.kind, "%s", message->note.text);
+        printer_note(connection->printer, message->note.kind, "%s", message->note.text);
     } else if (message->type != TELL_PONG) {
         connection->handlers->received(connection->owner, message);
     }
@@ -288,6 +288,16 @@ static bool start_hub(struct connection *connection, struct error *error)
     return started;
 }
 
+static void send_job(struct connection *connection)
+{
+    struct job job = *connection->job;
+    char *program = own_program_find(FULL_PROGRAM_NAME, &(struct error){0});
+    job.installation = xasprintf(PACKAGE_STRING " in %s", program ? dirname(program) : "?");
+    connection_send(connection, &(struct message){CLIENT_JOB, .job = job});
+    free(job.installation);
+    free(program);
+}
+
 static void send_request(struct connection *connection, int fd)
 {
     static const struct channel_handlers handlers = {on_frame, on_closed};
@@ -297,12 +307,10 @@ static void send_request(struct connection *connection, int fd)
     connection->watchdog = watchdog_create(connection->loop, &watchdog_handlers, connection);
     set_state(connection, GREETING);
 
-    const bool stops = connection->request == CLIENT_STOP;
-    const struct hello hello = {stops ? PROTOCOL_VERSION_FOR_STOP : PROTOCOL_VERSION,
-                                PACKAGE_VERSION};
-    connection_send(connection, &(struct message){CLIENT_HELLO, .hello = hello});
-    if (!stops)
-        connection_send(connection, &(struct message){CLIENT_JOB, .job = *connection->job});
+    connection_send(connection,
+                    &(struct message){CLIENT_HELLO, .hello = {PROTOCOL_VERSION, PACKAGE_VERSION}});
+    if (connection->request != CLIENT_STOP) /* which must suit a hub of any version */
+        send_job(connection);
     channel_send(connection->channel, &(struct frame){.type = connection->request,
                                                       .payload = bytes_of(&connection->payload)});
 }

@@ -88,6 +88,18 @@ static void compare_jobs(const struct client_request *request, const struct hub_
                   asked->debug_directory && !own->debug_directory);
 }
 
+static void compare_installations(const struct client_request *request, const char *clients)
+{
+    const char *own = request->hub->job.installation;
+    if (strcmp(clients, own) == 0)
+        return;
+    char *text = xasprintf(
+        "this is %s, but the job's hub and agents are %s; pxrun --stop ends them, with their steps",
+        clients, own);
+    reply(request, &(struct message){TELL_NOTE, .note = {NOTE_REMARK, text}});
+    free(text);
+}
+
 /* The first client says what the job is. Of the later ones, only a --linger counts. */
 static void take_job(const struct client_request *request)
 {
@@ -102,6 +114,7 @@ static void take_job(const struct client_request *request)
         return;
     }
     hub->job.options.linger = given_or(job->options.linger, hub->job.options.linger);
+    compare_installations(request, job->installation);
     compare_jobs(request, &job->options);
 }
 

@@ -1,12 +1,12 @@
-"""usage: other_version.py list|stop|hub SOCKET VERSION
+"""usage: other_version.py list|stop SOCKET VERSION
 
-Stands for a client or a hub of another protocol, with only the messages that never change.
+Stands for a client of another protocol, with only the messages that never change.
 """
 import socket
 import struct
 import sys
 
-HELLO, LIST, STOP, WELCOME, NOTE, FINISHED = 0, 5, 6, 32, 33, 34
+HELLO, LIST, STOP, NOTE, FINISHED = 0, 5, 6, 33, 34
 role, name, version = sys.argv[1], "\0" + sys.argv[2], int(sys.argv[3])
 
 
@@ -22,23 +22,11 @@ def frames(peer):
 
 
 own = socket.socket(socket.AF_UNIX)
-if role == "hub":
-    own.bind(name)
-    own.listen()
-    print("listening", flush=True)
-    client, _ = own.accept()
-    for kind, payload in frames(client):
-        if kind != HELLO:
-            print("stop" if kind == STOP else f"unknown {kind}")
-            break
-        print("hello", *struct.unpack_from(">I", payload))
-        send(client, WELCOME)
-else:
-    own.connect(name)
-    send(own, HELLO, struct.pack(">2I", version, 2) + b"v\0")
-    send(own, STOP if role == "stop" else LIST)
-    for kind, payload in frames(own):
-        if kind == NOTE:
-            print(payload[8:-1].decode())
-        if kind == FINISHED:
-            break
+own.connect(name)
+send(own, HELLO, struct.pack(">2I", version, 2) + b"v\0")
+send(own, STOP if role == "stop" else LIST)
+for kind, payload in frames(own):
+    if kind == NOTE:
+        print(payload[8:-1].decode())
+    if kind == FINISHED:
+        break

@@ -17,7 +17,7 @@ start_step() {
     socket=$(ss -Hlxp | grep "pid=$hub," | grep -Po '@\Kpxrun/\S+')
 }
 
-for version in 1 99; do
+for version in 2 99; do
     claim "a client of protocol $version is told why it cannot ask, and can stop the hub"
     body() {
         start_step
@@ -31,17 +31,17 @@ for version in 1 99; do
     check
 done
 
-claim "--stop says only what a hub of the first protocol understands"
+claim "a command of another installation says whose agents it uses"
 body() {
     start_step
-    pxrun --stop
-    ends 1 $!
-    eventually is_gone "$hub"
-    other_version hub "$socket" 1 >heard &
-    eventually has listening heard
-    pxrun --stop
+    mkdir other
+    cp "$BUILD_DIR"/launcher/pxrun{,-full} other
+    other/pxrun --overlap -n1 true 2>other.err
+    has "this is pxrun .* in $PWD/other, but the job's hub .* --stop" other.err
+    pxrun --overlap -n1 true 2>same.err
+    lacks 'the job.s hub' same.err
+    touch go
     ends 0 $!
-    is listening "hello 1" stop <heard
 }
 check
 

@@ -6,7 +6,7 @@ static const struct field hello_fields[] = {
     {FIELD(hello, protocol)},
     {FIELD(hello, release)},
 };
-const struct schema hello_schema = {SCHEMA(hello), .is_open_ended = true};
+const struct schema hello_schema = {SCHEMA(hello)};
 
 static const struct field step_selector_fields[] = {
     {FIELD(step_selector, number)},

@@ -17,6 +17,7 @@ static const struct field job_fields[] = {
     {STRUCT(job, options, hub_options_schema)},
     {FIELD(job, id)},
     {FIELD(job, socket_name), .required = true},
+    {FIELD(job, installation), .required = true},
 };
 const struct schema job_schema = {SCHEMA(job)};
 

@@ -20,7 +20,6 @@ enum {
     DEFAULT_LINGER = 30,
     DEFAULT_TREE_WIDTH = 32,
     DEFAULT_START_TIMEOUT = 60,
-    DEFAULT_NODE_TIMEOUT = 30,
 };
 
 /* What the first command of a job fixes for the hub that it starts. Times are in seconds. */
@@ -36,8 +35,9 @@ struct hub_options {
 /* The bootstrap is chosen by now. `options.hosts` is the allocation, or empty where Slurm says. */
 struct job {
     struct hub_options options;
-    char *id;          /* NULL where there is no job */
-    char *socket_name; /* the hub's; the agents' adds AGENT_SOCKET_SUFFIX */
+    char *id;           /* NULL where there is no job */
+    char *socket_name;  /* the hub's; the agents' adds AGENT_SOCKET_SUFFIX */
+    char *installation; /* the client's release and folder, in words; its connection sets it */
 };
 
 extern const struct schema job_schema;

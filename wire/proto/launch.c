@@ -103,11 +103,6 @@ void launch_free(struct launch *launch)
     schema_free(&launch_schema, launch);
 }
 
-void program_free(struct program *program)
-{
-    schema_free(&program_schema, program);
-}
-
 bool rank_span_scan(const char **cursor, struct rank_span *span)
 {
     uint64_t first;

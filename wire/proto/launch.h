@@ -104,7 +104,6 @@ struct launch {
 extern const struct schema launch_schema, program_schema;
 
 void launch_free(struct launch *launch);
-void program_free(struct program *program);
 
 /* Reads "3" or "4-7", and moves the cursor past it. */
 bool rank_span_scan(const char **cursor, struct rank_span *span);

@@ -14,8 +14,6 @@
 
 /* Raised by any change to a message. A hub of another version obeys only CLIENT_STOP. */
 enum { PROTOCOL_VERSION = 3 };
-/* The first version has no such exception, so --stop says hello as that. */
-enum { PROTOCOL_VERSION_FOR_STOP = 1 };
 
 /* Each comment starts with the member of struct message that is the body. The six messages with
  * a number of their own keep it, and their bodies, in every version. */
@@ -99,7 +97,6 @@ enum message_type {
     STEP_REPLY,       /* reply */
     STEP_RELEASE,     /* no node will ask for this one's PMIx data any more */
     STEP_INSPECT,     /* inspection */
-    STEP_ASK_BLOCKED, /* an inner step of it seems to be in a deadlock */
     STEP_UNCALLED,    /* the tasks of Slurm's step have ended there, so no more will call */
 
     /* From a step server to the hub. */
@@ -127,7 +124,6 @@ enum message_type {
     NODE_INSPECTED,   /* inspected: answers STEP_INSPECT */
     NODE_LISTENING,   /* text: where it waits for the tasks of a step of Slurm's to call */
     NODE_CALLED,      /* all of them have */
-    NODE_BLOCKED,     /* blocked: answers STEP_ASK_BLOCKED */
 
     /* Likewise, but STEP_REPLY answers. */
     CALL_COLLECTIVE = 160, /* collective: PMIx_Fence, a PMI barrier, a group or a connect */
@@ -196,7 +192,6 @@ struct message {
         struct stray_usage stray_usage;
         struct rank_number rank;
         struct rank_abort abort;
-        struct blocked_state blocked;
         struct inspection inspection;
         struct node_inspection inspected;
 

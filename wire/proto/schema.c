@@ -162,7 +162,7 @@ bool schema_decode(const struct schema *schema, struct bytes payload, void *valu
 {
     struct unpacker reader = {.rest = payload};
     decode_struct(schema, &reader, value);
-    return !reader.failed && (reader.rest.length == 0 || schema->is_open_ended);
+    return !reader.failed && reader.rest.length == 0;
 }
 
 void schema_copy(const struct schema *schema, void *copy, const void *value)

@@ -47,7 +47,6 @@ struct schema {
     const struct field *fields;
     size_t field_count;
     bool (*is_valid)(const void *decoded); /* for what ties fields together; may be NULL */
-    bool is_open_ended;                    /* other versions may send more */
 };
 
 // clang-format off
