@@ -1,6 +1,6 @@
 #!/bin/bash
 # Steps side by side: the ledger, the queue, and tasks that call pxrun.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs jq
 in_cluster -N 2 --cpus 4 --gpus 2
 in_job -N2 --exclusive --gpus=4

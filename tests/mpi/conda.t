@@ -1,6 +1,6 @@
 #!/bin/bash
 # The MPI libraries and PyTorch of conda-forge. `make check-conda` installs them and runs this.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/mpi/mpi.sh
 . "$source_dir/tests/mpi/mpi.sh"
 needs micromamba gcc lstopo-no-graphics

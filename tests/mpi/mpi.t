@@ -1,6 +1,6 @@
 #!/bin/bash
 # Debian's MPI libraries, and programs written elsewhere. `make check-conda` runs other libraries.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/mpi/mpi.sh
 . "$source_dir/tests/mpi/mpi.sh"
 needs mpicc.openmpi mpicc.mpich hpcc /usr/bin/python3 lstopo-no-graphics

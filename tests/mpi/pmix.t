@@ -1,6 +1,6 @@
 #!/bin/bash
 # The PMIx and PMI hosts, through plain clients.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs cc pkg-config
 in_cluster -N 3 --topology "$source_dir/tests/mpi/two-nics.xml"
 in_job -N3 --exclusive

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Each process killed at each stage, and exhausted resources. tests/agent has the outages.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs cc pkg-config jq nft ss
 in_cluster -N 3 --cpus 2
 in_job -N3 --exclusive

@@ -1,6 +1,6 @@
 #!/bin/bash
 # What Slurm does to a job while pxrun runs in it.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 in_cluster -N 2 --cpus 8 --conf KillWait=20 --conf PreemptType=preempt/partition_prio \
     --conf PreemptMode=CANCEL
 build checkpointer checkpointer.c cc -D_GNU_SOURCE

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The whole path on a Slurm cluster: one srun, lingering agents, and the job as they report it.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs mpicc.openmpi jq
 in_cluster -N 4 --cpus 4 --gpus 2 --ssh
 build hello hello.c mpicc.openmpi

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Starts the agents on 64 nodes again and again, and keeps every error. `make check-launches` runs it.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 RIG_WAIT=600 in_cluster -N 64 --cpus 16
 in_job -N64 --exclusive
 launches=${LAUNCHES:-200}

@@ -1,6 +1,6 @@
 #!/bin/bash
 # pxrun on a machine without Slurm, where the kernel really applies the masks.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs mpicc.openmpi jq
 build hello hello.c mpicc.openmpi
 export PXRUN_BOOTSTRAP=local

@@ -2,7 +2,7 @@
 # The kernel agrees with the plan on a large node whose jobs are confined by cgroups. This needs a
 # throw-away virtual machine with 128 CPUs in 4 NUMA nodes and cgroup v2, which says so with
 # BIGVM=1. An emulated one will do, but is too slow for `make check`.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 needs jq
 [[ -n ${BIGVM:-} && $(nproc --all) == 128 ]] || skip_all "this is no virtual machine with 128 CPUs"
 in_cluster -N 2 --cgroups --topology "$source_dir/tests/placement/topologies/epyc-8gcd.xml" \
