@@ -1,6 +1,7 @@
 #include "pmix_server/host.h"
 
 #include "common/environment.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "pmix_server/gpus.h"
 
@@ -18,6 +19,12 @@ static bool load_topology(struct host *host, bool with_devices, struct error *er
     if (hwloc_topology_init(&topology) < 0)
         return fail_errno(error, "cannot start hwloc");
     machine_prepare_topology(topology, with_devices);
+    const int xml_size = host->shared ? host->shared->topology_xml_size : 0;
+    if (xml_size > 0) {
+        hwloc_topology_set_xmlbuffer(topology, host->shared->topology_xml, xml_size);
+        hwloc_topology_set_flags(topology, hwloc_topology_get_flags(topology) |
+                                               HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
+    }
     if (hwloc_topology_load(topology) < 0) {
         fail_errno(error, "hwloc cannot read this node's topology");
         hwloc_topology_destroy(topology);
@@ -30,9 +37,30 @@ static bool load_topology(struct host *host, bool with_devices, struct error *er
     return true;
 }
 
+static void share_topology(const struct host *host)
+{
+    struct node_shared *shared = host->shared;
+    char *xml;
+    int size;
+    if (atomic_flag_test_and_set(&shared->topology_is_claimed) ||
+        hwloc_topology_export_xmlbuffer(host->topology, &xml, &size, 0) < 0)
+        return;
+    if ((size_t)size <= sizeof shared->topology_xml) {
+        memcpy(shared->topology_xml, xml, (size_t)size);
+        shared->topology_xml_size = size;
+    }
+    hwloc_free_xmlbuffer(host->topology, xml);
+}
+
 bool host_find_devices(struct host *host, struct error *error)
 {
-    return host->topology_has_devices || load_topology(host, true, error);
+    if (host->topology_has_devices)
+        return true;
+    log_debug(host->shared->topology_xml_size > 0 ? "devices are known" : "searching for devices");
+    if (!load_topology(host, true, error))
+        return false;
+    share_topology(host);
+    return true;
 }
 
 static bool has_match(const char *pattern)

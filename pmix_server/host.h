@@ -5,6 +5,7 @@
 #include "common/strings.h"
 #include "placement/model/machine.h"
 
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
@@ -12,6 +13,11 @@
 struct node_shared {
     _Atomic uint64_t last_oom_kill_claimed;
     _Atomic pid_t node_ranks[UINT16_MAX]; /* which server has each */
+
+    /* The topology with its devices, from the first server that had to search for them. */
+    atomic_flag topology_is_claimed;
+    _Atomic int topology_xml_size; /* 0 until the text is whole */
+    char topology_xml[4 << 20];
 };
 
 struct host {
@@ -37,7 +43,7 @@ struct host {
 bool host_survey(struct host *host, struct error *error);
 
 /* Adds network cards and the like to the topology, which takes ten times as long as the rest.
- * Only ranks need them. */
+ * Only ranks need them, and a search can block, so this is for step servers. */
 bool host_find_devices(struct host *host, struct error *error);
 
 /* Notes what Slurm and its plugins have added to the environment that srun was `given`. */

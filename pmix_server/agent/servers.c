@@ -30,7 +30,7 @@ struct server_process {
     ev_timer idle_timeout, kill_timeout;
 
     uint32_t step;
-    bool done, used_mpi, was_stuck;
+    bool done, was_stuck;
     bool is_orphaned; /* no hub knows of its step any more */
 };
 
@@ -111,21 +111,14 @@ static bool clean_up_after(struct server_process *server)
 
 static void remove_ended_servers(struct agent *agent)
 {
-    bool used_mpi = false;
     for (struct server_process *next, *server = LIST_FIRST(&agent->servers); server;
          server = next) {
         next = LIST_NEXT(server, entry);
         if (server->pid || server->channel || !clean_up_after(server))
             continue;
-        used_mpi |= server->used_mpi && !server->is_orphaned;
         ev_timer_stop(agent->loop, &server->kill_timeout);
         LIST_REMOVE(server, entry);
         free(server);
-    }
-    /* That step's server had to find the devices itself. Spare later ones that. */
-    if (used_mpi && !agent->host.topology_has_devices) {
-        host_find_devices(&agent->host, &(struct error){0});
-        dismiss_idle_servers();
     }
     agent_consider_leaving(agent);
 }
@@ -180,7 +173,6 @@ static void on_frame(void *owner, const struct frame *frame)
         return;
     }
     server->done |= frame->type == NODE_DONE;
-    server->used_mpi |= frame->type == NODE_JOINED;
     if (!server->is_orphaned)
         agent_pass_up(agent, server->step, frame);
 }

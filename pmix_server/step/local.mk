@@ -9,6 +9,7 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/helper_link.c pmix_server/step/helper_link.h \
 	pmix_server/step/helper_variables.c pmix_server/step/helper_variables.h \
 	pmix_server/step/helpers.c pmix_server/step/helpers.h \
+	pmix_server/step/input_spool.c pmix_server/step/input_spool.h \
 	pmix_server/step/hooks.c pmix_server/step/hooks.h \
 	pmix_server/step/task_input.c pmix_server/step/task_input.h \
 	pmix_server/step/server_lifecycle.c pmix_server/step/server_lifecycle.h \

@@ -64,7 +64,8 @@ static bool ended_plainly(const struct lifecycle *step)
 {
     const struct server *server = &step->server;
     return server->agent && server->ending == ENDING_NONE && !server->job_is_ending &&
-           !children_remain(step->children) && files_are_closed(server->files);
+           !children_remain(step->children) && files_are_closed(server->files) &&
+           input_can_be_destroyed(step->input);
 }
 
 bool lifecycle_forget(struct lifecycle *step)

@@ -1,6 +1,6 @@
 /* Offsets count from the start of the input. The newest bytes are in `recent`, from
- * `recent_start` on. When a chunk comes and some task has not read those, they move to the spool,
- * a nameless file. If that cannot be written they stay in memory.
+ * `recent_start` on. When too many of those are unread by some task, they move to the spool.
+ * While that is being written, or if it cannot be, they stay in memory.
  *
  * The hub sends the next chunk once every node has confirmed the last and some task wants more.
  * So a node holds input back by not confirming. */
@@ -8,10 +8,10 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/step/input_spool.h"
 #include "pmix_server/step/task_files.h"
 #include "pmix_server/step/task_output.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,15 +20,19 @@
 enum {
     MAX_UNREAD = 1 << 30,
     MAX_UNREAD_IN_MEMORY = 4 << 20,
-    SPOOL_SIZE = MAX_UNREAD + 2 * MAX_INPUT_CHUNK, /* it is a ring */
-    COPY_SIZE = 64 << 10,
+    WORTH_SPOOLING = 1 << 20,
+    READ_BACK_SIZE = 128 << 10,
 };
+_Static_assert(MAX_UNREAD + 2 * MAX_UNREAD_IN_MEMORY < INPUT_SPOOL_SIZE, "the ring would overrun");
+
+static const double STALL_TIMEOUT = 3;
 
 struct sink {
     struct input *input;
     ev_io writable;
     bool open;
-    uint64_t offset; /* of the next byte that it gets */
+    uint64_t offset;                 /* of the next byte that it gets */
+    struct spool_transfer read_back; /* its next bytes, if those are no longer recent */
 };
 
 struct input {
@@ -38,15 +42,37 @@ struct input {
     uint64_t recent_start;
     bool ended;
     bool owes_stored, may_want_more, noted_limit;
-    int spool;
-    int spool_failure;    /* errno of the last try */
-    uint64_t spool_start; /* the offset of the ring's first byte */
+    struct input_spool *spool;   /* NULL until it is needed */
+    struct spool_transfer store; /* writes to the spool, or discards it */
+    bool has_spooled;            /* since the last discard */
+    ev_timer stall;              /* runs while `store` is under way */
 };
+
+static void note_held_back(struct input *input, const char *why)
+{
+    if (!input->noted_limit)
+        server_note(input->server,
+                    "standard input waits for the slowest task, since what that has not read "
+                    "cannot be kept (%s); choose another TMPDIR or, if only rank 0 reads, use -i 0",
+                    why);
+    input->noted_limit = true;
+}
+
+static void on_stall(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    ev_timer_stop(loop, timer);
+    note_held_back(timer->data, "the file system of TMPDIR does not answer");
+}
+
+static void on_stored(void *owner);
 
 struct input *input_create(struct server *server)
 {
     struct input *input = xcalloc(1, sizeof *input);
-    *input = (struct input){.server = server, .spool = -1};
+    *input = (struct input){.server = server, .store = {.done = on_stored, .owner = input}};
+    ev_timer_init(&input->stall, on_stall, 0, STALL_TIMEOUT);
+    input->stall.data = input;
     return input;
 }
 
@@ -78,11 +104,15 @@ static void close_sink(struct sink *sink)
     sink->open = false;
 }
 
+bool input_can_be_destroyed(const struct input *input)
+{
+    return !input->spool;
+}
+
 void input_destroy(struct input *input)
 {
     for (size_t i = 0; i < sink_count(input); i++)
         close_sink(&input->sinks[i]);
-    close_once(&input->spool);
     buffer_free(&input->recent);
     free(input->sinks);
     free(input);
@@ -100,45 +130,53 @@ static void confirm_if_there_is_room(struct input *input)
         server_send(server, &(struct message){.type = NODE_INPUT_STORED});
         return;
     }
-    if (input->noted_limit)
+    if (memory_is_full && input->store.is_under_way)
         return;
-    input->noted_limit = true;
     if (memory_is_full)
-        server_note(server,
-                    "standard input waits for the slowest task, since what that has not read "
-                    "cannot be kept (%s); make room in TMPDIR or, if only rank 0 reads, use -i 0",
-                    strerror(input->spool_failure));
-    else
+        note_held_back(input, strerror(input->store.failure));
+    else if (!input->noted_limit)
         server_note(server,
                     "a task has left %d MiB of standard input unread, so input "
                     "waits for it; if only rank 0 reads, use -i 0",
                     MAX_UNREAD >> 20);
+    input->noted_limit = true;
 }
 
-static void fault(struct input *input)
+static void on_read_back(void *owner)
 {
-    struct error error;
-    fail_errno(&error, "cannot read back the standard input that was kept in TMPDIR");
-    server_fault(input->server, &error);
-    for (size_t i = 0; i < sink_count(input); i++)
-        close_sink(&input->sinks[i]);
+    struct sink *sink = owner;
+    struct server *server = sink->input->server;
+    if (sink->open && sink->read_back.failure) {
+        struct error error;
+        fail(&error, "cannot read back the standard input that was kept in TMPDIR: %s",
+             strerror(sink->read_back.failure));
+        server_fault(server, &error);
+        close_sink(sink);
+    } else if (sink->open) {
+        ev_io_start(server->loop, &sink->writable);
+    }
 }
 
-static size_t ring_place(const struct input *input, uint64_t offset)
+/* Returns nothing while they are on their way from the spool. */
+static struct bytes next_bytes(struct sink *sink)
 {
-    return (size_t)((offset - input->spool_start) % SPOOL_SIZE);
-}
-
-static struct bytes next_bytes(const struct sink *sink)
-{
-    static char copy[COPY_SIZE];
     const struct input *input = sink->input;
     if (sink->offset >= input->recent_start)
         return (struct bytes){input->recent.data + (sink->offset - input->recent_start),
                               (size_t)(received(input) - sink->offset)};
-    const size_t wanted = (size_t)MIN(sizeof copy, input->recent_start - sink->offset);
-    const ssize_t got = pread(input->spool, copy, wanted, (off_t)ring_place(input, sink->offset));
-    return (struct bytes){copy, (size_t)MAX(got, 0)};
+    struct spool_transfer *back = &sink->read_back;
+    if (back->is_under_way)
+        return (struct bytes){0};
+    const uint64_t given = sink->offset - back->offset;
+    if (given < back->bytes.length)
+        return (struct bytes){back->bytes.data + given, back->bytes.length - (size_t)given};
+
+    back->offset = sink->offset;
+    back->bytes.length = 0;
+    buffer_reserve(&back->bytes, READ_BACK_SIZE);
+    back->bytes.length = (size_t)MIN(READ_BACK_SIZE, input->recent_start - sink->offset);
+    input_spool_start(input->spool, back);
+    return (struct bytes){0};
 }
 
 static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
@@ -149,7 +187,7 @@ static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
     if (sink->offset < received(input)) {
         const struct bytes bytes = next_bytes(sink);
         if (bytes.length == 0) {
-            fault(input);
+            ev_io_stop(loop, watcher);
             return;
         }
         const ssize_t written = write(watcher->fd, bytes.data, bytes.length);
@@ -169,59 +207,56 @@ static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
     confirm_if_there_is_room(input);
 }
 
-static int open_spool_in(const char *folder)
-{
-    char *path = xasprintf("%s/pxrun-input-XXXXXX", folder);
-    const int fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
-    free(path);
-    return fd;
-}
-
-static bool spool_recent(struct input *input)
-{
-    if (input->spool < 0) {
-        const char *folder = variable_value(&input->server->tasks[0].environment, "TMPDIR");
-        if (folder && *folder)
-            input->spool = open_spool_in(folder);
-        if (input->spool < 0)
-            input->spool = open_spool_in(FALLBACK_DIRECTORY);
-        if (input->spool < 0)
-            return false;
-        input->spool_start = input->recent_start;
-    }
-    for (size_t done = 0; done < input->recent.length;) {
-        const size_t place = ring_place(input, input->recent_start + done);
-        const size_t length = MIN(input->recent.length - done, SPOOL_SIZE - place);
-        const ssize_t written =
-            pwrite(input->spool, input->recent.data + done, length, (off_t)place);
-        if (written < 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
 static void forget_recent(struct input *input, uint64_t until)
 {
+    if (until <= input->recent_start)
+        return;
     buffer_drop(&input->recent, (size_t)(until - input->recent_start));
     input->recent_start = until;
+}
+
+static void make_room(struct input *input);
+
+static void on_stored(void *owner)
+{
+    struct input *input = owner;
+    const struct spool_transfer *store = &input->store;
+    ev_timer_stop(input->server->loop, &input->stall);
+    if (!store->failure) {
+        forget_recent(input, store->offset + store->bytes.length);
+        make_room(input);
+    }
+    confirm_if_there_is_room(input);
+}
+
+static void start_store(struct input *input, enum transfer_kind kind)
+{
+    struct server *server = input->server;
+    if (!input->spool)
+        input->spool = input_spool_create(server->loop,
+                                          variable_value(&server->tasks[0].environment, "TMPDIR"));
+    struct spool_transfer *store = &input->store;
+    store->kind = kind;
+    store->offset = input->recent_start;
+    store->bytes.length = 0;
+    input->has_spooled = kind == TRANSFER_WRITE;
+    if (kind == TRANSFER_WRITE)
+        buffer_append(&store->bytes, input->recent.data, input->recent.length);
+    ev_timer_again(server->loop, &input->stall);
+    input_spool_start(input->spool, store);
 }
 
 static void make_room(struct input *input)
 {
     const uint64_t slowest = slowest_offset(input);
-    if (slowest >= input->recent_start) {
-        close_once(&input->spool);
-        forget_recent(input, slowest);
-    }
-    if (input->recent.length == 0)
+    const bool spool_is_needed = slowest < input->recent_start;
+    forget_recent(input, slowest);
+    if (input->store.is_under_way)
         return;
-    if (spool_recent(input))
-        forget_recent(input, received(input));
-    else
-        input->spool_failure = errno;
+    if (input->has_spooled && !spool_is_needed)
+        start_store(input, TRANSFER_DISCARD);
+    else if (input->recent.length >= WORTH_SPOOLING)
+        start_store(input, TRANSFER_WRITE);
 }
 
 void input_start(struct input *input)
@@ -237,8 +272,9 @@ void input_receive(struct input *input, struct bytes chunk)
     if (chunk.length == 0) {
         input->ended = true;
     } else {
-        make_room(input);
         buffer_append(&input->recent, chunk.data, chunk.length);
+        if (input->server->state >= SERVER_RUNNING)
+            make_room(input);
         input->owes_stored = input->may_want_more = true;
     }
     input_start(input);
@@ -269,7 +305,10 @@ bool input_attach(struct input *input, struct task *task, struct exec_plan *plan
     if (!input->sinks)
         input->sinks = xcalloc(server->layout.task_count, sizeof *input->sinks);
     struct sink *sink = &input->sinks[task->local_rank];
-    *sink = (struct sink){.input = input, .open = true};
+    *sink =
+        (struct sink){.input = input,
+                      .open = true,
+                      .read_back = {.kind = TRANSFER_READ, .done = on_read_back, .owner = sink}};
     ev_io_init(&sink->writable, on_writable, ends[1], EV_WRITE);
     sink->writable.data = sink;
     return true;

@@ -6,6 +6,8 @@
 #include "pmix_server/step/exec.h"
 
 struct input *input_create(struct server *server);
+/* Not once a thread has been started for its spool. */
+bool input_can_be_destroyed(const struct input *input);
 void input_destroy(struct input *input);
 
 bool input_attach(struct input *input, struct task *task, struct exec_plan *plan,

@@ -61,6 +61,27 @@ body() {
 }
 check
 
+claim "a TMPDIR that hangs holds back the input, and nothing else"
+body() {
+    seq 3000000 >input
+    mkdir hung
+    { sh -c "$hold" feed >/dev/null && cat input; } |
+        TMPDIR=$PWD/hung pxrun -J reads -n2 sh -c "touch up; $late_reader" >out 2>errors &
+    eventually test -e up
+    # Nobody serves this file system. Every call waits until the descriptor is closed.
+    exec 7<>/dev/fuse
+    on n1 mount -ic -t fuse -o fd=7,rootmode=40000,user_id=0,group_id=0 hung "$PWD/hung"
+    touch feed
+    eventually has 'standard input waits .*TMPDIR does not answer' errors
+    pxrun --ranks=reads | has cksum
+    exec 7<&-
+    touch go
+    ends 0 $!
+    is "$(cksum <input)" "$(cksum <input)" <out
+    on n1 umount -c "$PWD/hung"
+}
+check
+
 claim "where there is no room, it is held back and arrives whole"
 body() {
     seq 3000000 >input
