@@ -106,7 +106,8 @@ static void read_gres_conf(struct buffer *text)
     free(path);
 }
 
-static void match_devices(struct host *host)
+/* Returns whether the job's GPUs are the only ones that it can open. */
+static bool match_devices(struct host *host)
 {
     const char *cuda_names = getenv(visibility_variables[GPU_NVIDIA]);
     struct buffer gres_conf = {0};
@@ -122,9 +123,10 @@ static void match_devices(struct host *host)
         evidence.amd_gpu_count = count_amd_partitions();
         list_usable_devices(host->machine, &evidence.usable_bus_ids);
     }
-    machine_match_slurm_gpus(host->machine, &evidence);
+    const bool is_confined = machine_match_slurm_gpus(host->machine, &evidence);
     strings_free(&evidence.usable_bus_ids);
     buffer_free(&gres_conf);
+    return is_confined;
 }
 
 /* Slurm numbers the GPUs over the whole node. Its visibility variables have, at the same place,
@@ -139,11 +141,14 @@ static void take_slurm_gpus(struct host *host, const char *list)
             hwloc_bitmap_set(host->gpus, (unsigned)gpu);
     const int last = hwloc_bitmap_last(host->gpus);
     if (last >= 0) {
-        match_devices(host);
+        const bool is_confined = match_devices(host);
         const char *names = getenv(variable_of(host->machine, (size_t)last));
         for (enum gpu_vendor vendor = GPU_NVIDIA; !names && vendor <= GPU_INTEL; vendor++)
             names = getenv(visibility_variables[vendor]);
         strings_split(&host->gpu_names, names ? names : "", ",");
+        /* Under Flags=no_gpu_env in gres.conf there is no such variable. */
+        for (size_t i = 0; !names && is_confined && i < numbers.count; i++)
+            strings_adopt(&host->gpu_names, xasprintf("%zu", i));
     }
     if (host->gpu_names.count != (size_t)hwloc_bitmap_weight(host->gpus)) {
         strings_free(&host->gpu_names);

@@ -3,6 +3,7 @@
 #include "common/environment.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "pmix_server/device_details.h"
 #include "pmix_server/gpus.h"
 
 #include <glob.h>
@@ -30,6 +31,8 @@ static bool load_topology(struct host *host, bool with_devices, struct error *er
         hwloc_topology_destroy(topology);
         return false;
     }
+    if (with_devices && hwloc_topology_is_thissystem(topology))
+        topology_add_device_details(topology, "/sys");
     if (host->topology)
         hwloc_topology_destroy(host->topology);
     host->topology = topology;
@@ -83,6 +86,8 @@ bool host_survey(struct host *host, struct error *error)
 {
     /* PCI devices tell all that is needed, and the plugins take longer than the whole launch. */
     setenv("HWLOC_PLUGINS_PATH", "/nonexistent", false);
+    /* Older versions hide the NUMA nodes of Grace Hopper's GPUs, which --mem-bind may name. */
+    setenv("HWLOC_KEEP_NVIDIA_GPU_NUMA_NODES", "1", false);
     host->in_slurm_step = getenv("SLURM_STEP_ID") != NULL;
     if (!load_topology(host, may_have_devices(host), error) ||
         !(host->machine = machine_from_topology(host->topology, error)))
@@ -106,7 +111,7 @@ bool host_survey(struct host *host, struct error *error)
  * SLURM_SCRIPT_CONTEXT just before, so what the prolog added comes after that. */
 void host_note_slurm_variables(struct host *host, const struct strings *given)
 {
-    static const char *const our_own[] = {"HWLOC_PLUGINS_PATH", "_", NULL};
+    static const char *const our_own[] = {"HWLOC_PLUGINS_PATH", "HWLOC_KEEP_NVIDIA_*", "_", NULL};
     for (char **entry = environ; *entry; entry++) {
         if (strcmp(*entry, "SLURM_SCRIPT_CONTEXT=prolog_task") == 0)
             break;

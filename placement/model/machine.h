@@ -28,9 +28,10 @@ struct machine_gpu {
     hwloc_bitmap_t near;  /* CPUs */
     bool near_is_unknown; /* and so taken to be all of them */
     char bus_id[20];      /* "0000:c1:00.0"; empty unless the GPU comes straight from a topology */
+    unsigned tile_count;  /* 0 unless its device is known */
 };
 
-enum { MAX_NICS = 256, MAX_NIC_NAME = 63 };
+enum { MAX_NICS = 256, MAX_NIC_NAME = 63, MAX_NIC_PORTS = 8 };
 
 enum nic_kind {
     NIC_UNNAMED, /* no driver has named it: the name is its bus address, and of no use to libraries
@@ -44,6 +45,7 @@ struct machine_nic {
     enum nic_kind kind;
     char *name;
     char *interface;     /* "ib0"; NULL if it has none */
+    unsigned ports;      /* bit N for an active port N; only where it comes from a topology */
     hwloc_bitmap_t near; /* CPUs */
 };
 
@@ -57,7 +59,7 @@ struct machine {
     size_t cpu_count;
     struct machine_cpu *cpus; /* in hwloc's logical order: a core's threads are adjacent */
     size_t gpu_count;
-    struct machine_gpu *gpus; /* in the order of the PCI bus, or in a job by Slurm's numbers */
+    struct machine_gpu *gpus; /* as their runtime counts, or in a job by Slurm's numbers */
     size_t nic_count;
     struct machine_nic *nics;    /* in the order of the bus */
     hwloc_bitmap_t memory_nodes; /* every NUMA node that has memory, those without CPUs too */

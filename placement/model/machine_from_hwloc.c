@@ -18,6 +18,9 @@ void machine_prepare_topology(hwloc_topology_t topology, bool with_devices)
         hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
         hwloc_topology_set_type_filter(topology, HWLOC_OBJ_OS_DEVICE,
                                        HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+        /* Ranks get the same topology, and Open MPI looks there for the NIC on a GPU's switch. */
+        hwloc_topology_set_type_filter(topology, HWLOC_OBJ_BRIDGE,
+                                       HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     }
 }
 

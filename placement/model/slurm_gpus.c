@@ -2,9 +2,9 @@
  * offer, where cards are partitioned, or where gres.conf has them in another order. So:
  *
  *   1. Devices of other vendors than that of Slurm's GPUs are left out.
- *   2. If just as many devices can be opened as the job holds, those are the ones, in the order of
- *      the bus. That is how the vendors' libraries count them, whatever Slurm has in mind.
- *   3. Otherwise numbers follow the bus if there are devices enough, and go card by card if AMD
+ *   2. If just as many devices can be opened as the job holds, those are the ones, in the order in
+ *      which their vendor's library counts them, whatever Slurm has in mind.
+ *   3. Otherwise numbers follow that order if there are devices enough, and go card by card if AMD
  *      cards are partitioned evenly. Cores= in gres.conf narrows what that gives, or replaces it
  *      where the two disagree.
  *   4. A GPU of which none of this tells is taken to be near every CPU, and marked so.
@@ -17,7 +17,7 @@
 
 #include <strings.h>
 
-/* The devices that may be Slurm's GPUs, in the order of the bus. */
+/* The devices that may be Slurm's GPUs, in the machine's order. */
 struct device_list {
     size_t count;
     const struct machine_gpu **items;
@@ -143,15 +143,17 @@ static void add_gpu(struct machine *machine, enum gpu_vendor vendor,
 {
     struct machine_gpu *gpu = machine_add_gpu(machine, vendor);
     machine_list_cpus(machine, gpu->near);
-    if (device)
+    if (device) {
         hwloc_bitmap_and(gpu->near, gpu->near, device->near);
+        gpu->tile_count = device->tile_count;
+    }
     if (hwloc_bitmap_intersects(gpu->near, configured))
         hwloc_bitmap_and(gpu->near, gpu->near, configured);
     else
         gpu->near_is_unknown = !device;
 }
 
-void machine_match_slurm_gpus(struct machine *machine, const struct gpu_evidence *evidence)
+bool machine_match_slurm_gpus(struct machine *machine, const struct gpu_evidence *evidence)
 {
     const int last = hwloc_bitmap_last(evidence->held);
     const size_t at_least = last < 0 ? 0 : (size_t)last + 1;
@@ -189,4 +191,5 @@ void machine_match_slurm_gpus(struct machine *machine, const struct gpu_evidence
     free(matches);
     free(devices.items);
     gres_conf_free(&conf);
+    return is_certain;
 }

@@ -17,7 +17,8 @@ struct gpu_evidence {
 };
 
 /* Replaces the machine's GPUs by Slurm's: afterwards gpus[i] is the one that Slurm numbers i, and
- * there is one for every number that is held. */
-void machine_match_slurm_gpus(struct machine *machine, const struct gpu_evidence *evidence);
+ * there is one for every number that is held. Returns whether the job can open only its own, so
+ * that their libraries count those from 0. */
+bool machine_match_slurm_gpus(struct machine *machine, const struct gpu_evidence *evidence);
 
 #endif

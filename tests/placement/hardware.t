@@ -72,6 +72,31 @@ body() {
 }
 check
 
+claim "Slingshot's NICs are known by their device, whatever the interface is called"
+body() {
+    with_devices "$(device 03:00.0 0200 17db:0501 hsn1:2)$(device 04:00.0 0200 1590:0371 hsn0:2)" \
+        "$(device 83:00.0 0200 17db:0501 eth4:2)$(device 84:00.0 0200 1590:00fc hsn7:2)"
+    plan '.nics | join(" ")' -n2 | is 'cxi1 cxi0' 83:00.0
+}
+check
+
+claim "on Grace Hopper, the GPUs' NUMA nodes have no CPUs, and are no task's domain or local memory"
+body() {
+    cp "${plain%/*}/gh200-4gpu.xml" node.xml
+    modules=('0-71 [0] 0 0' '72-143 [1] 1 1' '144-215 [2] 2 2' '216-287 [3] 3 3')
+    where='"\(.cpus) \(.gpus) \(.numa) \(.memory_nodes)"'
+    plan "$where" --ntasks-per-gpu=1 --mem-bind=local | is "${modules[@]}"
+    plan "$where" -n4 --gpus-per-task=1 --cpu-bind=rank_ldom --mem-bind=rank | is "${modules[@]}"
+    plan "$where" -n4 --gpu-bind=closest --cpu-bind=ldoms --socket=numa --mem-bind=local | is "${modules[@]}"
+    plan .cpus -n5 --hint=memory_bound | is 0 72 144 216 1
+    plan .memory_nodes -n4 --mem-bind=map_mem:4,12,20,28 | is 4 12 20 28
+    exits 1 pxrun --dry-run --topology=node.xml --mem-bind=map_mem:5 true
+    has 'but n1 has 0-4,12,20,28' stderr
+    exits 1 pxrun --dry-run --topology=node.xml --cpu-bind=map_ldom:4 true
+    has 'in NUMA domains 0-3' stderr
+}
+check
+
 claim "a rank with no NIC beside it has the next nearest"
 body() {
     with_devices '' "$(device 83:00.0 0208 8086:24f0)"

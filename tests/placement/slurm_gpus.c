@@ -19,6 +19,7 @@ static const struct match {
     const char *gpus; /* each a vendor's initial and its near CPUs, or "?" if those are unknown */
     const char *gres_conf, *usable;
     struct gpu_evidence evidence;
+    bool is_confined;
 } matches[] = {
     {"numbers follow the bus", "N3 N0", "1", .gpus = "N6-7 N0-1"},
     {"another vendor's display card is left out", "A0 N1 N2 N3", "0-2", .gpus = "N2-3 N4-5 N6-7"},
@@ -54,9 +55,10 @@ static const struct match {
      .gres_conf = "Name=gpu File=/dev/nvidia0 Cores=4-7"},
     {"nor is a malformed one", "N0", "0", "N0-1", .gres_conf = "Name=gpu File=/dev/g Cores=x"},
     {"the devices that open are the ones held", "N0 N1 N2 N3", "0-1", "N2-3 N6-7 N0-1 N4-5",
-     .usable = "3 1"},
+     .usable = "3 1", .is_confined = true},
     {"whatever gres.conf says", "N0 N3", "0-1", "N0-1 N6-7",
-     "Name=gpu File=/dev/nvidia0 Cores=4-7\nName=gpu File=/dev/nvidia1 Cores=0-3", .usable = "0 1"},
+     "Name=gpu File=/dev/nvidia0 Cores=4-7\nName=gpu File=/dev/nvidia1 Cores=0-3", .usable = "0 1",
+     .is_confined = true},
     {"unless more open than are held", "N0 N3", "1", "N0-1 N6-7", .usable = "0 1"},
 };
 
@@ -84,7 +86,10 @@ static struct allocation *matched_job(const struct match *match)
     evidence.node_name = "n1";
     evidence.gres_conf = match->gres_conf;
     strings_split(&evidence.usable_bus_ids, match->usable ? match->usable : "", " ");
-    machine_match_slurm_gpus(machine, &evidence);
+    const bool is_confined = machine_match_slurm_gpus(machine, &evidence);
+    if (match->usable)
+        tap_ok(is_confined == match->is_confined, "opening '%s' while holding %s is %sconfinement",
+               match->usable, match->held, match->is_confined ? "" : "no ");
     strings_free(&evidence.usable_bus_ids);
     return job;
 }

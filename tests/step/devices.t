@@ -42,6 +42,32 @@ body() {
 }
 check
 
+claim "only active ports are named, and only those of one network"
+body() {
+    port() {
+        printf '<info name="Port%sState" value="%s"/><info name="Port%sLID" value="%s"/>' "$1" "$2" "$1" "$3"
+    }
+    sed -e "/mlx5_3/s|/>|>$(port 1 1 0x0)</object>|" -e "/mlx5_2/s|/>|>$(port 1 1 0x0)$(port 2 4 0x7)</object>|" \
+        -e "/mlx5_1/s|/>|>$(port 1 4 0x0)</object>|" -e "/mlx5_0/s|/>|>$(port 1 4 0x8)$(port 2 4 0x9)</object>|" \
+        "$HWLOC_XMLFILE" >node.xml
+    HWLOC_XMLFILE=$PWD/node.xml shown "$each_domain" UCX_NET_DEVICES | cut -d= -f2 |
+        is mlx5_0:1,mlx5_0:2,mlx5_2:2 mlx5_2:2 mlx5_0:1,mlx5_0:2,mlx5_2:2 mlx5_0:1,mlx5_0:2
+}
+check
+
+claim "Intel's GPUs are cards, or all of a card's tiles where the caller counts those"
+body() {
+    sed -E '/\[10de:/{s/10de:..../8086:0bd5/; s|/>|><info name="TileCount" value="2"/></object>|}' \
+        "$HWLOC_XMLFILE" >node.xml
+    export HWLOC_XMLFILE=$PWD/node.xml
+    two='-n2 --gpu-bind=map_gpu:0,3'
+    shown "$two" ZE_AFFINITY_MASK ZE_FLAT_DEVICE_HIERARCHY ZE_ENABLE_PCI_ID_DEVICE_ORDER | is \
+        '0 ZE_AFFINITY_MASK=0 ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE ZE_ENABLE_PCI_ID_DEVICE_ORDER=1' \
+        '1 ZE_AFFINITY_MASK=3 ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE ZE_ENABLE_PCI_ID_DEVICE_ORDER=1'
+    ZE_FLAT_DEVICE_HIERARCHY=FLAT shown "$two" ZE_AFFINITY_MASK | is '0 ZE_AFFINITY_MASK=0,1' '1 ZE_AFFINITY_MASK=6,7'
+}
+check
+
 claim "a node without such NICs says so"
 body() {
     HWLOC_XMLFILE=${HWLOC_XMLFILE%/*}/2x8.xml exits 0 pxrun -n1 --accel-bind=n true

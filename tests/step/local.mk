@@ -2,3 +2,8 @@
 test_scripts += tests/step/devices.t tests/step/nested.t tests/step/scripts.t \
 	tests/step/servers.t tests/step/streams.t tests/step/topology.t tests/step/world.t
 EXTRA_DIST += tests/step/cgroups.t
+
+test_programs += tests/step/device_details
+tests_step_device_details_SOURCES = tests/step/device_details.c pmix_server/device_details.c \
+	pmix_server/proctree.c
+tests_step_device_details_LDADD = $(test_libraries)

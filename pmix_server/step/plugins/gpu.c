@@ -4,12 +4,16 @@
  * has left, so that hides every AMD GPU but the first. A task therefore gets its vendor's variable
  * alone, unless pxrun cannot tell which device its GPU is. */
 #include "common/environment.h"
+#include "common/limits.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "pmix_server/gpus.h"
 #include "pmix_server/step/plugin.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define ZE_HIERARCHY "ZE_FLAT_DEVICE_HIERARCHY"
 
 static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
                                         "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL",
@@ -40,8 +44,29 @@ static bool governs(const char *variable, const struct host *host, unsigned numb
     return is_in_doubt && environment_get(&host->slurm_variables, variable);
 }
 
+/* Slurm counts Intel's cards. Unless Level Zero is told to do so too, it counts their tiles. */
+static bool counts_tiles(const struct variables *environment)
+{
+    const char *hierarchy = variable_value(environment, ZE_HIERARCHY);
+    return !hierarchy || strcmp(hierarchy, "COMPOSITE") != 0;
+}
+
+static void add_name(struct buffer *list, const struct host *host, unsigned gpu, bool by_tile)
+{
+    const char *name = name_of(host, gpu);
+    const unsigned tiles = host->machine->gpus[gpu].tile_count;
+    uint64_t card;
+    if (!by_tile || tiles <= 1 || !number_parse(name, MAX_GPUS, &card)) {
+        buffer_printf(list, "%s%s", list->length ? "," : "", name);
+        return;
+    }
+    for (unsigned tile = 0; tile < tiles; tile++)
+        buffer_printf(list, "%s%u", list->length ? "," : "", (unsigned)card * tiles + tile);
+}
+
 /* Returns NULL if the job holds no GPU that the variable governs. */
-static char *visible_list(const struct host *host, const char *variable, const struct slot *slot)
+static char *visible_list(const struct host *host, const char *variable, const struct slot *slot,
+                          bool by_tile)
 {
     bool governs_any = false;
     for (unsigned gpu = 0; gpu < host->machine->gpu_count; gpu++)
@@ -51,7 +76,7 @@ static char *visible_list(const struct host *host, const char *variable, const s
     struct buffer list = {0};
     for (size_t i = 0; i < slot->gpu_count; i++)
         if (governs(variable, host, slot->gpus[i]))
-            buffer_printf(&list, "%s%s", list.length ? "," : "", name_of(host, slot->gpus[i]));
+            add_name(&list, host, slot->gpus[i], by_tile);
     return buffer_take(&list);
 }
 
@@ -73,10 +98,18 @@ static void step_environment(const struct server *server, struct variables *envi
     const int count = hwloc_bitmap_weight(server->layout.step_gpus);
     if (count > 0)
         variable_set_number(environment, "SLURM_GPUS_ON_NODE", (uint64_t)count);
-    /* CUDA counts the fastest first unless it is told to follow the bus. */
-    for (unsigned gpu = 0; gpu < host->machine->gpu_count; gpu++)
+    /* The libraries count the fastest first unless they are told to follow the bus. */
+    for (unsigned gpu = 0; gpu < host->machine->gpu_count; gpu++) {
         if (governs(gpu_visibility_variable(GPU_NVIDIA), host, gpu))
             variable_suggest(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+        const struct machine_gpu *device = &host->machine->gpus[gpu];
+        if (device->vendor != GPU_INTEL || !hwloc_bitmap_isset(host->gpus, gpu))
+            continue;
+        variable_suggest(environment, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
+        /* With more GPUs than there are cards, Slurm's are tiles. */
+        if (device->tile_count > 0)
+            variable_suggest(environment, ZE_HIERARCHY, "COMPOSITE");
+    }
 }
 
 static void task_environment(const struct task *task, struct variables *environment)
@@ -88,8 +121,9 @@ static void task_environment(const struct task *task, struct variables *environm
         variable_set(environment, "SLURM_STEP_GPUS", buffer_text(&numbers));
     buffer_free(&numbers);
 
+    const bool by_tile = counts_tiles(environment);
     for (size_t i = 0; i < LENGTH_OF(variables); i++) {
-        char *list = visible_list(task->server->host, variables[i], task->slot);
+        char *list = visible_list(task->server->host, variables[i], task->slot, by_tile);
         const char *exported = exported_value(task_program(task), variables[i], list != NULL);
         variable_set(environment, variables[i], exported ? exported : list);
         free(list);

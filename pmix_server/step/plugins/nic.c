@@ -15,18 +15,18 @@ struct nic_variable {
     const char *name;
     enum nic_kind kind;
     const char *devices; /* a pattern for those that the library drives */
-    const char *suffix;  /* the port, where it wants one */
+    bool wants_port;     /* as in "mlx5_0:1" */
     bool takes_one;      /* if not, a list: libraries stripe over all that they are given */
     bool only_narrow;    /* unset, the library does right, and may have been given its opposite */
 };
 
 static const struct nic_variable variables[] = {
-    {"UCX_NET_DEVICES", NIC_OPENFABRICS, "*", .suffix = ":1"},
+    {"UCX_NET_DEVICES", NIC_OPENFABRICS, "*", .wants_port = true},
     {"OMPI_MCA_btl_openib_if_include", NIC_OPENFABRICS, "*", .only_narrow = true},
     {"FI_VERBS_DEVICE_NAME", NIC_OPENFABRICS, "*", .takes_one = true},
     {"PSM3_NIC", NIC_OPENFABRICS, "*", .takes_one = true},
-    {"FI_EFA_IFACE", NIC_OPENFABRICS, "rdmap*", .suffix = ""},
-    {"FI_CXI_DEVICE_NAME", NIC_SLINGSHOT, "*", .suffix = ""},
+    {"FI_EFA_IFACE", NIC_OPENFABRICS, .devices = "rdmap*"},
+    {"FI_CXI_DEVICE_NAME", NIC_SLINGSHOT, .devices = "*"},
 };
 
 /* A value that is already set. "^a,b" allows all but those. */
@@ -106,8 +106,13 @@ static void add_nic(struct buffer *list, const struct machine_nic *nic,
             was_named = true;
         }
     }
-    if (!was_named)
-        buffer_printf(list, ",%s%s", nic->name, variable->suffix ? variable->suffix : "");
+    if (was_named)
+        return;
+    if (!variable->wants_port)
+        buffer_printf(list, ",%s", nic->name);
+    for (unsigned port = 1; variable->wants_port && port <= MAX_NIC_PORTS; port++)
+        if (nic->ports & 1U << port)
+            buffer_printf(list, ",%s:%u", nic->name, port);
 }
 
 /* Such as an Ethernet interface. */
