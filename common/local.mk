@@ -11,4 +11,5 @@ common_libcommon_a_SOURCES = \
 	common/memory.c common/memory.h \
 	common/number.c common/number.h \
 	common/process.c common/process.h \
+	common/runner.c common/runner.h \
 	common/strings.c common/strings.h

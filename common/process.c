@@ -64,14 +64,6 @@ void raise_limits(uint64_t before[RLIM_NLIMITS])
     }
 }
 
-void set_soft_limit(int resource, uint64_t soft)
-{
-    struct rlimit limit = {0};
-    getrlimit(resource, &limit);
-    limit.rlim_cur = MIN(soft, limit.rlim_max);
-    setrlimit(resource, &limit);
-}
-
 int signals_open(const sigset_t *signals)
 {
     sigprocmask(SIG_BLOCK, signals, NULL);
@@ -185,8 +177,6 @@ pid_t subprocess_start(const struct subprocess *subprocess, struct error *error)
         else
             posix_spawn_file_actions_adddup2(&actions, subprocess->fds[fd], fd);
     }
-    if (subprocess->directory)
-        posix_spawn_file_actions_addchdir_np(&actions, subprocess->directory);
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);
@@ -207,44 +197,4 @@ pid_t subprocess_start(const struct subprocess *subprocess, struct error *error)
         fail(error, "cannot start %s%s: %s", subprocess->argv[0],
              cause == EAGAIN ? " (see ulimit -u)" : "", strerror(cause));
     return cause ? -1 : pid;
-}
-
-static bool read_to_end(int fd, double seconds, struct buffer *output)
-{
-    enum { READ_SIZE = 16 * 1024 };
-    const double deadline = monotonic_seconds() + seconds;
-    for (;;) {
-        const int left = (int)(1000 * (deadline - monotonic_seconds()));
-        if (left <= 0 || poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, left) == 0)
-            return false;
-        const ssize_t got = read(fd, buffer_reserve(output, READ_SIZE), READ_SIZE);
-        if (got <= 0)
-            return true;
-        output->length += (size_t)got;
-    }
-}
-
-bool command_capture(char *const argv[], char *const environment[], double seconds,
-                     struct buffer *output, struct error *error)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return fail_errno(error, "cannot start %s", argv[0]);
-    const struct subprocess command = {
-        .argv = argv, .environment = environment, .fds = {-1, ends[1], ends[1]}};
-    const pid_t pid = subprocess_start(&command, error);
-    close(ends[1]);
-    const bool ended = pid > 0 && read_to_end(ends[0], seconds, output);
-    close(ends[0]);
-    if (pid < 0)
-        return false;
-    if (!ended)
-        kill(pid, SIGKILL);
-    int status = 0;
-    waitpid(pid, &status, 0);
-    if (!ended)
-        return fail(error, "%s gave no answer within %g s", argv[0], seconds);
-    if (output->length > 0 && output->data[output->length - 1] == '\n')
-        output->length--;
-    return status == 0 || fail(error, "%s failed: %s", argv[0], buffer_text(output));
 }

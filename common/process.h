@@ -24,8 +24,6 @@ void close_other_descriptors(int kept);
 /* Lifts the soft limits that one caller happened to have from a process that serves many.
  * Notes in `before` what they were. */
 void raise_limits(uint64_t before[RLIM_NLIMITS]);
-/* As far as the hard limit allows. */
-void set_soft_limit(int resource, uint64_t soft);
 
 /* Blocks `signals` and returns a descriptor that delivers them, or -1. */
 int signals_open(const sigset_t *signals);
@@ -52,16 +50,12 @@ struct subprocess {
     const char *path; /* argv[0] if NULL; looked up in PATH */
     char *const *argv;
     char *const *environment;
-    const char *directory; /* NULL for this process's */
     int fds[3];            /* -1 for /dev/null */
     bool own_session;
 };
 
-/* Starts a program with default signal handling. Returns -1 on failure. */
+/* Starts a program with default signal handling, and waits for its exec. Returns -1 on failure.
+ * runner.h is for a child that is also to be heard and waited for. */
 pid_t subprocess_start(const struct subprocess *subprocess, struct error *error);
-
-/* Appends what a program prints. Fails, quoting it, unless it succeeds within `seconds`. */
-bool command_capture(char *const argv[], char *const environment[], double seconds,
-                     struct buffer *output, struct error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/runner.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -103,6 +104,8 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     pid_t sender;
     for (int number; (number = signals_next_from(watcher->fd, &sender));) {
         log_debug("got signal %d from process %d", number, sender);
+        if (number == SIGCHLD)
+            runners_take_sigchld();
         if (number == SIGCHLD)
             watch->handlers->child_ended(watch->owner);
         else if (!is_ignored_by_option(watch->options, number))

@@ -3,57 +3,50 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "launcher/front/front.h"
 #include "launcher/inspect/steps.h"
 #include "launcher/slurm/user_jobs.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { JOBS_AT_ONCE = 8 }; /* each takes a step of Slurm's */
 
-struct inquiry {
-    pid_t pid;
-    int answer; /* a file in memory */
+struct job_question {
+    struct runner *runner;
+    char *answer; /* NULL if it has failed */
 };
 
-static struct inquiry ask(const struct options *options, const char *id)
+static void on_answered(void *owner, const struct runner_end *end)
 {
+    struct job_question *question = owner;
+    question->answer = end->error ? NULL : xstrdup(end->output);
+    if (end->error && shell_status(end->wait_status) > STATUS_USAGE) /* it has not said why */
+        front_fail(end->error);
+}
+
+static void ask(const struct options *options, const char *id, struct job_question *question)
+{
+    static const struct runner_handlers handlers = {.ended = on_answered};
     char *job = xasprintf("--jobid=%s", id);
     char *steps = xasprintf("--steps=%s%s", options->ended_steps ? "all," : "",
                             options->format == FORMAT_JSON ? "json" : "table");
-    struct inquiry inquiry = {.answer = memfd_create("steps", MFD_CLOEXEC)};
-    const struct subprocess command = {
-        .path = "/proc/self/exe",
-        .argv = (char *const[]){PACKAGE, "--quiet", job, steps, NULL},
-        .environment = environ,
-        .fds = {-1, inquiry.answer, STDERR_FILENO},
-    };
-    struct error error;
-    inquiry.pid = subprocess_start(&command, &error);
-    if (inquiry.pid < 0)
-        front_fail(&error);
+    const struct runner_spec command = {
+        .argv = (char *const[]){"/proc/self/exe", "--quiet", job, steps, NULL},
+        .name = PACKAGE,
+        .fds[STDERR_FILENO] = STDERR_FILENO};
+    question->runner = runner_start(NULL, &command, &handlers, question);
     free(job);
     free(steps);
-    return inquiry;
 }
 
-static void print_table(const char *id, int answer, bool is_first)
+static void gather_steps(const char *id, const char *answer, json_t *all)
 {
-    printf("%sjob %s\n", is_first ? "" : "\n", id);
-    char bytes[4096];
-    for (ssize_t length; (length = read(answer, bytes, sizeof bytes)) > 0;)
-        fwrite(bytes, 1, (size_t)length, stdout);
-    fflush(stdout);
-}
-
-static void gather_steps(const char *id, int answer, json_t *all)
-{
-    json_t *listing = json_loadfd(answer, 0, NULL);
+    json_t *listing = json_loads(answer, 0, NULL);
     const json_t *steps = json_object_get(listing, "steps");
     for (size_t i = 0; i < json_array_size(steps); i++) {
         json_t *step = json_array_get(steps, i);
@@ -64,28 +57,23 @@ static void gather_steps(const char *id, int answer, json_t *all)
     json_decref(listing);
 }
 
-static bool await_answer(const struct inquiry *inquiry)
-{
-    int status;
-    return inquiry->pid > 0 && waitpid(inquiry->pid, &status, 0) > 0 && status == 0 &&
-           lseek(inquiry->answer, 0, SEEK_SET) == 0;
-}
-
 static bool ask_all(const struct options *options, const struct strings *ids, json_t *steps)
 {
-    struct inquiry inquiries[JOBS_AT_ONCE];
+    struct job_question questions[JOBS_AT_ONCE];
     bool all_answered = true;
     for (size_t done = 0, asked = 0; done < ids->count; done++) {
         for (; asked < MIN(ids->count, done + JOBS_AT_ONCE); asked++)
-            inquiries[asked % JOBS_AT_ONCE] = ask(options, ids->items[asked]);
-        struct inquiry *inquiry = &inquiries[done % JOBS_AT_ONCE];
-        if (!await_answer(inquiry))
+            ask(options, ids->items[asked], &questions[asked % JOBS_AT_ONCE]);
+        struct job_question *question = &questions[done % JOBS_AT_ONCE];
+        runner_wait(question->runner, INFINITY, NULL, 0);
+        if (!question->answer)
             all_answered = false;
         else if (options->format == FORMAT_JSON)
-            gather_steps(ids->items[done], inquiry->answer, steps);
+            gather_steps(ids->items[done], question->answer, steps);
         else
-            print_table(ids->items[done], inquiry->answer, done == 0);
-        close_once(&inquiry->answer);
+            printf("%sjob %s\n%s", done == 0 ? "" : "\n", ids->items[done], question->answer);
+        fflush(stdout);
+        free(question->answer);
     }
     return all_answered;
 }

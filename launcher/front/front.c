@@ -97,7 +97,7 @@ static int run_line(int argc, char *argv[], act_function *act, char *const envir
 
 int front_main(int argc, char *argv[], act_function *act)
 {
-    if (slurm_answer_probe() || slurm_answer_hand_over_probe(argv))
+    if (slurm_answer_probe(argv))
         return 0;
     fill_closed_streams();
     signal(SIGCHLD, SIG_DFL);

@@ -14,6 +14,7 @@
 #include "launcher/hub/services/stdio.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void apply_event(const struct step_node *node, struct exit_event event)
 {
@@ -172,7 +173,7 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [CALL_SPAWN] = take_spawn,
 };
 
-void dispatch_message(struct step_node *node, struct message *message)
+static void dispatch_message(struct step_node *node, struct message *message)
 {
     const struct step *step = node->step;
     /* A step server still answers for its ranks' data when it is done. */
@@ -199,6 +200,47 @@ static void take_step_frame(struct hub *hub, const struct frame *frame)
         fail(&error, "%s sent a malformed %s", step_node_name(node), message_name(frame->type));
         command_fail(step->command, &error);
     }
+}
+
+static void take_backend_event(struct step *step, const struct backend_event *event)
+{
+    struct command *command = step->command;
+    struct exit_event trouble = {.step = &step->exit, .text = event->text, .status = STATUS_FAILED};
+    switch (event->kind) {
+    case BACKEND_NOTE:
+        command_note(command, event->note, "%s", event->text);
+        break;
+    case BACKEND_OUTPUT:
+        command_tell(command, &(struct message){TELL_OUTPUT, .output = {STREAM_OUTPUT, {event->text, strlen(event->text)}}});
+        command->unwritten += command->connection ? strlen(event->text) : 0;
+        break;
+    case BACKEND_OUTPUT_LOST:
+    case BACKEND_FAULT:
+        trouble.kind = event->kind == BACKEND_FAULT ? EVENT_FAULT : EVENT_OUTPUT_LOST;
+        if (event->kind != BACKEND_FAULT || !exit_policy_is_doomed(command->exit))
+            command_apply(command, trouble);
+        break;
+    case BACKEND_NODE_VACATED:
+        lifecycle_vacate_node(&step->nodes[event->node]);
+        break;
+    case BACKEND_NODE_DONE:
+        if (!step->nodes[event->node].done)
+            lifecycle_finish_node(&step->nodes[event->node]);
+    }
+}
+
+/* One event may lead to more. */
+void dispatch_backend_events(struct hub *hub)
+{
+    struct backend_event event;
+    for (size_t done = 0; done < hub->backend_events.length; done += sizeof event) {
+        memcpy(&event, hub->backend_events.data + done, sizeof event);
+        struct step *step = steps_find(hub->steps, event.step);
+        if (step)
+            take_backend_event(step, &event);
+        free(event.text);
+    }
+    hub->backend_events.length = 0;
 }
 
 static void lose_agents(struct hub *hub, const struct frame *frame)

@@ -7,7 +7,7 @@
 
 /* Takes any frame that comes up the tree, once the hub is ready. */
 void dispatch_frame(struct hub *hub, const struct frame *frame);
-/* Takes a NODE_ or CALL_ message, and may take over parts of it. */
-void dispatch_message(struct step_node *node, struct message *message);
+/* Carries out what the back ends have queued. */
+void dispatch_backend_events(struct hub *hub);
 
 #endif

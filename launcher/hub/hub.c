@@ -5,6 +5,7 @@
 #include "common/loop.h"
 #include "common/number.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "launcher/hub/dispatch.h"
 #include "launcher/hub/lifecycle.h"
 #include "launcher/hub/records.h"
@@ -161,6 +162,7 @@ static void on_review(struct ev_loop *loop, ev_prepare *watcher, int events)
         agents_start(hub->agents);
     }
 
+    dispatch_backend_events(hub);
     lifecycle_settle(hub);
     if (hub->must_leave || should_start_afresh(hub)) {
         leave(hub);
@@ -198,7 +200,7 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
     for (int number; (number = signals_next(watcher->fd));) {
         log_debug("got signal %d", number);
         if (number == SIGCHLD)
-            agents_reap(hub->agents);
+            runners_take_sigchld();
         if (number == SIGTERM) {
             hub->job.options.linger = 0;
             hub_review(hub);

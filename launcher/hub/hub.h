@@ -27,6 +27,7 @@ struct hub {
     struct command_list commands;     /* oldest first */
     struct command_list due_commands; /* those that the next review must look at */
     struct steps *steps;
+    struct buffer backend_events; /* for the next review; see backend/backend.h */
     struct agents *agents;
     bool agents_were_terminated; /* by a signal that may be the job's end: leave once idle */
     bool needs_fresh_agents;     /* some have died, so start again when that harms no step */
@@ -52,8 +53,8 @@ struct hub {
 /* Serves the listening socket on standard input until the job has no more use for a hub. */
 int hub_main(void);
 
-/* Steps start, and commands and steps are freed, only in the review, which runs once the loop has
- * handled all input. So no call in the hub frees what its caller holds. */
+/* The queue is asked, back ends are heard, and commands and steps are freed only in the review,
+ * which runs once the loop has handled all input. So no call frees what its caller holds. */
 static inline void hub_review(struct hub *hub)
 {
     ev_feed_event(hub->loop, &hub->review, EV_CUSTOM);

@@ -5,6 +5,7 @@
 
 #include "common/number.h"
 #include "launcher/hub/backend/backend.h"
+#include "launcher/hub/backend/choose.h"
 #include "launcher/hub/failures.h"
 #include "launcher/hub/nodes.h"
 #include "launcher/hub/records.h"
@@ -66,6 +67,19 @@ static void report_plan(const struct step *step)
                      step->info.node_list);
 }
 
+static bool settle_backend(struct step *step, struct error *error)
+{
+    const struct policy *policy = &step->command->submission.policy;
+    char *why;
+    if (!backend_settle(step, &why, error))
+        return false;
+    if (policy->explain || policy->verbose)
+        command_note(step->command, policy->explain ? NOTE_EXPLANATION : NOTE_STAGE,
+                     "back end: %s, %s", step->backend->name, why);
+    free(why);
+    return true;
+}
+
 /* Through an agent, the launch may outrun the client's welcome, or outlive it. Only an answer shows
  * that the client will not take its request to another hub. A list submits after its welcome. */
 static bool needs_confirmation(const struct command *command)
@@ -87,7 +101,7 @@ void lifecycle_place(struct step *step, struct plan *plan)
     }
     step_take_plan(step, plan);
     report_plan(step);
-    if (!backend_settle(step, &error)) {
+    if (!step_is_spawned(step) && !settle_backend(step, &error)) {
         command_fail(command, &error);
         return;
     }

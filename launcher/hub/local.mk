@@ -18,11 +18,9 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/agents/inventory.c launcher/hub/agents/inventory.h \
 	launcher/hub/agents/links.c launcher/hub/agents/links.h \
 	launcher/hub/agents/split.c launcher/hub/agents/split.h \
-	launcher/hub/agents/starter.c launcher/hub/agents/starter.h \
 	launcher/hub/backend/agents.c \
 	launcher/hub/backend/backend.h \
-	launcher/hub/backend/choose.c \
-	launcher/hub/backend/runner.c launcher/hub/backend/runner.h \
+	launcher/hub/backend/choose.c launcher/hub/backend/choose.h \
 	launcher/hub/backend/srun.c \
 	launcher/hub/sched/ledger.c launcher/hub/sched/ledger.h \
 	launcher/hub/sched/queue.c launcher/hub/sched/queue.h \

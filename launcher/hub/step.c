@@ -3,15 +3,16 @@
 #include "common/hostlist.h"
 #include "common/log.h"
 #include "common/process.h"
-#include "launcher/hub/backend/backend.h"
+#include "launcher/hub/agents/agents.h"
 
 #include <assert.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A hub's first million numbers are short. The next million belong to the job's next hub, so each
- * further one of this hub's is a lap higher. */
+/* A hub's first million steps are numbered from (S + 1) * 10^6, where S is the agents' step in
+ * Slurm. The following million numbers belong to the hub of step S + 1, so this hub's second
+ * million steps get 10^12 added, its third 2 * 10^12, and so on. */
 enum { NUMBERS_PER_LAP = 1000000 };
 static const uint64_t LAP = (uint64_t)NUMBERS_PER_LAP * NUMBERS_PER_LAP;
 
@@ -227,11 +228,24 @@ const char *step_node_name(const struct step_node *node)
     return node->step->hub->allocation->nodes[node->agent].name;
 }
 
+/* One frame serves each run of consecutive agents. */
 void step_send_to(struct step *step, const uint32_t agents[], size_t count,
                   const struct message *message)
 {
-    if (step->state == STEP_IS_RUNNING)
-        step->backend->send(step, agents, count, message);
+    if (step->state != STEP_IS_RUNNING)
+        return;
+    struct buffer payload = {0};
+    message_encode(message, &payload);
+    size_t first = 0;
+    while (first < count) {
+        size_t last = first;
+        while (last + 1 < count && agents[last + 1] == agents[last] + 1)
+            last++;
+        agents_send(step->hub->agents, &(struct frame){message->type, step->info.id, agents[first],
+                                                       agents[last], bytes_of(&payload)});
+        first = last + 1;
+    }
+    buffer_free(&payload);
 }
 
 void step_send(struct step *step, const struct message *message)

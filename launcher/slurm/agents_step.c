@@ -161,27 +161,3 @@ void agents_step_command(const struct slurm_facts *facts, unsigned component,
         reserve_slingshot(nodes, environment, argv);
     ask_for_whole_job(facts, nodes, argv);
 }
-
-enum srun_news agents_step_read(const char *line)
-{
-    /* The first row that fits counts. */
-    static const struct {
-        const char *start, *piece;
-        enum srun_news news;
-    } rows[] = {
-        {"srun: ", "step creation temporarily disabled", SRUN_QUEUED},
-        {"srun: ", "step creation still disabled", SRUN_QUEUED},
-        {"srun: ", "Step created", SRUN_UNQUEUED},
-        {"srun: ", "Task launch", SRUN_TASK_FAILED},
-        {"srun: error: ", ": task", SRUN_TASK_FAILED},
-        {"srun: ", "Job step aborted", SRUN_ABORTED},
-        {"srun: ", "Timed out waiting for job step", SRUN_SAYS_NOTHING},
-        {"", "*** STEP ", SRUN_CANCELLED},
-        {"", "error: ", SRUN_ERROR},
-        {"", "fatal: ", SRUN_ERROR},
-    };
-    for (size_t i = 0; i < LENGTH_OF(rows); i++)
-        if (starts_with(line, rows[i].start) && strstr(line, rows[i].piece))
-            return rows[i].news;
-    return SRUN_SAYS_NOTHING;
-}

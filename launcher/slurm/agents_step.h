@@ -1,4 +1,4 @@
-/* The step of Slurm's in which the agents run: how to ask srun for it, and what srun says of it. */
+/* The step of Slurm's in which the agents run: how to ask srun for it. */
 #ifndef SLURM_AGENTS_STEP_H
 #define SLURM_AGENTS_STEP_H
 
@@ -22,18 +22,5 @@ struct node_range {
 /* Appends --gres with all the devices that every one of the nodes has, since a step that names one
  * kind gets no other. */
 void srun_ask_for_devices(struct node_range nodes, bool with_gpus, struct strings *argv);
-
-enum srun_news {
-    SRUN_SAYS_NOTHING, /* that a user should hear */
-    SRUN_QUEUED,       /* Slurm makes no step for now, and srun keeps asking */
-    SRUN_UNQUEUED,
-    SRUN_TASK_FAILED, /* an agent has, so the words would only confuse */
-    SRUN_CANCELLED,   /* by scancel, a limit, or the end of the job; the line says when and why */
-    SRUN_ABORTED,     /* the same, in srun's own words, which give no reason */
-    SRUN_ERROR,       /* of slurmstepd or a plugin */
-};
-
-/* Sorts a line of srun's standard error. */
-enum srun_news agents_step_read(const char *line);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "common/environment.h"
 #include "common/memory.h"
-#include "common/process.h"
+#include "common/runner.h"
 #include "launcher/slurm/version.h"
 
 #include <stdio.h>
@@ -11,18 +11,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Without it, a pxrun under the name srun would pass --version on to Slurm's. */
+/* A pxrun under the name srun would pass --version on to Slurm's, so it must know the question: by
+ * the variable, or behind a wrapper that cleans the environment by a word after --version. */
 #define PROBE_VARIABLE "PXRUN_PROBE"
+#define PROBE_WORD "is-this-pxrun"
 #define PROBE_ANSWER "this is pxrun, and not Slurm"
 
 enum { PROBE_SECONDS = 60 };
 
-bool slurm_answer_probe(void)
+bool slurm_answer_probe(char *const argv[])
 {
-    if (!getenv(PROBE_VARIABLE))
-        return false;
-    puts(PROBE_ANSWER);
-    return true;
+    bool is_asked = getenv(PROBE_VARIABLE);
+    for (; *argv && argv[1]; argv++)
+        is_asked |= strcmp(*argv, "--version") == 0 && strcmp(argv[1], PROBE_WORD) == 0;
+    return is_asked && puts(PROBE_ANSWER) >= 0;
 }
 
 static bool is_other_program(const char *path)
@@ -34,13 +36,13 @@ static bool is_other_program(const char *path)
            file.st_ino != self.st_ino;
 }
 
-void slurm_list_sruns(struct strings *paths)
+static void list_on_path(const char *name, struct strings *paths)
 {
     const char *search_path = getenv("PATH");
     struct strings folders = {0};
     strings_split(&folders, search_path ? search_path : "/usr/bin:/bin", ":");
     for (size_t i = 0; i < folders.count; i++) {
-        char *path = xasprintf("%s/" SLURM_SRUN, folders.items[i]);
+        char *path = xasprintf("%s/%s", folders.items[i], name);
         if (is_other_program(path))
             strings_add(paths, path);
         free(path);
@@ -48,44 +50,47 @@ void slurm_list_sruns(struct strings *paths)
     strings_free(&folders);
 }
 
-void slurm_probe_environment(struct strings *environment)
+char *slurm_locate_command(const char *name)
 {
-    environment_set(environment, PROBE_VARIABLE, "1");
+    struct strings paths = {0};
+    list_on_path(name, &paths);
+    char *found = paths.count > 0 ? realpath(paths.items[0], NULL) : NULL;
+    strings_free(&paths);
+    return found;
 }
 
-/* A pxrun that predates the probe prints its own version. */
-bool slurm_probe_found_pxrun(const char *answer)
+/* An srun that fails here will say why when it is run in earnest. */
+static bool is_slurms(char *path, unsigned *version)
 {
-    return strstr(answer, PROBE_ANSWER) || starts_with(answer, PACKAGE " ");
-}
-
-bool slurm_fail_without_srun(struct error *error)
-{
-    return fail(error, "Slurm's " SLURM_SRUN " is not on PATH; add the folder that holds it");
-}
-
-char *slurm_find_srun(unsigned *version, struct error *error)
-{
-    struct strings paths = {0}, environment = {0};
-    slurm_list_sruns(&paths);
+    struct strings environment = {0};
     strings_add_all(&environment, environ);
-    slurm_probe_environment(&environment);
+    environment_set(&environment, PROBE_VARIABLE, "1");
+    const struct runner_spec probe = {.argv = (char *const[]){path, "--version", PROBE_WORD, NULL},
+                                      .environment = environment.items,
+                                      .seconds = PROBE_SECONDS};
+    struct buffer answer = {0};
+    runner_capture(&probe, &answer, &(struct error){0});
+    const bool is_pxrun = strstr(buffer_text(&answer), PROBE_ANSWER);
+    if (version)
+        *version = slurm_version_parse(buffer_text(&answer));
+    buffer_free(&answer);
+    strings_free(&environment);
+    return !is_pxrun;
+}
+
+char *slurm_find_srun(const char *skipped, unsigned *version, struct error *error)
+{
+    struct strings paths = {0};
+    list_on_path(SLURM_SRUN, &paths);
     char *found = NULL;
     for (size_t i = 0; i < paths.count && !found; i++) {
-        /* An srun that fails will say why when it is run in earnest. */
-        struct buffer answer = {0};
-        command_capture((char *const[]){paths.items[i], "--version", NULL}, environment.items,
-                        PROBE_SECONDS, &answer, &(struct error){0});
-        if (!slurm_probe_found_pxrun(buffer_text(&answer))) {
+        char *line = xasprintf("\n%s\n", paths.items[i]);
+        if (!(skipped && strstr(skipped, line)) && is_slurms(paths.items[i], version))
             found = xstrdup(paths.items[i]);
-            if (version)
-                *version = slurm_version_parse(buffer_text(&answer));
-        }
-        buffer_free(&answer);
+        free(line);
     }
     strings_free(&paths);
-    strings_free(&environment);
     if (!found)
-        slurm_fail_without_srun(error);
+        fail(error, "Slurm's " SLURM_SRUN " is not on PATH; add the folder that holds it");
     return found;
 }

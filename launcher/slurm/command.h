@@ -4,7 +4,6 @@
 #define SLURM_COMMAND_H
 
 #include "common/error.h"
-#include "common/strings.h"
 
 /* Files in launcher/slurm/ run these. Others only name them to the user. */
 #define SLURM_SRUN "srun"
@@ -12,18 +11,12 @@
 #define SLURM_SCONTROL "scontrol"
 
 /* If another pxrun is asking whether this is Slurm's srun, says no and returns true. */
-bool slurm_answer_probe(void);
+bool slurm_answer_probe(char *const argv[]);
 
-/* Each executable srun on PATH, in order, but for this very file. */
-void slurm_list_sruns(struct strings *paths);
-/* The environment in which to run one of them with --version, and what its answer means. */
-void slurm_probe_environment(struct strings *environment);
-bool slurm_probe_found_pxrun(const char *answer);
-/* Says that none of them is Slurm's. Returns false. */
-bool slurm_fail_without_srun(struct error *error);
-
-/* The path of Slurm's srun, which the caller frees, or NULL. `version` may be NULL.
- * It waits for the answers, so it is not for a daemon: survey.h is. */
-char *slurm_find_srun(unsigned *version, struct error *error);
+/* The path of Slurm's srun, which the caller frees, or NULL. It blocks, so a daemon calls it in a
+ * child. `skipped` has paths between newlines; it and `version` may be NULL. */
+char *slurm_find_srun(const char *skipped, unsigned *version, struct error *error);
+/* The first file of that name on PATH, with its links resolved, or NULL. The caller frees it. */
+char *slurm_locate_command(const char *name);
 
 #endif

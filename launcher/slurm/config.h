@@ -33,10 +33,12 @@ void slurm_config_free(struct slurm_config *config);
 /* Whether a list such as "CR_Core,CR_Pack_Nodes", which may be NULL, has the word in any case. */
 bool slurm_config_lists(const char *list, const char *word);
 
-/* Whether this host seems to be part of a Slurm cluster. */
+/* Whether this host seems to be part of a Slurm cluster. It may ask the controller, once. */
 bool slurm_is_configured(void);
 /* Appends the slurm.conf that srun reads here, with the files that it includes and mpi.conf. Fails
  * where there is none to be found, as on a login node without configuration files. It may block. */
 bool slurm_config_read_files(struct buffer *text);
+/* Appends what `scontrol show config` prints, or why it failed. It blocks too. */
+bool slurm_config_ask_controller(struct buffer *text);
 
 #endif

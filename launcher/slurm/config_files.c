@@ -4,17 +4,34 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
+#include "common/runner.h"
+#include "launcher/slurm/command.h"
 #include "launcher/slurm/scan.h"
 #include "launcher/slurm/variables.h"
 
 #include <ctype.h>
 #include <glob.h>
+#include <limits.h>
+#include <resolv.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-enum { DEEPEST_INCLUDE = 8 };
+enum { DEEPEST_INCLUDE = 8, SCONTROL_SECONDS = 30 };
+
+/* PREFIX/etc/slurm.conf, where a Slurm with a prefix of its own has it by default. */
+static const char *find_file_under_prefix(void)
+{
+    static char path[PATH_MAX];
+    char *salloc = slurm_locate_command(SLURM_SALLOC);
+    if (salloc)
+        snprintf(path, sizeof path, "%.*s/../etc/slurm.conf", (int)(strrchr(salloc, '/') - salloc),
+                 salloc);
+    free(salloc);
+    return access(path, F_OK) == 0 ? path : NULL;
+}
 
 static const char *find_main_file(void)
 {
@@ -23,16 +40,49 @@ static const char *find_main_file(void)
     const char *named = getenv("SLURM_CONF");
     if (named && *named)
         return named;
+    if ((named = find_file_under_prefix()))
+        return named;
     for (size_t i = 0; i < LENGTH_OF(usual); i++)
         if (access(usual[i], F_OK) == 0)
             return usual[i];
     return NULL;
 }
 
+bool slurm_config_ask_controller(struct buffer *text)
+{
+    const struct runner_spec question = {
+        .argv = (char *const[]){SLURM_SCONTROL, "show", "config", NULL},
+        .seconds = SCONTROL_SECONDS};
+    return runner_capture(&question, text, &(struct error){0});
+}
+
+/* Slurm's commands may have any path built in. A distribution's have a usual one, and without
+ * that file can only ask DNS for a service in the search domain. */
+static bool commands_may_know_more(void)
+{
+    char *salloc = slurm_locate_command(SLURM_SALLOC);
+    bool may = salloc && strcmp(salloc, "/usr/bin/" SLURM_SALLOC) != 0;
+    struct __res_state resolver = {0};
+    if (salloc && !may && res_ninit(&resolver) == 0) {
+        may = resolver.dnsrch[0] && *resolver.dnsrch[0];
+        res_nclose(&resolver);
+    }
+    free(salloc);
+    return may;
+}
+
 bool slurm_is_configured(void)
 {
+    static bool has_looked, is_configured;
+    if (has_looked)
+        return is_configured;
     const char *server = getenv("SLURM_CONF_SERVER");
-    return (server && *server) || find_main_file();
+    struct buffer text = {0};
+    is_configured = (server && *server) || find_main_file() ||
+                    (commands_may_know_more() && slurm_config_ask_controller(&text));
+    has_looked = true;
+    buffer_free(&text);
+    return is_configured;
 }
 
 /* `name` itself if it is absolute, or else that file in the folder of `path`. */

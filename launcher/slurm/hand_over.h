@@ -4,9 +4,6 @@
 
 #include "common/error.h"
 
-/* If another pxrun is asking whether this is Slurm's srun, says no and returns true. */
-bool slurm_answer_hand_over_probe(char *const argv[]);
-
 /* Becomes Slurm's srun, with exactly these arguments and variables. Returns on failure. */
 void slurm_hand_over(char *const arguments[], char *const environment[], struct error *error);
 

@@ -8,8 +8,6 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
-#include "common/process.h"
-#include "launcher/slurm/command.h"
 #include "launcher/slurm/config.h"
 #include "launcher/slurm/enclosing.h"
 #include "launcher/slurm/variables.h"
@@ -24,7 +22,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SCONTROL_SECONDS = 10 };
 enum piece { PIECE_PROGRAM, PIECE_USER, PIECE_CLUSTER, PIECE_JOB };
 
 static int offered = -1;
@@ -36,8 +33,7 @@ static char *find_cluster_name(void)
         return xstrdup(slurm_cluster_name());
     struct buffer text = {0};
     if (!slurm_config_read_files(&text))
-        command_capture((char *const[]){SLURM_SCONTROL, "show", "config", NULL}, environ,
-                        SCONTROL_SECONDS, &text, &(struct error){0});
+        slurm_config_ask_controller(&text);
     struct slurm_config config;
     slurm_config_init(&config);
     slurm_config_parse(&config, buffer_text(&text));

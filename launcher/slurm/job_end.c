@@ -1,10 +1,10 @@
 #include "launcher/slurm/job_end.h"
 
-#include "common/environment.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/process.h"
-#include "launcher/slurm/query.h"
+#include "common/runner.h"
+#include "launcher/slurm/user_jobs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ enum { PATIENCE = 10, FRESH = 30, STALE = 300 };
 struct job_end {
     struct ev_loop *loop;
     const char *job_id;
-    struct query *query;
+    struct runner *query;
     double asked_at, answered_at; /* the second is 0 before the first answer */
     double ends_at;
     double whole_limit; /* in seconds */
@@ -46,14 +46,14 @@ static bool scan_duration(const char *text, uint64_t *seconds)
 }
 
 /* The last job of an array has the array's number, so its siblings may be listed too. */
-static void on_answer(void *owner, const char *output, const struct error *error)
+static void on_answer(void *owner, const struct runner_end *answer)
 {
     struct job_end *end = owner;
     end->query = NULL;
     end->answered_at = monotonic_seconds();
     char *start = xasprintf("%s ", end->job_id);
     struct strings lines = {0};
-    strings_split(&lines, error ? "" : output, "\n");
+    strings_split(&lines, answer->error ? "" : answer->output, "\n");
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
         uint64_t left, limit;
@@ -72,14 +72,15 @@ static void on_answer(void *owner, const char *output, const struct error *error
 
 static void ask(struct job_end *end)
 {
+    static const struct runner_handlers handlers = {.ended = on_answer};
     struct strings environment = {0};
-    for (char **entry = environ; *entry; entry++)
-        if (!starts_with(*entry, "SQUEUE_"))
-            strings_add(&environment, *entry);
+    squeue_environment(&environment);
     char *const argv[] = {"squeue", "--noheader",        "--format=%A %L %l",
                           "--jobs", (char *)end->job_id, NULL};
     end->asked_at = monotonic_seconds();
-    end->query = query_command(end->loop, argv, environment.items, PATIENCE, on_answer, end);
+    const struct runner_spec question = {
+        .argv = argv, .environment = environment.items, .seconds = PATIENCE, .own_session = true};
+    end->query = runner_start(end->loop, &question, &handlers, end);
     strings_free(&environment);
 }
 
@@ -98,7 +99,7 @@ void job_end_destroy(struct job_end *end)
 {
     if (!end)
         return;
-    query_cancel(end->query);
+    runner_forget(end->query, SIGKILL);
     free(end);
 }
 

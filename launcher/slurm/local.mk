@@ -14,12 +14,12 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/slurm/new_job.c launcher/slurm/new_job.h \
 	launcher/slurm/nodes.c launcher/slurm/nodes.h \
 	launcher/slurm/plugin_options.c launcher/slurm/plugin_options.h \
-	launcher/slurm/query.c launcher/slurm/query.h \
 	launcher/slurm/relay.c launcher/slurm/relay.h \
 	launcher/slurm/scan.h \
 	launcher/slurm/scontrol.c launcher/slurm/scontrol.h \
 	launcher/slurm/site.c launcher/slurm/site.h \
 	launcher/slurm/spank.c launcher/slurm/spank.h \
+	launcher/slurm/srun_words.c launcher/slurm/srun_words.h \
 	launcher/slurm/survey.c launcher/slurm/survey.h \
 	launcher/slurm/task_step.c launcher/slurm/task_step.h \
 	launcher/slurm/user_jobs.c launcher/slurm/user_jobs.h \

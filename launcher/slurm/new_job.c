@@ -7,29 +7,26 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "launcher/slurm/command.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { CHUNK = 4096, RESEND_MILLISECONDS = 250, RELEASE_SECONDS = 60 };
+enum { CHUNK = 4096, RELEASE_SECONDS = 60 };
+static const double RESEND_SECONDS = 0.25;
 
 /* Before the variables, as a plugin of salloc's may print too. They end with an empty one. */
 static const char MARK[] = "pxrun holds the job";
 
 struct new_job {
-    pid_t salloc;
-    int holder;   /* the socket */
-    int messages; /* salloc's standard error */
-    struct buffer line;
+    struct runner *salloc; /* NULL once it has ended */
+    int status;
+    int holder; /* the socket */
     bool is_given_back;
 };
 
@@ -46,15 +43,6 @@ int new_job_hold(void)
         write_all(STDOUT_FILENO, text.data, text.length) && read(STDIN_FILENO, &status, 1) == 1;
     buffer_free(&text);
     return was_told ? status : STATUS_FAILED;
-}
-
-/* Returns false at the end. */
-static bool read_more(int fd, struct buffer *buffer)
-{
-    const ssize_t length = read(fd, buffer_reserve(buffer, CHUNK), CHUNK);
-    if (length > 0)
-        buffer->length += (size_t)length;
-    return length > 0 || (length < 0 && errno == EINTR);
 }
 
 /* srun does not say these either. */
@@ -74,57 +62,50 @@ static bool is_routine(const struct new_job *job, const char *line)
     return false;
 }
 
-static void pass_on_messages(struct new_job *job)
+static void on_said(void *owner, int stream, char *line)
 {
-    if (!read_more(job->messages, &job->line))
-        close_once(&job->messages);
-    for (char *end; (end = strchr(buffer_text(&job->line), '\n'));) {
-        *end = '\0';
-        if (!is_routine(job, job->line.data))
-            fprintf(stderr, "%s\n", job->line.data);
-        buffer_drop(&job->line, (size_t)(end + 1 - job->line.data));
-    }
+    (void)stream;
+    if (!is_routine(owner, line))
+        fprintf(stderr, "%s\n", line);
+}
+
+static void on_ended(void *owner, const struct runner_end *end)
+{
+    struct new_job *job = owner;
+    job->salloc = NULL;
+    job->status = shell_status(end->wait_status);
+    if (job->status != STATUS_NOT_FOUND || job->is_given_back)
+        return;
+    job->status = STATUS_FAILED;
+    fputs("pxrun: there is no job, and " SLURM_SALLOC " cannot be run to get one. Put it on PATH, "
+          "or add --bootstrap=local to use this very machine\n",
+          stderr);
 }
 
 /* The signal that it gets when this process dies takes a job out of the queue. */
-static void become_salloc(char *const argv[], int holder, int messages, pid_t parent)
+static void start_salloc(struct new_job *job, const struct strings *options)
 {
-    signals_reset();
-    if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent ||
-        dup2(holder, STDIN_FILENO) < 0 || dup2(holder, STDOUT_FILENO) < 0 ||
-        dup2(messages, STDERR_FILENO) < 0)
-        _exit(STATUS_FAILED);
-    execvp(argv[0], argv);
-    static const char complaint[] =
-        "pxrun: there is no job, and " SLURM_SALLOC " cannot be run to get one. Put it on PATH, or "
-        "add --bootstrap=local to use this very machine\n";
-    write_all(STDERR_FILENO, complaint, strlen(complaint));
-    _exit(STATUS_FAILED);
-}
-
-static bool start_salloc(struct new_job *job, const struct strings *options)
-{
-    int sockets[2] = {-1, -1}, pipe_ends[2] = {-1, -1};
+    static const struct runner_handlers handlers = {on_said, on_ended};
+    int sockets[2];
     char *self = realpath("/proc/self/exe", NULL);
+    if (!self || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0) {
+        perror("pxrun: cannot start " SLURM_SALLOC);
+        free(self);
+        return;
+    }
     struct strings argv = {0};
     strings_split(&argv, SLURM_SALLOC " --no-bell --wait-all-nodes=1", " ");
     strings_add_all(&argv, options->items);
     strings_add_all(&argv, (char *const[]){self, NEW_JOB_HOLDER_WORD, NULL});
-    const pid_t parent = getpid();
-    if (self && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
-        pipe2(pipe_ends, O_CLOEXEC) == 0)
-        job->salloc = fork();
-    if (job->salloc == 0)
-        become_salloc(argv.items, sockets[1], pipe_ends[1], parent);
-    if (job->salloc < 0)
-        perror("pxrun: cannot start " SLURM_SALLOC);
+    const struct runner_spec salloc = {.argv = argv.items,
+                                       .fds = {sockets[1], sockets[1]},
+                                       .own_session = true,
+                                       .ends_with_parent = true};
+    job->salloc = runner_start(NULL, &salloc, &handlers, job);
     job->holder = sockets[0];
-    job->messages = pipe_ends[0];
-    close_once(&sockets[1]);
-    close_once(&pipe_ends[1]);
+    close(sockets[1]);
     strings_free(&argv);
     free(self);
-    return job->salloc > 0;
 }
 
 /* Returns false until all have come. */
@@ -160,19 +141,16 @@ static int watch_ending_signals(void)
 static bool await_job(struct new_job *job, int signals, int *ending_signal)
 {
     struct buffer received = {0};
-    bool granted = false, is_open = true;
-    while (is_open && !granted && !*ending_signal) {
-        struct pollfd fds[] = {
-            {job->messages, POLLIN, 0}, {job->holder, POLLIN, 0}, {signals, POLLIN, 0}};
-        poll(fds, LENGTH_OF(fds), -1);
-        if (fds[0].revents)
-            pass_on_messages(job);
-        if (fds[2].revents) {
-            *ending_signal = signals_next(signals);
-        } else if (fds[1].revents) {
-            is_open = read_more(job->holder, &received);
-            granted = is_open && adopt_variables(&received);
-        }
+    struct pollfd fds[] = {{job->holder, POLLIN, 0}, {signals, POLLIN, 0}};
+    bool granted = false;
+    while (job->salloc && !granted && !runner_wait(job->salloc, INFINITY, fds, LENGTH_OF(fds))) {
+        if ((*ending_signal = signals_next(signals)))
+            break;
+        const ssize_t length = read(job->holder, buffer_reserve(&received, CHUNK), CHUNK);
+        if (length <= 0)
+            break;
+        received.length += (size_t)length;
+        granted = adopt_variables(&received);
     }
     buffer_free(&received);
     return granted;
@@ -183,46 +161,36 @@ static int await_salloc(struct new_job *job, bool cancels)
 {
     close_once(&job->holder);
     const double deadline = monotonic_seconds() + RELEASE_SECONDS;
-    while (job->messages >= 0 && monotonic_seconds() < deadline) {
+    while (job->salloc && monotonic_seconds() < deadline) {
         if (cancels)
-            kill(job->salloc, SIGTERM);
-        if (poll(&(struct pollfd){job->messages, POLLIN, 0}, 1, RESEND_MILLISECONDS) > 0)
-            pass_on_messages(job);
+            runner_signal(job->salloc, SIGTERM);
+        runner_wait(job->salloc, RESEND_SECONDS, NULL, 0);
     }
-    int status = W_EXITCODE(STATUS_FAILED, 0);
-    if (job->messages >= 0)
+    if (job->salloc)
         fprintf(stderr, "pxrun: " SLURM_SALLOC " is still giving the job back; see squeue\n");
-    else
-        waitpid(job->salloc, &status, 0);
-    return shell_status(status);
-}
-
-static void destroy(struct new_job *job)
-{
-    close_once(&job->holder);
-    close_once(&job->messages);
-    buffer_free(&job->line);
+    runner_forget(job->salloc, 0);
+    const int status = job->status;
     free(job);
+    return status;
 }
 
 struct new_job *new_job_get(const struct strings *salloc_options, int *status)
 {
     struct new_job *job = xcalloc(1, sizeof *job);
-    job->salloc = -1;
+    job->holder = -1;
     sigset_t before;
     sigprocmask(SIG_SETMASK, NULL, &before);
     int signals = watch_ending_signals(), ending_signal = 0;
-    *status = STATUS_FAILED;
-    const bool started = start_salloc(job, salloc_options);
-    if (!started || !await_job(job, signals, &ending_signal)) {
+    start_salloc(job, salloc_options);
+    if (!await_job(job, signals, &ending_signal)) {
         job->is_given_back = ending_signal != 0;
-        if (started)
-            *status = await_salloc(job, ending_signal != 0);
+        *status = await_salloc(job, ending_signal != 0);
         *status = ending_signal ? STATUS_SIGNALLED + ending_signal : MAX(*status, STATUS_FAILED);
-        destroy(job);
         job = NULL;
     }
     close_once(&signals);
+    if (job)
+        sigaddset(&before, SIGCHLD); /* the runner's, for as long as salloc runs */
     sigprocmask(SIG_SETMASK, &before, NULL);
     return job;
 }
@@ -232,5 +200,4 @@ void new_job_release(struct new_job *job, int status)
     job->is_given_back = true;
     send(job->holder, &(unsigned char){(unsigned char)status}, 1, MSG_NOSIGNAL);
     await_salloc(job, false);
-    destroy(job);
 }

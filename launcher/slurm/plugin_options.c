@@ -1,12 +1,12 @@
 #include "launcher/slurm/plugin_options.h"
 
 #include "common/memory.h"
-#include "common/process.h"
+#include "common/runner.h"
+#include "common/strings.h"
 #include "launcher/slurm/command.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { ANSWER_SECONDS = 60 };
 
@@ -19,13 +19,8 @@ static struct {
 
 static bool ask_srun(char *const argv[], struct buffer *answer)
 {
-    struct strings environment = {0};
-    strings_add_all(&environment, environ);
-    slurm_probe_environment(&environment);
-    const bool succeeded =
-        command_capture(argv, environment.items, ANSWER_SECONDS, answer, &(struct error){0});
-    strings_free(&environment);
-    return succeeded;
+    const struct runner_spec question = {.argv = argv, .seconds = ANSWER_SECONDS};
+    return runner_capture(&question, answer, &(struct error){0});
 }
 
 /* The block has a line "      --name" or "      --name=ARG" for each option, among deeper or blank
@@ -51,18 +46,12 @@ static void read_help(const char *help)
 
 static void list_options(void)
 {
-    struct strings paths = {0};
-    slurm_list_sruns(&paths);
-    for (size_t i = 0; i < paths.count && !known.srun; i++) {
-        struct buffer help = {0};
-        ask_srun((char *const[]){paths.items[i], "--help", NULL}, &help);
-        if (!slurm_probe_found_pxrun(buffer_text(&help))) {
-            known.srun = xstrdup(paths.items[i]);
-            read_help(buffer_text(&help));
-        }
-        buffer_free(&help);
-    }
-    strings_free(&paths);
+    struct buffer help = {0};
+    known.srun = slurm_find_srun(NULL, NULL, &(struct error){0});
+    if (known.srun)
+        ask_srun((char *const[]){known.srun, "--help", NULL}, &help);
+    read_help(buffer_text(&help));
+    buffer_free(&help);
     known.asked = true;
 }
 

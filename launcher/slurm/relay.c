@@ -7,17 +7,16 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "launcher/slurm/command.h"
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,7 +74,7 @@ int relay_serve(char *const words[])
 static bool build_command(const struct job *job, const char *node, bool only_asks,
                           struct strings *argv, struct error *error)
 {
-    char *srun = slurm_find_srun(NULL, error);
+    char *srun = slurm_find_srun(NULL, NULL, error);
     if (!srun)
         return false;
     strings_adopt(argv, srun);
@@ -95,36 +94,45 @@ static bool build_command(const struct job *job, const char *node, bool only_ask
     return true;
 }
 
-/* In a session of its own, where Ctrl-C does not reach it. */
-static bool start_srun(const struct strings *argv, int complaints, struct relay *relay,
-                       struct error *error)
+static void on_srun_ended(void *owner, const struct runner_end *end)
 {
+    struct relay *relay = owner;
+    relay->srun = NULL;
+    if (end->error)
+        relay->complaint = *end->error;
+}
+
+static bool start_srun(const struct strings *argv, struct relay *relay, struct error *error)
+{
+    static const struct runner_handlers handlers = {.ended = on_srun_ended};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno(error, "cannot make a socket");
     struct strings environment = {0};
     slurm_agents_environment(true, &environment);
-    const struct subprocess srun = {.argv = argv->items,
-                                    .environment = environment.items,
-                                    .fds = {ends[1], ends[1], complaints},
-                                    .own_session = true};
-    relay->srun = subprocess_start(&srun, error);
+    const struct runner_spec srun = {.argv = argv->items,
+                                     .name = SLURM_SRUN,
+                                     .environment = environment.items,
+                                     .fds = {ends[1], ends[1]},
+                                     .own_session = true};
+    relay->srun = runner_start(NULL, &srun, &handlers, relay);
     relay->fd = ends[0];
     close(ends[1]);
     strings_free(&environment);
-    return relay->srun > 0;
+    return true;
 }
 
 /* Returns the byte after the greeting, or 0. It reads no further: the rest is the hub's. */
-static char read_greeting(int fd, const struct job *job, const char *node)
+static char read_greeting(struct relay *relay, const struct job *job, const char *node)
 {
     const double start = monotonic_seconds();
     const double limit = given_or(job->options.start_timeout, DEFAULT_START_TIMEOUT);
     bool has_noted = false;
     for (size_t matched = 0; monotonic_seconds() < start + limit;) {
-        if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, 1000) > 0) {
+        struct pollfd output = {relay->fd, POLLIN, 0};
+        if (!relay->srun || runner_wait(relay->srun, 1, &output, 1) || output.revents) {
             char byte;
-            if (read(fd, &byte, 1) != 1)
+            if (recv(relay->fd, &byte, 1, MSG_DONTWAIT) != 1)
                 return 0;
             if (matched == strlen(GREETING))
                 return byte;
@@ -137,53 +145,38 @@ static char read_greeting(int fd, const struct job *job, const char *node)
             has_noted = true;
         }
     }
+    runner_forget(relay->srun, SIGTERM);
+    relay->srun = NULL;
+    fail(&relay->complaint, "Slurm started no step there in time (--start-timeout)");
     return 0;
-}
-
-static bool fail_with_complaints(int complaints, const struct job *job, const char *node,
-                                 struct error *error)
-{
-    char text[1024] = "";
-    const ssize_t length = pread(complaints, text, sizeof text - 1, 0);
-    if (length > 0 && text[length - 1] == '\n')
-        text[length - 1] = '\0';
-    return fail(error, "cannot reach job %s on %s: %s", job->id, node,
-                *text ? text : "Slurm started no step there in time (--start-timeout)");
 }
 
 bool relay_open(const struct job *job, const char *node, bool only_asks, struct relay *relay,
                 struct error *error)
 {
-    *relay = (struct relay){.fd = -1};
+    *relay = (struct relay){.fd = -1, .complaint.text = "its step there ended without a word"};
     struct strings argv = {0};
-    int complaints = memfd_create("pxrun-relay", MFD_CLOEXEC);
-    bool good = build_command(job, node, only_asks, &argv, error) &&
-                start_srun(&argv, complaints, relay, error);
-    const int answer = good ? read_greeting(relay->fd, job, node) : 0;
-    if (good && !answer) {
-        kill(relay->srun, SIGTERM);
-        good = fail_with_complaints(complaints, job, node, error);
-    }
+    const bool started =
+        build_command(job, node, only_asks, &argv, error) && start_srun(&argv, relay, error);
+    strings_free(&argv);
+    if (!started)
+        return false;
+    const char answer = read_greeting(relay, job, node);
     if (answer == HAS_HUB) {
         set_nonblocking(relay->fd);
         hub_socket_offer(fcntl(relay->fd, F_DUPFD_CLOEXEC, 0));
-    } else {
-        relay_close(relay);
+        return true;
     }
-    close_once(&complaints);
-    strings_free(&argv);
-    return good;
+    relay_close(relay);
+    return answer || fail(error, "cannot reach job %s on %s: %s", job->id, node, relay->complaint.text);
 }
 
 void relay_close(struct relay *relay)
 {
-    enum { PAUSE_MICROSECONDS = 2000 };
     if (relay->fd >= 0)
         shutdown(relay->fd, SHUT_RDWR);
     close_once(&relay->fd);
-    const double deadline = monotonic_seconds() + FINISH_SECONDS;
-    while (relay->srun > 0 && waitpid(relay->srun, NULL, WNOHANG) == 0 &&
-           monotonic_seconds() < deadline)
-        usleep(PAUSE_MICROSECONDS);
-    relay->srun = 0;
+    if (relay->srun && !runner_wait(relay->srun, FINISH_SECONDS, NULL, 0))
+        runner_forget(relay->srun, 0);
+    relay->srun = NULL;
 }

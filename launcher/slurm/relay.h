@@ -11,7 +11,8 @@ int relay_serve(char *const words[]);
 
 struct relay {
     int fd; /* -1 if there is no relay */
-    pid_t srun;
+    struct runner *srun; /* NULL unless it runs */
+    struct error complaint;
 };
 
 /* Starts a small step of Slurm's on that node of the job, and no agents. If the job has a hub,

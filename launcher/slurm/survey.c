@@ -12,13 +12,15 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/number.h"
+#include "common/runner.h"
 #include "launcher/slurm/agents_step.h"
 #include "launcher/slurm/command.h"
-#include "launcher/slurm/query.h"
 #include "launcher/slurm/scontrol.h"
 #include "launcher/slurm/variables.h"
 #include "launcher/slurm/version.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -36,11 +38,10 @@ struct survey {
     struct strings environment; /* of the commands */
 
     bool needs_srun, needs_record, counts_gpus;
-    struct strings sruns;    /* the candidates that are left */
     struct job_nodes listed; /* by the variables */
     struct job_record record;
     struct error record_error, config_error;
-    struct query *probe, *record_query, *config_query, *topology_query; /* NULL unless they run */
+    struct runner *probe, *record_query, *config_query, *topology_query; /* NULL unless they run */
     ev_timer patience, recheck;
 
     bool concluded, chose_without_record;
@@ -107,13 +108,13 @@ static void choose_nodes(struct survey *survey)
     describe_nodes(survey);
 }
 
-static void on_topology(void *owner, const char *output, const struct error *error)
+static void on_topology(void *owner, const struct runner_end *end)
 {
     struct survey *survey = owner;
     survey->topology_query = NULL;
-    if (error)
+    if (end->error)
         return;
-    scontrol_parse_topology(output, &survey->facts.nodes);
+    scontrol_parse_topology(end->output, &survey->facts.nodes);
     survey->facts.lacks_topology_order = false;
 }
 
@@ -126,21 +127,25 @@ static bool orders_by_topology(const struct slurm_facts *facts)
            !slurm_config_lists(facts->config.select_type_parameters, "CR_NO_DIST_TOPO_BLOCK");
 }
 
-static struct query *ask(struct survey *survey, char *const argv[], query_callback *done)
+static struct runner *ask(struct survey *survey, struct runner_spec question,
+                          const struct runner_handlers *handlers)
 {
-    return query_command(survey->loop, argv, survey->environment.items, QUERY_TIMEOUT, done,
-                         survey);
+    question.environment = survey->environment.items;
+    question.seconds = QUERY_TIMEOUT;
+    question.own_session = true;
+    return runner_start(survey->loop, &question, handlers, survey);
 }
 
 static void conclude(struct survey *survey)
 {
+    static const struct runner_handlers handlers = {.ended = on_topology};
     survey->concluded = true;
     ev_timer_stop(survey->loop, &survey->patience);
     choose_nodes(survey);
     if (orders_by_topology(&survey->facts) && !survey->topology_query) {
         survey->facts.lacks_topology_order = true;
-        survey->topology_query =
-            ask(survey, (char *const[]){SLURM_SCONTROL, "show", "topology", NULL}, on_topology);
+        char *const argv[] = {SLURM_SCONTROL, "show", "topology", NULL};
+        survey->topology_query = ask(survey, (struct runner_spec){.argv = argv}, &handlers);
     }
     char *warning = NULL;
     if (!survey->facts.has_config)
@@ -181,15 +186,15 @@ static void on_patience_over(struct ev_loop *loop, ev_timer *timer, int events)
     review(timer->data);
 }
 
-static void on_record(void *owner, const char *output, const struct error *error)
+static void on_record(void *owner, const struct runner_end *end)
 {
     struct survey *survey = owner;
     survey->record_query = NULL;
     job_record_free(&survey->record);
-    if (error) {
-        survey->record_error = *error;
+    if (end->error) {
+        survey->record_error = *end->error;
     } else {
-        scontrol_parse_job(output, survey->job_id, &survey->record);
+        scontrol_parse_job(end->output, survey->job_id, &survey->record);
         fail(&survey->record_error, "job %s has no nodes: it waits, or it has ended",
              survey->job_id);
     }
@@ -206,8 +211,9 @@ static void on_record(void *owner, const char *output, const struct error *error
 
 static void ask_for_record(struct survey *survey)
 {
+    static const struct runner_handlers handlers = {.ended = on_record};
     char *const argv[] = {SLURM_SCONTROL, "-d", "show", "job", survey->job_id, NULL};
-    survey->record_query = ask(survey, argv, on_record);
+    survey->record_query = ask(survey, (struct runner_spec){.argv = argv}, &handlers);
 }
 
 static void on_recheck(struct ev_loop *loop, ev_timer *timer, int events)
@@ -217,63 +223,60 @@ static void on_recheck(struct ev_loop *loop, ev_timer *timer, int events)
     ask_for_record(timer->data);
 }
 
-static void on_config(void *owner, const char *output, const struct error *error)
+static void on_config(void *owner, const struct runner_end *end)
 {
     struct survey *survey = owner;
     survey->config_query = NULL;
-    if (error) {
-        survey->config_error = *error;
+    if (end->error) {
+        survey->config_error = *end->error;
     } else {
-        slurm_config_parse(&survey->facts.config, output);
+        slurm_config_parse(&survey->facts.config, end->output);
         survey->facts.has_config = true;
     }
     review(survey);
 }
 
-static void on_config_files(void *owner, const char *output, const struct error *error)
+static void on_config_files(void *owner, const struct runner_end *end)
 {
+    static const struct runner_handlers handlers = {.ended = on_config};
     struct survey *survey = owner;
-    if (error)
-        survey->config_query =
-            ask(survey, (char *const[]){SLURM_SCONTROL, "show", "config", NULL}, on_config);
+    char *const argv[] = {SLURM_SCONTROL, "show", "config", NULL};
+    if (end->error)
+        survey->config_query = ask(survey, (struct runner_spec){.argv = argv}, &handlers);
     else
-        on_config(survey, output, NULL);
+        on_config(survey, end);
 }
 
-static void probe_next_srun(struct survey *survey);
+/* Prints the version and the path, or else the reason. */
+static bool find_srun(struct buffer *text)
+{
+    unsigned version;
+    struct error error;
+    char *path = slurm_find_srun(NULL, &version, &error);
+    if (path)
+        buffer_printf(text, "%u %s", version, path);
+    else
+        buffer_printf(text, "%s", error.text);
+    free(path);
+    return path != NULL;
+}
 
-static void on_probed(void *owner, const char *output, const struct error *error)
+static void on_srun_found(void *owner, const struct runner_end *end)
 {
     struct survey *survey = owner;
     survey->probe = NULL;
-    if (slurm_probe_found_pxrun(output)) {
-        strings_remove(&survey->sruns, 0);
-        probe_next_srun(survey);
-    } else if (error) {
-        give_up(survey, error);
-    } else {
-        survey->facts.srun = xstrdup(survey->sruns.items[0]);
-        survey->facts.version = slurm_version_parse(output);
-        log_debug("%s is Slurm's, version %06u", survey->facts.srun, survey->facts.version);
-        review(survey);
-    }
-}
-
-static void probe_next_srun(struct survey *survey)
-{
-    if (survey->sruns.count == 0) {
+    const char *text = end->output;
+    uint64_t version;
+    if (end->error || !number_scan(&text, UINT32_MAX, &version)) {
         struct error error;
-        slurm_fail_without_srun(&error);
+        fail(&error, "%s", *text || !end->error ? text : end->error->text);
         give_up(survey, &error);
         return;
     }
-    struct strings environment = {0};
-    strings_add_all(&environment, survey->environment.items);
-    slurm_probe_environment(&environment);
-    char *const argv[] = {survey->sruns.items[0], "--version", NULL};
-    survey->probe =
-        query_command(survey->loop, argv, environment.items, QUERY_TIMEOUT, on_probed, survey);
-    strings_free(&environment);
+    survey->facts.srun = xstrdup(text + 1);
+    survey->facts.version = (unsigned)version;
+    log_debug("%s is Slurm's, version %06u", survey->facts.srun, survey->facts.version);
+    review(survey);
 }
 
 struct survey *survey_create(struct ev_loop *loop, const char *job_id, bool needs_srun,
@@ -294,6 +297,8 @@ struct survey *survey_create(struct ev_loop *loop, const char *job_id, bool need
 
 void survey_start(struct survey *survey)
 {
+    static const struct runner_handlers config_handlers = {.ended = on_config_files};
+    static const struct runner_handlers srun_handlers = {.ended = on_srun_found};
     struct strings own = {0};
     strings_add_all(&own, environ);
     struct error error;
@@ -307,13 +312,12 @@ void survey_start(struct survey *survey)
     slurm_agents_environment(true, &survey->environment);
     ev_timer_start(survey->loop, &survey->patience);
     ask_for_record(survey);
-    survey->config_query =
-        query_function(survey->loop, "reading slurm.conf", slurm_config_read_files, QUERY_TIMEOUT,
-                       on_config_files, survey);
-    if (survey->needs_srun) {
-        slurm_list_sruns(&survey->sruns);
-        probe_next_srun(survey);
-    }
+    const struct runner_spec config = {.function = slurm_config_read_files,
+                                       .name = "reading slurm.conf"};
+    const struct runner_spec srun = {.function = find_srun, .name = SLURM_SRUN " --version"};
+    survey->config_query = ask(survey, config, &config_handlers);
+    if (survey->needs_srun)
+        survey->probe = ask(survey, srun, &srun_handlers);
 }
 
 const struct slurm_facts *survey_facts(const struct survey *survey)
@@ -342,10 +346,10 @@ bool survey_await_record(struct survey *survey)
 
 void survey_cancel(struct survey *survey)
 {
-    struct query **queries[] = {&survey->probe, &survey->record_query, &survey->config_query,
-                                &survey->topology_query};
+    struct runner **queries[] = {&survey->probe, &survey->record_query, &survey->config_query,
+                                 &survey->topology_query};
     for (size_t i = 0; i < LENGTH_OF(queries); i++) {
-        query_cancel(*queries[i]);
+        runner_forget(*queries[i], SIGKILL);
         *queries[i] = NULL;
     }
     ev_timer_stop(survey->loop, &survey->patience);

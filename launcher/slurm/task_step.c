@@ -5,8 +5,6 @@
 #include "launcher/slurm/task_step.h"
 
 #include "common/environment.h"
-#include "common/hostlist.h"
-#include "common/limits.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/slurm/agents_step.h"
@@ -197,36 +195,4 @@ void task_step_command_free(struct task_step_command *command)
     free(command->files);
     strings_free(&command->argv);
     *command = (struct task_step_command){0};
-}
-
-/* "srun: error: n[1-2]: tasks 0-3: Exited with exit code 1" */
-void task_step_failed_nodes(const char *line, struct strings *names)
-{
-    static const char start[] = "srun: error: ";
-    if (!starts_with(line, start))
-        return;
-    const char *hosts = line + strlen(start);
-    const size_t length = strcspn(hosts, ": ");
-    if (!starts_with(hosts + length, ": task"))
-        return;
-    char *list = xstrndup(hosts, length);
-    hostlist_expand(names, list, MAX_NODES, &(struct error){0});
-    free(list);
-}
-
-bool task_step_is_noise(const char *line)
-{
-    static const char *const pieces[] = {
-        "Ignoring --gpus-per-socket", "lacks support for cpu binding",
-        "srun: Force Terminated", /* said of any step in which a task was killed */
-    };
-    for (size_t i = 0; i < LENGTH_OF(pieces); i++)
-        if (strstr(line, pieces[i]))
-            return true;
-    return false;
-}
-
-bool task_step_is_error_of_node(const char *line)
-{
-    return !starts_with(line, "srun: ") && agents_step_read(line) == SRUN_ERROR;
 }

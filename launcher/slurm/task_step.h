@@ -1,4 +1,4 @@
-/* The step of Slurm's that carries out a plan: how to ask srun for it, and what srun says of it. */
+/* The step of Slurm's that carries out a plan: how to ask srun for it. */
 #ifndef SLURM_TASK_STEP_H
 #define SLURM_TASK_STEP_H
 
@@ -40,12 +40,5 @@ struct task_step_command {
 bool task_step_command(const struct task_step *step, struct task_step_command *command,
                        struct error *error);
 void task_step_command_free(struct task_step_command *command);
-
-/* If this line of srun's says that tasks have failed, appends the names of their nodes. */
-void task_step_failed_nodes(const char *line, struct strings *names);
-/* Whether the line is only about how pxrun has used srun. */
-bool task_step_is_noise(const char *line);
-/* Whether it is an error that slurmstepd or a plugin there has had. */
-bool task_step_is_error_of_node(const char *line);
 
 #endif

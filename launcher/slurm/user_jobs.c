@@ -5,7 +5,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "common/process.h"
+#include "common/runner.h"
 #include "launcher/slurm/config.h"
 #include "launcher/slurm/enclosing.h"
 #include "launcher/slurm/variables.h"
@@ -20,15 +20,21 @@ enum { SQUEUE_SECONDS = 30 };
 static char FORMAT[] = "--format=job %A %i %U %T %B %N";
 enum column { MARK, ID, SHOWN_ID, OWNER, STATE, BATCH_HOST, NODES };
 
-/* The user's SQUEUE_* variables would hide jobs. */
+void squeue_environment(struct strings *environment)
+{
+    for (char **entry = environ; *entry; entry++)
+        if (!starts_with(*entry, "SQUEUE_"))
+            strings_add(environment, *entry);
+}
+
 static bool ask_squeue(char *selection, struct buffer *answer, struct error *error)
 {
     struct strings environment = {0};
-    for (char **entry = environ; *entry; entry++)
-        if (!starts_with(*entry, "SQUEUE_"))
-            strings_add(&environment, *entry);
+    squeue_environment(&environment);
     char *const argv[] = {"squeue", "--noheader", "--all", "--states=all", FORMAT, selection, NULL};
-    const bool answered = command_capture(argv, environment.items, SQUEUE_SECONDS, answer, error);
+    const struct runner_spec question = {
+        .argv = argv, .environment = environment.items, .seconds = SQUEUE_SECONDS};
+    const bool answered = runner_capture(&question, answer, error);
     strings_free(&environment);
     return answered;
 }

@@ -181,6 +181,39 @@ body() {
 }
 check
 
+claim "an srun that fails after its tasks fails that step, and no other"
+body() {
+    fails_late() {
+        "$@"
+        [[ $* == */proc/self/fd/0* ]] && sleep 0.3 && exit 3
+    }
+    write_script bin/srun fails_late "$(command -v srun)"
+    pxrun --stop
+    PATH=$PWD/bin:$PATH pxrun -N1 -n1 --overlap sh -c "$hold" go >out &
+    eventually has ready out
+    exits 1 pxrun --backend=srun -N1 -n1 true
+    has 'srun exited with status 3, although the tasks had succeeded' stderr
+    touch go
+    ends 0 $!
+    pxrun --stop
+}
+check
+
+claim "a caller's directory that hangs holds up only that caller's step"
+body() {
+    cc -shared -fPIC -o hang.so "$source_dir/tests/backend/hanging_directory.c"
+    mkdir hung
+    pxrun --stop
+    LD_PRELOAD=$PWD/hang.so ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 pxrun true
+    (cd hung && exec pxrun --backend=srun -N1 -n1 --exact true) &
+    eventually test -e hung.entered
+    pxrun -N1 -n1 --overlap echo other | is other
+    rm hung.entered
+    ends 0 $!
+    pxrun --stop
+}
+check
+
 claim "--bcast runs a copy of a program that only this host has"
 body() {
     cp /bin/hostname /dev/shm/mine

@@ -7,6 +7,7 @@
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/scontrol.h"
 #include "launcher/slurm/site.h"
+#include "launcher/slurm/srun_words.h"
 #include "launcher/slurm/variables.h"
 #include "launcher/slurm/version.h"
 #include "tests/tap.h"
@@ -246,14 +247,19 @@ static void test_srun_news(void)
         enum srun_news news;
     } cases[] = {
         {"slurmstepd-n1: error: *** STEP 1.0 ON n1 CANCELLED AT 2026-01-01 ***", SRUN_CANCELLED},
-        {"[2026-01-01T00:00:00.000] error: Detected 1 oom_kill event in StepId=1.0.", SRUN_ERROR},
-        {"slurmstepd: error: spank: required plugin x.so: task_exit() failed", SRUN_ERROR},
+        {"[2026-01-01T00:00:00.000] error: Detected 1 oom_kill event in StepId=1.0.",
+         SRUN_ERROR_OF_NODE},
+        {"slurmstepd: error: spank: required plugin x.so: task_exit() failed", SRUN_ERROR_OF_NODE},
         {"srun: error: n1: task 0: Killed", SRUN_TASK_FAILED},
         {"srun: Job 1 step creation temporarily disabled, retrying (busy)", SRUN_QUEUED},
-        {"srun: forcing job termination", SRUN_SAYS_NOTHING},
+        {"srun: forcing job termination", SRUN_REMARK},
     };
-    for (size_t i = 0; i < LENGTH_OF(cases); i++)
-        tap_same_number(agents_step_read(cases[i].line), cases[i].news, "%s", cases[i].line);
+    for (size_t i = 0; i < LENGTH_OF(cases); i++) {
+        struct strings nodes = {0};
+        tap_same_number(srun_words_take(&(struct srun_words){0}, cases[i].line, &nodes),
+                        cases[i].news, "%s", cases[i].line);
+        strings_free(&nodes);
+    }
 }
 
 int main(void)

@@ -31,6 +31,17 @@ body() {
 }
 check
 
+claim "a Slurm whose configuration only its own commands find is still a cluster"
+body() {
+    own_prefix() { SLURM_CONF=$1 exec "${@:2}"; }
+    for command in srun salloc scontrol; do
+        write_script "bin/$command" own_prefix "$SLURM_CONF" "$(command -v $command)"
+    done
+    PATH=$PWD/bin:$PATH env -u SLURM_CONF pxrun -Q -n1 -w n2 printenv SLURM_JOB_NODELIST | is n2
+    PATH=$PWD/bin:$PATH env -u SLURM_CONF pxrun -Q -n1 hostname | has '^n[1-3]$'
+}
+check
+
 claim "pxrun under the name srun is passed over, as a link, a copy or a script"
 body() {
     new_job -N2

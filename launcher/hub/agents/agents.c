@@ -1,7 +1,7 @@
 /* The agents come up in three stages, each of which waits for answers:
  *
  *   ASKING    Slurm says which nodes the job has, if there is a job (launcher/slurm/survey.h).
- *   STARTING  The bootstrap runs, and each agent says where it listens (bootstrap.h, starter.h).
+ *   STARTING  The bootstrap runs, and each agent says where it listens (bootstrap.h).
  *   LINKING   The hub dials the tree, and each agent reports its node (links.h, inventory.h).
  *
  * A clock ticks meanwhile. It says what is missing, and ends a wait that is too long. It counts its
@@ -19,10 +19,9 @@
 #include "common/process.h"
 #include "launcher/hub/agents/inventory.h"
 #include "launcher/hub/agents/links.h"
-#include "launcher/hub/agents/starter.h"
-#include "launcher/slurm/agents_step.h"
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/site.h"
+#include "launcher/slurm/srun_words.h"
 
 #include <assert.h>
 #include <stdarg.h>
@@ -58,13 +57,12 @@ struct agents {
     char *cluster;
     struct slurm_facts own_facts;
     const struct slurm_facts *facts;
-    struct starter *starter;
+    struct bootstrap *bootstrap;
     struct links *links;
     struct inventory *inventory;
 
     ev_timer clock;
     double waited, held_back; /* seconds */
-    bool is_queued;           /* srun waits for Slurm to make the step */
     bool has_noted_wait;
 
     struct buffer quote;         /* what the bootstrap said before the agents were ready */
@@ -72,8 +70,7 @@ struct agents {
     struct error trouble;        /* its text is empty while there is none */
     ev_timer last_words;
 
-    bool cancelled;      /* by Slurm */
-    bool knows_why;      /* srun may say that the step is aborted well before a node says why */
+    struct srun_words words;
     double error_second; /* when the last burst of Slurm's errors began */
     unsigned error_count;
     size_t held_loss_count;
@@ -164,8 +161,8 @@ static char *describe_wait(const struct agents *agents, bool *slurm_holds_back)
 {
     if (agents->stage == ASKING)
         return xstrdup(survey_awaited(agents->survey, slurm_holds_back));
-    *slurm_holds_back = agents->is_queued;
-    if (agents->is_queued)
+    *slurm_holds_back = agents->words.is_queued;
+    if (agents->words.is_queued)
         return xstrdup("Slurm to make the agents' step: another step holds what it needs, or the "
                        "job is not ready (see squeue --steps)");
     char *missing = missing_nodes(agents);
@@ -262,7 +259,7 @@ static void describe_cancellation(struct error *error)
 void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last,
                           struct agent_loss loss, struct error *error)
 {
-    if (agents->cancelled && loss.loss == LOSS_DIED)
+    if (agents->words.is_cancelled && loss.loss == LOSS_DIED)
         describe_cancellation(error);
     else
         links_describe_loss(agents->links, first, last, loss, error);
@@ -282,7 +279,7 @@ static void take_loss(struct agents *agents, const struct frame *frame)
             fail(&error, "%s, after %s", error.text, agents->trouble.text);
         fail(&error, "%s%s", error.text, buffer_text(&agents->quote));
         give_up(agents, &error);
-    } else if (loss.loss == LOSS_DIED && uses_srun(agents) && !agents->knows_why &&
+    } else if (loss.loss == LOSS_DIED && uses_srun(agents) && !agents->words.has_told_why &&
                !*agents->trouble.text) {
         hold_loss(agents, frame);
     } else {
@@ -348,10 +345,10 @@ static void link_agents(struct agents *agents)
         .socket_name = xasprintf("%s" AGENT_SOCKET_SUFFIX, agents->job->socket_name)};
     if (agents->job->options.debug_directory)
         settings.debug_directory = xstrdup(agents->job->options.debug_directory);
-    starter_describe_origin(agents->starter, &settings);
-    links_dial(agents->links, starter_secret(agents->starter), &settings, on_frame, agents);
+    bootstrap_describe_origin(agents->bootstrap, &settings);
+    links_dial(agents->links, bootstrap_secret(agents->bootstrap), &settings, on_frame, agents);
     if (agents->job->options.bootstrap != BOOTSTRAP_LOCAL)
-        links_allow_callbacks(agents->links, starter_bootstrap(agents->starter),
+        links_allow_callbacks(agents->links, agents->bootstrap,
                               agents->facts->config.srun_port_range);
     schema_free(&tree_settings_schema, &settings);
 }
@@ -373,7 +370,7 @@ static void on_answered(void *owner, unsigned component, const char *name, bool 
         give_up(agents, &error);
         return;
     }
-    agents->is_queued = false;
+    agents->words.is_queued = false;
     links_set_address(agents->links, node->index, text);
     if (links_has_all_addresses(agents->links))
         link_agents(agents);
@@ -381,9 +378,9 @@ static void on_answered(void *owner, unsigned component, const char *name, bool 
 
 static void forget_start(struct agents *agents)
 {
-    starter_destroy(agents->starter);
+    bootstrap_destroy(agents->bootstrap);
     links_destroy(agents->links);
-    agents->starter = NULL;
+    agents->bootstrap = NULL;
     agents->links = NULL;
     agents->quote.length = 0;
     strings_free(&agents->early_errors);
@@ -394,13 +391,13 @@ static void on_last_words_over(struct ev_loop *loop, ev_timer *timer, int events
 {
     (void)loop, (void)events;
     struct agents *agents = timer->data;
-    if (agents->stage == STARTING && uses_srun(agents) && starter_has_ended(agents->starter) &&
+    if (agents->stage == STARTING && uses_srun(agents) && bootstrap_has_ended(agents->bootstrap) &&
         survey_await_record(agents->survey)) {
         forget_start(agents);
         enter(agents, ASKING);
     } else if (agents->stage < READY) {
         fail_to_start(agents, agents->trouble.text);
-    } else if (agents->cancelled) {
+    } else if (agents->words.is_cancelled) {
         struct error error;
         describe_cancellation(&error);
         give_up(agents, &error);
@@ -439,16 +436,16 @@ static void on_said(void *owner, const char *line)
     struct agents *agents = owner;
     if (agents->stage == FAILED)
         return;
-    const enum srun_news news = uses_srun(agents) ? agents_step_read(line) : SRUN_SAYS_NOTHING;
-    if (news == SRUN_QUEUED || news == SRUN_UNQUEUED)
-        agents->is_queued = news == SRUN_QUEUED;
-    agents->cancelled |= news == SRUN_CANCELLED || news == SRUN_ABORTED;
-    agents->knows_why |= news == SRUN_CANCELLED;
+    struct strings nodes = {0};
+    enum srun_news news = uses_srun(agents) ? srun_words_take(&agents->words, line, &nodes) : SRUN_REMARK;
+    strings_free(&nodes);
+    if (news == SRUN_ERROR_OF_NODE || news == SRUN_NODE_FAILED)
+        news = SRUN_ERROR;
 
     if (agents->stage == READY) {
         if (news == SRUN_ERROR || news == SRUN_CANCELLED)
             pass_on_error(agents, line);
-        if (news == SRUN_CANCELLED || (news == SRUN_TASK_FAILED && !agents->cancelled))
+        if (news == SRUN_CANCELLED || (news == SRUN_TASK_FAILED && !agents->words.is_cancelled))
             end_loss_delay(agents);
         return;
     }
@@ -486,10 +483,10 @@ static void start_agents(void *owner, const char *warning)
     char *names = missing_nodes(agents);
     note(agents, NOTE_STAGE, "starting the agents on %.200s", names);
     free(names);
-    agents->starter = starter_create(agents->loop, &agents->job->options, start_timeout(agents),
+    agents->bootstrap = bootstrap_create(agents->loop, &agents->job->options, start_timeout(agents),
                                      &handlers, agents);
     struct error error;
-    if (!starter_run(agents->starter, agents->facts, &error))
+    if (!bootstrap_run(agents->bootstrap, agents->facts, &error))
         give_up(agents, &error);
 }
 
@@ -556,12 +553,6 @@ const char *agents_cluster(const struct agents *agents)
     return agents->cluster;
 }
 
-void agents_reap(struct agents *agents)
-{
-    if (agents->starter)
-        starter_reap(agents->starter);
-}
-
 /* With their links gone, the agents kill their tasks and exit. pxrun --stop waits for that. */
 void agents_stop(struct agents *agents)
 {
@@ -570,14 +561,15 @@ void agents_stop(struct agents *agents)
         survey_cancel(agents->survey);
     links_destroy(agents->links);
     agents->links = NULL;
-    if (agents->starter)
-        starter_await_end(agents->starter);
+    if (agents->bootstrap)
+        bootstrap_await_end(agents->bootstrap);
 }
 
 const char *agents_trouble(struct agents *agents)
 {
-    agents_reap(agents); /* news of its victims may come before SIGCHLD */
-    return *agents->trouble.text && !agents->cancelled ? agents->trouble.text : NULL;
+    if (agents->bootstrap)
+        bootstrap_poll(agents->bootstrap); /* news of its victims may come before SIGCHLD */
+    return *agents->trouble.text && !agents->words.is_cancelled ? agents->trouble.text : NULL;
 }
 
 bool agents_may_linger(const struct agents *agents)

@@ -33,8 +33,6 @@ void agents_send(struct agents *agents, const struct frame *frame);
 const char *agents_address(const struct agents *agents, uint32_t agent);
 /* Writes what is queued now, waiting a moment if need be. */
 void agents_flush(struct agents *agents);
-/* Call it on SIGCHLD. It waits only for its own children. */
-void agents_reap(struct agents *agents);
 /* After the loop: flushes, drops the links, and waits for the bootstrap to end. */
 void agents_stop(struct agents *agents);
 

@@ -1,199 +1,197 @@
 #include "launcher/hub/agents/bootstrap.h"
 
+#include "common/environment.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/runner.h"
+#include "launcher/front/own_programs.h"
+#include "launcher/slurm/agents_step.h"
+#include "launcher/slurm/variables.h"
 
 #include <fcntl.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 4096, LONGEST_LINE = 4096, STANDARD_STREAMS = 3 };
+enum { SECONDS_TO_END = 3, SECONDS_AFTER_SIGNAL = 2 };
 
-struct line_reader {
-    struct child *child;
-    ev_io readable; /* its descriptor is -1 after the end */
-    struct buffer text;
-};
-
-struct child {
+/* One of the processes, for as long as it runs. */
+struct starter {
+    LIST_ENTRY(starter) link;
     struct bootstrap *bootstrap;
-    const char *title;
+    struct runner *runner;
     unsigned component;
     bool serves_one_node;
-    pid_t pid; /* 0 once it has ended */
-    int input; /* an agent that still waits for its parent gives up when this closes */
-    struct line_reader outputs[2];
-    SLIST_ENTRY(child) next;
+    int input; /* an agent that waits for a parent gives up when this closes */
 };
 
 struct bootstrap {
     struct ev_loop *loop;
     const struct bootstrap_handlers *handlers;
     void *owner;
-    SLIST_HEAD(, child) children;
-    bool was_killed;
+    enum bootstrap_method method;
+    struct briefing briefing;
+    const struct slurm_facts *facts;
+    char *agent; /* the path of pxrund */
+    struct strings environment;
+    LIST_HEAD(, starter) starters;
+    bool was_killed; /* one of them, by SIGKILL */
 };
 
 /* A login script may print before the agent does, and need not end its line. */
-static bool take_answer(const struct child *child, char *line, const char *word, bool ready)
+static bool take_answer(const struct starter *starter, char *line, const char *word, bool ready)
 {
     char *found = strstr(line, word);
-    if (!found)
-        return false;
-    char *node = found + strlen(word);
-    char *space = strchr(node, ' ');
+    char *node = found ? found + strlen(word) : NULL;
+    char *space = node ? strchr(node, ' ') : NULL;
     if (!space)
         return false;
     *space = '\0';
-    const struct bootstrap *bootstrap = child->bootstrap;
-    bootstrap->handlers->answered(bootstrap->owner, child->component, node, ready, space + 1);
+    const struct bootstrap *bootstrap = starter->bootstrap;
+    bootstrap->handlers->answered(bootstrap->owner, starter->component, node, ready, space + 1);
     return true;
 }
 
-static void take_line(const struct child *child, char *line)
+static void on_said(void *owner, int stream, char *line)
 {
+    (void)stream;
+    const struct starter *starter = owner;
     line[strcspn(line, "\r")] = '\0';
-    log_debug("%s says: %s", child->title, line);
-    if (!take_answer(child, line, ANSWER_READY " ", true) &&
-        !take_answer(child, line, ANSWER_FAILED " ", false))
-        child->bootstrap->handlers->said(child->bootstrap->owner, line);
+    if (!take_answer(starter, line, ANSWER_READY " ", true) &&
+        !take_answer(starter, line, ANSWER_FAILED " ", false))
+        starter->bootstrap->handlers->said(starter->bootstrap->owner, line);
 }
 
-static void stop_reading(struct line_reader *reader)
+static const char *title_of(const struct bootstrap *bootstrap)
 {
-    ev_io_stop(reader->child->bootstrap->loop, &reader->readable);
-    close_once(&reader->readable.fd);
+    static const char *const titles[BOOTSTRAP_METHOD_COUNT] = {
+        [BOOTSTRAP_SRUN] = "the agents' srun", [BOOTSTRAP_SSH] = "ssh", [BOOTSTRAP_LOCAL] = "pxrund"};
+    return titles[bootstrap->method];
 }
 
-/* Returns whether there may be more right now. */
-static bool read_lines(struct line_reader *reader)
+static void on_ended(void *owner, const struct runner_end *end)
 {
-    if (reader->readable.fd < 0)
-        return false;
-    struct buffer *text = &reader->text;
-    const ssize_t got = read(reader->readable.fd, buffer_reserve(text, READ_SIZE), READ_SIZE);
-    if (got < 0 && would_block())
-        return false;
-    if (got > 0)
-        text->length += (size_t)got;
-    else
-        stop_reading(reader);
-    for (char *end; (end = memchr(text->data, '\n', text->length));) {
-        *end = '\0';
-        take_line(reader->child, text->data);
-        buffer_drop(text, (size_t)(end + 1 - text->data));
+    struct starter *starter = owner;
+    struct bootstrap *bootstrap = starter->bootstrap;
+    LIST_REMOVE(starter, link);
+    close_once(&starter->input);
+    bootstrap->was_killed |= shell_status(end->wait_status) == STATUS_SIGNALLED + SIGKILL;
+    struct error how;
+    fail(&how, "%s exited with status 0", title_of(bootstrap));
+    bootstrap->handlers->ended(bootstrap->owner, starter->serves_one_node,
+                               end->error ? end->error->text : how.text);
+    free(starter);
+}
+
+/* `node` is NULL if it starts the agents on all of the component's. */
+static bool run(struct bootstrap *bootstrap, char *const argv[], unsigned component,
+                const char *node, struct error *error)
+{
+    static const struct runner_handlers handlers = {on_said, on_ended};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(error, "cannot start %s", argv[0]);
+    struct briefing briefing = bootstrap->briefing;
+    snprintf(briefing.name, sizeof briefing.name, "%s", node ? node : "");
+    char *line = briefing_format(&briefing);
+    write_all(ends[1], line, strlen(line)); /* it fits in the pipe */
+    free(line);
+    set_nonblocking(ends[1]);
+
+    struct starter *starter = xcalloc(1, sizeof *starter);
+    *starter = (struct starter){.bootstrap = bootstrap,
+                                .component = component,
+                                .serves_one_node = node != NULL,
+                                .input = ends[1]};
+    const struct runner_spec spec = {.argv = argv,
+                                     .name = title_of(bootstrap),
+                                     .environment = bootstrap->environment.items,
+                                     .fds = {ends[0]}};
+    starter->runner = runner_start(bootstrap->loop, &spec, &handlers, starter);
+    LIST_INSERT_HEAD(&bootstrap->starters, starter, link);
+    close(ends[0]);
+    return true;
+}
+
+/* One srun for all components would need all to be there, and a site that allows such steps. */
+static bool run_sruns(struct bootstrap *bootstrap, const char *agent_option, struct error *error)
+{
+    const struct job_nodes *nodes = &bootstrap->facts->nodes;
+    bool started = true;
+    for (size_t i = 0; started && i < nodes->count && !nodes->items[i]->lost; i++) {
+        const unsigned component = nodes->items[i]->component;
+        if (i > 0 && nodes->items[i - 1]->component == component)
+            continue;
+        struct strings argv = {0};
+        agents_step_command(bootstrap->facts, component, &bootstrap->environment, &argv);
+        strings_add(&argv, bootstrap->agent);
+        if (agent_option)
+            strings_add(&argv, agent_option);
+        started = run(bootstrap, argv.items, component, NULL, error);
+        strings_free(&argv);
     }
-    if (text->length > LONGEST_LINE || (got <= 0 && text->length > 0)) {
-        take_line(reader->child, buffer_text(text));
-        text->length = 0;
-    }
-    return got > 0;
+    return started;
 }
 
-static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
+static bool run_on_node(struct bootstrap *bootstrap, const struct job_node *node,
+                        struct error *error)
 {
-    (void)loop, (void)events;
-    read_lines(watcher->data);
+    if (bootstrap->method == BOOTSTRAP_LOCAL)
+        return run(bootstrap, (char *const[]){bootstrap->agent, NULL}, 0, node->name, error);
+    if (strchr(bootstrap->agent, '\''))
+        return fail(error, "ssh cannot start %s: install pxrun in a path without quotes",
+                    bootstrap->agent);
+    char *command = xasprintf("'%s'", bootstrap->agent);
+    char *const argv[] = {"ssh", "-xT", "-oBatchMode=yes", "--", node->name, command, NULL};
+    const bool started = run(bootstrap, argv, node->component, node->name, error);
+    free(command);
+    return started;
 }
 
-static void start_reading(struct child *child, struct line_reader *reader, int fd)
-{
-    reader->child = child;
-    set_nonblocking(fd);
-    ev_io_init(&reader->readable, on_readable, fd, EV_READ);
-    reader->readable.data = reader;
-    ev_io_start(child->bootstrap->loop, &reader->readable);
-}
-
-struct bootstrap *bootstrap_create(struct ev_loop *loop, const struct bootstrap_handlers *handlers,
+struct bootstrap *bootstrap_create(struct ev_loop *loop, const struct hub_options *options,
+                                   uint32_t timeout, const struct bootstrap_handlers *handlers,
                                    void *owner)
 {
     struct bootstrap *bootstrap = xcalloc(1, sizeof *bootstrap);
-    *bootstrap = (struct bootstrap){.loop = loop, .handlers = handlers, .owner = owner};
+    *bootstrap = (struct bootstrap){
+        .loop = loop, .handlers = handlers, .owner = owner, .method = options->bootstrap};
+    bootstrap->briefing = (struct briefing){
+        .first_port = options->first_port, .last_port = options->last_port, .timeout = timeout};
+    randombytes_buf(&bootstrap->briefing.secret, sizeof bootstrap->briefing.secret);
+    slurm_agents_environment(bootstrap->method == BOOTSTRAP_SRUN, &bootstrap->environment);
+    /* A script may answer --version through Slurm's srun, and still send steps to pxrun. */
+    if (bootstrap->method == BOOTSTRAP_SRUN)
+        environment_set(&bootstrap->environment, "PXRUN_DISABLE", "1");
     return bootstrap;
 }
 
 void bootstrap_destroy(struct bootstrap *bootstrap)
 {
-    for (struct child *child; (child = SLIST_FIRST(&bootstrap->children));) {
-        SLIST_REMOVE_HEAD(&bootstrap->children, next);
-        for (size_t i = 0; i < LENGTH_OF(child->outputs); i++) {
-            stop_reading(&child->outputs[i]);
-            buffer_free(&child->outputs[i].text);
-        }
-        close_once(&child->input);
-        free(child);
-    }
+    strings_free(&bootstrap->environment);
+    free(bootstrap->agent);
     free(bootstrap);
 }
 
-static void log_command(char *const argv[])
+bool bootstrap_run(struct bootstrap *bootstrap, const struct slurm_facts *facts,
+                   struct error *error)
 {
-    struct buffer line = {0};
-    for (; *argv; argv++)
-        buffer_printf(&line, " %s", *argv);
-    log_debug("running%s", buffer_text(&line));
-    buffer_free(&line);
-}
-
-/* Sets `ours` and `theirs` to the two ends of a pipe for each of a child's standard streams. */
-static bool make_pipes(int ours[STANDARD_STREAMS], int theirs[STANDARD_STREAMS])
-{
-    for (int stream = 0; stream < STANDARD_STREAMS; stream++) {
-        int ends[2];
-        if (pipe2(ends, O_CLOEXEC) < 0)
-            return false;
-        const bool is_input = stream == STDIN_FILENO;
-        ours[stream] = ends[is_input];
-        theirs[stream] = ends[!is_input];
-    }
-    return true;
-}
-
-static void close_all(int fds[STANDARD_STREAMS])
-{
-    for (int stream = 0; stream < STANDARD_STREAMS; stream++)
-        close_once(&fds[stream]);
-}
-
-bool bootstrap_run(struct bootstrap *bootstrap, const struct bootstrap_command *command,
-                   struct briefing briefing, struct error *error)
-{
-    log_command(command->argv);
-    struct subprocess process = {
-        .argv = command->argv, .environment = command->environment, .fds = {-1, -1, -1}};
-    int ours[STANDARD_STREAMS] = {-1, -1, -1};
-    pid_t pid = -1;
-    if (make_pipes(ours, process.fds)) {
-        snprintf(briefing.name, sizeof briefing.name, "%s", command->node ? command->node : "");
-        char *line = briefing_format(&briefing);
-        write_all(ours[STDIN_FILENO], line, strlen(line)); /* it fits in the pipe */
-        free(line);
-        pid = subprocess_start(&process, error);
-    } else {
-        fail_errno(error, "cannot start %s", command->argv[0]);
-    }
-    close_all(process.fds);
-    if (pid < 0) {
-        close_all(ours);
+    bootstrap->facts = facts;
+    bootstrap->agent = own_program_find("pxrund", error);
+    if (!bootstrap->agent)
         return false;
-    }
-    struct child *child = xcalloc(1, sizeof *child);
-    *child = (struct child){.bootstrap = bootstrap,
-                            .title = command->title,
-                            .component = command->component,
-                            .serves_one_node = command->node != NULL,
-                            .pid = pid,
-                            .input = ours[STDIN_FILENO]};
-    set_nonblocking(child->input);
-    start_reading(child, &child->outputs[0], ours[STDOUT_FILENO]);
-    start_reading(child, &child->outputs[1], ours[STDERR_FILENO]);
-    SLIST_INSERT_HEAD(&bootstrap->children, child, next);
+    /* The hub and the agents serve more commands than the one that started them. */
+    raise_limits((uint64_t[RLIM_NLIMITS]){0});
+    umask(S_IWGRP | S_IWOTH);
+    if (bootstrap->method == BOOTSTRAP_SRUN)
+        return run_sruns(bootstrap, NULL, error);
+    for (size_t i = 0; i < facts->nodes.count && !facts->nodes.items[i]->lost; i++)
+        if (!run_on_node(bootstrap, facts->nodes.items[i], error))
+            return false;
     return true;
 }
 
@@ -201,85 +199,67 @@ bool bootstrap_request_callback(struct bootstrap *bootstrap, const struct callba
 {
     char *line = callback_request_format(request);
     bool had_room = true;
-    const struct child *child;
+    const struct starter *starter;
     /* A pipe takes so short a line whole, or not at all. */
-    SLIST_FOREACH (child, &bootstrap->children, next)
-        if (child->pid > 0 && write(child->input, line, strlen(line)) < 0 && would_block())
+    LIST_FOREACH (starter, &bootstrap->starters, link)
+        if (write(starter->input, line, strlen(line)) < 0 && would_block())
             had_room = false;
     free(line);
     return had_room;
 }
 
-static void reap(struct child *child)
+static void wait_at_most(struct bootstrap *bootstrap, double seconds)
 {
-    int wait_status;
-    if (child->pid == 0 || waitpid(child->pid, &wait_status, WNOHANG) <= 0)
-        return;
-    child->pid = 0;
-    for (size_t i = 0; i < LENGTH_OF(child->outputs); i++)
-        while (read_lines(&child->outputs[i]))
-            continue;
-    struct bootstrap *bootstrap = child->bootstrap;
-    bootstrap->was_killed |= shell_status(wait_status) == STATUS_SIGNALLED + SIGKILL;
-    char *end = describe_end(wait_status);
-    char *how = xasprintf("%s %s", child->title, end);
-    log_debug("%s", how);
-    bootstrap->handlers->ended(bootstrap->owner, child->serves_one_node, how);
-    free(how);
-    free(end);
+    const double deadline = monotonic_seconds() + seconds;
+    for (struct starter *next, *starter = LIST_FIRST(&bootstrap->starters); starter;
+         starter = next) {
+        next = LIST_NEXT(starter, link);
+        runner_wait(starter->runner, deadline - monotonic_seconds(), NULL, 0);
+    }
 }
 
-void bootstrap_reap(struct bootstrap *bootstrap)
+void bootstrap_poll(struct bootstrap *bootstrap)
 {
-    struct child *child;
-    SLIST_FOREACH (child, &bootstrap->children, next)
-        reap(child);
+    if (bootstrap->method == BOOTSTRAP_SRUN) /* the end of an ssh shows on its agent's link */
+        wait_at_most(bootstrap, 0);
 }
 
 bool bootstrap_has_ended(const struct bootstrap *bootstrap)
 {
-    const struct child *child;
-    SLIST_FOREACH (child, &bootstrap->children, next)
-        if (child->pid > 0)
-            return false;
-    return true;
+    return LIST_EMPTY(&bootstrap->starters);
 }
 
-bool bootstrap_was_killed(const struct bootstrap *bootstrap)
+static void end_starters(struct bootstrap *bootstrap)
 {
-    return bootstrap->was_killed;
+    struct starter *starter;
+    LIST_FOREACH (starter, &bootstrap->starters, link)
+        close_once(&starter->input);
+    wait_at_most(bootstrap, SECONDS_TO_END);
+    LIST_FOREACH (starter, &bootstrap->starters, link)
+        runner_signal(starter->runner, SIGTERM);
+    wait_at_most(bootstrap, SECONDS_AFTER_SIGNAL);
+    LIST_FOREACH (starter, &bootstrap->starters, link)
+        runner_signal(starter->runner, SIGKILL);
 }
 
-static void signal_all(struct bootstrap *bootstrap, int number)
+void bootstrap_await_end(struct bootstrap *bootstrap)
 {
-    const struct child *child;
-    SLIST_FOREACH (child, &bootstrap->children, next)
-        if (child->pid > 0)
-            kill(child->pid, number);
-}
-
-static void wait_at_most(struct bootstrap *bootstrap, double seconds)
-{
-    static const struct timespec interval = {.tv_nsec = 50000000};
-    sigset_t child_ended;
-    sigemptyset(&child_ended);
-    sigaddset(&child_ended, SIGCHLD);
-    const double deadline = monotonic_seconds() + seconds;
-    bootstrap_reap(bootstrap);
-    while (!bootstrap_has_ended(bootstrap) && monotonic_seconds() < deadline) {
-        sigtimedwait(&child_ended, NULL, &interval);
-        bootstrap_reap(bootstrap);
+    const bool srun_was_killed = bootstrap->method == BOOTSTRAP_SRUN && bootstrap->was_killed;
+    end_starters(bootstrap);
+    /* When srun dies, Slurm kills all of its step at once, and nobody is left to clean up. */
+    if (srun_was_killed) {
+        run_sruns(bootstrap, SWEEP_OPTION, &(struct error){0});
+        end_starters(bootstrap);
     }
 }
 
-void bootstrap_await_end(struct bootstrap *bootstrap, double seconds)
+const struct secret *bootstrap_secret(const struct bootstrap *bootstrap)
 {
-    enum { SECONDS_AFTER_SIGNAL = 2 };
-    struct child *child;
-    SLIST_FOREACH (child, &bootstrap->children, next)
-        close_once(&child->input);
-    wait_at_most(bootstrap, seconds);
-    signal_all(bootstrap, SIGTERM);
-    wait_at_most(bootstrap, SECONDS_AFTER_SIGNAL);
-    signal_all(bootstrap, SIGKILL);
+    return &bootstrap->briefing.secret;
+}
+
+void bootstrap_describe_origin(const struct bootstrap *bootstrap, struct tree_settings *settings)
+{
+    if (bootstrap->method == BOOTSTRAP_SRUN)
+        agents_step_exports(&bootstrap->environment, &settings->environment);
 }

@@ -1,12 +1,12 @@
-/* The processes that start the agents, and their standard streams, which carry the briefing down
- * and each agent's answer back. */
+/* The processes that start the agents: an srun for each component of the job, an ssh for each host,
+ * or the agent itself on this one. Their input carries the briefing, and their output the answers.
+ */
 #ifndef HUB_BOOTSTRAP_H
 #define HUB_BOOTSTRAP_H
 
-#include "common/strings.h"
+#include "launcher/slurm/survey.h"
 #include "wire/proto/briefing.h"
-
-#include <ev.h>
+#include "wire/proto/message.h"
 
 struct bootstrap_handlers {
     /* `text` is the agent's address if it is ready, or else the reason. */
@@ -18,32 +18,29 @@ struct bootstrap_handlers {
     void (*ended)(void *owner, bool served_one_node, const char *how);
 };
 
-struct bootstrap_command {
-    const char *title; /* for messages; it must outlive the bootstrap */
-    char *const *argv;
-    char *const *environment;
-    unsigned component;
-    const char *node; /* NULL if it starts the agents on all of the component's */
-};
-
 struct bootstrap;
 
-struct bootstrap *bootstrap_create(struct ev_loop *loop, const struct bootstrap_handlers *handlers,
+/* An agent waits `timeout` seconds for its parent. */
+struct bootstrap *bootstrap_create(struct ev_loop *loop, const struct hub_options *options,
+                                   uint32_t timeout, const struct bootstrap_handlers *handlers,
                                    void *owner);
+/* Its processes must have ended. */
 void bootstrap_destroy(struct bootstrap *bootstrap);
 
-bool bootstrap_run(struct bootstrap *bootstrap, const struct bootstrap_command *command,
-                   struct briefing briefing, struct error *error);
-
+/* Starts an agent on each of the job's nodes. */
+bool bootstrap_run(struct bootstrap *bootstrap, const struct slurm_facts *facts,
+                   struct error *error);
 /* Returns false if some process's input is full just now. Asking twice does no harm. */
 bool bootstrap_request_callback(struct bootstrap *bootstrap,
                                 const struct callback_request *request);
-void bootstrap_reap(struct bootstrap *bootstrap);
-/* Whether all of its processes have ended, and whether any did so by SIGKILL. */
+/* Reports the ends that the loop has yet to come to. */
+void bootstrap_poll(struct bootstrap *bootstrap);
 bool bootstrap_has_ended(const struct bootstrap *bootstrap);
-bool bootstrap_was_killed(const struct bootstrap *bootstrap);
+/* Waits for the agents to go, and has their nodes cleaned if they had no time to. */
+void bootstrap_await_end(struct bootstrap *bootstrap);
 
-/* Waits for the processes to end, and ends those that take more than `seconds`. */
-void bootstrap_await_end(struct bootstrap *bootstrap, double seconds);
+const struct secret *bootstrap_secret(const struct bootstrap *bootstrap);
+/* Sets the variables that srun passes to the agents, by which they see what Slurm added. */
+void bootstrap_describe_origin(const struct bootstrap *bootstrap, struct tree_settings *settings);
 
 #endif

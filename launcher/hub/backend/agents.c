@@ -2,24 +2,6 @@
 #include "launcher/hub/agents/agents.h"
 #include "launcher/hub/backend/backend.h"
 
-/* One frame serves each run of consecutive agents. */
-static void send_to_agents(struct step *step, const uint32_t agents[], size_t count,
-                           const struct message *message)
-{
-    struct buffer payload = {0};
-    message_encode(message, &payload);
-    size_t first = 0;
-    while (first < count) {
-        size_t last = first;
-        while (last + 1 < count && agents[last + 1] == agents[last] + 1)
-            last++;
-        agents_send(step->hub->agents, &(struct frame){message->type, step->info.id, agents[first],
-                                                       agents[last], bytes_of(&payload)});
-        first = last + 1;
-    }
-    buffer_free(&payload);
-}
-
 static bool continues_run(const struct step_node *previous, const struct step_node *node)
 {
     return node->layout == previous->layout && node->agent == previous->agent + 1;
@@ -65,4 +47,4 @@ static void end(struct step *step)
 }
 
 const struct backend agents_backend = {
-    .name = "agents", .launch = launch, .signal = send_signal, .send = send_to_agents, .end = end};
+    .name = "agents", .launch = launch, .signal = send_signal, .end = end};

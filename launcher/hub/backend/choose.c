@@ -1,4 +1,5 @@
-/* Which back end runs a step: the agents, unless they cannot give all that is asked for. */
+#include "launcher/hub/backend/choose.h"
+
 #include "launcher/hub/agents/agents.h"
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/command.h"
@@ -57,30 +58,9 @@ static const char *find_shared_host(const struct step *step)
     return NULL;
 }
 
-static void explain_choice(const struct step *step, const char *needs_srun)
-{
-    const struct submission *submission = &step->command->submission;
-    const struct backend_request *request = &submission->backend;
-    if (!submission->policy.explain && !submission->policy.verbose)
-        return;
-    const enum note_kind kind = submission->policy.explain ? NOTE_EXPLANATION : NOTE_STAGE;
-    const char *name = step->backend->name;
-    if (needs_srun)
-        command_note(step->command, kind, "back end: %s, because %s needs a step of Slurm's", name,
-                     needs_srun);
-    else if (request->choice != BACKEND_AUTO)
-        command_note(step->command, kind, "back end: %s, as --backend asks", name);
-    else
-        command_note(step->command, kind, "back end: %s, because nothing needs a step of Slurm's",
-                     name);
-}
-
-bool backend_settle(struct step *step, struct error *error)
+bool backend_settle(struct step *step, char **explanation, struct error *error)
 {
     const struct backend_request *request = &step->command->submission.backend;
-    if (step_is_spawned(step))
-        return true;
-
     const char *needs_srun = request->needs_srun;
     if (!needs_srun && request->choice == BACKEND_AUTO && step->launch.pals &&
         step->plan->task_count > 1 && has_srun(step)) {
@@ -93,6 +73,11 @@ bool backend_settle(struct step *step, struct error *error)
                     "%s needs a step of Slurm's, which pxrun cannot give to two components on the "
                     "same node, %s; ask for the job with --exclusive",
                     needs_srun ? needs_srun : "--backend=srun", shared);
-    explain_choice(step, needs_srun);
+    if (needs_srun)
+        *explanation = xasprintf("because %s needs a step of Slurm's", needs_srun);
+    else if (request->choice != BACKEND_AUTO)
+        *explanation = xstrdup("as --backend asks");
+    else
+        *explanation = xstrdup("because nothing needs a step of Slurm's");
     return true;
 }

@@ -4,26 +4,28 @@
  *
  *  1. The step servers are launched, and each says NODE_LISTENING. Meanwhile --bcast copies.
  *  2. srun is started. Each server says NODE_CALLED when its helpers have come, and starts its
- * tasks.
+ *     tasks.
  *  3. The servers hang up on their helpers and say NODE_DONE, and srun ends. The last NODE_DONE is
  *     kept from the hub until then, so that the plugins have finished when pxrun returns. */
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "launcher/hub/agents/agents.h"
 #include "launcher/hub/backend/backend.h"
-#include "launcher/hub/backend/runner.h"
 #include "launcher/hub/command.h"
-#include "launcher/hub/lifecycle.h"
-#include "launcher/slurm/agents_step.h"
 #include "launcher/slurm/broadcast.h"
 #include "launcher/slurm/command.h"
+#include "launcher/slurm/srun_words.h"
 #include "launcher/slurm/task_step.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const double SECONDS_BEFORE_NOTE = 30;
 
@@ -39,8 +41,8 @@ struct srun_step {
     bool *has_called;               /* by node */
     size_t listening, called, done; /* counts of nodes */
     struct step_node *last_node;    /* whose NODE_DONE is kept back */
-    bool a_task_failed;
-    bool is_cancelled, has_told_why; /* by Slurm */
+    bool a_task_failed, has_failed, has_stopped_srun;
+    struct srun_words words;
     size_t printed;
     ev_timer note;
 };
@@ -50,25 +52,45 @@ static bool all_have_called(const struct srun_step *run)
     return run->called == run->step->plan->node_count;
 }
 
+/* These two take over the text. */
+static void queue_note(const struct srun_step *run, enum note_kind kind, char *text)
+{
+    backend_queue(run->step, (struct backend_event){BACKEND_NOTE, .note = kind, .text = text});
+}
+
+static void queue_fault(struct srun_step *run, char *text)
+{
+    run->has_failed = true;
+    backend_queue(run->step, (struct backend_event){BACKEND_FAULT, .text = text});
+}
+
+static void queue_for_node(const struct step_node *node, enum backend_event_kind kind)
+{
+    backend_queue(node->step, (struct backend_event){kind, .node = (size_t)(node - node->step->nodes)});
+}
+
 static void on_note_due(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     const struct srun_step *run = timer->data;
     const struct step *step = run->step;
-    const char *ending = "; Ctrl-C or pxrun --cancel ends the wait";
+    struct buffer text = {0};
     if (run->sbcast) {
-        command_note(step->command, NOTE_WAITING, "--bcast is still copying the program%s", ending);
+        buffer_printf(&text, "--bcast is still copying the program");
     } else if (run->last_node) {
-        command_note(step->command, NOTE_WAITING,
-                     "the tasks have ended, but Slurm's step has not yet%s", ending);
+        buffer_printf(&text, "the tasks have ended, but Slurm's step has not yet");
     } else if (run->srun && !all_have_called(run)) {
         size_t first = 0;
         while (run->has_called[first])
             first++;
-        command_note(step->command, NOTE_WAITING, "srun has yet to start the tasks on %s%s%s",
-                     step_node_name(&step->nodes[first]),
-                     run->called + 1 < step->plan->node_count ? " and other nodes" : "", ending);
+        buffer_printf(&text, "srun has yet to start the tasks on %s%s",
+                      step_node_name(&step->nodes[first]),
+                      run->called + 1 < step->plan->node_count ? " and other nodes" : "");
+    } else {
+        return;
     }
+    buffer_printf(&text, "; Ctrl-C or pxrun --cancel ends the wait");
+    queue_note(run, NOTE_WAITING, buffer_take(&text));
 }
 
 static void note_if_slow(struct srun_step *run)
@@ -85,111 +107,101 @@ static void give_up_on_calls(const struct srun_step *run, size_t node)
         step_node_send(&run->step->nodes[node], &(struct message){.type = STEP_UNCALLED});
 }
 
-/* Returns whether the line was about failed tasks. Of ranks, pxrun gives its own account. */
-static bool take_failed_tasks(const struct srun_step *run, const char *line)
+static void take_failed_tasks(const struct srun_step *run, const struct strings *names)
 {
     const struct step *step = run->step;
-    struct strings names = {0};
-    task_step_failed_nodes(line, &names);
-    for (size_t i = 0; i < names.count && !all_have_called(run); i++)
+    for (size_t i = 0; i < names->count && !all_have_called(run); i++)
         for (size_t node = 0; node < step->plan->node_count; node++)
-            if (strcmp(step_node_name(&step->nodes[node]), names.items[i]) == 0)
+            if (strcmp(step_node_name(&step->nodes[node]), names->items[i]) == 0)
                 give_up_on_calls(run, node);
-    const bool named_any = names.count > 0;
-    strings_free(&names);
-    return named_any;
 }
 
-/* What a TaskProlog or a plugin prints for a task. */
-static void pass_output(struct command *command, const char *line)
+/* Standard output is what a TaskProlog or a plugin prints for a task. */
+static void pass_on(struct srun_step *run, int stream, enum srun_news news, const char *line)
 {
-    char *text = xasprintf("%s\n", line);
-    const struct output_chunk chunk = {STREAM_OUTPUT, {text, strlen(text)}};
-    command_tell(command, &(struct message){TELL_OUTPUT, .output = chunk});
-    if (command->connection)
-        command->unwritten += chunk.data.length;
-    free(text);
-}
-
-static void on_said(void *owner, enum stream stream, const char *line)
-{
-    struct srun_step *run = owner;
-    struct command *command = run->step->command;
-    /* How it takes being stopped is no news. But why a task failed may come after that it did. */
-    if (runner_is_stopped(run->sbcast) ||
-        (runner_is_stopped(run->srun) && !task_step_is_error_of_node(line)))
-        return;
-    const enum srun_news news = stream == STREAM_ERROR ? agents_step_read(line) : SRUN_SAYS_NOTHING;
-    if (news == SRUN_ABORTED) {
-        run->is_cancelled = true; /* told at srun's end, unless a reason has come by then */
-        return;
-    }
-    run->has_told_why |= news == SRUN_CANCELLED;
-    if (stream == STREAM_ERROR && (take_failed_tasks(run, line) || task_step_is_noise(line)))
-        return;
     if (run->printed > MOST_PRINTED)
         return;
     run->printed += strlen(line) + 1;
-    if (run->printed > MOST_PRINTED) {
-        command_apply(command, (struct exit_event){.kind = EVENT_OUTPUT_LOST,
-                                                   .step = &run->step->exit,
-                                                   .text = "Slurm's plugins have printed too much",
-                                                   .status = STATUS_FAILED});
-    } else if (stream == STREAM_OUTPUT) {
-        pass_output(command, line);
-    } else {
-        const bool is_grave =
-            news == SRUN_ERROR || news == SRUN_CANCELLED || news == SRUN_TASK_FAILED;
-        command_note(command, is_grave ? NOTE_ERROR : NOTE_REMARK, "%s", line);
-    }
+    const bool is_grave = news != SRUN_REMARK && news != SRUN_QUEUED && news != SRUN_UNQUEUED;
+    if (run->printed > MOST_PRINTED)
+        backend_queue(run->step, (struct backend_event){BACKEND_OUTPUT_LOST, .text = xstrdup("Slurm's plugins have printed too much")});
+    else if (stream == STDOUT_FILENO)
+        backend_queue(run->step, (struct backend_event){BACKEND_OUTPUT, .text = xasprintf("%s\n", line)});
+    else
+        queue_note(run, is_grave ? NOTE_ERROR : NOTE_REMARK, xstrdup(line));
 }
 
-static void fail_with_end(const struct srun_step *run, const char *what, int wait_status,
-                          const char *when)
+static void on_said(void *owner, int stream, char *line)
 {
-    struct command *command = run->step->command;
-    if (exit_policy_is_doomed(command->exit))
-        return;
-    struct error error;
-    char *how = describe_end(wait_status);
-    fail(&error, "%s %s%s", what, how, when);
-    free(how);
-    command_fail(command, &error);
+    struct srun_step *run = owner;
+    struct strings failed = {0};
+    struct srun_words words = run->words;
+    const enum srun_news news =
+        stream == STDERR_FILENO ? srun_words_take(&words, line, &failed) : SRUN_REMARK;
+    /* How it takes being stopped is no news. But why a task failed may come after that it did. */
+    if (!run->has_stopped_srun || news == SRUN_ERROR_OF_NODE) {
+        run->words = words;
+        take_failed_tasks(run, &failed);
+        /* Of ranks and nodes, pxrun gives its own account. */
+        if (failed.count == 0 && news != SRUN_NOISE && news != SRUN_ABORTED)
+            pass_on(run, stream, news, line);
+    }
+    strings_free(&failed);
 }
 
-static void on_srun_ended(void *owner, int wait_status)
+static void on_srun_ended(void *owner, const struct runner_end *end)
 {
     struct srun_step *run = owner;
     run->srun = NULL;
     /* Only the first node gives the reason, and not if its tasks are gone before it hears. */
-    if (run->is_cancelled && !run->has_told_why)
-        command_note(run->step->command, NOTE_ERROR, "Slurm has cancelled the step");
-    if (run->called == 0 && wait_status != 0)
-        fail_with_end(run, "Slurm's srun", wait_status, " before the tasks had started");
-    else if (run->last_node && wait_status != 0 && !run->a_task_failed)
-        fail_with_end(run, "Slurm's srun", wait_status, ", although the tasks had succeeded");
+    if (run->words.is_cancelled && !run->words.has_told_why)
+        queue_note(run, NOTE_ERROR, xstrdup("Slurm has cancelled the step"));
+    if (end->error && run->called == 0)
+        queue_fault(run, xasprintf("%s before the tasks had started", end->error->text));
+    else if (end->error && run->last_node && !run->a_task_failed)
+        queue_fault(run, xasprintf("%s, although the tasks had succeeded", end->error->text));
     for (size_t node = 0; node < run->step->plan->node_count; node++)
         give_up_on_calls(run, node);
     if (run->last_node)
-        lifecycle_finish_node(run->last_node);
+        queue_for_node(run->last_node, BACKEND_NODE_DONE);
 }
 
-static struct runner *start_command(struct srun_step *run, const struct strings *argv,
+/* srun passes on the end of its input, which crashes slurmstepd where the tasks read files instead
+ * (22.05 to 26.05). A pipe that is open both ways never ends, even if the hub does. Under
+ * LaunchParameters=test_exec, srun also takes this file for the program, and wants it executable. */
+static int open_endless_input(void)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    fchmod(ends[0], S_IRWXU);
+    char *path = xasprintf("/proc/self/fd/%d", ends[0]);
+    const int fd = open(path, O_RDWR | O_CLOEXEC);
+    free(path);
+    close(ends[0]);
+    close(ends[1]);
+    return fd;
+}
+
+static struct runner *start_command(struct srun_step *run, const char *name,
+                                    const struct strings *argv,
                                     const struct runner_handlers *handlers)
 {
     const struct step *step = run->step;
     struct buffer line = {0};
+    buffer_printf(&line, "running");
     for (size_t i = 0; i < argv->count; i++)
         buffer_printf(&line, " %s", argv->items[i]);
-    command_note(step->command, NOTE_STAGE, "running%s", buffer_text(&line));
-    buffer_free(&line);
+    queue_note(run, NOTE_STAGE, buffer_take(&line));
+    note_if_slow(run);
 
-    const struct runner_command command = {argv, &step->launch.helpers.environment,
-                                           step->launch.programs[0].directory};
-    struct error error;
-    struct runner *runner = runner_start(step->hub->loop, &command, handlers, run, &error);
-    if (!runner)
-        command_fail(step->command, &error);
+    struct runner_spec spec = {.argv = argv->items,
+                               .name = name,
+                               .environment = step->launch.helpers.environment.items,
+                               .directory = step->launch.programs[0].directory,
+                               .fds = {open_endless_input()}};
+    struct runner *runner = runner_start(step->hub->loop, &spec, handlers, run);
+    close_once(&spec.fds[STDIN_FILENO]);
     return runner;
 }
 
@@ -199,7 +211,7 @@ static void start_srun_if_due(struct srun_step *run)
     const struct step *step = run->step;
     const struct submission *submission = &step->command->submission;
     if (run->listening < step->plan->node_count || run->sbcast || run->done > 0 ||
-        exit_policy_is_doomed(step->command->exit))
+        run->has_failed || exit_policy_is_doomed(step->command->exit))
         return;
     const struct task_step wanted = {.facts = agents_facts(step->hub->agents),
                                      .plan = step->plan,
@@ -210,18 +222,17 @@ static void start_srun_if_due(struct srun_step *run)
                                      .serves_cray_pmi = run->serves_cray_pmi};
     struct error error;
     if (task_step_command(&wanted, &run->command, &error))
-        run->srun = start_command(run, &run->command.argv, &handlers);
+        run->srun = start_command(run, "Slurm's srun", &run->command.argv, &handlers);
     else
-        command_fail(step->command, &error);
-    note_if_slow(run);
+        queue_fault(run, xstrdup(error.text));
 }
 
-static void on_sbcast_ended(void *owner, int wait_status)
+static void on_sbcast_ended(void *owner, const struct runner_end *end)
 {
     struct srun_step *run = owner;
     run->sbcast = NULL;
-    if (wait_status != 0)
-        fail_with_end(run, "--bcast: Slurm's sbcast", wait_status, "");
+    if (end->error)
+        queue_fault(run, xasprintf("--bcast: %s", end->error->text));
     start_srun_if_due(run);
 }
 
@@ -265,39 +276,32 @@ static void launch(struct step *step)
         broadcast_plan(broadcast, &agents_facts(step->hub->agents)->config, step->hub->job.id,
                        step_number(step), &step->launch, &sbcast);
     agents_backend.launch(step);
-    if (sbcast.count > 0) {
-        run->sbcast = start_command(run, &sbcast, &handlers);
-        note_if_slow(run);
-    }
+    if (sbcast.count > 0)
+        run->sbcast = start_command(run, "Slurm's sbcast", &sbcast, &handlers);
     strings_free(&sbcast);
+}
+
+static void stop_srun(struct srun_step *run)
+{
+    run->has_stopped_srun = true;
+    runner_stop(run->srun);
 }
 
 static void send_signal(struct step *step, const struct signal_order *order)
 {
-    const struct srun_step *run = step->backend_state;
+    struct srun_step *run = step->backend_state;
     agents_backend.signal(step, order);
     if (run->last_node && order->ends_step)
-        runner_stop(run->srun);
-}
-
-static void send_message(struct step *step, const uint32_t agents[], size_t count,
-                         const struct message *message)
-{
-    agents_backend.send(step, agents, count, message);
+        stop_srun(run);
 }
 
 static void take_listening(struct srun_step *run, const struct step_node *node, const char *input)
 {
     if (!run->input)
         run->input = xstrdup(input);
-    if (strcmp(input, run->input) != 0) {
-        struct error error;
-        fail(&error,
-             "srun needs one path on all nodes, but %s has %s and another %s; is a /dev/shm "
-             "read-only?",
-             step_node_name(node), input, run->input);
-        command_fail(run->step->command, &error);
-    }
+    if (strcmp(input, run->input) != 0)
+        queue_fault(run, xasprintf("srun needs one path on all nodes, but %s has %s and another %s; is a /dev/shm read-only?",
+             step_node_name(node), input, run->input));
     run->listening++;
     start_srun_if_due(run);
 }
@@ -308,9 +312,9 @@ static bool take_done(struct srun_step *run, struct step_node *node)
     if (++run->done < run->step->plan->node_count || !run->srun)
         return false;
     if (!all_have_called(run))
-        runner_stop(run->srun);
+        stop_srun(run);
     run->last_node = node;
-    lifecycle_vacate_node(node);
+    queue_for_node(node, BACKEND_NODE_VACATED);
     note_if_slow(run);
     return true;
 }
@@ -354,6 +358,5 @@ static void end(struct step *step)
 const struct backend srun_backend = {.name = SLURM_SRUN,
                                      .launch = launch,
                                      .signal = send_signal,
-                                     .send = send_message,
                                      .intercept = intercept,
                                      .end = end};
