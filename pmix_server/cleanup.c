@@ -60,6 +60,18 @@ bool kill_descendants(bool (*spare)(const void *context, pid_t pid), const void 
     return found;
 }
 
+bool some_descendant(bool (*test)(const void *context, pid_t pid), const void *context)
+{
+    struct proctree tree;
+    proctree_read(&tree);
+    const size_t count = proctree_select(&tree, is_doomed_child, &(struct spared){0});
+    bool found = false;
+    for (size_t i = 0; i < count && !found; i++)
+        found = test(context, tree.entries[i].pid);
+    proctree_free(&tree);
+    return found;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;

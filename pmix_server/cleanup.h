@@ -10,6 +10,8 @@
  * vouches for, and theirs. Returns whether it found any; if so, call it again once they are
  * reaped, for those that were born meanwhile. */
 bool kill_descendants(bool (*spare)(const void *context, pid_t pid), const void *context);
+/* Whether the test holds for any of them, none being spared. */
+bool some_descendant(bool (*test)(const void *context, pid_t pid), const void *context);
 /* From the first call to the second, what descends from that process counts as well. */
 void descendants_adopt(pid_t parent);
 void descendants_disown(pid_t parent);

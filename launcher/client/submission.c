@@ -17,23 +17,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Splits at commas. Quotes keep a comma in a value, and are dropped. */
+static bool is_quote(char character)
+{
+    return character == '"' || character == '\'';
+}
+
+/* Splits at the commas that are not in quotes. As under srun, only the quotes around a whole item
+ * are dropped: any others belong to its value. */
 static void split_export(const char *text, struct strings *items)
 {
-    struct buffer item = {0};
-    char quote = '\0';
-    for (; *text; text++) {
-        if (*text == quote)
-            quote = '\0';
-        else if (!quote && (*text == '"' || *text == '\'') && strchr(text + 1, *text))
-            quote = *text;
-        else if (quote || *text != ',')
-            buffer_append(&item, text, 1);
-        else if (item.length > 0)
-            strings_adopt(items, buffer_take(&item));
+    while (*(text += strspn(text, ","))) {
+        const char *end = text;
+        for (; *end && *end != ','; end++)
+            if (is_quote(*end) && strchr(end + 1, *end))
+                end = strchr(end + 1, *end);
+        const size_t length = (size_t)(end - text);
+        const size_t quoted = length > 1 && is_quote(*text) && end[-1] == *text;
+        strings_adopt(items, xstrndup(text + quoted, length - 2 * quoted));
+        text = end;
     }
-    if (item.length > 0)
-        strings_adopt(items, buffer_take(&item));
 }
 
 static bool is_keyword(const char *item)
@@ -59,6 +61,11 @@ static bool export_variables(const char *export, struct program *program, struct
         if (*item == '=')
             well_formed = fail_usage(
                 error, "--export=%s: '%s' has no name; write NAME or NAME=VALUE", export, item);
+        else if (strcspn(item, "\"'{}[]") < strcspn(item, "="))
+            well_formed = fail_usage(error,
+                                     "--export=%s: %s is no variable; to keep a comma in a value, "
+                                     "put quotes around its whole item, as in \"ALL,'X=a,b'\"",
+                                     export, item);
         else if (strchr(item, '='))
             environment_put(environment, item);
         else if (!is_keyword(item) && getenv(item))
@@ -207,6 +214,9 @@ static bool describe_streams(const struct options *options, struct launch *launc
     launch->output[STREAM_OUTPUT] = route_for(options->output, &files->output[STREAM_OUTPUT]);
     launch->output[STREAM_ERROR] =
         route_for(options->error ? options->error : options->output, &files->output[STREAM_ERROR]);
+    const char *output = files->output[STREAM_OUTPUT], *errors = files->output[STREAM_ERROR];
+    launch->shows_prompts = !output && isatty(STDOUT_FILENO);
+    launch->is_for_one_file = output && errors && strcmp(output, errors) == 0;
     return true;
 }
 
@@ -287,7 +297,6 @@ bool submission_build(const struct options *options, struct submission *submissi
                    .task_epilog = script_or_null(options->task_epilog),
                    .preserve_environment = options->preserve_env,
                    .nice = getpriority(PRIO_PROCESS, 0),
-                   .kill_wait_was_asked = options->kill_wait != NOT_GIVEN,
                    .pals = options->mpi_type == MPI_OPTION_CRAY,
                    .offer_mpi = options->mpi_type != MPI_OPTION_NONE,
                    .report_start = options->verbose > 0}};

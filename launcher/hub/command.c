@@ -308,6 +308,8 @@ void command_fail(struct command *command, const struct error *error)
 void command_signal(struct command *command, const struct signal_order *order)
 {
     if (!order->ends_step) {
+        if (command->exit)
+            command_apply(command, (struct exit_event){.kind = EVENT_SIGNALLED, .signal = *order});
         send_signal(command, order);
         return;
     }

@@ -111,6 +111,12 @@ static void take_trouble(struct step_node *node, struct message *message)
     free(text);
 }
 
+static void take_warned(struct step_node *node, struct message *message)
+{
+    const struct signal_order signal = {message->signal.number, false, SIGNAL_RELAYED_FROM_SLURM};
+    apply_event(node, (struct exit_event){.kind = EVENT_SIGNALLED, .signal = signal});
+}
+
 static void take_job_ending(struct step_node *node, struct message *message)
 {
     (void)message;
@@ -159,6 +165,7 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_RANK_LOST] = take_missing_rank,
     [NODE_RANK_ABSENT] = take_missing_rank,
     [NODE_FAULT] = take_trouble,
+    [NODE_WARNED] = take_warned,
     [NODE_JOB_ENDING] = take_job_ending,
     [NODE_VACATED] = take_vacated,
     [NODE_DONE] = take_done,
@@ -211,7 +218,9 @@ static void take_backend_event(struct step *step, const struct backend_event *ev
         command_note(command, event->note, "%s", event->text);
         break;
     case BACKEND_OUTPUT:
-        command_tell(command, &(struct message){TELL_OUTPUT, .output = {STREAM_OUTPUT, {event->text, strlen(event->text)}}});
+        command_tell(command, &(struct message){
+                                  TELL_OUTPUT,
+                                  .output = {STREAM_OUTPUT, {event->text, strlen(event->text)}}});
         command->unwritten += command->connection ? strlen(event->text) : 0;
         break;
     case BACKEND_OUTPUT_LOST:

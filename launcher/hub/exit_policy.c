@@ -10,6 +10,7 @@
 
 #include "common/process.h"
 #include "launcher/hub/failures.h"
+#include "wire/proto/signal_delays.h"
 
 #include <assert.h>
 #include <math.h>
@@ -23,8 +24,6 @@ static const double EARLY_EXIT_GRACE = 1.5;
 static const double ROOT_CAUSE_DELAY = 0.2;
 /* A node that has not obeyed SIGKILL by then is worth a word. */
 static const double SLOW_KILL_SECONDS = 10;
-/* Nodes hold a relayed signal back for up to this long. */
-static const double RELAY_ALLOWANCE = 3;
 
 enum deadline {
     DEADLINE_IMMEDIATE,
@@ -56,6 +55,7 @@ struct exit_policy {
         uint32_t step, rank;
     } verdict_rank; /* if the verdict is a rank's, and may yield to a crash */
     enum step_result result;
+    enum step_result result_of_warning; /* RESULT_OK if there was none */
 
     struct exit_step missed; /* the latest step with a rank that others may wait for in vain */
     char *failed_peer;
@@ -152,7 +152,7 @@ static void end_tasks(struct turn *turn, int number, enum signal_origin origin)
             set_deadline(turn, DEADLINE_KILL, exit->policy.kill_wait);
     } else if (exit->state < EXIT_KILLING) {
         advance(exit, EXIT_KILLING);
-        const double allowance = origin == SIGNAL_ORDERED ? 0 : RELAY_ALLOWANCE;
+        const double allowance = origin == SIGNAL_ORDERED ? 0 : seconds_of_ms(RELAY_ALLOWANCE_MS);
         set_deadline(turn, DEADLINE_GIVE_UP, exit->node_timeout + allowance);
         if (exit->node_timeout > SLOW_KILL_SECONDS)
             set_deadline(turn, DEADLINE_SLOW_KILL, SLOW_KILL_SECONDS);
@@ -332,6 +332,22 @@ static void take_job_ending(struct turn *turn)
         clear_deadlines(exit);
 }
 
+/* The tasks may go on, and their status stands. But a task that exits with 0 after such a signal
+ * may only have saved its work. From a user, other signals than these ask for something else. */
+static void take_signal(struct exit_policy *exit, const struct signal_order *signal)
+{
+    const int number = signal->number;
+    const bool is_from_slurm = signal->origin == SIGNAL_RELAYED_FROM_SLURM;
+    const bool asks_to_end =
+        number == SIGTERM || number == SIGINT || number == SIGHUP || number == SIGQUIT;
+    if (is_from_slurm && signal_warns_of_end(number) &&
+        (exit->result == RESULT_OK || exit->result == RESULT_CANCELLED))
+        exit->result_of_warning = RESULT_INTERRUPTED;
+    else if (asks_to_end && exit->state != EXIT_WAITING && exit->result == RESULT_OK &&
+             exit->result_of_warning == RESULT_OK)
+        exit->result_of_warning = RESULT_CANCELLED;
+}
+
 static void meet_deadline(struct turn *turn, enum deadline deadline)
 {
     struct exit_policy *exit = turn->exit;
@@ -455,7 +471,11 @@ struct exit_actions exit_policy_apply(struct exit_policy *exit, const struct exi
     case EVENT_NODE_LOST:
         take_fault(&turn, xstrdup(event->text), event->status, RESULT_LOST);
         break;
+    case EVENT_SIGNALLED:
+        take_signal(exit, &event->signal);
+        break;
     case EVENT_END:
+        take_signal(exit, &event->signal);
         /* The job's end has told the tasks already. A second Ctrl-C still counts. */
         if (exit->result == RESULT_INTERRUPTED && event->signal.origin != SIGNAL_ORDERED)
             break;
@@ -558,6 +578,8 @@ struct exit_summary exit_policy_summarize(const struct exit_policy *exit)
                                    .result = exit->result,
                                    .gave_up_waiting = exit->gave_up_waiting,
                                    .first_failure = exit->first_message};
+    if (exit->result_of_warning != RESULT_OK && summary.result != RESULT_INTERRUPTED)
+        summary.result = exit->result_of_warning;
     if (summary.result == RESULT_OK && summary.status != 0)
         summary.result = RESULT_FAILED;
     failures_summarize(exit->failures, exit->consequence, &summary.lines);

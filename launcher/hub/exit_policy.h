@@ -58,6 +58,7 @@ enum exit_event_kind {
     EVENT_OUTPUT_LOST, /* `text` says where and why */
     EVENT_FAULT,       /* likewise: it cannot go on, and fails with `status` */
     EVENT_NODE_LOST,   /* likewise, but the fault is a node's */
+    EVENT_SIGNALLED,   /* the tasks get `signal`, and pxrun ends nothing because of it */
     EVENT_END,         /* the user wants it ended, with `signal` */
     EVENT_JOB_ENDING,  /* Slurm is ending the tasks */
     EVENT_DEADLINE,    /* the time of exit_policy_deadline has come */

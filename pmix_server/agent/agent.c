@@ -281,6 +281,8 @@ bool agent_start(struct agent *agent, struct error *error)
         return fail_errno(error, "cannot start an event loop");
     if (!host_survey(&agent->host, error) || !adoption_listen(agent, error))
         return false;
+    if (agent->host.in_slurm_step)
+        witness_start(&agent->witness, close_other_descriptors);
     /* The first command's folder may be on a file system that someone wants to unmount. */
     if (chdir("/") < 0)
         return fail_errno(error, "cannot change to /");
@@ -301,6 +303,7 @@ int agent_serve(struct agent *agent)
     printf(ANSWER_READY " %s %s\n", agent->host.name, agent->address);
     fflush(stdout);
     ev_run(agent->loop, 0);
+    witness_stop(&agent->witness);
     log_debug("leaving with status %d", agent->exit_status);
     return agent->exit_status;
 }

@@ -10,6 +10,7 @@
 #define AGENT_AGENT_H
 
 #include "pmix_server/host.h"
+#include "pmix_server/step/witness.h"
 #include "wire/proto/briefing.h"
 #include "wire/transport/link_watch.h"
 #include "wire/transport/tree.h"
@@ -21,6 +22,8 @@ struct agent {
     struct briefing briefing;
     struct host host;
     ev_io signals;
+    struct witness witness; /* only in a step of Slurm's */
+    bool witness_may_know;  /* of a signal that the agent has dealt with */
     char *address;
     struct listener *listener;
     struct adoption_wait *wait; /* until the parent comes */

@@ -30,7 +30,7 @@ struct server_process {
     ev_timer idle_timeout, kill_timeout;
 
     uint32_t step;
-    bool done, was_stuck;
+    bool done, was_warned, was_stuck;
     bool is_orphaned; /* no hub knows of its step any more */
 };
 
@@ -55,9 +55,10 @@ static struct server_process *find_server(const struct agent *agent, pid_t pid)
     return NULL;
 }
 
-static bool is_server(const void *agent, pid_t pid)
+static bool is_agents_own(const void *context, pid_t pid)
 {
-    return find_server(agent, pid) != NULL;
+    const struct agent *agent = context;
+    return pid == agent->witness.parent || find_server(agent, pid) != NULL;
 }
 
 static void stop_idling(struct server_process *server)
@@ -101,7 +102,7 @@ static bool clean_up_after(struct server_process *server)
 {
     if (server->done)
         return true;
-    if (kill_descendants(is_server, server->agent))
+    if (kill_descendants(is_agents_own, server->agent))
         return false;
     folders_sweep();
     if (!server->is_orphaned)
@@ -160,6 +161,26 @@ static void start_idling(struct server_process *server)
     ev_timer_again(agent->loop, &server->idle_timeout);
 }
 
+static void report_warning(struct agent *agent, int number)
+{
+    const struct message warning = {NODE_WARNED, .signal.number = number};
+    struct server_process *server;
+    LIST_FOREACH (server, &agent->servers, entry) {
+        if (signal_warns_of_end(number) && server->channel && !server->done &&
+            !server->is_orphaned && !server->was_warned) {
+            server->was_warned = true;
+            agent_send_up(agent, server->step, &warning);
+        }
+    }
+}
+
+static void report_witnessed(struct agent *agent, uint64_t seen)
+{
+    for (int number = 1; number < NSIG; number++)
+        if (seen >> (number - 1) & 1)
+            report_warning(agent, number);
+}
+
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct server_process *server = owner;
@@ -172,6 +193,8 @@ static void on_frame(void *owner, const struct frame *frame)
         start_idling(server);
         return;
     }
+    if (frame->type == NODE_ENDS)
+        report_witnessed(agent, witness_ask(&agent->witness));
     server->done |= frame->type == NODE_DONE;
     if (!server->is_orphaned)
         agent_pass_up(agent, server->step, frame);
@@ -210,13 +233,33 @@ static struct server_process *fork_server(struct agent *agent)
     return server;
 }
 
+/* When pids start again from the bottom, the witness would no longer be signalled first. */
+static struct server_process *fork_server_behind_witness(struct agent *agent)
+{
+    struct server_process *server;
+    while ((server = fork_server(agent)) && server->pid < agent->witness.parent) {
+        server->done = true;
+        hang_up(server);
+        struct witness old = agent->witness;
+        agent->witness = (struct witness){0};
+        witness_start(&agent->witness, close_other_descriptors);
+        report_witnessed(agent, witness_ask(&old));
+        witness_stop(&old);
+    }
+    return server;
+}
+
 void servers_launch(struct agent *agent, const struct frame *frame)
 {
+    /* A signal that is over must not count against the new step. */
+    if (agent->witness_may_know)
+        report_witnessed(agent, witness_ask(&agent->witness));
+    agent->witness_may_know = false;
     struct server_process *server = LIST_FIRST(&idle_servers);
     if (server)
         stop_idling(server);
     else
-        server = fork_server(agent);
+        server = fork_server_behind_witness(agent);
     if (!server) {
         report_lost(
             agent, frame->id,
@@ -225,7 +268,7 @@ void servers_launch(struct agent *agent, const struct frame *frame)
     }
     log_debug("process %d serves step %u", server->pid, frame->id);
     server->step = frame->id;
-    server->done = false;
+    server->done = server->was_warned = false;
     channel_send(server->channel, frame);
 }
 
@@ -259,6 +302,8 @@ void servers_deliver_with_file(struct agent *agent, const struct frame *frame, i
 void servers_pass_signal(struct agent *agent, int number)
 {
     const struct message message = {STEP_SIGNALLED, .signal.number = number};
+    agent->witness_may_know = true;
+    report_warning(agent, number);
     struct server_process *server;
     LIST_FOREACH (server, &agent->servers, entry)
         if (server->channel)

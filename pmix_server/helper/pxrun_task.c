@@ -7,6 +7,7 @@
  *
  * It is linked statically, and uses nothing but the C library. */
 #include "common/error.h"
+#include "pmix_server/step/witness.h"
 #include "wire/proto/helper_messages.h"
 
 #include <errno.h>
@@ -29,6 +30,7 @@ struct helper_process {
     pid_t rank; /* the first process that was ordered; 0 until then */
     bool rank_has_ended;
     int rank_status;
+    struct witness witness;
 };
 
 static _Noreturn void give_up(const char *what)
@@ -130,6 +132,8 @@ static bool take_order(struct helper_process *helper)
     const size_t size = control.header.cmsg_len - CMSG_LEN(0);
     memcpy(fds, CMSG_DATA(&control.header), size);
 
+    if (order.needs_witness && !helper->rank)
+        witness_start(&helper->witness, NULL);
     const pid_t self = getpid(), pid = fork();
     if (pid == 0)
         run_process(helper, self, fds);
@@ -154,6 +158,14 @@ static pid_t next_to_reap(void)
     return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 ? child.si_pid : -1;
 }
 
+static void report_witnessed(struct helper_process *helper)
+{
+    const uint64_t seen = witness_ask(&helper->witness);
+    for (int number = 1; number < NSIG; number++)
+        if (seen >> (number - 1) & 1)
+            report(helper, &(struct helper_report){.signal = number});
+}
+
 static void reap(struct helper_process *helper)
 {
     struct helper_report news = {0};
@@ -168,6 +180,7 @@ static void reap(struct helper_process *helper)
             helper->rank_has_ended = true;
             helper->rank_status = news.wait_status;
         }
+        report_witnessed(helper);
         news.has_children = next_to_reap() >= 0;
         report(helper, &news);
     }
@@ -186,6 +199,7 @@ static void take_signal(struct helper_process *helper, int signals)
 
 static _Noreturn void end_as_rank(struct helper_process *helper)
 {
+    witness_stop(&helper->witness);
     if (!helper->rank)
         exit(STATUS_FAILED);
     if (!helper->rank_has_ended) {

@@ -13,6 +13,7 @@
 #include "pmix_server/step/task_environment.h"
 #include "pmix_server/step/task_output.h"
 #include "pmix_server/step/task_scripts.h"
+#include "wire/proto/signal_delays.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -22,9 +23,6 @@
 
 /* Clean ends are reported together, so that a node of many tasks sends few messages. */
 static const double REPORT_DELAY = 0.05;
-/* A task may die of Slurm's SIGTERM a moment before this process knows that the job is ending. The
- * hub must hear of that first, or it would kill the ranks that are still saving their work. */
-static const double SIGTERM_REPORT_DELAY = 0.3;
 
 struct task_child {
     struct children *children;
@@ -48,7 +46,7 @@ struct children {
     bool any_remain;
     struct task_ends unreported; /* with room for all */
     ev_timer report;
-    bool awaits_job_end; /* the report does; see SIGTERM_REPORT_DELAY */
+    bool awaits_job_end; /* the report does; see SIGTERM_REPORT_DELAY_MS */
 };
 
 static void report_ends(struct children *children)
@@ -253,7 +251,8 @@ static void record_end(struct task_child *child, int wait_status, const struct r
     if (is_failure && !may_be_job_end) {
         report_ends(children);
     } else if (!ev_is_active(&children->report)) {
-        ev_timer_set(&children->report, may_be_job_end ? SIGTERM_REPORT_DELAY : REPORT_DELAY, 0);
+        ev_timer_set(&children->report,
+                     may_be_job_end ? seconds_of_ms(SIGTERM_REPORT_DELAY_MS) : REPORT_DELAY, 0);
         ev_timer_start(server->loop, &children->report);
     }
 }

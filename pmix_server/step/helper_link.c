@@ -31,6 +31,7 @@ struct helper {
     ev_io readable; /* its descriptor is -1 once the helper is gone */
     struct strings environment;
     LIST_HEAD(, helper_child) processes;
+    bool needs_witness;
     bool has_children; /* those, or what they have left running */
 };
 
@@ -57,8 +58,8 @@ static void take_report(struct helper *helper, const struct helper_report *repor
 {
     if (report->signal) {
         log_debug("helper %d got signal %d", helper->pid, report->signal);
-        if (helper->handlers->signalled && report->signal > 0 && report->signal < NSIG)
-            helper->handlers->signalled(helper->owner, report->signal);
+        if (report->signal > 0 && report->signal < NSIG)
+            helper->handlers->signalled(helper->owner, helper, report->signal);
         return;
     }
     helper->has_children = report->has_children;
@@ -94,14 +95,15 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 }
 
 struct helper *helper_create(struct ev_loop *loop, int socket, pid_t pid,
-                             struct strings *environment, const struct helper_handlers *handlers,
-                             void *owner)
+                             struct strings *environment, bool needs_witness,
+                             const struct helper_handlers *handlers, void *owner)
 {
     struct helper *helper = xcalloc(1, sizeof *helper);
     *helper = (struct helper){.loop = loop,
                               .handlers = handlers,
                               .owner = owner,
                               .pid = pid,
+                              .needs_witness = needs_witness,
                               .environment = *environment};
     *environment = (struct strings){0};
     ev_io_init(&helper->readable, on_readable, socket, EV_READ);
@@ -152,7 +154,7 @@ static bool send_order(const struct helper *helper, int mapping, int answer,
     control.header.cmsg_level = SOL_SOCKET;
     control.header.cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(&control.header), fds, count * sizeof *fds);
-    struct fork_order order = {sizeof(struct forked_setup)};
+    struct fork_order order = {sizeof(struct forked_setup), helper->needs_witness};
     const struct msghdr message = {.msg_iov = &(struct iovec){&order, sizeof order},
                                    .msg_iovlen = 1,
                                    .msg_control = &control,

@@ -9,21 +9,23 @@
 #include "common/strings.h"
 #include "pmix_server/step/forked.h"
 
+struct helper;
+
 struct helper_handlers {
     /* A process has ended or stopped. `pid` is -1 unless helper_fork made it. If the helper is
      * killed, so are they. */
     void (*reaped)(void *owner, pid_t pid, pid_t session, int wait_status,
                    const struct rusage *usage);
     /* May be NULL. */
-    void (*signalled)(void *owner, int number);
+    void (*signalled)(void *owner, const struct helper *helper, int number);
 };
 
 struct helper;
 
 /* Takes over the socket and the environment that process `pid` started with. */
 struct helper *helper_create(struct ev_loop *loop, int socket, pid_t pid,
-                             struct strings *environment, const struct helper_handlers *handlers,
-                             void *owner);
+                             struct strings *environment, bool needs_witness,
+                             const struct helper_handlers *handlers, void *owner);
 /* Hangs up, which has it exit. Accepts NULL. */
 void helper_destroy(struct helper *helper);
 

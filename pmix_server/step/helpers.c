@@ -28,6 +28,7 @@ struct helpers {
     char *folder;
     int folder_lock;
     size_t called;
+    bool has_reported_warning;
 };
 
 static void on_reaped(void *owner, pid_t pid, pid_t session, int wait_status,
@@ -37,13 +38,19 @@ static void on_reaped(void *owner, pid_t pid, pid_t session, int wait_status,
     children_take_reaped(helpers->children, pid, session, wait_status, usage);
 }
 
-/* What was sent to the whole job comes through the agent too, and then this is dropped. */
-static void on_signalled(void *owner, int number)
+/* All helpers get each signal, so one speaks for the node. What was sent to the whole job comes
+ * through the agent too, and is then not relayed twice. */
+static void on_signalled(void *owner, const struct helper *helper, int number)
 {
-    const struct helpers *helpers = owner;
-    signals_take_order(
-        helpers->signals,
-        &(struct signal_order){.number = number, .origin = SIGNAL_RELAYED_FROM_SLURM});
+    struct helpers *helpers = owner;
+    struct server *server = helpers->server;
+    const struct signal_order order = {.number = number, .origin = SIGNAL_RELAYED_FROM_SLURM};
+    if (signal_warns_of_end(number) && !helpers->has_reported_warning) {
+        helpers->has_reported_warning = true;
+        server_send(server, &(struct message){NODE_WARNED, .signal = order});
+    }
+    if (server->launch.helpers.relay_signals && helper == server->tasks[0].helper)
+        signals_take(helpers->signals, SIGNAL_BY_ORDER, order);
 }
 
 static void stop_listening(struct helpers *helpers)
@@ -85,8 +92,7 @@ static struct task *task_of_helper(const struct server *server, const struct str
 
 static void take_call(struct helpers *helpers, int socket, pid_t pid)
 {
-    static const struct helper_handlers plain = {on_reaped, NULL};
-    static const struct helper_handlers relaying = {on_reaped, on_signalled};
+    static const struct helper_handlers handlers = {on_reaped, on_signalled};
     struct server *server = helpers->server;
     struct strings environment = {0};
     struct error error;
@@ -101,10 +107,8 @@ static void take_call(struct helpers *helpers, int socket, pid_t pid)
     }
 
     log_debug("the helper of rank %u is pid %d", task->rank, pid);
-    /* All of them get each signal, so one speaks for the node. */
-    const bool relays = server->launch.helpers.relay_signals && task->local_rank == 0;
     task->helper = helper_create(server->loop, socket, pid, &environment,
-                                 relays ? &relaying : &plain, helpers);
+                                 !server->launch.helpers.relay_signals, &handlers, helpers);
     if (++helpers->called == server->layout.task_count) {
         stop_listening(helpers);
         server_send(server, &(struct message){.type = NODE_CALLED});

@@ -18,8 +18,10 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/task_scripts.c pmix_server/step/task_scripts.h \
 	pmix_server/step/serve.c pmix_server/step/serve.h \
 	pmix_server/step/server.c pmix_server/step/server.h \
+	pmix_server/step/signal_policy.c pmix_server/step/signal_policy.h \
 	pmix_server/step/task_signals.c pmix_server/step/task_signals.h \
 	pmix_server/step/strays.c pmix_server/step/strays.h \
 	pmix_server/step/topics.c pmix_server/step/topics.h \
 	pmix_server/step/variable_list.c pmix_server/step/variable_list.h \
+	pmix_server/step/witness.c pmix_server/step/witness.h \
 	pmix_server/step/worker.c pmix_server/step/worker.h

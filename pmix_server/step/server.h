@@ -40,6 +40,7 @@ struct task {
     enum task_state state;
     pid_t pid;        /* and its session and process group; stays when it has ended */
     pid_t script_pid; /* of the prolog or epilog that runs now, or 0 */
+    bool is_shell;    /* it passes no signal on, so its group gets them */
     struct variables environment;
     struct helper *helper; /* forks its processes if srun carries out the plan; or else NULL */
 };

@@ -191,7 +191,7 @@ static void take_order(struct lifecycle *step, const struct signal_order *order)
 {
     if (order->number == SIGKILL)
         server_send(&step->server, &(struct message){.type = NODE_KILLING});
-    signals_take_order(step->signals, order);
+    signals_take(step->signals, SIGNAL_BY_ORDER, *order);
 }
 
 static void take_message(struct lifecycle *step, struct message *message)
@@ -205,7 +205,7 @@ static void take_message(struct lifecycle *step, struct message *message)
         take_order(step, &message->signal);
         break;
     case STEP_SIGNALLED:
-        signals_take_agents(step->signals, message->signal.number);
+        signals_take(step->signals, SIGNAL_AT_AGENT, message->signal);
         break;
     case STEP_INPUT:
         input_receive(step->input, message->input.data);
@@ -248,7 +248,7 @@ void lifecycle_take_signal(struct lifecycle *step, int number)
     if (number == SIGCHLD)
         children_reap(step->children);
     else if (number != SIGPIPE)
-        signals_take_own(step->signals, number);
+        signals_take(step->signals, SIGNAL_AT_SERVER, (struct signal_order){.number = number});
 }
 
 /* The kill counts as relayed, since this may be the first sign of the job's end. */
@@ -258,6 +258,7 @@ void lifecycle_lose_hub(struct lifecycle *step)
         return;
     log_debug("the way to the hub is lost");
     step->server.agent = NULL;
-    signals_take_order(step->signals, &(struct signal_order){SIGKILL, true, SIGNAL_RELAYED});
+    signals_take(step->signals, SIGNAL_BY_ORDER,
+                 (struct signal_order){SIGKILL, true, SIGNAL_RELAYED});
     output_resume(&step->server);
 }

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "pmix_server/cleanup.h"
+#include "pmix_server/step/task_files.h"
 #include "pmix_server/step/task_output.h"
 
 #include <signal.h>
@@ -10,7 +11,6 @@
 
 enum {
     TICKS_A_SECOND = 10,
-    FILTER_SECONDS = 5, /* unless --kill-wait is given */
     /* A slow reader does not use up their time, unless they write without end. */
     EXCUSED_BYTES = 16 << 20,
 };
@@ -92,16 +92,18 @@ static bool time_is_up(const struct strays *strays)
         return has_had(strays, server->job_is_ending
                                    ? MAX(launch->kill_wait, launch->site.kill_wait)
                                    : launch->kill_wait);
-    if (!output_is_open(server->output))
+    if (!output_is_open(server->output) && !files_have_filters(server->files))
         return true;
-    const uint32_t seconds = launch->kill_wait_was_asked ? launch->kill_wait : FILTER_SECONDS;
-    if (!has_had(strays, seconds))
+    if (!has_had(strays, launch->kill_wait))
         return false;
-    if (server->ending == ENDING_NONE)
-        server_note(server,
-                    "killed what the tasks left running, which still held their output after %u s "
-                    "(--kill-wait)",
-                    seconds);
+    if (server->ending == ENDING_NONE) {
+        char *text = xasprintf("killed what the tasks left running, which still held their output "
+                               "after %u s (--kill-wait); have them wait for it, end it, or "
+                               "redirect its output",
+                               launch->kill_wait);
+        server_send(server, &(struct message){NODE_OUTPUT_LOST, .text = {text}});
+        free(text);
+    }
     return true;
 }
 

@@ -8,11 +8,13 @@
 #include "common/filename.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/cleanup.h"
 #include "pmix_server/step/worker.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -37,7 +39,8 @@ struct file {
     STAILQ_ENTRY(file) entry;
     struct files *files;
     char *path;
-    bool is_input;
+    const struct task *writer; /* NULL if it has several */
+    bool is_input, is_lent;
     enum file_state state;
     double last_progress;
     bool noted_stall;
@@ -47,7 +50,8 @@ struct file {
 
     /* The worker's, while it has the job. */
     int fd;
-    bool is_stream;
+    char *real_path;
+    bool is_regular, is_stream;
     struct buffer writing;
     int cause; /* errno of a failure, or 0 */
 };
@@ -153,9 +157,63 @@ void file_write(struct file *file, struct bytes bytes)
 {
     if (file->state == FILE_FAILED)
         return;
+    /* Only a few words of pxrun's go this way, and they must come before the task's next. */
+    if (file->is_lent) {
+        if (file->state == FILE_IDLE && !write_all(file->fd, bytes.data, bytes.length))
+            lose_output(file, strerror(errno));
+        return;
+    }
     buffer_append(&file->pending, bytes.data, bytes.length);
     if (file->state == FILE_IDLE)
         start_writing(file);
+}
+
+bool file_has_one_writer(const struct file *file)
+{
+    return file->writer && file->is_regular && !file->files->server->info.parent_step;
+}
+
+int file_lend(struct file *file)
+{
+    file->is_lent = true;
+    return fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+}
+
+bool file_is_lent(const struct file *file)
+{
+    return file->is_lent;
+}
+
+/* Compares the links in /proc, since stat() could wait for a server. */
+static bool leads_to(pid_t pid, int fd, const char *start)
+{
+    char *link = xasprintf("/proc/%d/fd/%d", pid, fd);
+    char target[PATH_MAX] = "";
+    const bool matches =
+        readlink(link, target, sizeof target - 1) > 0 && starts_with(target, start);
+    free(link);
+    return matches;
+}
+
+static bool is_filter(const void *context, pid_t pid)
+{
+    const struct files *files = context;
+    if (!leads_to(pid, STDIN_FILENO, "pipe:"))
+        return false;
+    const struct file *file;
+    STAILQ_FOREACH(file, &files->all, entry)
+    {
+        if (file->is_lent && file->real_path &&
+            (leads_to(pid, STDOUT_FILENO, file->real_path) ||
+             leads_to(pid, STDERR_FILENO, file->real_path)))
+            return true;
+    }
+    return false;
+}
+
+bool files_have_filters(const struct files *files)
+{
+    return !STAILQ_EMPTY(&files->all) && some_descendant(is_filter, files);
 }
 
 bool file_is_full(const struct file *file)
@@ -175,7 +233,9 @@ static void open_on_worker(void *context)
         file->cause = errno;
         return;
     }
+    file->is_regular = S_ISREG(status.st_mode);
     file->is_stream = !file->is_input && (S_ISFIFO(status.st_mode) || isatty(file->fd));
+    file->real_path = realpath(file->path, NULL);
 }
 
 static void on_opened(void *context)
@@ -207,12 +267,18 @@ static struct file *open_file(struct files *files, const struct task *task,
     {
         if (!is_input && !file->is_input && strcmp(file->path, path) == 0) {
             free(path);
+            if (file->writer != task)
+                file->writer = NULL;
             return file;
         }
     }
     file = xcalloc(1, sizeof *file);
-    *file = (struct file){
-        .files = files, .path = path, .is_input = is_input, .state = FILE_CLOSED, .fd = -1};
+    *file = (struct file){.files = files,
+                          .path = path,
+                          .writer = route->is_shared ? NULL : task,
+                          .is_input = is_input,
+                          .state = FILE_CLOSED,
+                          .fd = -1};
     ev_init(&file->writable, on_writable);
     file->writable.data = file;
     STAILQ_INSERT_TAIL(&files->all, file, entry);
@@ -251,10 +317,24 @@ struct file *files_output(const struct files *files, const struct task *task, en
     return files->by_task[task->local_rank].output[stream];
 }
 
+/* Many programs take no notice when a write fails. If one did for lack of room, the file ends with
+ * a whole block, and still cannot grow. Returns the errno value of that, or 0. */
+static int why_cut_off(int fd)
+{
+    enum { SMALLEST_BLOCK = 512 };
+    struct stat status;
+    if (fstat(fd, &status) < 0 || status.st_size % SMALLEST_BLOCK != 0 ||
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, status.st_size, 1) == 0)
+        return 0;
+    return errno == ENOSPC || errno == EDQUOT ? errno : 0;
+}
+
 /* A network file system may tell of a full quota only now. */
 static void close_on_worker(void *context)
 {
     struct file *file = context;
+    if (file->is_lent)
+        file->cause = why_cut_off(file->fd);
     if (close(file->fd) < 0 && errno != EINTR)
         file->cause = errno;
 }
@@ -363,6 +443,7 @@ void files_destroy(struct files *files)
         buffer_free(&file->pending);
         buffer_free(&file->writing);
         free(file->path);
+        free(file->real_path);
         free(file);
     }
     ev_timer_stop(files->server->loop, &files->stall_check);

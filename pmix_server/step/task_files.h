@@ -28,6 +28,13 @@ int files_take_input(struct files *files, const struct task *task);
 /* NULL if the stream goes to no file. */
 struct file *files_output(const struct files *files, const struct task *task, enum stream stream);
 
+bool file_has_one_writer(const struct file *file);
+/* A descriptor of the file for that writer, which the caller closes; or -1. */
+int file_lend(struct file *file);
+bool file_is_lent(const struct file *file);
+/* Whether something that the tasks left running still copies from a pipe to a file that is lent. */
+bool files_have_filters(const struct files *files);
+
 /* Always takes the bytes, so ask first. After a failure, which fails the step but lets the tasks
  * run on, they are dropped. */
 void file_write(struct file *file, struct bytes bytes);

@@ -1,4 +1,5 @@
-/* Each stream of each task is a pipe with an outlet, which sends whole lines on. What goes to the
+/* A file that only one task writes is that task's own descriptor, as under srun. Every other
+ * stream is a pipe with an outlet, which sends whole lines on. What goes to the
  * client costs credit, which the hub pays back (hub/services/stdio.c); what goes to a file here
  * needs room in that file's buffer. An outlet that has neither is parked, so its pipe fills and
  * the task blocks in write(). Parked outlets resume in turn, so that no task starves.
@@ -30,7 +31,7 @@ enum {
     MAX_WIDE_PIPES = 16,
 };
 
-/* Under -u, how long the start of a line waits for its end, so that lines still rarely mix. */
+/* How long the start of a line waits for its end under -u, or if it may be a prompt. */
 static const double UNBUFFERED_DELAY = 0.02;
 
 /* One stream of one task. */
@@ -56,23 +57,19 @@ struct output {
     int64_t credit;
     uint64_t sent;
     unsigned wide_pipes;
-    bool by_lines, draining;
+    bool draining;
     int terminal;
     struct buffer outgoing;
 };
 
 struct output *output_create(struct server *server)
 {
-    const struct launch *launch = &server->launch;
     struct output *output = xcalloc(1, sizeof *output);
     output->server = server;
     TAILQ_INIT(&output->open);
     TAILQ_INIT(&output->parked);
     output->credit = server->info.output_credit;
     output->terminal = -1;
-    /* A lone task has no other lines to mix with, so its prompts need not wait. */
-    const bool alone = server->info.map.task_count == 1 && !server->info.parent_step;
-    output->by_lines = !launch->pty && (launch->label || !alone);
     return output;
 }
 
@@ -162,6 +159,20 @@ static void widen_pipe(struct outlet *outlet)
     fcntl(outlet->readable.fd, F_SETPIPE_SZ, WIDE_PIPE_SIZE);
 }
 
+static bool is_alone(const struct server *server)
+{
+    return server->info.map.task_count == 1 && !server->info.parent_step;
+}
+
+/* A lone task's lines can mix only with other steps', so its prompts and progress bars pass. */
+static bool is_meant_to_be_seen(const struct server *server, struct bytes unfinished)
+{
+    const struct launch *launch = &server->launch;
+    return launch->unbuffered ||
+           (is_alone(server) && !launch->label &&
+            (launch->shows_prompts || memchr(unfinished.data, '\r', unfinished.length)));
+}
+
 /* Returns false once the outlet is closed. */
 static bool read_once(struct outlet *outlet)
 {
@@ -178,13 +189,13 @@ static bool read_once(struct outlet *outlet)
     if (got == PIPE_SIZE)
         widen_pipe(outlet);
     const char *newline = memrchr(fresh, '\n', (size_t)got);
-    if (!outlet->output->by_lines || (!newline && unfinished->length > LONGEST_LINE))
+    const struct server *server = outlet->output->server;
+    if (server->launch.pty || (!newline && unfinished->length > LONGEST_LINE))
         emit_unfinished(outlet, unfinished->length);
     else if (newline)
         emit_unfinished(outlet, (size_t)(newline + 1 - unfinished->data));
-    const struct server *server = outlet->output->server;
-    if (server->launch.unbuffered && unfinished->length > 0 &&
-        (newline || !ev_is_active(&outlet->flush)))
+    if (unfinished->length > 0 && (newline || !ev_is_active(&outlet->flush)) &&
+        is_meant_to_be_seen(server, bytes_of(unfinished)))
         ev_timer_again(server->loop, &outlet->flush);
     return true;
 }
@@ -202,17 +213,26 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     }
 }
 
+/* Two pipes would not keep the order of what a lone task writes to one file. */
+static bool has_one_stream(const struct server *server)
+{
+    const struct launch *launch = &server->launch;
+    return launch->pty || (launch->is_for_one_file && is_alone(server));
+}
+
 void output_say(const struct task *task, enum stream stream, const char *line)
 {
-    const bool pty = task->server->launch.pty;
+    const struct server *server = task->server;
+    char *text = xasprintf("%s%s", line, server->launch.pty ? "\r\n" : "\n");
+    const struct bytes bytes = {text, strlen(text)};
+    struct file *file = files_output(server->files, task, stream);
+    if (file && file_is_lent(file))
+        file_write(file, bytes);
     struct outlet *outlet;
-    TAILQ_FOREACH (outlet, &task->server->output->open, open) {
-        if (outlet->task == task && (outlet->stream == stream || pty)) {
-            char *text = xasprintf("%s%s", line, pty ? "\r\n" : "\n");
-            emit(outlet, (struct bytes){text, strlen(text)});
-            free(text);
-        }
-    }
+    TAILQ_FOREACH (outlet, &server->output->open, open)
+        if (outlet->task == task && (outlet->stream == stream || has_one_stream(server)))
+            emit(outlet, bytes);
+    free(text);
 }
 
 void output_resume(struct server *server)
@@ -301,6 +321,11 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
         (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
         return true;
     struct file *file = files_output(server->files, task, stream);
+    if (file && !launch->label && !launch->unbuffered && file_has_one_writer(file)) {
+        *fd = file_lend(file);
+        return *fd >= 0 ||
+               fail_errno(error, "cannot pass rank %u its file (see ulimit -n)", task->rank);
+    }
 
     /* Under -u too: only a terminal stops the C library from holding output back. */
     int ends[2];
@@ -338,11 +363,13 @@ bool output_attach(struct output *output, struct task *task, struct exec_plan *p
     int *fds = plan->standard;
     if (!attach_stream(output, task, STREAM_OUTPUT, &fds[STDOUT_FILENO], error))
         return false;
-    if (!output->server->launch.pty)
+    if (!has_one_stream(output->server))
         return attach_stream(output, task, STREAM_ERROR, &fds[STDERR_FILENO], error);
     if (fds[STDOUT_FILENO] < 0)
         return true;
-    fds[STDIN_FILENO] = fcntl(fds[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
+    if (output->server->launch.pty)
+        fds[STDIN_FILENO] = fcntl(fds[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
     fds[STDERR_FILENO] = fcntl(fds[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
-    return fds[STDERR_FILENO] >= 0 || fail_errno(error, "cannot open a terminal");
+    return fds[STDERR_FILENO] >= 0 ||
+           fail_errno(error, "cannot pass rank %u its streams (see ulimit -n)", task->rank);
 }

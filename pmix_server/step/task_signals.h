@@ -1,7 +1,8 @@
-/* Sending signals to the tasks, each exactly once though Slurm sends some too. */
+/* Sends signals to the tasks, as signal_policy.h decides. */
 #ifndef STEP_TASK_SIGNALS_H
 #define STEP_TASK_SIGNALS_H
 
+#include "pmix_server/step/signal_policy.h"
 #include "pmix_server/step/strays.h"
 
 struct signals *signals_create(struct server *server, struct strays *strays);
@@ -9,11 +10,7 @@ void signals_destroy(struct signals *signals);
 
 /* Now, to every task's process group. */
 void signals_send(struct signals *signals, int number);
-
-/* From the hub. It may be held back for a moment, or dropped. */
-void signals_take_order(struct signals *signals, const struct signal_order *order);
-/* These are for a signal that the agent got, and one that this process got. */
-void signals_take_agents(struct signals *signals, int number);
-void signals_take_own(struct signals *signals, int number);
+/* It may be held back for a moment, or dropped. */
+void signals_take(struct signals *signals, enum signal_way way, struct signal_order order);
 
 #endif

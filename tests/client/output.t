@@ -22,7 +22,7 @@ body() {
     exits 1 pxrun -o small/log sh -c 'seq 100000 && echo warning >&2 && sleep 0.2 && touch finished'
     test -e finished
     has 'cannot write to small/log: No space left' stderr
-    grep -Po 'lost \K\d+' stderr | paste -sd+ | is "$(($(seq 100000 | wc -c) - 65536))+8"
+    grep -Po 'lost \K\d+' stderr | paste -sd+ | is "$(($(seq 100000 | wc -c) - 65536 + 8))"
 }
 check
 

@@ -29,6 +29,8 @@ enum { KILL_WAIT = 30, NODE_TIMEOUT = 60, MAX_EVENTS = 8 };
 #define ABORTS(seconds, rank, code, waits)                                                         \
     AT(seconds, EVENT_ABORT, .abort = &(const struct rank_abort){rank, code, waits, ""})
 #define END(seconds, number, origin) AT(seconds, EVENT_END, .signal = {number, true, origin})
+#define GETS(seconds, number, origin)                                                              \
+    AT(seconds, EVENT_SIGNALLED, .signal = {number, false, origin})
 #define UNTIL(seconds) AT(seconds, EVENT_DEADLINE)
 
 static const struct story {
@@ -183,6 +185,30 @@ static const struct story {
      {0},
      {LAUNCH(1), END(1, SIGTERM, SIGNAL_RELAYED), AT(2, EVENT_JOB_ENDING), KILLED(200, 0, 0)},
      "1:TERM interrupted 0"},
+    {"a task that leaves with 0 at Slurm's warning is not ok",
+     {0},
+     {LAUNCH(1), GETS(1, SIGUSR1, SIGNAL_RELAYED_FROM_SLURM), OWN(90, 0, 0, MPI_UNUSED)},
+     "interrupted 0"},
+    {"nor is it called failed if it leaves with another status",
+     {0},
+     {LAUNCH(1), GETS(1, SIGTERM, SIGNAL_RELAYED_FROM_SLURM), OWN(2, 0, EXITED(75), MPI_UNUSED)},
+     "interrupted 75"},
+    {"a warning keeps neither -K nor -t from acting",
+     {.time_limit = 10},
+     {LAUNCH(1), GETS(1, SIGTERM, SIGNAL_RELAYED_FROM_SLURM), KILLED(41, 0, SIGKILL)},
+     "10:TERM 40:KILL interrupted 137"},
+    {"a suspension warns of nothing",
+     {0},
+     {LAUNCH(1), GETS(1, SIGCONT, SIGNAL_RELAYED_FROM_SLURM), OWN(2, 0, 0, MPI_UNUSED)},
+     "ok 0"},
+    {"a user's SIGINT that is only passed on still asks the tasks to end",
+     {0},
+     {LAUNCH(1), GETS(1, SIGINT, SIGNAL_RELAYED), OWN(2, 0, 0, MPI_UNUSED)},
+     "cancelled 0"},
+    {"a user's SIGUSR1 does not",
+     {0},
+     {LAUNCH(1), GETS(1, SIGUSR1, SIGNAL_ORDERED), OWN(2, 0, 0, MPI_UNUSED)},
+     "ok 0"},
     {"a node that ignores SIGKILL is left after --node-timeout",
      {0},
      {LAUNCH(1), END(1, SIGKILL, SIGNAL_ORDERED), UNTIL(99)},

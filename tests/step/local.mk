@@ -1,4 +1,7 @@
 # The step server: its tasks, streams and plugins.
+test_programs += tests/step/signal_policy
+tests_step_signal_policy_SOURCES = tests/step/signal_policy.c pmix_server/step/signal_policy.c
+tests_step_signal_policy_LDADD = $(test_libraries)
 test_scripts += tests/step/devices.t tests/step/nested.t tests/step/scripts.t \
 	tests/step/servers.t tests/step/streams.t tests/step/topology.t tests/step/world.t
 EXTRA_DIST += tests/step/cgroups.t

@@ -38,7 +38,17 @@ check
 
 claim "a value in --export beats the caller's, and quotes protect its commas"
 body() {
-    A=1 one_task --export="ALL,A=2,B='x,y'" printenv A B | is 2 x,y
+    A=1 one_task --export="ALL,A=2,'B=x,y'" printenv A B | is 2 x,y
+}
+check
+
+claim "a value passes through --export as it is, and one that a comma has cut is refused"
+body() {
+    one_task --export=ALL,A='{"rate":0.1}',B=\"x,y\",C=it\'s printenv A B C |
+        is '{"rate":0.1}' '"x,y"' "it's"
+    one_task --export="ALL,'"'A={"a":1,"b":2}'"'" printenv A | is '{"a":1,"b":2}'
+    exits 2 one_task --export=ALL,A='{"a":1,"b":2}' true
+    has '"b":2\} is no variable' stderr
 }
 check
 
@@ -71,12 +81,12 @@ body() {
 }
 check
 
-claim "what a task leaves running is killed, after --kill-wait if it holds the output"
+claim "what a task leaves running is killed, after --kill-wait and as a failure if it holds the output"
 body() {
     exits 0 one_task --kill-wait=600 sh -c 'sleep 600 >/dev/null 2>&1 & echo $!'
     is <stderr
     not test -e "/proc/$(cat stdout)"
-    exits 0 one_task --kill-wait=1 sh -c 'sleep 600 & echo $!'
+    exits 1 one_task --kill-wait=1 sh -c 'sleep 600 & echo $!'
     has 'killed what the tasks left running' stderr
     not test -e "/proc/$(cat stdout)"
 }
@@ -85,7 +95,58 @@ check
 claim "a slow reader does not use that time up, unless the output has no end"
 body() {
     one_task --kill-wait=2 bash -c 'exec > >(tac); seq 1000000' | { sleep 3 && wc -l; } | is 1000000
-    one_task --kill-wait=1 sh -c 'yes &' | while (($(head -c 1M | wc -c))); do sleep 0.02; done
+    { one_task --kill-wait=1 sh -c 'yes &' || echo $? >status; } |
+        while (($(head -c 1M | wc -c))); do sleep 0.02; done
+    is 1 <status
+}
+check
+
+claim "a filter has the site's KillWait, also on a file of the task's own, where no daemon is waited for"
+body() {
+    one_task bash -c 'seq 3 > >(sleep 6; cat)' >piped &
+    one_task -o own.%t bash -c 'sleep 600 & seq 3 > >(sleep 6; cat)'
+    ends 0 $!
+    cat piped own.0 | is 1 2 3 1 2 3
+    exits 1 one_task --kill-wait=1 -o own.%t bash -c 'seq 3 > >(sleep 600; cat)'
+    has 'still held their output after 1 s' stderr
+}
+check
+
+claim "a file with one writer has its output and errors in their order"
+body() {
+    alternate() { for ((i = 1; i < 400; i += 2)); do echo $i && echo $((i + 1)) >&2; done; }
+    write_script alternate alternate
+    one_task -o own.%t ./alternate
+    one_task -o whole ./alternate
+    seq 400 | cmp - own.0
+    seq 400 | cmp - whole
+    one_task -o own.%t readlink /proc/self/fd/{1,2}
+    is "$PWD"/own.0{,} <own.0
+}
+check
+
+claim "a task's own file that a full disk has cut off fails the step, though the task ignored it"
+body() {
+    mkdir small
+    on "$(one_task hostname)" mount -t tmpfs -o size=16k none "$PWD/small"
+    exits 1 one_task -o small/out.%t sh -c 'seq 100000; true'
+    has 'small/out.0: No space left' stderr
+    on "$(one_task hostname)" umount "$PWD/small"
+}
+check
+
+claim "a lone task's line is held until it ends, so that steps side by side tear none"
+body() {
+    one_task --overlap sh -c 'printf "a "; touch begun; until [ -e go ]; do sleep 0.02; done; echo a' >>out &
+    eventually test -e begun
+    one_task --overlap sh -c 'sleep 0.2; echo b' >>out
+    touch go
+    ends 0 $!
+    is b 'a a' <out
+    one_task sh -c 'printf "\r50%%"; until [ -e seen ]; do sleep 0.02; done' >bar &
+    eventually has 50% bar
+    touch seen
+    ends 0 $!
 }
 check
 

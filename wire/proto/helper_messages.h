@@ -25,7 +25,8 @@ enum {
 
 /* The only message to a helper. */
 struct fork_order {
-    size_t setup_size; /* shows if pxrun was replaced while the agents ran */
+    size_t setup_size;  /* shows if pxrun was replaced while the agents ran */
+    bool needs_witness; /* Slurm signals what descends from the helper too */
 };
 
 /* The new process sends this itself, so that the kernel adds its pid as the server knows it. */

@@ -50,6 +50,7 @@ static const struct field route_fields[] = {
     {FIELD(route, kind), .bound = ROUTE_KIND_COUNT},
     {FIELD(route, rank)},
     {FIELD(route, pattern)},
+    {FIELD(route, is_shared)},
 };
 static const struct schema route_schema = {SCHEMA(route), .is_valid = route_is_valid};
 
@@ -81,7 +82,6 @@ static const struct field launch_fields[] = {
     {STRUCT(launch, helpers, helper_setup_schema)},
     {FIELD(launch, nice)},
     {FIELD(launch, kill_wait)},
-    {FIELD(launch, kill_wait_was_asked)},
     {STRUCT_ARRAY(launch, limits, resource_limit_schema)},
     {FIELD(launch, limits_were_asked)},
     {FIELD(launch, rows)},
@@ -90,6 +90,8 @@ static const struct field launch_fields[] = {
     {FIELD(launch, label)},
     {FIELD(launch, unbuffered)},
     {FIELD(launch, pty)},
+    {FIELD(launch, shows_prompts)},
+    {FIELD(launch, is_for_one_file)},
     {FIELD(launch, preserve_environment)},
     {FIELD(launch, offer_mpi)},
     {FIELD(launch, hold_tasks)},

@@ -62,6 +62,7 @@ struct route {
     enum route_kind kind;
     uint32_t rank;
     char *pattern;
+    bool is_shared; /* other steps may write to the file at the same time */
 };
 
 struct resource_limit {
@@ -90,11 +91,12 @@ struct launch {
     struct helper_setup helpers; /* set by the hub if srun carries out the plan */
     int nice;                    /* the caller's */
     uint32_t kill_wait;
-    bool kill_wait_was_asked; /* and so holds for what the tasks leave running with their output */
     struct resource_limit limits[RLIM_NLIMITS];
     bool limits_were_asked; /* with --propagate, so that one out of reach earns a note */
     uint32_t rows, columns; /* of the terminal, under `pty` */
     bool append, label, unbuffered, pty;
+    bool shows_prompts;   /* the output goes to a terminal */
+    bool is_for_one_file; /* the client writes both streams to the same file */
     bool preserve_environment, offer_mpi;
     bool hold_tasks;   /* for a debugger: each task stops before its program's first instruction */
     bool pals;         /* Cray's PMI */

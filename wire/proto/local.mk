@@ -15,6 +15,7 @@ wire_proto_libproto_a_SOURCES = \
 	wire/proto/node_messages.c wire/proto/node_messages.h \
 	wire/proto/pack.c wire/proto/pack.h \
 	wire/proto/schema.c wire/proto/schema.h \
+	wire/proto/signal_delays.h \
 	wire/proto/spans.c wire/proto/spans.h \
 	wire/proto/step_info.c wire/proto/step_info.h \
 	wire/proto/submission_messages.c wire/proto/submission_messages.h \

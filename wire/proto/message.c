@@ -97,6 +97,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_RANK_LOST, STEP_TO_HUB, &rank_number_schema),
     ROW(NODE_RANK_ABSENT, STEP_TO_HUB, &rank_number_schema),
     ROW(NODE_FAULT, STEP_TO_HUB, &text_message_schema),
+    ROW(NODE_WARNED, STEP_TO_HUB, &signal_order_schema),
     ROW(NODE_JOB_ENDING, STEP_TO_HUB),
     ROW(NODE_VACATED, STEP_TO_HUB),
     ROW(NODE_DONE, STEP_TO_HUB),

@@ -113,6 +113,7 @@ enum message_type {
     NODE_RANK_LOST,   /* rank: its MPI process is gone without finalizing, but its task is not */
     NODE_RANK_ABSENT, /* rank: its task has ended, and others have begun a further MPI program */
     NODE_FAULT,       /* text: the step cannot go on */
+    NODE_WARNED,      /* signal: from Slurm, before the end of any task that got it */
     NODE_JOB_ENDING,  /* Slurm has told the tasks to end, and will kill them after KillWait */
     NODE_VACATED,     /* no process is left, but output waits for credit */
     NODE_DONE,        /* no process or file is left */

@@ -10,6 +10,16 @@ static bool step_launch_is_valid(const void *decoded)
     return step->info.part_count == step->launch.program_count;
 }
 
+bool signal_warns_of_end(int number)
+{
+    static const int harmless[] = {SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP,
+                                   SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH};
+    for (size_t i = 0; i < LENGTH_OF(harmless); i++)
+        if (number == harmless[i])
+            return false;
+    return true;
+}
+
 static const struct field step_launch_fields[] = {
     {STRUCT(step_launch, launch, launch_schema)},
     {STRUCT(step_launch, info, step_info_schema)},

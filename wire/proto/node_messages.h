@@ -39,6 +39,10 @@ struct shared_value {
     struct bytes body;
 };
 
+/* Whether a task that gets this from Slurm may take it for a request to save its work and leave.
+ * `sbatch --signal` can name any signal that kills by default. */
+bool signal_warns_of_end(int number);
+
 enum mpi_state { MPI_UNUSED, MPI_JOINED, MPI_FINALIZED, MPI_STATE_COUNT };
 
 /* How far a task has come with MPI, as far as its node can see. */

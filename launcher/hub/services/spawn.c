@@ -60,7 +60,6 @@ static struct launch describe_children(const struct launch *parents, struct spaw
                                      .propagate_nice = parents->site.propagate_nice},
                             .nice = parents->nice,
                             .kill_wait = parents->kill_wait,
-                            .kill_wait_was_asked = parents->kill_wait_was_asked,
                             .label = parents->label,
                             .unbuffered = parents->unbuffered,
                             .offer_mpi = true,
