@@ -26,6 +26,47 @@ body() {
 }
 check
 
+claim "it has the keys that PRRTE and Slurm give, with either kind of store and in a large step"
+body() {
+    for setting in PMIX_MCA_gds=hash PMIX_MCA_gds=^hash PXRUN_PMIX_MAP_LIMIT=0; do
+        env "$setting" pxrun -N2 -w n2,n3 --ntasks-per-node=3 ../pmix keys | is \
+            "local=3 from 3, offset=0, spawned=0, memory=1" \
+            "argv=../pmix keys, in $PWD, with a folder: 1" \
+            "rank 0: host=n2 local=0 global=0 life=0"
+    done
+}
+check
+
+claim "the ranks of full nodes read from shared memory, unless the user asks for hash"
+body() {
+    pxrun -N2 -n24 -O ../pmix store | sort | uniq -c | tr -s ' ' | is " 24 shared store" " 24 sum 4324"
+    PMIX_MCA_gds=hash pxrun -N2 -n24 -O ../pmix store | grep -c 'own store' | is 24
+    pxrun -N2 -n4 ../pmix store | grep -c 'own store' | is 4
+}
+check
+
+claim "a shared store serves direct modex, a large step, and tasks with several programs"
+body() {
+    export PMIX_MCA_gds=^hash
+    pxrun -n6 ../pmix direct | is "sum 55"
+    for limit in 3 2; do
+        PXRUN_PMIX_MAP_LIMIT=$limit pxrun -N2 -w n1,n2 -n3 -m cyclic ../pmix resolve |
+            is "n1:0 2 n2:1 (vector,(0,2,1))"{,,}
+    done
+    pxrun -N2 -n4 sh -c 'for i in 1 2 3; do ../pmix fence || exit; done' 2>&1 |
+        uniq -c | has '^ *12 sum 14$'
+}
+check
+
+claim "libpmix starts for no step without a client, however full its nodes"
+body() {
+    count_threads='ls /proc/$PPID/task | wc -l'
+    pxrun -N1 -n16 -O sh -c "$count_threads" | sort -n | tail -n1 >without
+    pxrun -N1 -n16 -O sh -c "../pmix && $count_threads" | sort -n | head -n1 >with
+    (($(<without) < $(<with)))
+}
+check
+
 claim "fences over all ranks carry data across nodes"
 body() {
     pxrun -n6 ../pmix fence | is "sum 55"{,,,,,}
@@ -61,7 +102,7 @@ check
 claim "the caller's PMIX_MCA_ settings keep no rank out, even if they started the agents"
 body() {
     pxrun --stop
-    for setting in psec=munge gds=ds21 ptl=usock bfrops=v12 psec=none gds=^hash; do
+    for setting in psec=munge gds=ds12 ptl=usock bfrops=v12 psec=none gds=^hash; do
         env "PMIX_MCA_$setting" pxrun -N2 -n2 ../pmix fence | is "sum 1"{,}
     done
 }

@@ -63,6 +63,25 @@ static void describe(void)
            get(peer((self.rank + 1) % size), PMIX_HOSTNAME)->data.string);
 }
 
+/* What the last rank but one is told of the step, of itself and of the first rank. */
+static void keys(void)
+{
+    if (self.rank != size - 2)
+        return;
+    const pmix_data_array_t *local = get(everyone, PMIX_LOCAL_PROCS)->data.darray;
+    printf("local=%zu from %u, offset=%u, spawned=%d, memory=%d\n", local->size,
+           ((const pmix_proc_t *)local->array)->rank, get(everyone, PMIX_NPROC_OFFSET)->data.rank,
+           get(everyone, PMIX_SPAWNED)->data.flag,
+           get(everyone, PMIX_AVAIL_PHYS_MEMORY)->data.uint64 > 0);
+    printf("argv=%s, in %s, with a folder: %d\n", get(everyone, PMIX_APP_ARGV)->data.string,
+           get(everyone, PMIX_WDIR)->data.string,
+           access(get(self, PMIX_PROCDIR)->data.string, W_OK) == 0);
+    const pmix_proc_t first = peer(0);
+    printf("rank 0: host=%s local=%u global=%u life=%u\n", get(first, PMIX_HOSTNAME)->data.string,
+           get(first, PMIX_LOCAL_RANK)->data.uint16, get(first, PMIX_GLOBAL_RANK)->data.rank,
+           get(first, PMIX_REINCARNATION)->data.uint32);
+}
+
 /* As MPICH does. */
 static void resolve(void)
 {
@@ -86,6 +105,17 @@ static void fence(void)
     MUST(PMIx_Fence(&everyone, 1, &collect, 1));
     MUST(PMIx_Fence(NULL, 0, NULL, 0));
     print_sum_of_squares(0, 1);
+}
+
+static void store(void)
+{
+    fence();
+    FILE *maps = fopen("/proc/self/maps", "r");
+    bool is_shared = false;
+    for (char line[1024]; fgets(line, sizeof line, maps);)
+        is_shared |= strstr(line, "/smdataseg-") || strstr(line, "-gds-shmem");
+    fclose(maps);
+    puts(is_shared ? "shared store" : "own store");
 }
 
 /* The even ranks and the odd ranks each have a fence of their own, at the same time. */
@@ -218,15 +248,20 @@ static void stall(void)
     fence();
 }
 
+// clang-format off
+#define CASE(function) {#function, function}
+// clang-format on
+
 int main(int argc, char *argv[])
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"describe", describe},       {"fence", fence},   {"halves", halves},
-                 {"direct", direct},           {"names", names},   {"group", group},
-                 {"unsupported", unsupported}, {"stall", stall},   {"silent", silent},
-                 {"hardware", hardware},       {"vanish", vanish}, {"resolve", resolve}};
+    } cases[] = {
+        CASE(describe), CASE(keys),   CASE(resolve), CASE(fence),       CASE(store),
+        CASE(halves),   CASE(direct), CASE(silent),  CASE(hardware),    CASE(vanish),
+        CASE(names),    CASE(group),  CASE(stall),   CASE(unsupported),
+    };
     MUST(PMIx_Init(&self, NULL, 0));
     everyone = peer(PMIX_RANK_WILDCARD);
     size = get(everyone, PMIX_JOB_SIZE)->data.uint32;

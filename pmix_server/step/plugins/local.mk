@@ -36,5 +36,6 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/pmix/proxy.c pmix_server/step/plugins/pmix/proxy.h \
 	pmix_server/step/plugins/pmix/registration.c pmix_server/step/plugins/pmix/registration.h \
 	pmix_server/step/plugins/pmix/client_relay.c pmix_server/step/plugins/pmix/client_relay.h \
+	pmix_server/step/plugins/pmix/shared_store.c pmix_server/step/plugins/pmix/shared_store.h \
 	pmix_server/step/plugins/pmix/spawn_upcall.c \
 	pmix_server/step/plugins/pmix/upcalls.c pmix_server/step/plugins/pmix/upcalls.h

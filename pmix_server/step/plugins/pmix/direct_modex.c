@@ -53,9 +53,8 @@ void direct_modex_serve(struct server *server, uint64_t call, uint32_t rank)
 {
     const struct task *task = server_task(server, rank);
     /* The rank may not have called yet, so nothing is known of its version. */
-    unsigned port;
     struct error error;
-    if (!task || !server->launch.offer_mpi || !libpmix_start(server, "", &port, &error)) {
+    if (!task || !server->launch.offer_mpi || !libpmix_start(server, false, &error)) {
         answer_not_found(server, call);
         return;
     }

@@ -60,7 +60,10 @@ enum handshake_parse handshake_parse(struct bytes message, struct handshake *han
     if (!handshake->nspace || !take_number(&message, &handshake->rank))
         return HANDSHAKE_FOREIGN;
     handshake->version = take_text(&message);
-    return handshake->version ? HANDSHAKE_PARSED : HANDSHAKE_FOREIGN;
+    if (!handshake->version || !take_text(&message) || !take(&message, 1))
+        return HANDSHAKE_FOREIGN;
+    handshake->store = take_text(&message);
+    return handshake->store ? HANDSHAKE_PARSED : HANDSHAKE_FOREIGN;
 }
 
 void handshake_format(struct buffer *message, const struct handshake *handshake)

@@ -2,7 +2,8 @@
  * since libpmix 2.1:
  *   a header of 16 bytes, with the length of the rest at byte 8, in the host's order;
  *   the name of a security module; a credential, after its length; the kind of peer, in a byte;
- *   and for an ordinary client its namespace, rank and version of libpmix. */
+ *   and for an ordinary client its namespace, rank and version of libpmix, the name of its packing
+ *   module, its kind of buffer in a byte, and the name of its store. */
 #ifndef PMIX_HANDSHAKE_H
 #define PMIX_HANDSHAKE_H
 
@@ -21,6 +22,7 @@ struct handshake {
     const char *nspace;
     uint32_t rank;
     const char *version;
+    const char *store; /* its gds module */
     struct bytes rest; /* all that follows the credential */
 };
 

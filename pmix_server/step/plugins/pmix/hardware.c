@@ -63,3 +63,15 @@ void hardware_describe(void *list, const struct task *task, bool with_distances)
         add_distances(list, task->server->host->topology, &cpuset);
     add_package_rank(list, task);
 }
+
+const char *hardware_binding(const struct server *server)
+{
+    hwloc_const_cpuset_t cpus = server->tasks[0].slot->cpus;
+    const struct hwloc_obj *object =
+        hwloc_get_first_largest_obj_inside_cpuset(server->host->topology, cpus);
+    if (!object || object->type == HWLOC_OBJ_MACHINE)
+        return "NONE";
+    if (object->type == HWLOC_OBJ_PACKAGE)
+        return "PACKAGE";
+    return object->type == HWLOC_OBJ_PU ? "HWTHREAD" : "CORE";
+}

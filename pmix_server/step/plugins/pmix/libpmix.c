@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/plugins/pmix/registration.h"
+#include "pmix_server/step/plugins/pmix/shared_store.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
 #include "pmix_server/step/task_output.h"
 
@@ -90,7 +91,7 @@ static void choose_settings(void)
             unsetenv(name);
     }
     strings_free(&inherited);
-    setenv("PMIX_MCA_gds", "hash", true);
+    setenv("PMIX_MCA_gds", shared_store_modules(), true);
     setenv("PMIX_MCA_psec", "native", true);
 }
 
@@ -114,15 +115,16 @@ static pmix_status_t initialize(struct server *server)
     topology.topology = server->host->topology;
     const pmix_proc_t self = namespace_server_proc(server);
     const bool yes = true;
-    static pmix_info_t info[7];
+    static pmix_info_t info[8];
     PMIx_Info_load(&info[0], PMIX_SERVER_NSPACE, self.nspace, PMIX_STRING);
     PMIx_Info_load(&info[1], PMIX_SERVER_RANK, &self.rank, PMIX_PROC_RANK);
     PMIx_Info_load(&info[2], PMIX_HOSTNAME, server->host->name, PMIX_STRING);
     PMIx_Info_load(&info[3], PMIX_SERVER_TMPDIR, server->folder, PMIX_STRING);
     PMIx_Info_load(&info[4], PMIX_SYSTEM_TMPDIR, server->folder, PMIX_STRING);
     PMIx_Info_load(&info[5], PMIX_SERVER_SHARE_TOPOLOGY, &yes, PMIX_BOOL);
+    PMIx_Info_load(&info[6], PMIX_HOSTNAME_KEEP_FQDN, &yes, PMIX_BOOL);
     /* By hand, since loading it would copy the whole topology. */
-    info[6] = (pmix_info_t){.key = PMIX_TOPOLOGY2, .value = {PMIX_TOPO, {.topo = &topology}}};
+    info[7] = (pmix_info_t){.key = PMIX_TOPOLOGY2, .value = {PMIX_TOPO, {.topo = &topology}}};
     return PMIx_server_init(&offered.module, info, LENGTH_OF(info));
 }
 
@@ -140,14 +142,7 @@ static pmix_status_t find_port(const struct server *server, unsigned *port)
     return status;
 }
 
-/* A client fails to initialize if the step's description has a type that is new to it. */
-static bool knows_distances(const char *client_version)
-{
-    return strverscmp(client_version, "4.2") >= 0;
-}
-
-bool libpmix_start(struct server *server, const char *client_version, unsigned *port,
-                   struct error *error)
+bool libpmix_start(struct server *server, bool with_distances, struct error *error)
 {
     if (!hosted) {
         if (!host_find_devices(server->host, error))
@@ -156,14 +151,18 @@ bool libpmix_start(struct server *server, const char *client_version, unsigned *
     }
     if (library.status == PMIX_SUCCESS && !library.knows_step) {
         library.knows_step = true;
-        library.status = register_own_step(server, knows_distances(client_version));
+        library.status = register_own_step(server, with_distances);
     }
     if (library.status == PMIX_SUCCESS && library.port == 0)
         library.status = find_port(server, &library.port);
-    *port = library.port;
     return library.status == PMIX_SUCCESS ||
            fail(error, "cannot start the PMIx server (see ulimit -u and -n): %s",
                 PMIx_Error_string(library.status));
+}
+
+unsigned libpmix_port(void)
+{
+    return library.port;
 }
 
 void libpmix_deregister(const struct server *server)

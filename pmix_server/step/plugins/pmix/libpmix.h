@@ -4,9 +4,10 @@
 
 #include "pmix_server/step/server.h"
 
-/* Sets *port to libpmix's own. The step is described in terms that the first client knows. */
-bool libpmix_start(struct server *server, const char *client_version, unsigned *port,
-                   struct error *error);
+/* A client of a version before 4.2 fails if it has to unpack the distances of devices. */
+bool libpmix_start(struct server *server, bool with_distances, struct error *error);
+/* Where it listens, once it has started. */
+unsigned libpmix_port(void);
 bool libpmix_has_started(void);
 /* Has it forget the step and its ranks' data, until libpmix_start is next called. */
 void libpmix_deregister(const struct server *server);

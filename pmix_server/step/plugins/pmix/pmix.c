@@ -6,6 +6,8 @@
 #include "pmix_server/step/plugins/pmix/libpmix.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
 #include "pmix_server/step/plugins/pmix/proxy.h"
+#include "pmix_server/step/plugins/pmix/registration.h"
+#include "pmix_server/step/plugins/pmix/shared_store.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,9 +15,19 @@
 
 static struct loopback listener = {.protocol = "PMIx", .admit = pmix_proxy_admit};
 
+/* A client unpacks only what it reads from this store, so its version does not matter. A failure
+ * is final, and is reported when the client calls. */
+static void start_for_store(struct server *server)
+{
+    libpmix_start(server, true, &(struct error){0});
+}
+
 static bool prepare(struct server *server, struct error *error)
 {
-    return server_make_folder(server, error) && loopback_open(&listener, server, error);
+    if (!server_make_folder(server, error) || !loopback_open(&listener, server, error))
+        return false;
+    shared_store_prepare(server, start_for_store);
+    return true;
 }
 
 /* PMIx_server_setup_fork would give these, but only from a running server, and that starts
@@ -33,7 +45,6 @@ static void describe_server(const struct server *server, struct variables *envir
     variable_set(environment, "PMIX_NAMESPACE", namespace_proc(server, server->info.id, 0).nspace);
     variable_set(environment, "PMIX_HOSTNAME", server->host->name);
     variable_set(environment, "PMIX_SECURITY_MODE", "native");
-    variable_set(environment, "PMIX_GDS_MODULE", "hash");
     variable_set(environment, "PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
     variable_set(environment, "PMIX_SERVER_TMPDIR", server->folder);
     variable_set(environment, "PMIX_SYSTEM_TMPDIR", server->folder);
@@ -70,6 +81,9 @@ static void suit_open_mpi(const struct server *server, struct variables *environ
                           info->parent_step ? info->root_step : info->id);
     variable_suggest(environment, "OMPI_MCA_orte_precondition_transports", key);
     free(key);
+    /* To reorder a graph it asks for every rank's node, and exits if it is not told. */
+    if (!registration_has_all_ranks(server, info))
+        variable_suggest(environment, "OMPI_MCA_topo", "^treematch");
     /* Version 4 runs as N jobs of one unless it knows the launcher, or is told not to guess. */
     if (!variable_value(environment, "SLURM_JOBID") ||
         !variable_value(environment, "SLURM_NODELIST")) {
@@ -82,6 +96,7 @@ static void step_environment(const struct server *server, struct variables *envi
 {
     describe_server(server, environment);
     choose_components(environment);
+    shared_store_describe(server, environment);
     suit_open_mpi(server, environment);
 }
 
@@ -108,7 +123,7 @@ static bool take_message(struct server *server, const struct message *message)
 /* libpmix is never finalized: after a failed job that crashes it. */
 static bool forget(struct server *server)
 {
-    (void)server;
+    shared_store_forget(server);
     loopback_pause(&listener);
     return !pmix_proxy_was_called() && !libpmix_has_started();
 }

@@ -17,9 +17,11 @@
 #include "pmix_server/step/plugins/pmix/handshake.h"
 #include "pmix_server/step/plugins/pmix/libpmix.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
+#include "pmix_server/step/plugins/pmix/shared_store.h"
 
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -57,6 +59,8 @@ struct task_clients {
 
 static struct {
     struct task_clients *tasks; /* by local rank; NULL until anything calls */
+    char *store;                /* of the first client since the step was last registered */
+    bool has_noted_stores;
     LIST_HEAD(, arrival) held;
     SLIST_HEAD(, departure) departures;
 } proxy;
@@ -76,14 +80,20 @@ static void close_departure(struct ev_loop *loop, struct departure *departure)
     free(departure);
 }
 
+static bool all_tasks_have_called(const struct server *server)
+{
+    for (size_t i = 0; i < server->layout.task_count; i++)
+        if (!proxy.tasks[i].has_called && server->tasks[i].state <= TASK_RUNNING)
+            return false;
+    return true;
+}
+
 static bool all_tasks_are_through(const struct server *server)
 {
-    for (size_t i = 0; i < server->layout.task_count; i++) {
-        const struct task_clients *clients = &proxy.tasks[i];
-        if (clients->connected > 0 || (!clients->has_called && task_is_alive(&server->tasks[i])))
+    for (size_t i = 0; i < server->layout.task_count; i++)
+        if (proxy.tasks[i].connected > 0)
             return false;
-    }
-    return true;
+    return all_tasks_have_called(server);
 }
 
 static void make_way_for_next_program(struct server *server)
@@ -96,6 +106,8 @@ static void make_way_for_next_program(struct server *server)
     }
     for (size_t i = 0; i < server->layout.task_count; i++)
         proxy.tasks[i].has_called = false;
+    free(proxy.store);
+    proxy.store = NULL;
     libpmix_deregister(server);
 }
 
@@ -108,6 +120,22 @@ static void free_arrival(struct arrival *arrival)
     free(arrival);
 }
 
+/* libpmix serves all clients of a namespace from the store of whichever came last. */
+static void check_store(const struct arrival *arrival)
+{
+    const char *store = arrival->handshake.store;
+    if (!proxy.store)
+        proxy.store = xstrdup(store);
+    if (proxy.tasks[arrival->task->local_rank].has_called || proxy.has_noted_stores ||
+        strcmp(store, proxy.store) == 0)
+        return;
+    proxy.has_noted_stores = true;
+    server_note(arrival->server,
+                "rank %u uses PMIx's store %s and another rank on its node uses %s; if the program "
+                "fails to start, set PMIX_MCA_gds=hash",
+                arrival->task->rank, store, proxy.store);
+}
+
 /* libpmix must never refuse a client, which corrupts it. So it gets our own credential in place
  * of the client's, which names another user inside a container. The kernel has vouched for it. */
 static void relay_arrival(struct arrival *arrival)
@@ -115,10 +143,9 @@ static void relay_arrival(struct arrival *arrival)
     struct server *server = arrival->server;
     const struct task *task = arrival->task;
     struct error error;
-    unsigned port;
     int libpmix_fd = -1;
-    if (libpmix_start(server, arrival->handshake.version, &port, &error))
-        libpmix_fd = accept_shim_connect(port, &error);
+    if (libpmix_start(server, strverscmp(arrival->handshake.version, "4.2") >= 0, &error))
+        libpmix_fd = accept_shim_connect(libpmix_port(), &error);
     if (libpmix_fd < 0) {
         server_fault(server, &error);
         free_arrival(arrival);
@@ -127,8 +154,11 @@ static void relay_arrival(struct arrival *arrival)
 
     struct buffer handshake = {0};
     handshake_format(&handshake, &arrival->handshake);
+    check_store(arrival);
     proxy.tasks[task->local_rank].connected++;
     proxy.tasks[task->local_rank].has_called = true;
+    if (all_tasks_have_called(server))
+        shared_store_close_to_newcomers(server);
     relay_start(task, arrival->caller.fd, libpmix_fd, &handshake, on_client_gone);
     arrival->caller.fd = -1;
     free_arrival(arrival);
@@ -178,6 +208,7 @@ static void on_client_gone(const struct task *task, int libpmix_fd)
     if (!had_finalized && server->info.map.task_count > 1)
         ev_timer_start(server->loop, &departure->disconnect);
     proxy.tasks[task->local_rank].connected--;
+    shared_store_close_to_newcomers(server);
     relay_held_if_through(server);
 }
 
