@@ -36,6 +36,14 @@ void strings_split(struct strings *list, const char *text, const char *separator
     }
 }
 
+size_t strings_find(const struct strings *list, const char *text)
+{
+    size_t index = 0;
+    while (index < list->count && strcmp(list->items[index], text) != 0)
+        index++;
+    return index;
+}
+
 void strings_remove(struct strings *list, size_t index)
 {
     free(list->items[index]);

@@ -19,6 +19,8 @@ void strings_add(struct strings *list, const char *text);
 void strings_add_all(struct strings *list, char *const *texts);
 /* Appends the non-empty pieces of `text` between any of the `separators`. */
 void strings_split(struct strings *list, const char *text, const char *separators);
+/* The index of the first that equals `text`, or the count if there is none. */
+size_t strings_find(const struct strings *list, const char *text);
 void strings_remove(struct strings *list, size_t index);
 void strings_free(struct strings *list);
 

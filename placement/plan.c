@@ -40,6 +40,7 @@ struct planner {
     struct sized_program *programs;
     bool is_sized; /* the first attempt has filled in `programs` */
     bool avoids_nodes;
+    hwloc_const_bitmap_t shunned;
 };
 
 struct plan_attempt {
@@ -387,6 +388,7 @@ static struct plan *attempt_plan(const struct planner *planner, const struct res
         .state.allocation = input->allocation,
         .state.free = free_now,
         .state.avoids_nodes = planner->avoids_nodes,
+        .state.shunned = planner->shunned,
         .state.layouts = xcalloc(input->allocation->node_count, sizeof(struct layout *)),
         .plan = plan,
     };
@@ -421,16 +423,19 @@ static struct plan *try_to_avoid_nodes(struct planner *planner, struct plan *pla
 {
     for (size_t i = 0; i < plan->part_count; i++)
         planner->avoids_nodes |= planner->programs[i].options.value[SET_AVOID] != NULL;
-    if (!planner->avoids_nodes)
-        return plan;
-    struct error unused;
-    struct plan *elsewhere = attempt_plan(planner, NULL, &unused);
-    if (!elsewhere) {
+    planner->shunned = planner->input->shunned;
+    while (planner->avoids_nodes || planner->shunned) {
+        struct error unused;
+        struct plan *elsewhere = attempt_plan(planner, NULL, &unused);
+        if (elsewhere) {
+            plan_destroy(plan);
+            return elsewhere;
+        }
+        if (!planner->avoids_nodes) /* the step's own wish yields first */
+            planner->shunned = NULL;
         planner->avoids_nodes = false;
-        return plan;
     }
-    plan_destroy(plan);
-    return elsewhere;
+    return plan;
 }
 
 static enum plan_status place_step(struct planner *planner, struct plan **plan, struct error *error)

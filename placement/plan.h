@@ -72,6 +72,7 @@ struct placement_input {
     const struct allocation *allocation;
     const struct resources *free; /* one for each node; NULL if no other step runs */
     bool explain;
+    hwloc_const_bitmap_t shunned; /* nodes to keep off, unless the step then has too few; or NULL */
 };
 
 /* What is free decides where a step goes and when, never how many tasks it has or their size.

@@ -23,7 +23,7 @@ struct command {
     ev_timer deadline;
     size_t unwritten;            /* output that the client has been sent and has not confirmed */
     struct command_usage *usage; /* for its records */
-    struct strings silent_nodes; /* those of which outages.c has told it */
+    struct strings silent_nodes; /* those of which nodes.c has told it */
     struct strings notes;        /* from nodes, already passed on */
 };
 

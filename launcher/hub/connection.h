@@ -28,6 +28,7 @@ struct connection {
     char *refusal;          /* for CONNECTION_ALIEN */
     bool wants_other_nodes; /* it and the hub differ over --bootstrap=local */
     char *progress;         /* of its list, as JSON */
+    bool has_list;          /* a line of it has started */
     LIST_HEAD(, command) commands;
     void *commands_by_id; /* a tree of tsearch(3) */
 };

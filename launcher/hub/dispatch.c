@@ -4,7 +4,6 @@
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/lifecycle.h"
 #include "launcher/hub/nodes.h"
-#include "launcher/hub/outages.h"
 #include "launcher/hub/records.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
@@ -263,11 +262,8 @@ static void lose_agents(struct hub *hub, const struct frame *frame)
 
     /* A new srun would only hang on a silent node, so that one is avoided instead. */
     const bool is_silent = message.loss.loss == LOSS_SILENT;
-    for (uint32_t agent = frame->first; agent <= frame->last; agent++) {
-        nodes_set_lost(hub, agent, is_silent);
-        if (!is_silent)
-            ledger_set_closed(hub->ledger, agent, true);
-    }
+    for (uint32_t agent = frame->first; agent <= frame->last; agent++)
+        nodes_set_state(hub, agent, is_silent ? NODE_IS_SILENT : NODE_IS_RESTARTING);
     if (!is_silent || !agents_have_links(hub->agents))
         hub->needs_fresh_agents = true;
 
@@ -280,7 +276,6 @@ static void lose_agents(struct hub *hub, const struct frame *frame)
         }
     }
     connections_lose_agents(hub->connections, frame->first, frame->last);
-    queue_reconsider_nodes(hub->queue);
     hub_review(hub);
 }
 
@@ -302,10 +297,11 @@ void dispatch_frame(struct hub *hub, const struct frame *frame)
         return;
     }
     if (frame->type == AGENT_OUTAGE) {
-        outages_report(hub, frame);
+        nodes_report_outage(hub, frame);
         return;
     }
-    nodes_set_lost(hub, frame->first, false);
+    if (ledger_node_state(hub->ledger, frame->first) == NODE_IS_SILENT)
+        nodes_set_state(hub, frame->first, NODE_IS_UP);
 
     const enum message_route route = message_route(frame->type);
     if (route == STEP_TO_HUB || route == STEP_CALLS_HUB) {

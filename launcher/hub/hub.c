@@ -8,6 +8,7 @@
 #include "common/runner.h"
 #include "launcher/hub/dispatch.h"
 #include "launcher/hub/lifecycle.h"
+#include "launcher/hub/nodes.h"
 #include "launcher/hub/records.h"
 #include "launcher/hub/requests.h"
 #include "launcher/hub/services/deadlock.h"
@@ -218,6 +219,7 @@ static void create_parts(struct hub *hub)
     hub->agents = agents_create(hub->loop, &hub->job, &handlers, hub);
     hub->connections = connections_create(hub->loop, hub->agents, &request_callbacks, hub);
     hub->steps = steps_create();
+    hub->nodes = nodes_create(hub);
     hub->fences = fences_create(hub);
     hub->fetches = fetches_create(hub);
     hub->names = names_create(hub);

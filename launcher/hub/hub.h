@@ -37,6 +37,7 @@ struct hub {
     struct ledger *ledger;
     struct queue *queue;
 
+    struct node_watch *nodes;
     struct fences *fences;
     struct fetches *fetches;
     struct names *names;

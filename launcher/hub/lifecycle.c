@@ -134,6 +134,7 @@ void lifecycle_launch(struct step *step)
         if (command->connection)
             connection_deliver_welcome(command->connection);
         records_take_start(command);
+        nodes_take_start(step);
     }
     step->backend->launch(step);
 }
@@ -231,6 +232,7 @@ static void conclude(struct command *command)
     const char *trouble = summary.status != 0 ? agents_trouble(hub->agents) : NULL;
     if (trouble && summary.result != RESULT_INTERRUPTED)
         command_note(command, NOTE_ERROR, "the likely cause is that %s", trouble);
+    nodes_take_end(command->own_step, summary.result);
     records_take_end(command, &summary);
     const struct command_result result = {(uint32_t)summary.status, summary.gave_up_waiting};
     command_tell(command, &(struct message){TELL_FINISHED, .result = result});

@@ -9,7 +9,6 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/lifecycle.c launcher/hub/lifecycle.h \
 	launcher/hub/listing.c launcher/hub/listing.h \
 	launcher/hub/nodes.c launcher/hub/nodes.h \
-	launcher/hub/outages.c launcher/hub/outages.h \
 	launcher/hub/records.c launcher/hub/records.h \
 	launcher/hub/requests.c launcher/hub/requests.h \
 	launcher/hub/step.c launcher/hub/step.h \
@@ -24,6 +23,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/backend/srun.c \
 	launcher/hub/sched/ledger.c launcher/hub/sched/ledger.h \
 	launcher/hub/sched/queue.c launcher/hub/sched/queue.h \
+	launcher/hub/sched/suspicion.c launcher/hub/sched/suspicion.h \
 	launcher/hub/services/deadlock.c launcher/hub/services/deadlock.h \
 	launcher/hub/services/fence.c launcher/hub/services/fence.h \
 	launcher/hub/services/fetch.c launcher/hub/services/fetch.h \

@@ -3,27 +3,194 @@
 #include "common/hostlist.h"
 #include "common/log.h"
 #include "common/number.h"
-#include "launcher/hub/command.h"
+#include "common/process.h"
+#include "launcher/hub/sched/suspicion.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-void nodes_set_lost(struct hub *hub, uint32_t node, bool lost)
+/* A switch that fails takes many nodes with it, and the user needs no line for each. */
+enum { MOST_OUTAGE_NOTES = 5 };
+
+struct node_watch {
+    struct hub *hub;
+    struct suspicion *suspicion; /* NULL while there is no list */
+    ev_timer judgement;
+};
+
+static void take_change(struct hub *hub)
 {
-    struct node *changed = &hub->allocation->nodes[node];
-    if (changed->lost == lost)
-        return;
-    log_debug("node %s is %s", changed->name, lost ? "lost" : "back");
-    changed->lost = lost;
     queue_reconsider_nodes(hub->queue);
     hub_review(hub);
+}
+
+void nodes_set_state(struct hub *hub, uint32_t node, enum node_state state)
+{
+    static const char *const names[] = {"up", "suspect", "drained", "restarting", "silent", "lost"};
+    const enum node_state before = ledger_node_state(hub->ledger, node);
+    if (before == state || before == NODE_IS_LOST)
+        return;
+    log_debug("node %s is %s", hub->allocation->nodes[node].name, names[state]);
+    ledger_set_node_state(hub->ledger, node, state);
+    hub->allocation->nodes[node].lost = state >= NODE_IS_SILENT; /* for placement */
+    take_change(hub);
 }
 
 void nodes_set_aside_busy(const struct step *step)
 {
     for (size_t i = 0; i < step->plan->node_count; i++)
         if (claim_holds_node(&step->ticket.claim, i))
-            nodes_set_lost(step->hub, step->nodes[i].agent, true);
+            nodes_set_state(step->hub, step->nodes[i].agent, NODE_IS_SILENT);
+}
+
+static bool waits_for_agents(const struct command *command, uint32_t first, uint32_t last)
+{
+    const struct step *step;
+    LIST_FOREACH (step, &command->steps, of_command) {
+        for (size_t i = 0; step->state == STEP_IS_RUNNING && i < step->plan->node_count; i++) {
+            const struct step_node *node = &step->nodes[i];
+            if (!node->done && first <= node->agent && node->agent <= last)
+                return true;
+        }
+    }
+    return false;
+}
+
+static char *describe_outage(const struct hub *hub, const char *name, struct outage outage)
+{
+    if (outage.kind == OUTAGE_OF_NETWORK)
+        return xasprintf("node %s has been out of reach for %u s; the step waits, and fails "
+                         "if that lasts %u s (--node-timeout)",
+                         name, outage.seconds, agents_node_timeout(hub->agents));
+    if (outage.kind == OUTAGE_OF_AGENT)
+        return xasprintf("the agent on %s (pxrund) has not answered for %u s, though its node "
+                         "does; it may be stopped or short of CPU, and the step waits for it",
+                         name, outage.seconds);
+    return xasprintf("node %s answers again", name);
+}
+
+void nodes_report_outage(struct hub *hub, const struct frame *frame)
+{
+    struct message message;
+    if (!frame_decode(frame, &message) ||
+        (message.outage.kind == OUTAGE_OF_AGENT && hub->clock.is_suspended))
+        return;
+    const bool is_over = message.outage.kind == OUTAGE_OVER;
+    const char *name = hub->allocation->nodes[frame->first].name;
+    char *text = describe_outage(hub, name, message.outage);
+    struct command *command;
+    TAILQ_FOREACH (command, &hub->commands, link) {
+        struct strings *told = &command->silent_nodes;
+        const size_t index = strings_find(told, name);
+        if (is_over && index < told->count)
+            strings_remove(told, index);
+        else if (!is_over && index == told->count && told->count < MOST_OUTAGE_NOTES &&
+                 waits_for_agents(command, frame->first, frame->last))
+            strings_add(told, name);
+        else
+            continue;
+        command_note(command, NOTE_REMARK, "%s", text);
+    }
+    free(text);
+}
+
+/* Nodes that are set aside together, as those of one line are, share a note. */
+static void announce(const struct hub *hub, const struct node_verdict *verdict)
+{
+    struct strings names = {0};
+    for (unsigned node = 0; node < hub->allocation->node_count; node++)
+        if (hwloc_bitmap_isset(verdict->nodes, node))
+            strings_add(&names, hub->allocation->nodes[node].name);
+    char *nodes = hostlist_fold(&names);
+    char *text = xasprintf("node%s %s %s set aside for %.0f min: %" PRIu64
+                           " lines in a row have failed there at once, while other nodes do well",
+                           plural(names.count), nodes, names.count == 1 ? "is" : "are",
+                           verdict->seconds_aside / 60, verdict->failures_in_a_row);
+    for (struct connection *connection = connections_first(hub->connections); connection;
+         connection = LIST_NEXT(connection, link))
+        if (connection->has_list)
+            connection_tell(connection, 0,
+                            &(struct message){TELL_NOTE, .note = {NOTE_ERROR, text}});
+    free(text);
+    free(nodes);
+    strings_free(&names);
+}
+
+static void judge_suspects(struct node_watch *watch, bool is_last)
+{
+    struct hub *hub = watch->hub;
+    const double now = monotonic_seconds();
+    struct node_verdict verdict = {.nodes = must(hwloc_bitmap_alloc())};
+    suspicion_review(watch->suspicion, now, is_last, &verdict);
+    if (!hwloc_bitmap_iszero(verdict.nodes))
+        announce(hub, &verdict);
+    hwloc_bitmap_free(verdict.nodes);
+    take_change(hub);
+
+    const double deadline = suspicion_deadline(watch->suspicion);
+    watch->judgement.repeat = isfinite(deadline) ? deadline - now : 0;
+    ev_timer_again(hub->loop, &watch->judgement);
+}
+
+static void on_judgement_due(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    judge_suspects(timer->data, false);
+}
+
+struct node_watch *nodes_create(struct hub *hub)
+{
+    struct node_watch *watch = xcalloc(1, sizeof *watch);
+    watch->hub = hub;
+    ev_init(&watch->judgement, on_judgement_due);
+    watch->judgement.data = watch;
+    return watch;
+}
+
+static bool is_line(const struct step *step)
+{
+    return step->ticket.yields && step->plan && step->command->connection;
+}
+
+void nodes_take_start(const struct step *step)
+{
+    struct hub *hub = step->hub;
+    if (!is_line(step))
+        return;
+    if (!hub->nodes->suspicion)
+        hub->nodes->suspicion = suspicion_create(hub->ledger, hub->allocation->node_count);
+    step->command->connection->has_list = true;
+    suspicion_take_start(hub->nodes->suspicion, step->plan);
+}
+
+void nodes_take_end(const struct step *step, enum step_result result)
+{
+    struct node_watch *watch = step->hub->nodes;
+    if (!is_line(step) || !watch->suspicion || (result != RESULT_OK && result != RESULT_FAILED))
+        return;
+    const double now = monotonic_seconds();
+    const bool has_new_suspect = suspicion_take_end(watch->suspicion, step->plan,
+                                                    result != RESULT_OK, now - step->since, now);
+    const struct command *first = LIST_FIRST(&step->command->connection->commands);
+    const bool is_last = !LIST_NEXT(first, of_connection);
+    if (has_new_suspect || (is_last && ledger_count_nodes(step->hub->ledger, NODE_IS_SUSPECT) > 0))
+        judge_suspects(watch, is_last);
+}
+
+void nodes_drop_connection(struct hub *hub, const struct connection *connection)
+{
+    if (!connection->has_list)
+        return;
+    for (const struct connection *other = connections_first(hub->connections); other;
+         other = LIST_NEXT(other, link))
+        if (other != connection && other->has_list)
+            return;
+    ev_timer_stop(hub->loop, &hub->nodes->judgement);
+    suspicion_destroy(hub->nodes->suspicion);
+    hub->nodes->suspicion = NULL;
+    take_change(hub);
 }
 
 /* NULL if there would be none. */

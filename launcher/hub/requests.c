@@ -6,6 +6,7 @@
 #include "common/number.h"
 #include "launcher/hub/lifecycle.h"
 #include "launcher/hub/listing.h"
+#include "launcher/hub/nodes.h"
 #include "launcher/hub/records.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/stdio.h"
@@ -417,6 +418,7 @@ static void on_closed(void *owner, struct connection *connection)
 {
     struct hub *hub = owner;
     inquiries_drop_connection(hub->inquiries, connection);
+    nodes_drop_connection(hub, connection);
     for (struct command *command; (command = LIST_FIRST(&connection->commands));) {
         command_detach(command);
         command_set_due(command);

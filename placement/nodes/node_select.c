@@ -98,6 +98,9 @@ static void mark_excluded(struct node_selection *selection, enum node_mark *mark
     exclude_hosts(selection, SET_EXCLUDE, EXCLUDED, marks);
     if (selection->state->avoids_nodes)
         exclude_hosts(selection, SET_AVOID, AVOIDED, marks);
+    for (unsigned i = 0; selection->state->shunned && i < allocation->node_count; i++)
+        if (marks[i] == UNMARKED && hwloc_bitmap_isset(selection->state->shunned, i))
+            marks[i] = AVOIDED;
 }
 
 static bool fail_unknown_host(const struct node_selection *selection,

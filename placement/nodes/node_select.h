@@ -13,6 +13,7 @@ struct job_occupancy {
     const struct resources *free; /* for each node; NULL if no other step runs */
     struct layout **layouts;      /* for each node, the step's earlier programs there, or NULL */
     bool avoids_nodes;            /* SET_AVOID holds */
+    hwloc_const_bitmap_t shunned; /* further nodes to avoid, or NULL */
 };
 
 /* One node's part of a program. */

@@ -6,7 +6,7 @@
  *     a*=SETTINGS   as a line of a list
  *     -a            a ends, or is withdrawn
  *     !2, +2        the second node loses its agent, or gets one
- *     ?2            it is lost, until it gets one
+ *     ?2, ~2, _2    it is silent, suspect or drained
  * The outcome has, for each line, the steps that start, (wait) and are !refused. */
 #include "launcher/hub/sched/queue.h"
 #include "common/buffer.h"
@@ -42,6 +42,11 @@ static const struct {
      "a|(b)|(c)|(d)|bcd|"},
     {"a withdrawn step leaves its turn to the next", "a=" ALL ";b=" ALL ";c=" ALL ";-b;-a",
      "a|(b)|(c)||c|"},
+    {"a drained node gets no step that can go elsewhere", "_1;a=" NODE ";b=" NODE ";-a",
+     "|a|(b)|b|"},
+    {"but one that needs it", "_1;a=" ALL ";-a;b=" ON(1), "|a||b|"},
+    {"only lines keep off a suspect", "~1;a*=" NODE ";b*=" NODE ";c=" NODE ";-c;+1",
+     "|a|(b)|c||b|"},
     {"--overlap neither waits nor holds", "a=" ALL ";b=--overlap " ALL ";-a;c=" ALL, "a|b||c|"},
     {"a small step passes a wide one", "a=" CORE ";b=" ALL ";c=" CORE, "a|(b)|c|"},
     {"but only eight times", "a=" CORE ";b=" ALL ";" PASS_8_TIMES "c=" CORE ";-a;-b",
@@ -119,7 +124,10 @@ static void run_line(struct model_hub *hub, const char *line, struct buffer *out
     } else {
         const size_t node = (size_t)(line[1] - '1');
         hub->job->nodes[node].lost = line[0] == '?';
-        ledger_set_closed(hub->ledger, node, line[0] == '!' || line[0] == '?');
+        static const char signs[NODE_STATE_COUNT] = "+~_!?#";
+        ledger_set_node_state(
+            hub->ledger, node,
+            (enum node_state)((char *)memchr(signs, line[0], sizeof signs) - signs));
         queue_reconsider_nodes(hub->queue);
     }
 

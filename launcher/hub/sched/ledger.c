@@ -15,7 +15,7 @@ struct ledger_entry {
 
 struct account {
     LIST_HEAD(, ledger_entry) entries;
-    bool closed;
+    enum node_state state;
 };
 
 struct ledger {
@@ -27,6 +27,8 @@ struct ledger {
     size_t nodes_with_free_cpus;
     size_t claim_count;
     uint64_t last_serial;
+    size_t nodes_in_state[NODE_STATE_COUNT];
+    hwloc_bitmap_t drained, drained_or_suspect;
 };
 
 static void subtract(struct resources *from, const struct resources *taken)
@@ -75,7 +77,7 @@ static void work_out(const struct ledger *ledger, size_t number, const struct le
 {
     const struct node *node = &ledger->allocation->nodes[number];
     resources_copy(result, &node->held);
-    if (ledger->accounts[number].closed)
+    if (ledger->accounts[number].state >= NODE_IS_RESTARTING)
         subtract(result, &node->held);
 
     const struct ledger_entry *entry;
@@ -108,10 +110,14 @@ struct ledger *ledger_create(const struct allocation *allocation)
     ledger->accounts = xcalloc(count, sizeof *ledger->accounts);
     ledger->free = xcalloc(count, sizeof *ledger->free);
     ledger->offer = xcalloc(count, sizeof *ledger->offer);
+    ledger->drained = must(hwloc_bitmap_alloc());
+    ledger->drained_or_suspect = must(hwloc_bitmap_alloc());
+    ledger->nodes_in_state[NODE_IS_UP] = count;
     for (size_t node = 0; node < count; node++) {
         resources_init(&ledger->free[node]);
         resources_init(&ledger->offer[node]);
-        update(ledger, node);
+        ledger_set_node_state(ledger, node,
+                              allocation->nodes[node].lost ? NODE_IS_LOST : NODE_IS_UP);
         ledger->core_count +=
             machine_count_cores(allocation->nodes[node].machine, allocation->nodes[node].held.cpus);
     }
@@ -126,6 +132,8 @@ void ledger_destroy(struct ledger *ledger)
         resources_free(&ledger->free[node]);
         resources_free(&ledger->offer[node]);
     }
+    hwloc_bitmap_free(ledger->drained);
+    hwloc_bitmap_free(ledger->drained_or_suspect);
     free(ledger->accounts);
     free(ledger->free);
     free(ledger->offer);
@@ -186,15 +194,34 @@ bool plan_claims_anything(const struct plan *plan)
     return false;
 }
 
-void ledger_set_closed(struct ledger *ledger, size_t node, bool closed)
+void ledger_set_node_state(struct ledger *ledger, size_t node, enum node_state state)
 {
-    ledger->accounts[node].closed = closed;
+    ledger->nodes_in_state[ledger->accounts[node].state]--;
+    ledger->nodes_in_state[state]++;
+    ledger->accounts[node].state = state;
+    hwloc_bitmap_clr(ledger->drained, (unsigned)node);
+    hwloc_bitmap_clr(ledger->drained_or_suspect, (unsigned)node);
+    if (state == NODE_IS_DRAINED)
+        hwloc_bitmap_set(ledger->drained, (unsigned)node);
+    if (state == NODE_IS_DRAINED || state == NODE_IS_SUSPECT)
+        hwloc_bitmap_set(ledger->drained_or_suspect, (unsigned)node);
     update(ledger, node);
 }
 
-bool ledger_is_closed(const struct ledger *ledger, size_t node)
+enum node_state ledger_node_state(const struct ledger *ledger, size_t node)
 {
-    return ledger->accounts[node].closed;
+    return ledger->accounts[node].state;
+}
+
+size_t ledger_count_nodes(const struct ledger *ledger, enum node_state state)
+{
+    return ledger->nodes_in_state[state];
+}
+
+hwloc_const_bitmap_t ledger_shunned_nodes(const struct ledger *ledger, bool for_line)
+{
+    hwloc_const_bitmap_t nodes = for_line ? ledger->drained_or_suspect : ledger->drained;
+    return hwloc_bitmap_iszero(nodes) ? NULL : nodes;
 }
 
 size_t ledger_claim_count(const struct ledger *ledger)

@@ -19,6 +19,17 @@ struct claim {
     uint64_t serial; /* claims are numbered from 1 as they are entered */
 };
 
+/* Each node is in one of these. The later a state comes, the less it allows. */
+enum node_state {
+    NODE_IS_UP,
+    NODE_IS_SUSPECT,    /* lines fail there, so lists go elsewhere if they can */
+    NODE_IS_DRAINED,    /* by Slurm, so all steps go elsewhere if they can */
+    NODE_IS_RESTARTING, /* its agent has died: steps that need it wait for the next */
+    NODE_IS_SILENT,     /* no step gets it until it is heard from again */
+    NODE_IS_LOST,       /* Slurm has taken it from the job */
+    NODE_STATE_COUNT
+};
+
 struct ledger *ledger_create(const struct allocation *allocation);
 void ledger_destroy(struct ledger *ledger);
 
@@ -31,9 +42,11 @@ bool claim_holds_node(const struct claim *claim, size_t plan_node);
 /* Whether a plan keeps any CPU or GPU from others. */
 bool plan_claims_anything(const struct plan *plan);
 
-/* A closed node has no agent: nothing on it is free. */
-void ledger_set_closed(struct ledger *ledger, size_t node, bool closed);
-bool ledger_is_closed(const struct ledger *ledger, size_t node);
+void ledger_set_node_state(struct ledger *ledger, size_t node, enum node_state state);
+enum node_state ledger_node_state(const struct ledger *ledger, size_t node);
+size_t ledger_count_nodes(const struct ledger *ledger, enum node_state state);
+/* The drained nodes, and for a line of a list the suspects too. NULL if there are none. */
+hwloc_const_bitmap_t ledger_shunned_nodes(const struct ledger *ledger, bool for_line);
 
 /* Those that have been entered, and not released as a whole. */
 size_t ledger_claim_count(const struct ledger *ledger);

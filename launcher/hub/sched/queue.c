@@ -199,7 +199,7 @@ const char *ticket_reason(const struct ticket *ticket)
 static bool has_agents(const struct queue *queue, const struct plan *plan)
 {
     for (size_t i = 0; i < plan->node_count; i++)
-        if (ledger_is_closed(queue->ledger, plan->nodes[i].node))
+        if (ledger_node_state(queue->ledger, plan->nodes[i].node) == NODE_IS_RESTARTING)
             return false;
     return true;
 }
@@ -212,7 +212,9 @@ static enum plan_status plan_on(const struct queue *queue, const struct ticket *
                                           .parts = ticket->parts,
                                           .allocation = queue->allocation,
                                           .free = offer,
-                                          .explain = ticket->explain};
+                                          .explain = ticket->explain,
+                                          .shunned =
+                                              ledger_shunned_nodes(queue->ledger, ticket->yields)};
     const enum plan_status status = plan_create(&input, plan, error);
     if (status != PLAN_PLACED || has_agents(queue, *plan))
         return status;

@@ -11,7 +11,7 @@ struct ticket {
     size_t part_count;
     struct request **parts;
     bool explain;
-    bool yields; /* one of many from one source: other tickets go first */
+    bool yields; /* one of many from one source: others go first, and it avoids suspect nodes */
 
     TAILQ_ENTRY(ticket) link;
     struct shape_queue *shape; /* NULL unless it waits */
