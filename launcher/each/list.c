@@ -10,7 +10,6 @@
 #include "common/number.h"
 #include "launcher/client/run.h"
 #include "launcher/client/signals.h"
-#include "launcher/each/health.h"
 #include "launcher/each/reporter.h"
 #include "launcher/slurm/job_end.h"
 #include "placement/model/allocation_json.h"
@@ -35,7 +34,7 @@ struct list {
     struct reporter reporter;
     struct attempts *attempts;
     struct job_end *job_end;
-    struct health *health; /* NULL until a hub has described the job */
+    bool knows_job; /* a hub has described it */
     struct connection *connection;
     bool hub_is_ready;
     ev_prepare turn;
@@ -109,7 +108,7 @@ static void on_started(void *owner, const struct line *line, const json_t *recor
                        const char *nodes)
 {
     struct list *list = owner;
-    health_take_start(list->health, nodes);
+    (void)nodes;
     reporter_take_start(&list->reporter, line, record);
     reporter_take_load(&list->reporter, attempts_count(list->attempts));
 
@@ -165,18 +164,6 @@ static void complain(const struct list *list, const struct line *line,
     }
 }
 
-static void judge_node(struct list *list, const struct outcome *outcome, enum sequel sequel)
-{
-    enum line_verdict verdict = VERDICT_NONE;
-    if (outcome->kind == OUTCOME_OK)
-        verdict = VERDICT_OK;
-    else if (outcome->kind == OUTCOME_FAILED && sequel != SEQUEL_NEXT_RUN)
-        verdict = VERDICT_FAILED;
-    /* The waiting lines come back, and are submitted anew with the nodes to avoid. */
-    if (health_take_end(list->health, outcome->nodes, verdict, outcome->seconds))
-        attempts_withdraw_waiting(list->attempts);
-}
-
 /* Lines come back from the hub in any order. */
 static void put_back(struct list *list, struct line *line)
 {
@@ -200,8 +187,6 @@ static void on_ended(void *owner, struct line *line, const struct outcome *outco
     complain(list, line, outcome, sequel);
     reporter_take_end(&list->reporter, line, outcome, sequel != SEQUEL_NONE);
     reporter_take_load(&list->reporter, attempts_count(list->attempts));
-    if (outcome->nodes)
-        judge_node(list, outcome, sequel);
 
     const struct strings *complaints = outcome->complaints;
     if (outcome->kind == OUTCOME_INTERRUPTED)
@@ -298,7 +283,7 @@ static void take_allocation(struct list *list, const char *text)
         for (size_t i = 0; i < allocation->node_count; i++)
             cpus += (uint64_t)hwloc_bitmap_weight(allocation->nodes[i].held.cpus);
         list->window = MIN(SMALLEST_WINDOW + cpus, LARGEST_WINDOW);
-        list->health = health_create(allocation, list->setup.printer);
+        list->knows_job = true;
         reporter_begin(&list->reporter, cpus);
     } else {
         stop(list, status_of_error(&error), error.text);
@@ -309,7 +294,8 @@ static void take_allocation(struct list *list, const char *text)
 /* Submitting the same script again will not cure a job whose agents never started. */
 static void lose_hub(struct list *list, const char *why)
 {
-    stop(list, list->health ? 0 : status_of_error(&(struct error){.status = STATUS_FAILED}), why);
+    stop(list, list->knows_job ? 0 : status_of_error(&(struct error){.status = STATUS_FAILED}),
+         why);
     disconnect(list);
 }
 
@@ -317,7 +303,7 @@ static void on_message(void *owner, const struct message *message)
 {
     struct list *list = owner;
     if (message->type == TELL_JSON) {
-        if (!list->health)
+        if (!list->knows_job)
             take_allocation(list, message->text.text);
         list->hub_is_ready = true;
         reporter_tick(&list->reporter, list->connection);
@@ -455,9 +441,7 @@ static bool submit_first_pending(struct list *list)
         turn_away(list, line);
         return true;
     }
-    char *avoided = health_nodes_to_avoid(list->health, line->failed_on);
-    attempts_submit(list->attempts, line, avoided, needs_permission(list, time_left));
-    free(avoided);
+    attempts_submit(list->attempts, line, line->failed_on, needs_permission(list, time_left));
     return true;
 }
 
@@ -465,7 +449,7 @@ static bool submit_first_pending(struct list *list)
 static bool take_one_step(struct list *list)
 {
     /* A file is read once more, to be checked against the job, so it must not have been begun. */
-    const bool awaits_job = !list->health && !is_from_pipe(list);
+    const bool awaits_job = !list->knows_job && !is_from_pipe(list);
     if (!TAILQ_EMPTY(&list->pending) || awaits_job) {
         if (!list->connection)
             connect_to_hub(list);
@@ -516,8 +500,6 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct list *list = timer->data;
-    if (list->health && health_review(list->health, false))
-        attempts_withdraw_waiting(list->attempts);
     reporter_tick(&list->reporter, list->hub_is_ready ? list->connection : NULL);
 }
 
@@ -540,8 +522,6 @@ static void run_lines(struct list *list)
     ev_timer_stop(loop, &list->tick);
 
     disconnect(list);
-    if (list->health)
-        health_review(list->health, true);
     for (struct line *line; (line = TAILQ_FIRST(&list->pending));) {
         TAILQ_REMOVE(&list->pending, line, link);
         line_destroy(line);
@@ -598,7 +578,7 @@ int list_run(const struct list_setup *setup)
     run_lines(&list);
 
     /* As for any program in a pipeline, a reader that has had enough is nothing to speak of. */
-    const bool is_silent = list.ending_signal == SIGPIPE || (!list.health && list.status != 0);
+    const bool is_silent = list.ending_signal == SIGPIPE || (!list.knows_job && list.status != 0);
     reporter_conclude(&list.reporter, !is_silent);
     if (final_status(&list) == EX_TEMPFAIL && !setup->log)
         printer_note(setup->printer, NOTE_REMARK,
@@ -608,7 +588,6 @@ int list_run(const struct list_setup *setup)
 
     signal_watch_destroy(signals);
     attempts_destroy(list.attempts);
-    health_destroy(list.health);
     job_end_destroy(list.job_end);
     return status;
 }

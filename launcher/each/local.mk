@@ -3,7 +3,6 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/each/check.c launcher/each/check.h \
 	launcher/each/dry_run.c launcher/each/dry_run.h \
 	launcher/each/each.c launcher/each/each.h \
-	launcher/each/health.c launcher/each/health.h \
 	launcher/each/history.c launcher/each/history.h \
 	launcher/each/line.c launcher/each/line.h \
 	launcher/each/line_options.c launcher/each/line_options.h \
