@@ -36,6 +36,7 @@ placement_libplacement_a_SOURCES = \
 	placement/tasks/nearest_cpus.c placement/tasks/nearest_cpus.h \
 	placement/tasks/node_assignment.h \
 	placement/tasks/node_layout.c placement/tasks/node_layout.h \
+	placement/tasks/program_order.c placement/tasks/program_order.h \
 	placement/tasks/slot_sets.c placement/tasks/slot_sets.h \
 	placement/tasks/task_cpus.c \
 	placement/tasks/task_gpus.c

@@ -5,7 +5,9 @@
  *
  * Each attempt takes the programs of `a : b` in turn: it chooses nodes, distributes the ranks,
  * and makes a layout for each kind of node. A later program finds on a node the layout of the
- * earlier ones, and replaces it by one that has its own slots too. */
+ * earlier ones, and replaces it by one that has its own slots too. The first attempt also finds the
+ * arrangement that the others keep: whether programs have nodes of their own, and in which order
+ * they are placed. Their ranks are put back in the written order afterwards. */
 #include "placement/plan.h"
 
 #include "common/buffer.h"
@@ -19,10 +21,13 @@
 #include "placement/report/phrase.h"
 #include "placement/report/refusal.h"
 #include "placement/request/site_defaults.h"
+#include "placement/request/srun_quirks.h"
 #include "placement/tasks/node_layout.h"
+#include "placement/tasks/program_order.h"
 #include "placement/tasks/slot_sets.h"
 
 #include <assert.h>
+#include <string.h>
 
 /* What the first attempt decides about a program, and later ones keep. */
 struct sized_program {
@@ -33,6 +38,8 @@ struct sized_program {
     struct strings notes;
 };
 
+enum { MOST_ORDERS_TRIED = 24 };
+
 /* What all attempts share. */
 struct planner {
     const struct placement_input *input;
@@ -41,13 +48,17 @@ struct planner {
     bool is_sized; /* the first attempt has filled in `programs` */
     bool avoids_nodes;
     hwloc_const_bitmap_t shunned;
+    bool keeps_apart; /* each program has nodes of its own */
+    size_t *order;    /* in which the programs are placed */
+    size_t failed;    /* the place in that order of the last one that did not fit */
 };
 
 struct plan_attempt {
     const struct placement_input *input;
-    const struct planner *planner;
+    struct planner *planner;
     struct job_occupancy state;
     struct plan *plan;
+    struct strings *explanations; /* for each program */
     size_t made_count;
     struct layout **made; /* every layout so far, including those that later programs replaced */
 };
@@ -115,13 +126,36 @@ static void finish_program(struct plan_attempt *attempt, const struct node_selec
 {
     const struct placement_input *input = attempt->input;
     struct plan *plan = attempt->plan;
-    plan->parts[part] = (struct plan_part){count->tasks, cpus_per_task_of(selection)};
-    if (!input->explain)
-        return;
-    if (input->part_count > 1)
-        say(&plan->explanation, "Program %zu, from rank %zu:", part + 1,
-            plan->task_count - count->tasks);
-    explain_program(input->parts[part], selection, count, &plan->explanation);
+    plan->parts[part] = (struct plan_part){
+        .task_count = count->tasks,
+        .cpus_per_task = cpus_per_task_of(selection),
+        .gpus_by_local_rank = effective_gpu_binding(selection->options).method == BIND_LOCAL_RANK,
+    };
+    if (input->explain)
+        explain_program(input->parts[part], selection, count, &attempt->explanations[part]);
+}
+
+static void join_explanations(struct plan_attempt *attempt)
+{
+    struct plan *plan = attempt->plan;
+    for (size_t part = 0, rank = 0; attempt->input->explain && part < plan->part_count; part++) {
+        if (plan->part_count > 1)
+            say(&plan->explanation, "Program %zu, from rank %zu%s:", part + 1, rank,
+                attempt->planner->keeps_apart ? ", on nodes of its own" : "");
+        strings_add_all(&plan->explanation, attempt->explanations[part].items);
+        rank += plan->parts[part].task_count;
+    }
+}
+
+/* SLURM_NTASKS_PER_NODE only describes how the job was spread. */
+static bool has_given_way(const struct effective_options *requested,
+                          const struct sized_program *program)
+{
+    for (size_t key = 0; key < SETTING_KEY_COUNT; key++)
+        if (key != SET_NTASKS_PER_NODE && program->options.number[key] != requested->number[key])
+            return true;
+    return program->count.tasks < program->count.asked ||
+           program->options.overcommit != requested->overcommit;
 }
 
 static bool has_whole_cores(const struct node_selection *selection)
@@ -160,7 +194,10 @@ static bool place_alone(struct plan_attempt *attempt, size_t part, struct sized_
                         struct error *error)
 {
     struct effective_options requested;
-    if (!effective_options_resolve(&requested, attempt->input, part, &program->notes, error))
+    const bool keeps_apart = attempt->planner->keeps_apart;
+    strings_free(&program->notes);
+    if (!effective_options_resolve(&requested, attempt->input, part, keeps_apart, &program->notes,
+                                   error))
         return false;
     site_defaults_apply(&requested, attempt->planner->site_defaults);
     struct node_selection selection;
@@ -169,7 +206,8 @@ static bool place_alone(struct plan_attempt *attempt, size_t part, struct sized_
         fit_tasks(&program->count, &requested, &selection, &program->notes, error) &&
         place_fitted(attempt, &selection, part, program, error);
     selection_free(&selection);
-    return placed;
+    /* Nodes of its own are not worth fewer or smaller tasks. */
+    return placed && !(keeps_apart && has_given_way(&requested, program));
 }
 
 /* Whether the tasks come out the same on fewer nodes than the step would take alone. */
@@ -282,18 +320,21 @@ static void collect_nodes(struct plan_attempt *attempt)
     free(index_of_node);
 }
 
-/* As SLURM_DISTRIBUTION has it. */
+/* As srun spells it in SLURM_DISTRIBUTION. */
 static char *format_distribution(const struct distribution *distribution)
 {
     struct buffer text = {0};
-    const bool is_default = distribution->nodes == ORDER_DEFAULT;
-    buffer_printf(&text, "%s", order_name(is_default ? ORDER_BLOCK : distribution->nodes));
-    if (distribution->sockets != ORDER_DEFAULT || distribution->cores != ORDER_DEFAULT)
+    buffer_printf(&text, "%s", order_name(distribution->nodes));
+    const bool has_levels =
+        distribution->nodes == ORDER_BLOCK || distribution->nodes == ORDER_CYCLIC;
+    if (has_levels && distribution->sockets != ORDER_DEFAULT)
         buffer_printf(&text, ":%s", order_name(distribution->sockets));
-    if (distribution->cores != ORDER_DEFAULT)
+    else if (has_levels && distribution->cores != ORDER_DEFAULT)
+        buffer_printf(&text, ":%s", order_name(ORDER_CYCLIC));
+    if (has_levels && distribution->cores != ORDER_DEFAULT)
         buffer_printf(&text, ":%s", order_name(distribution->cores));
-    if (distribution->pack)
-        buffer_printf(&text, ",Pack");
+    if (distribution->pack || distribution->no_pack)
+        buffer_printf(&text, distribution->pack ? ",pack" : ",nopack");
     return buffer_take(&text);
 }
 
@@ -303,6 +344,8 @@ static void describe_step(struct plan *plan, const struct sized_program *program
     /* srun leaves the site's default out too. */
     if (source_of(programs[0].options.socket_order_cause) == FROM_SLURM_CONF)
         distribution.sockets = ORDER_DEFAULT;
+    distribution.nodes =
+        quirk_node_order(&programs[0].options, programs[0].count.tasks, programs[0].node_count);
     plan->distribution = format_distribution(&distribution);
     if (distribution.nodes == ORDER_PLANE)
         plan->plane_size = distribution.plane_size;
@@ -356,7 +399,9 @@ static bool place_programs(struct plan_attempt *attempt, struct error *error)
 {
     struct sized_program *programs = attempt->planner->programs;
     const size_t part_count = attempt->input->part_count;
-    for (size_t part = 0; part < part_count; part++) {
+    for (size_t turn = 0; turn < part_count; turn++) {
+        const size_t part = attempt->planner->order[turn];
+        attempt->planner->failed = turn;
         bool placed;
         if (attempt->planner->is_sized)
             placed = place_beside_others(attempt, part, &programs[part], error);
@@ -367,14 +412,19 @@ static bool place_programs(struct plan_attempt *attempt, struct error *error)
         if (!placed)
             return false;
     }
+    attempt->planner->failed = 0;
+    restore_rank_order(attempt->plan, attempt->planner->order);
     collect_nodes(attempt);
+    for (size_t i = 0; part_count > 1 && i < attempt->plan->layout_count; i++)
+        restore_slot_order(attempt->plan, &attempt->plan->layouts[i]);
+    join_explanations(attempt);
     describe_step(attempt->plan, programs);
     waive_claims_if_overlapping(attempt->plan, programs);
     return check_step_limits(attempt->plan, programs, error);
 }
 
 /* `free_now` is NULL for an idle job. */
-static struct plan *attempt_plan(const struct planner *planner, const struct resources *free_now,
+static struct plan *attempt_plan(struct planner *planner, const struct resources *free_now,
                                  struct error *error)
 {
     const struct placement_input *input = planner->input;
@@ -391,12 +441,16 @@ static struct plan *attempt_plan(const struct planner *planner, const struct res
         .state.shunned = planner->shunned,
         .state.layouts = xcalloc(input->allocation->node_count, sizeof(struct layout *)),
         .plan = plan,
+        .explanations = xcalloc(input->part_count, sizeof(struct strings)),
     };
     const bool placed = place_programs(&attempt, error);
     for (size_t i = 0; i < attempt.made_count; i++) {
         layout_free(attempt.made[i]);
         free(attempt.made[i]);
     }
+    for (size_t i = 0; i < input->part_count; i++)
+        strings_free(&attempt.explanations[i]);
+    free(attempt.explanations);
     free(attempt.made);
     free(attempt.state.layouts);
     if (placed)
@@ -438,10 +492,62 @@ static struct plan *try_to_avoid_nodes(struct planner *planner, struct plan *pla
     return plan;
 }
 
+/* The programs are placed as they are written. One that finds no room is moved to the front, and
+ * they are tried again. The error is that of the first try. */
+static struct plan *search_orders(struct planner *planner, struct error *error)
+{
+    const size_t count = planner->input->part_count;
+    size_t *order = planner->order;
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    struct plan *plan = attempt_plan(planner, NULL, error);
+    const size_t most_tries = MIN(count * (count - 1), MOST_ORDERS_TRIED);
+    for (size_t tries = 1; !plan && planner->failed > 0 && tries < most_tries; tries++) {
+        const size_t part = order[planner->failed];
+        memmove(order + 1, order, planner->failed * sizeof *order);
+        order[0] = part;
+        plan = attempt_plan(planner, NULL, &(struct error){0});
+    }
+    return plan;
+}
+
+/* As under srun. But --exact and --exclusive ask for no more CPUs than the tasks need. */
+static bool may_keep_apart(const struct placement_input *input)
+{
+    const struct allocation *allocation = input->allocation;
+    if (input->part_count == 1 || input->part_count > allocation->node_count ||
+        allocation->component_count > 1)
+        return false;
+    return !is_explicit(request_strongest(input->parts[0], SET_EXACT)) &&
+           !is_explicit(request_strongest(input->parts[0], SET_EXCLUSIVE));
+}
+
+static struct plan *place_in_idle_job(struct planner *planner, struct error *error)
+{
+    planner->keeps_apart = may_keep_apart(planner->input);
+    struct plan *plan = planner->keeps_apart ? search_orders(planner, &(struct error){0}) : NULL;
+    if (plan)
+        return plan;
+    planner->keeps_apart = false;
+    return search_orders(planner, error);
+}
+
+/* Programs that are narrowed anyway lose nothing by it. Returns whether anything has changed. */
+static bool let_share_nodes(struct planner *planner)
+{
+    for (size_t i = 0; i < planner->input->part_count; i++)
+        if (!planner->keeps_apart || !planner->programs[i].options.narrowed)
+            return false;
+    planner->keeps_apart = false;
+    for (size_t i = 0; i < planner->input->part_count; i++)
+        planner->programs[i].options.has_own_nodes = false;
+    return true;
+}
+
 static enum plan_status place_step(struct planner *planner, struct plan **plan, struct error *error)
 {
     const struct placement_input *input = planner->input;
-    struct plan *made = attempt_plan(planner, NULL, error);
+    struct plan *made = place_in_idle_job(planner, error);
     if (!made)
         return PLAN_REFUSED;
     planner->is_sized = true;
@@ -451,6 +557,8 @@ static enum plan_status place_step(struct planner *planner, struct plan **plan, 
         struct error unused;
         plan_destroy(made);
         made = attempt_plan(planner, input->free, &unused);
+        if (!made && let_share_nodes(planner))
+            made = attempt_plan(planner, input->free, &unused);
         if (!made)
             return PLAN_MUST_WAIT;
         assert(is_free(made, input, &unused));
@@ -472,11 +580,13 @@ enum plan_status plan_create(const struct placement_input *input, struct plan **
         .input = input,
         .site_defaults = site_defaults,
         .programs = xcalloc(input->part_count, sizeof *planner.programs),
+        .order = xcalloc(input->part_count, sizeof *planner.order),
     };
     const enum plan_status status = place_step(&planner, plan, error);
     for (size_t i = 0; i < input->part_count; i++)
         strings_free(&planner.programs[i].notes);
     free(planner.programs);
+    free(planner.order);
     request_destroy(site_defaults);
     return status;
 }

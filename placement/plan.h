@@ -39,6 +39,7 @@ struct plan_node {
 struct plan_part {
     size_t task_count;
     unsigned cpus_per_task; /* for SLURM_CPUS_PER_TASK; 0 if nothing gave a size */
+    bool gpus_by_local_rank;
 };
 
 struct plan {

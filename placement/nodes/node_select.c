@@ -10,7 +10,17 @@
 
 #include <string.h>
 
-enum node_mark { UNMARKED, IN_OTHER_COMPONENT, SKIPPED, EXCLUDED, AVOIDED, OUTSIDE_POOL, REQUIRED };
+enum node_mark {
+    UNMARKED,
+    IN_OTHER_COMPONENT,
+    SKIPPED,
+    EXCLUDED,
+    AVOIDED,
+    OUTSIDE_POOL,
+    LACKS_FEATURE,
+    OF_OTHER_PROGRAM,
+    REQUIRED
+};
 
 static int compare_names(const void *left, const void *right)
 {
@@ -86,6 +96,19 @@ static void exclude_hosts(const struct node_selection *selection, enum setting_k
     free(found);
 }
 
+static void exclude_without_feature(const struct node_selection *selection, enum node_mark *marks)
+{
+    if (!selection->options->value[SET_CONSTRAINT])
+        return;
+    const size_t count = selection->state->allocation->node_count;
+    enum node_mark *featured = xcalloc(count, sizeof *featured);
+    exclude_hosts(selection, SET_CONSTRAINT, REQUIRED, featured);
+    for (size_t i = 0; i < count; i++)
+        if (marks[i] == UNMARKED && featured[i] == UNMARKED)
+            marks[i] = LACKS_FEATURE;
+    free(featured);
+}
+
 static void mark_excluded(struct node_selection *selection, enum node_mark *marks)
 {
     const struct allocation *allocation = selection->state->allocation;
@@ -94,8 +117,11 @@ static void mark_excluded(struct node_selection *selection, enum node_mark *mark
             marks[i] = IN_OTHER_COMPONENT;
         else if (selection->job_node_count++ < selection->options->number[SET_RELATIVE])
             marks[i] = SKIPPED;
+        if (selection->options->has_own_nodes && selection->state->layouts[i])
+            marks[i] = OF_OTHER_PROGRAM;
     }
     exclude_hosts(selection, SET_EXCLUDE, EXCLUDED, marks);
+    exclude_without_feature(selection, marks);
     if (selection->state->avoids_nodes)
         exclude_hosts(selection, SET_AVOID, AVOIDED, marks);
     for (unsigned i = 0; selection->state->shunned && i < allocation->node_count; i++)
@@ -153,6 +179,11 @@ static bool mark_required(struct node_selection *selection, enum node_mark *mark
         if (allocation->nodes[node].lost)
             return fail(error, "%s: %s has stopped answering. Choose another node", required->label,
                         name);
+        if (marks[node] == OF_OTHER_PROGRAM)
+            return fail(error, "%s: another program has %s", required->label, name);
+        if (marks[node] == LACKS_FEATURE)
+            return fail(error, "%s names %s, which does not satisfy %s", required->label, name,
+                        options->value[SET_CONSTRAINT]->label);
         const struct setting_value *rival = NULL;
         if (marks[node] == SKIPPED)
             rival = options->value[SET_RELATIVE];
@@ -217,7 +248,8 @@ static bool fail_too_few_nodes(const struct node_selection *selection,
          selection->job_node_count, names_of(selection, NULL).text);
     if (selection->candidate_count == selection->job_node_count)
         return fail(error, "%s. Ask for fewer, or start a larger job", error->text);
-    static const enum setting_key skipping[] = {SET_POOL, SET_EXCLUDE, SET_RELATIVE};
+    static const enum setting_key skipping[] = {SET_POOL, SET_EXCLUDE, SET_RELATIVE,
+                                                SET_CONSTRAINT};
     struct phrase skips = {0};
     for (size_t i = 0; i < LENGTH_OF(skipping); i++) {
         const struct setting_value *value = selection->options->value[skipping[i]];
@@ -266,6 +298,8 @@ static bool bound_by_options(struct node_selection *selection, const struct sett
 static size_t wished_node_count(const struct node_selection *selection)
 {
     const struct setting_value *asked = selection->options->value[SET_NODES];
+    if (selection->options->has_own_nodes && !is_explicit(asked))
+        return 1;
     if (asked)
         return asked->most_nodes;
     return selection->listed ? selection->required_count : SIZE_MAX;
@@ -506,11 +540,10 @@ static int compare_shares(const void *left, const void *right)
 }
 
 /* As in srun, only blocks of ranks follow the topology. */
-static void sort_shares(struct node_selection *selection)
+static void sort_shares(struct node_selection *selection, size_t tasks)
 {
     _Static_assert(offsetof(struct node_share, node) == 0, "a share compares as its node");
-    const enum distribution_order order = selection->options->distribution.nodes;
-    if (order == ORDER_DEFAULT || order == ORDER_BLOCK)
+    if (quirk_node_order(selection->options, tasks, selection->share_count) == ORDER_BLOCK)
         qsort_r(selection->shares, selection->share_count, sizeof *selection->shares,
                 compare_topology_order, selection->state->allocation->nodes);
     else
@@ -573,6 +606,6 @@ bool selection_choose(struct node_selection *selection, size_t tasks, struct sho
         if (!met && shortage->gpus < need.gpus)
             met = take_largest(selection, &need, BY_GPUS, shortage);
     }
-    sort_shares(selection);
+    sort_shares(selection, tasks);
     return met;
 }

@@ -151,9 +151,9 @@ static void explain_nodes(const struct node_selection *selection, struct strings
                                           [ORDER_CYCLIC] = "in turn",
                                           [ORDER_PLANE] = "in planes",
                                           [ORDER_ARBITRARY] = "as listed"};
-    static const enum setting_key keys[] = {SET_NODES,           SET_NODELIST,  SET_POOL,
-                                            SET_EXCLUDE,         SET_RELATIVE,  SET_HET_GROUP,
-                                            SET_NTASKS_PER_NODE, SET_OVERCOMMIT};
+    static const enum setting_key keys[] = {SET_NODES,     SET_NODELIST,        SET_POOL,
+                                            SET_EXCLUDE,   SET_CONSTRAINT,      SET_RELATIVE,
+                                            SET_HET_GROUP, SET_NTASKS_PER_NODE, SET_OVERCOMMIT};
     const struct effective_options *options = selection->options;
     struct figure_range tasks = {0};
     for (size_t i = 0; i < selection->share_count; i++)

@@ -48,6 +48,7 @@ enum setting_key {
     SET_EXCLUDE,  /* likewise */
     SET_AVOID,    /* no option: hosts to keep off, unless the step then has too few */
     SET_POOL,     /* a list's -w: the only hosts that its lines may use, of which they need none */
+    SET_CONSTRAINT, /* the hosts that have the feature, of the job or not */
     SET_RELATIVE,
     SET_HET_GROUP, /* one component of the job */
     SET_OVERCOMMIT,

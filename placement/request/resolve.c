@@ -301,9 +301,10 @@ static void note_what_has_no_effect(const struct effective_options *options, str
     const struct setting_value *other_gres = options->value[SET_OTHER_GRES];
     if (is_explicit(other_gres))
         say(notes,
-            "%s: pxrun shares out only CPUs, GPUs and memory, so every step sees all of "
-            "the job's '%s'",
-            other_gres->label, other_gres->names.items[0]);
+            "%s claims nothing: pxrun shares out only CPUs, GPUs and memory, so other steps "
+            "may use the same %.*s",
+            other_gres->label, (int)strcspn(other_gres->names.items[0], ":="),
+            other_gres->names.items[0]);
     if (options->memory_flags & FLAG_SORT)
         say(notes, "--mem-bind=sort has no effect");
 }
@@ -337,9 +338,9 @@ static void resolve_whole(struct effective_options *options)
  * holds there, whatever sizes the job or the line has. They claim nothing. */
 static void resolve_external_launcher(struct effective_options *options)
 {
-    static const enum setting_key kept[] = {SET_NODES,     SET_NODELIST, SET_EXCLUDE,
-                                            SET_AVOID,     SET_POOL,     SET_RELATIVE,
-                                            SET_HET_GROUP, SET_MIN_GPUS, SET_EXTERNAL_LAUNCHER};
+    static const enum setting_key kept[] = {
+        SET_NODES,    SET_NODELIST,   SET_EXCLUDE,   SET_AVOID,    SET_POOL,
+        SET_RELATIVE, SET_CONSTRAINT, SET_HET_GROUP, SET_MIN_GPUS, SET_EXTERNAL_LAUNCHER};
     if (!options->number[SET_EXTERNAL_LAUNCHER])
         return;
     bool is_kept[SETTING_KEY_COUNT] = {false};
@@ -356,9 +357,10 @@ static void resolve_external_launcher(struct effective_options *options)
 static bool is_narrowed(const struct effective_options *options,
                         const struct placement_input *input, size_t part)
 {
-    for (size_t other = 0; other < input->part_count; other++)
-        if (other != part &&
-            request_component(input->parts[other]) == options->number[SET_HET_GROUP])
+    const bool has_components = input->allocation->component_count > 1;
+    for (size_t other = 0; !options->has_own_nodes && other < input->part_count; other++)
+        if (other != part && (!has_components || request_component(input->parts[other]) ==
+                                                     options->number[SET_HET_GROUP]))
             return true;
     if (options->number[SET_EXACT] || options->number[SET_EXCLUSIVE])
         return true;
@@ -366,9 +368,13 @@ static bool is_narrowed(const struct effective_options *options,
     return effective_size(options) && !explicit_number(options, SET_WHOLE);
 }
 
-static bool check_component(const struct effective_options *options,
-                            const struct allocation *allocation, struct error *error)
+static bool resolve_component(struct effective_options *options,
+                              const struct placement_input *input, struct error *error)
 {
+    const struct allocation *allocation = input->allocation;
+    /* In an ordinary job, the numbers only give the order of the programs. */
+    if (allocation->component_count <= 1 && input->part_count > 1)
+        effective_drop(options, SET_HET_GROUP);
     const struct setting_value *group = options->value[SET_HET_GROUP];
     if (!group || group->number < MAX(allocation->component_count, 1))
         return true;
@@ -379,12 +385,12 @@ static bool check_component(const struct effective_options *options,
 }
 
 bool effective_options_resolve(struct effective_options *options,
-                               const struct placement_input *input, size_t part,
+                               const struct placement_input *input, size_t part, bool has_own_nodes,
                                struct strings *notes, struct error *error)
 {
-    *options = (struct effective_options){0};
+    *options = (struct effective_options){.has_own_nodes = has_own_nodes};
     if (!choose_values(options, input->parts[part], error) ||
-        !check_component(options, input->allocation, error))
+        !resolve_component(options, input, error))
         return false;
     resolve_external_launcher(options);
     if (input->allocation->site.exclusive_is_not_exact)

@@ -23,7 +23,8 @@ struct effective_options {
     bool without_gpus;                     /* --gres=none and the like */
 
     unsigned cpu_flags, gpu_flags, memory_flags;
-    bool narrowed; /* the step takes the CPUs that its tasks need, not all of a node's */
+    bool narrowed;      /* the step takes the CPUs that its tasks need, not all of a node's */
+    bool has_own_nodes; /* the step's other programs are on others */
     bool overcommit;
     bool needs_whole_cores; /* alone its tasks share no core, so beside others they must not */
 };
@@ -35,10 +36,10 @@ struct gpu_binding {
     const struct setting_value *cause;
 };
 
-/* The options point into the part's request. Programs that share a component of the job are always
- * narrowed. */
+/* The options point into the part's request. Programs that share a component of the job are
+ * narrowed, unless each has nodes of its own. */
 bool effective_options_resolve(struct effective_options *options,
-                               const struct placement_input *input, size_t part,
+                               const struct placement_input *input, size_t part, bool has_own_nodes,
                                struct strings *notes, struct error *error);
 void effective_drop(struct effective_options *options, enum setting_key key);
 

@@ -338,6 +338,7 @@ static const struct setting_syntax syntaxes[SETTING_KEY_COUNT] = {
     [SET_EXCLUDE] = {"exclude", .parse = parse_hosts},
     [SET_AVOID] = {"avoid", .parse = parse_hosts},
     [SET_POOL] = {"pool", .parse = parse_hosts},
+    [SET_CONSTRAINT] = {"constraint", .parse = parse_hosts},
     [SET_RELATIVE] = {"relative", parse_count, 0, MAX_NODES},
     [SET_HET_GROUP] = {"het-group", parse_count, 0, MAX_NODES},
     [SET_OVERCOMMIT] = {"overcommit", .parse = parse_flag},
@@ -373,6 +374,8 @@ static char *label_of(const struct setting *setting)
     const char *text = setting->value;
     const char *cut = strlen(text) > SHOWN ? "..." : "";
     const enum source source = setting->origin.source;
+    if (setting->key == SET_CONSTRAINT) /* its value is not what the user wrote */
+        return xstrdup(setting->origin.name);
     if (source == FROM_SITE_FILE || source == FROM_USER_FILE)
         return xasprintf("%s%s%.*s%s (%s)", setting_key_name(setting->key), *text ? " = " : "",
                          SHOWN, text, cut, setting->origin.name);

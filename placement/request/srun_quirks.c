@@ -60,6 +60,14 @@ bool quirk_packed_step_keeps_nodes(const struct effective_options *options,
     return options->overcommit || !is_homogeneous(allocation, options->number[SET_HET_GROUP]);
 }
 
+enum distribution_order quirk_node_order(const struct effective_options *options, size_t tasks,
+                                         size_t node_count)
+{
+    if (options->distribution.nodes != ORDER_DEFAULT)
+        return options->distribution.nodes;
+    return tasks <= node_count ? ORDER_CYCLIC : ORDER_BLOCK;
+}
+
 bool quirk_overcommits_last(const struct effective_options *options)
 {
     return options->distribution.nodes == ORDER_DEFAULT;

@@ -39,4 +39,9 @@ bool quirk_step_stays_on_one_core(const struct effective_options *options, size_
 bool quirk_gpu_list_is_relative(const struct bind_option *list, size_t tasks,
                                 hwloc_const_bitmap_t held);
 
+/* Without -m, a step of one task a node is cyclic. So it ignores the network's topology, and rank 0
+ * is on the first host of the list, which scripts for torchrun count on. */
+enum distribution_order quirk_node_order(const struct effective_options *options, size_t tasks,
+                                         size_t node_count);
+
 #endif

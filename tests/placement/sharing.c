@@ -89,7 +89,8 @@ static const struct story stories[] = {
     {"several programs start together or not at all",
      {{"--ntasks=1 --gres=none", "n1:0-7"},
       {"--ntasks=1 --cores-per-task=3 : --ntasks=2", "waiting for"},
-      {"--ntasks=1 --cores-per-task=3 --gres=none : --ntasks=1 --gres=none", "n2:0-2,4-6 n2:3,7"}}},
+      {"--ntasks=1 --cores-per-task=3 --gres=none : --ntasks=1 --gres=none --exact",
+       "n2:0-2,4-6 n2:3,7"}}},
 };
 
 static bool happens(const struct allocation *job, struct model_steps *running, const char *line,

@@ -96,7 +96,9 @@ static const struct example whole[] = {
 
 /* Four nodes of one CPU. n2 and n4 are on the first switch. */
 static const struct example switched[] = {
-    {"blocks follow the topology", "", "n2:0 n4:0 n1:0 n3:0", NULL},
+    {"blocks follow the topology", "--distribution=block", "n2:0 n4:0 n1:0 n3:0", NULL},
+    {"also by default", "--ntasks=5 --overcommit", "n2:0 n2:0 n4:0 n1:0 n3:0", NULL},
+    {"but not with one task a node", "", "n1:0 n2:0 n3:0 n4:0", NULL},
     {"a small step stays on one switch", "--nodes=2", "n2:0 n4:0", NULL},
     {"cyclic keeps the job's order", "--distribution=cyclic", "n1:0 n2:0 n3:0 n4:0", NULL},
     {0},
@@ -165,7 +167,7 @@ static void try_explanation(void)
     for (const char *const *source = sources; *source; source++)
         tap_contains(buffer_text(&text), *source, "--explain says '%s'", *source);
     tap_ok(plan->verbose_cpus, "the site can make binding verbose");
-    tap_same_text(plan->distribution, "block,Pack", "SLURM_DISTRIBUTION has only the site's Pack");
+    tap_same_text(plan->distribution, "cyclic,pack", "SLURM_DISTRIBUTION has only the site's Pack");
     buffer_free(&text);
     plan_destroy(plan);
     allocation_destroy(job);
