@@ -273,6 +273,7 @@ bool submission_build(const struct options *options, struct submission *submissi
 {
     *submission = (struct submission){
         .policy = {.bad_exit = options->bad_exit,
+                   .no_kill = options->no_kill,
                    .kill_wait = options->kill_wait,
                    .time_limit = options->time_limit,
                    .wait = options->wait,

@@ -84,10 +84,10 @@ static int run_line(int argc, char *argv[], act_function *act, char *const envir
     if (as_srun && !srun_name_may_run())
         return RUN_REFUSED;
     job_leave_outer_step();
-    struct error error;
+    struct error error = {0};
     struct options *options = options_parse(argc, argv, environ, &error);
     if (!options)
-        return as_srun ? RUN_REFUSED : front_fail(&error);
+        return as_srun && !error.is_policy ? RUN_REFUSED : front_fail(&error);
     options->as_srun = as_srun;
     const int status =
         as_srun && !srun_name_runs(options) ? RUN_REFUSED : carry_out(options, act, environment);

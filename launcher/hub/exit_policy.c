@@ -47,7 +47,7 @@ struct exit_policy {
     int highest_own;   /* status of the tasks that ended by themselves */
     int highest_killed;
     int ending_signal;
-    bool output_lost, gave_up_waiting;
+    bool output_lost, outlived_node, gave_up_waiting;
 
     int verdict;
     struct {
@@ -182,6 +182,18 @@ static void take_fault(struct turn *turn, char *message, int status, enum step_r
     set_result(exit, result);
     turn->actions.fails_peers = true;
     end_tasks(turn, SIGKILL, result == RESULT_LOST ? SIGNAL_RELAYED : SIGNAL_ORDERED);
+}
+
+/* Under --no-kill the node's tasks never end, so they set off neither -K nor -W. */
+static void take_lost_node(struct turn *turn, const struct exit_event *event)
+{
+    struct exit_policy *exit = turn->exit;
+    if (!exit->policy.no_kill || exit->state != EXIT_RUNNING) {
+        take_fault(turn, xstrdup(event->text), event->status, RESULT_LOST);
+        return;
+    }
+    say(turn, xasprintf("%s; the other tasks go on (--no-kill)", event->text));
+    exit->outlived_node = true;
 }
 
 static void end_for_early_exit(struct turn *turn)
@@ -469,7 +481,7 @@ struct exit_actions exit_policy_apply(struct exit_policy *exit, const struct exi
         take_fault(&turn, xstrdup(event->text), event->status, RESULT_FAILED);
         break;
     case EVENT_NODE_LOST:
-        take_fault(&turn, xstrdup(event->text), event->status, RESULT_LOST);
+        take_lost_node(&turn, event);
         break;
     case EVENT_SIGNALLED:
         take_signal(exit, &event->signal);
@@ -581,10 +593,12 @@ struct exit_summary exit_policy_summarize(const struct exit_policy *exit)
     if (exit->result_of_warning != RESULT_OK && summary.result != RESULT_INTERRUPTED)
         summary.result = exit->result_of_warning;
     if (summary.result == RESULT_OK && summary.status != 0)
-        summary.result = RESULT_FAILED;
+        summary.result = exit->outlived_node ? RESULT_LOST : RESULT_FAILED;
     failures_summarize(exit->failures, exit->consequence, &summary.lines);
     if (exit->tasks_left > 0 && !exit->ending_signal)
-        strings_adopt(&summary.lines, xasprintf("%zu of its tasks never ran", exit->tasks_left));
+        strings_adopt(&summary.lines,
+                      xasprintf("%zu of its tasks %s", exit->tasks_left,
+                                exit->outlived_node ? "were lost with their nodes" : "never ran"));
     if (!summary.first_failure && summary.lines.count > 0)
         summary.first_failure = summary.lines.items[0];
     return summary;

@@ -5,6 +5,7 @@
 #include "common/number.h"
 #include "launcher/slurm/command.h"
 #include "launcher/slurm/config.h"
+#include "launcher/slurm/variables.h"
 
 #include <inttypes.h>
 
@@ -81,10 +82,19 @@ static bool use_slurm_step(struct parser *parser, const struct choice *choice, s
     return true;
 }
 
+bool pass_to_srun(struct parser *parser, const struct choice *choice, const char *word,
+                  struct error *error)
+{
+    strings_add(&parser->options->srun_options, word);
+    return use_slurm_step(parser, choice, error);
+}
+
 bool apply_srun_option(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    strings_adopt(&parser->options->srun_options, choice_as_word(choice));
-    return use_slurm_step(parser, choice, error);
+    char *word = choice_as_word(choice);
+    const bool passed = pass_to_srun(parser, choice, word, error);
+    free(word);
+    return passed;
 }
 
 /* Whether the step will be in a job of Slurm's, even if that is yet to be made. */
@@ -96,7 +106,7 @@ static bool has_slurm(const struct parser *parser)
     return environment_get(parser->environment, "SLURM_JOB_ID") || slurm_is_configured();
 }
 
-/* For an option that a step can do without. */
+/* For an option that only concerns Slurm's accounts of a step. */
 bool apply_srun_option_or_note(struct parser *parser, const struct choice *choice,
                                struct error *error)
 {
@@ -107,6 +117,8 @@ bool apply_srun_option_or_note(struct parser *parser, const struct choice *choic
 
 bool apply_bcast(struct parser *parser, const struct choice *choice, struct error *error)
 {
+    if (slurm_job_is_remote())
+        return refuse_for_srun(parser, choice, "sbcast cannot reach another cluster", error);
     replace_text(&parser->options->bcast, choice->value ? choice->value : "");
     return use_slurm_step(parser, choice, error);
 }
@@ -114,7 +126,7 @@ bool apply_bcast(struct parser *parser, const struct choice *choice, struct erro
 bool apply_bcast_option(struct parser *parser, const struct choice *choice, struct error *error)
 {
     if (!choices_find(parser->choices, "bcast"))
-        return apply_note(parser, choice, error);
+        return choice->source != FROM_COMMAND_LINE || apply_note(parser, choice, error);
     strings_adopt(&parser->options->bcast_options, choice_as_word(choice));
     return true;
 }

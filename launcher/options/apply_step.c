@@ -82,6 +82,15 @@ bool apply_bad_exit(struct parser *parser, const struct choice *choice, struct e
     return true;
 }
 
+bool apply_no_kill(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    const bool is_off =
+        choice_says(choice, "off") || choice_says(choice, "no") || choice_says(choice, "0");
+    parser->options->no_kill = !is_off;
+    return is_off || !choice->value || choice_says(choice, "set") || choice_says(choice, "1") ||
+           choice_expected(choice, "no value, or off", error);
+}
+
 bool apply_oom_kill_step(struct parser *parser, const struct choice *choice, struct error *error)
 {
     replace_text(&parser->options->oom_kill_step, choice->value ? choice->value : "1");

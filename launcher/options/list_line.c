@@ -96,7 +96,10 @@ static uint64_t keys_given(const struct request *request)
         keys |= KEY(setting->key);
         if (setting->key == SET_TRES_PER_TASK && strstr(setting->value, "cpu"))
             keys |= KEY(SET_CPUS_PER_TASK);
-        if (setting->key == SET_TRES_PER_TASK && strstr(setting->value, "gpu"))
+        /* Shards and MPS are parts of GPUs. */
+        if (setting->key == SET_TRES_PER_TASK &&
+            (strstr(setting->value, "gpu") || strstr(setting->value, "shard") ||
+             strstr(setting->value, "mps")))
             keys |= KEY(SET_GPUS_PER_TASK);
     }
     return keys;

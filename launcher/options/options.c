@@ -165,8 +165,10 @@ static struct options *interpret(struct sources *sources, struct error *error)
     const struct choice *question = help_find_question(&sources->arguments.choices);
     if (question)
         return answer(question, error);
-    if (!conf_read(&sources->files, &sources->environment, error))
+    if (!conf_read(&sources->files, &sources->environment, error)) {
+        error->is_policy = true; /* the file may hold one, which srun would not keep */
         return NULL;
+    }
     if (sources->arguments.has_unknown) {
         *error = sources->arguments.first_unknown;
         return fall_back(sources, error);

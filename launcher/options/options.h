@@ -104,6 +104,7 @@ struct options {
     struct plugin_settings plugin_settings;
 
     enum bad_exit bad_exit;
+    bool no_kill;
     char *oom_kill_step;                    /* "0" or "1" */
     bool interrupt_quits, interrupt_passes; /* --quit-on-interrupt, -X */
     uint64_t ignored_signals;               /* bit N-1 for signal N */

@@ -45,8 +45,10 @@ bool parser_apply(struct parser *parser, const struct choices *choices, size_t i
     for (size_t i = 0; i < choices->count; i++) {
         const struct choice *choice = &choices->items[i];
         if (choice->row->apply && covers(choice, index, written_part) &&
-            !choice->row->apply(parser, choice, error))
+            !choice->row->apply(parser, choice, error)) {
+            error->is_policy = !parser->needs_srun && choice->source < FROM_ENVIRONMENT;
             return false;
+        }
     }
     if (parser->external_launcher) {
         options->mpi_type = MPI_OPTION_NONE;

@@ -67,15 +67,14 @@ static bool is_for_job(const struct choice *choice, const struct options *option
     return concerns_job && choice->source >= FROM_ENVIRONMENT;
 }
 
-/* With no job, --exclusive and -I are about getting one. */
+/* With no job, --exclusive, -I and -C are about getting one. */
 static bool is_for_step(const struct choice *choice)
 {
     const struct option_row *row = choice->row;
     if (is_named(choice, "exclusive") || is_named(choice, "immediate") ||
         is_named(choice, "signal"))
         return false;
-    const bool job_serves_it = row->support == NO_EFFECT && row->traits & SHAPES_JOB;
-    return row->support != FOR_ALLOCATION && !job_serves_it;
+    return row->support != FOR_ALLOCATION && !is_named(choice, "constraint");
 }
 
 static bool is_summed(const struct choice *choice)

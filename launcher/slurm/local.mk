@@ -6,6 +6,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/slurm/config.c launcher/slurm/config.h \
 	launcher/slurm/config_files.c \
 	launcher/slurm/enclosing.c launcher/slurm/enclosing.h \
+	launcher/slurm/features.c launcher/slurm/features.h \
 	launcher/slurm/gres.c launcher/slurm/gres.h \
 	launcher/slurm/hand_over.c launcher/slurm/hand_over.h \
 	launcher/slurm/hub_socket.c launcher/slurm/hub_socket.h \

@@ -31,6 +31,7 @@ static const struct {
     {"SLURM_CONF*", FOR_AGENTS | JOB_SETS},
     {"SLURM_JWT", FOR_AGENTS},
     {"SLURM_SACK_*", FOR_AGENTS},
+    {"SLURM_STEPMGR", FOR_AGENTS | JOB_SETS},
     {"SLURM_WORKING_CLUSTER", FOR_AGENTS | JOB_SETS},
 
     /* Settings of the job that only a step of Slurm's can apply. */
@@ -115,6 +116,29 @@ void slurm_agents_environment(bool through_srun, struct strings *environment)
     for (char **entry = environ; *entry; entry++)
         if (traits_of(*entry) & kept)
             strings_add(environment, *entry);
+}
+
+/* Up to 23.02 slurmd sets the variable too, to its own cluster. */
+bool slurm_job_is_remote(void)
+{
+    return getenv("SLURM_WORKING_CLUSTER") && slurm_job_id() && !slurm_node_name();
+}
+
+void slurm_query_environment(struct strings *environment)
+{
+    static const char *const defaults[] = {"SCONTROL_*", "SINFO_*", "SQUEUE_*", NULL};
+    for (char **entry = environ; *entry; entry++)
+        if (!entry_matches(*entry, defaults))
+            strings_add(environment, *entry);
+    /* Only srun reads the one variable, and the others only this one. */
+    if (slurm_job_is_remote()) {
+        const char *working = getenv("SLURM_WORKING_CLUSTER");
+        char *name = xstrndup(working, strcspn(working, ":"));
+        environment_set(environment, "SLURM_CLUSTERS", name);
+        free(name);
+    } else if (slurm_job_id()) {
+        environment_unset(environment, "SLURM_CLUSTERS");
+    }
 }
 
 enum slurm_variable_fate slurm_variable_fate(const char *name)

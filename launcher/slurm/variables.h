@@ -27,6 +27,12 @@ bool slurm_counts_gpus(const struct strings *environment);
  * would take for an instruction, and what belongs to one command and not to the job. */
 void slurm_agents_environment(bool through_srun, struct strings *environment);
 
+/* Whether the job is on another cluster than this host, as after `salloc -M`. */
+bool slurm_job_is_remote(void);
+/* Appends this process's environment for scontrol, squeue and sinfo, so that they ask the job's
+ * cluster and ignore the user's defaults. */
+void slurm_query_environment(struct strings *environment);
+
 /* What a new job does with a variable that it finds when it is submitted. */
 enum slurm_variable_fate {
     SLURM_LEAVES_IT,

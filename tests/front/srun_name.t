@@ -63,6 +63,17 @@ body() {
 }
 check
 
+claim "a mistake in pxrun.conf stops the line, since srun would not keep the file's policy"
+body() {
+    for mistake in 'min-gpsu = 1' 'min-gpus = one'; do
+        echo "$mistake" >conf
+        PXRUN_CONF=conf exits 2 srun touch ran
+        has 'conf:1' stderr
+    done
+    not test -e ran
+}
+check
+
 claim "no link, copy or script makes it call itself for ever"
 body() {
     mkdir copy

@@ -172,6 +172,7 @@ static void show_ending(struct buffer *out, const struct options *options)
     SHOW_NUMBER(options, kill_wait, NOT_GIVEN);
     SHOW_NUMBER(options, time_limit, 0);
     SHOW_NUMBER(options, wait, NOT_GIVEN);
+    SHOW_FLAG(options, no_kill);
     SHOW_FLAG(options, immediate);
     SHOW_NUMBER(options, immediate_wait, 0);
 }

@@ -2,6 +2,7 @@
 
 static const struct field policy_fields[] = {
     {FIELD(policy, bad_exit), .bound = BAD_EXIT_COUNT},
+    {FIELD(policy, no_kill)},
     {FIELD(policy, oom_ends_step)},
     {FIELD(policy, kill_wait)},
     {FIELD(policy, wait)},

@@ -22,6 +22,7 @@ enum { DEFAULT_KILL_WAIT = 30 };
 /* When a step ends, and what its client wants to hear. Times are in seconds. */
 struct policy {
     enum bad_exit bad_exit;
+    bool no_kill;       /* a lost node ends only its own tasks */
     bool oom_ends_step; /* a task that runs out of memory ends the others, as under -K1 */
     uint32_t kill_wait; /* from SIGTERM to SIGKILL; may be NOT_GIVEN */
     uint32_t wait;      /* -W; 0 for none; may be NOT_GIVEN */
