@@ -27,19 +27,53 @@ bool read_kernel_file(char *text, size_t size, const char *format, ...)
     return length >= 0;
 }
 
-static bool read_entry(pid_t pid, struct process_entry *entry)
+uint64_t number_after(const char *text, const char *key)
 {
-    char text[256];
+    const char *found = strstr(text, key);
+    return found ? strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STAT_PARENT = 4,
+    STAT_SESSION = 6,
+    STAT_FLAGS = 9,
+    STAT_UTIME = 14,
+    STAT_STIME,
+    STAT_CUTIME,
+    STAT_CSTIME,
+    STAT_THREADS = 20,
+    STAT_RSS = 24,
+};
+enum { PF_FORKNOEXEC = 0x40 };
+
+bool process_entry_read(pid_t pid, struct process_entry *entry)
+{
+    char text[1024];
     read_kernel_file(text, sizeof text, "/proc/%d/stat", pid);
-    /* "PID (NAME) STATE PARENT GROUP SESSION", where the name may hold anything. */
-    char *next = strrchr(text, ')');
-    if (!next || strlen(next) < strlen(") S"))
+    /* "PID (NAME) STATE NUMBER...", where the name may hold anything. */
+    const char *name = strchr(text, '(');
+    const char *name_end = strrchr(text, ')');
+    if (!name || !name_end || strlen(name_end) < strlen(") S"))
         return false;
-    entry->pid = pid;
-    entry->state = next[strlen(") ")];
-    entry->parent = (pid_t)strtol(next + strlen(") S"), &next, 10);
-    (void)strtol(next, &next, 10);
-    entry->session = (pid_t)strtol(next, NULL, 10);
+    uint64_t fields[STAT_RSS + 1];
+    char *next = text + (name_end - text) + strlen(") S");
+    for (size_t i = STAT_PARENT; i <= STAT_RSS; i++)
+        fields[i] = strtoull(next, &next, 10);
+
+    const double tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
+    *entry = (struct process_entry){
+        .pid = pid,
+        .parent = (pid_t)fields[STAT_PARENT],
+        .session = (pid_t)fields[STAT_SESSION],
+        .state = name_end[strlen(") ")],
+        .is_forked = fields[STAT_FLAGS] & PF_FORKNOEXEC,
+        .thread_count = fields[STAT_THREADS],
+        .cpu_seconds = tick * (double)(fields[STAT_UTIME] + fields[STAT_STIME]),
+        .reaped_cpu_seconds = tick * (double)(fields[STAT_CUTIME] + fields[STAT_CSTIME]),
+        .rss_kib = fields[STAT_RSS] * (uint64_t)getpagesize() / 1024,
+    };
+    snprintf(entry->name, sizeof entry->name, "%.*s", (int)(name_end - name - 1), name + 1);
     return true;
 }
 
@@ -50,7 +84,7 @@ void proctree_read(struct proctree *tree)
     for (const struct dirent *name; folder && (name = readdir(folder));) {
         uint64_t pid;
         struct process_entry entry;
-        if (number_parse(name->d_name, INT32_MAX, &pid) && read_entry((pid_t)pid, &entry))
+        if (number_parse(name->d_name, INT32_MAX, &pid) && process_entry_read((pid_t)pid, &entry))
             buffer_append(&list, &entry, sizeof entry);
     }
     if (folder)

@@ -4,12 +4,22 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct process_entry {
     pid_t pid, parent, session;
-    char state; /* R, S, D, T, Z and so on */
+    char name[16];
+    char state;     /* R, S, D, T, Z and so on */
+    bool is_forked; /* it has not called exec since, so it may share its parent's pages */
+    uint64_t thread_count;
+    double cpu_seconds; /* its own */
+    double reaped_cpu_seconds;
+    uint64_t rss_kib;
 };
+
+/* Returns false if it is gone. */
+bool process_entry_read(pid_t pid, struct process_entry *entry);
 
 struct proctree {
     size_t count;
@@ -28,5 +38,7 @@ size_t proctree_select(struct proctree *tree,
 /* Reads the start of a small file of /proc or /sys as a string. Leaves it empty on failure. */
 bool read_kernel_file(char *text, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* The number that follows `key` in such a text, or 0. */
+uint64_t number_after(const char *text, const char *key);
 
 #endif

@@ -88,6 +88,13 @@ void hooks_stray_ended(struct task *task, const struct rusage *usage)
             active[i]->stray_ended(task, usage);
 }
 
+void hooks_take_sample(struct server *server, const struct sample *sample)
+{
+    for (size_t i = 0; i < active_count; i++)
+        if (active[i]->take_sample)
+            active[i]->take_sample(server, sample);
+}
+
 void hooks_take_shared(struct server *server, const struct shared_value *shared)
 {
     for (size_t i = 0; i < active_count; i++)

@@ -13,6 +13,7 @@ bool hooks_before_exec(struct task *task, struct exec_plan *plan, struct error *
 void hooks_task_started(struct task *task);
 void hooks_task_ended(struct task *task, const struct rusage *usage, struct task_end *end);
 void hooks_stray_ended(struct task *task, const struct rusage *usage);
+void hooks_take_sample(struct server *server, const struct sample *sample);
 void hooks_take_shared(struct server *server, const struct shared_value *shared);
 void hooks_take_message(struct server *server, const struct message *message);
 void hooks_finish(struct server *server);

@@ -16,6 +16,8 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/task_output.c pmix_server/step/task_output.h \
 	pmix_server/step/plugin.h \
 	pmix_server/step/task_scripts.c pmix_server/step/task_scripts.h \
+	pmix_server/step/sample.c pmix_server/step/sample.h \
+	pmix_server/step/sampler.c pmix_server/step/sampler.h \
 	pmix_server/step/serve.c pmix_server/step/serve.h \
 	pmix_server/step/server.c pmix_server/step/server.h \
 	pmix_server/step/signal_policy.c pmix_server/step/signal_policy.h \

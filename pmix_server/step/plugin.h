@@ -5,6 +5,7 @@
 #define STEP_PLUGIN_H
 
 #include "pmix_server/step/exec.h"
+#include "pmix_server/step/sample.h"
 #include "pmix_server/step/topics.h"
 
 struct plugin {
@@ -31,6 +32,8 @@ struct plugin {
     void (*task_ended)(struct task *task, const struct rusage *usage, struct task_end *end);
     /* A process that outlived its parent is reaped. It was in that task's session. */
     void (*stray_ended)(struct task *task, const struct rusage *usage);
+    /* Every so often while there are processes; see sampler.h. */
+    void (*take_sample)(struct server *server, const struct sample *sample);
 
     /* Offered each message that the server has no use for, in any state: there may be no tasks
      * yet. Returns whether it was the plugin's. */

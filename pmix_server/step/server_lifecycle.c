@@ -11,6 +11,7 @@
 #include "pmix_server/step/children.h"
 #include "pmix_server/step/helpers.h"
 #include "pmix_server/step/hooks.h"
+#include "pmix_server/step/sampler.h"
 #include "pmix_server/step/strays.h"
 #include "pmix_server/step/task_files.h"
 #include "pmix_server/step/task_input.h"
@@ -72,7 +73,7 @@ bool lifecycle_forget(struct lifecycle *step)
 {
     struct server *server = &step->server;
     assert(server->state == SERVER_DONE);
-    if (!ended_plainly(step) || !hooks_forget(server))
+    if (!ended_plainly(step) || !sampler_stop() || !hooks_forget(server))
         return false;
     helpers_destroy(step->helpers);
     signals_destroy(step->signals);
@@ -112,6 +113,7 @@ static void start_tasks(struct lifecycle *step)
     if (!children_start(step->children, &error))
         server_fault(server, &error);
     input_start(step->input);
+    sampler_start(server, hooks_take_sample);
 }
 
 static void drain(struct lifecycle *step)

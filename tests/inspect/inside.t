@@ -9,6 +9,7 @@ programs=$source_dir/tests/inspect
 build stuck stuck.c cc -g
 build late_rank late_rank.c mpicc.openmpi -g
 build shared_pages shared_pages.c cc
+build slow_spawn slow_spawn.c cc
 export OMPI_MCA_mpi_yield_when_idle=1
 
 # This needs a minute, so it runs beside the other claims, and the last one looks at it.
@@ -170,6 +171,19 @@ body() {
     touch write
     ends 1 $!
     has 'out of memory: the step used 1[0-9]{2} MiB' stderr
+}
+check
+
+claim "a child that is slow to come out of posix_spawn does not count its parent's memory again"
+body() {
+    mkfifo fifo
+    pxrun -J spawns -n1 --mem=100 --enforce-mem "$scratch/slow_spawn" 70 fifo >out &
+    eventually has ready out
+    for _ in 1 2 3; do
+        ranks_are spawns '.rss_mib | . >= 70 and . < 100' true
+    done
+    : >fifo
+    ends 0 $!
 }
 check
 

@@ -4,7 +4,6 @@
 
 #include "common/memory.h"
 #include "common/process.h"
-#include "pmix_server/family.h"
 #include "pmix_server/step/plugins/inspect/stacks.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/worker.h"
@@ -26,6 +25,7 @@ struct inspection_job {
     uint64_t call;
     size_t rank_count;
     struct rank_report *ranks;
+    struct sample before, sample;
     char **texts; /* by local rank; may be NULL */
 };
 
@@ -36,7 +36,7 @@ static struct {
     bool *is_settled;     /* by local rank */
 } inspect;
 
-static enum rank_state state_of(const struct process *process)
+static enum rank_state state_of(const struct process_entry *process)
 {
     switch (process->state) {
     case 'R':
@@ -54,54 +54,43 @@ static enum rank_state state_of(const struct process *process)
     }
 }
 
-/* Puts the program in place of the task's own process. Returns the CPU time of them all. */
-static double look_at_rank(struct inspection_job *job, size_t local_rank)
+/* Puts each rank's program in place of the task's own process. */
+static void find_programs(struct inspection_job *job)
 {
-    struct rank_report *report = &job->ranks[local_rank];
-    struct family family = {0};
-    if (report->pid)
-        family_add(&family, (pid_t)report->pid);
-    if (family.count > 0) {
-        const struct process *program = family_program(&family);
-        report->pid = (uint32_t)program->pid;
-        report->state = state_of(program);
-        report->rss_kib = family_rss_kib(&family);
-        job->texts[local_rank] = xstrdup(program->name);
-    } else if (report->pid) {
-        report->pid = 0;
-        report->state = RANK_ENDED;
+    sample_read(&job->sample);
+    for (size_t i = 0; i < job->rank_count; i++) {
+        struct rank_report *report = &job->ranks[i];
+        const struct rank_sample *rank = &job->sample.ranks[i];
+        if (report->pid && rank->family.count > 0) {
+            const struct process_entry *program = family_program(&rank->family);
+            report->pid = (uint32_t)program->pid;
+            report->state = state_of(program);
+            report->rss_kib = rank->rss_kib;
+            job->texts[i] = xstrdup(program->name);
+        } else if (report->pid) {
+            report->pid = 0;
+            report->state = RANK_ENDED;
+        }
     }
-    const double cpu_seconds = family_cpu_seconds(&family);
-    family_free(&family);
-    return cpu_seconds;
 }
 
 static void measure_ranks(struct inspection_job *job)
 {
-    struct sample {
-        double time, cpu_seconds;
-    } *before = xcalloc(job->rank_count, sizeof *before);
-    for (size_t i = 0; i < job->rank_count; i++) {
-        struct family family = {0};
-        if (job->ranks[i].pid)
-            family_add(&family, (pid_t)job->ranks[i].pid);
-        before[i] = (struct sample){monotonic_seconds(), family_cpu_seconds(&family)};
-        family_free(&family);
-    }
+    sample_read(&job->before);
     usleep(SAMPLE_MICROSECONDS);
+    find_programs(job);
+    const double elapsed = job->sample.time - job->before.time;
     for (size_t i = 0; i < job->rank_count; i++) {
-        const double elapsed = monotonic_seconds() - before[i].time;
-        const double used = look_at_rank(job, i) - before[i].cpu_seconds;
+        const double used = job->sample.ranks[i].cpu_seconds - job->before.ranks[i].cpu_seconds;
         job->ranks[i].cpu_percent = (uint32_t)(100 * MAX(used, 0) / elapsed);
     }
-    free(before);
 }
 
 static void collect_stacks(struct inspection_job *job)
 {
+    find_programs(job);
     struct stack_request *requests = xcalloc(job->rank_count, sizeof *requests);
     for (size_t i = 0; i < job->rank_count; i++) {
-        look_at_rank(job, i);
         requests[i].pid = job->ranks[i].state == RANK_ENDED ? 0 : (pid_t)job->ranks[i].pid;
     }
     stacks_collect(requests, job->rank_count, &job->server->launch.programs[0].environment);
@@ -150,6 +139,8 @@ static void answer(void *context)
 
     for (size_t i = 0; i < job->rank_count; i++)
         free(job->texts[i]);
+    sample_free(&job->before);
+    sample_free(&job->sample);
     free(job->texts);
     free(job->ranks);
     free(job);
@@ -184,6 +175,8 @@ static void begin(struct inspection_job *job)
         answer(job);
         return;
     }
+    sample_begin(&job->before, server);
+    sample_begin(&job->sample, server);
     if (!inspect.worker)
         inspect.worker = worker_create(server->loop);
     job->job = (struct worker_job){.run = inspect_ranks, .done = answer, .context = job};
