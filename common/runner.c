@@ -52,6 +52,7 @@ static struct {
     size_t at_work;
     int sigchld;      /* a signalfd, while any is at work */
     bool was_blocked; /* before the first of them */
+    bool leaves_sigchld;
 } runners;
 
 static sigset_t only_sigchld(void)
@@ -121,6 +122,11 @@ void runner_forget(struct runner *runner, int signal_number)
         LIST_REMOVE(runner, link);
         free(runner);
     }
+}
+
+void runners_leave_sigchld(void)
+{
+    runners.leaves_sigchld = true;
 }
 
 void runners_take_sigchld(void)
@@ -238,7 +244,7 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 static void on_sigchld(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)loop, (void)events;
-    if (signals_next(runners.sigchld))
+    if (!runners.leaves_sigchld && signals_next(runners.sigchld))
         runners_take_sigchld();
     finish_if_ended(watcher->data);
 }
@@ -325,7 +331,8 @@ static void join_loop(struct runner *runner)
         ev_feed_event(runner->loop, &runner->sigchld, EV_CUSTOM);
         return;
     }
-    ev_io_start(runner->loop, &runner->sigchld);
+    if (!runners.leaves_sigchld)
+        ev_io_start(runner->loop, &runner->sigchld);
     for (size_t i = 0; i < LENGTH_OF(runner->pipes); i++)
         if (runner->pipes[i].readable.fd >= 0)
             ev_io_start(runner->loop, &runner->pipes[i].readable);

@@ -59,5 +59,7 @@ bool runner_capture(const struct runner_spec *spec, struct buffer *output, struc
 
 /* Runners watch SIGCHLD themselves. A process whose own signalfd takes it must pass it on. */
 void runners_take_sigchld(void);
+/* For a process that must see every SIGCHLD itself. It passes each on, and uses no runner_wait. */
+void runners_leave_sigchld(void);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "common/log.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "pmix_server/step/server_lifecycle.h"
 #include "pmix_server/step/worker.h"
 
@@ -132,6 +133,7 @@ static void leave_agent_behind(int agent_fd)
         log_open(log_directory(), "step", true, &(struct error){0});
     log_crashes(NULL);
     stop_ignoring_signals();
+    runners_leave_sigchld();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 

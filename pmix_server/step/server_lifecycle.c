@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/runner.h"
 #include "placement/tasks/node_layout.h"
 #include "pmix_server/cleanup.h"
 #include "pmix_server/step/calls.h"
@@ -247,10 +248,12 @@ void lifecycle_take_frame(struct lifecycle *step, const struct frame *frame)
 
 void lifecycle_take_signal(struct lifecycle *step, int number)
 {
-    if (number == SIGCHLD)
+    if (number == SIGCHLD) {
         children_reap(step->children);
-    else if (number != SIGPIPE)
+        runners_take_sigchld(); /* which finds its children gone, and so learns no status */
+    } else if (number != SIGPIPE) {
         signals_take(step->signals, SIGNAL_AT_SERVER, (struct signal_order){.number = number});
+    }
 }
 
 /* The kill counts as relayed, since this may be the first sign of the job's end. */

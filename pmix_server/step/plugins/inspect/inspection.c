@@ -26,6 +26,8 @@ struct inspection_job {
     size_t rank_count;
     struct rank_report *ranks;
     struct sample before, sample;
+    struct stack_request *requests;
+    struct stack_collection *stacks;
     char **texts; /* by local rank; may be NULL */
 };
 
@@ -86,20 +88,14 @@ static void measure_ranks(struct inspection_job *job)
     }
 }
 
-static void collect_stacks(struct inspection_job *job)
+static void prepare_stacks(struct inspection_job *job)
 {
     find_programs(job);
-    struct stack_request *requests = xcalloc(job->rank_count, sizeof *requests);
-    for (size_t i = 0; i < job->rank_count; i++) {
-        requests[i].pid = job->ranks[i].state == RANK_ENDED ? 0 : (pid_t)job->ranks[i].pid;
-    }
-    stacks_collect(requests, job->rank_count, &job->server->launch.programs[0].environment);
-    for (size_t i = 0; i < job->rank_count; i++) {
-        free(job->texts[i]);
-        job->texts[i] = requests[i].text;
-        job->ranks[i].has_problem = requests[i].failed;
-    }
-    free(requests);
+    job->requests = xcalloc(job->rank_count, sizeof *job->requests);
+    for (size_t i = 0; i < job->rank_count; i++)
+        job->requests[i].pid = job->ranks[i].state == RANK_ENDED ? 0 : (pid_t)job->ranks[i].pid;
+    job->stacks = stacks_prepare(job->requests, job->rank_count,
+                                 &job->server->launch.programs[0].environment);
 }
 
 static void name_executables(struct inspection_job *job)
@@ -118,7 +114,7 @@ static void inspect_ranks(void *context)
     if (job->kind == INSPECT_RANKS)
         measure_ranks(job);
     else if (job->kind == INSPECT_STACKS)
-        collect_stacks(job);
+        prepare_stacks(job);
     else if (job->kind == INSPECT_PIDS)
         name_executables(job);
 }
@@ -144,6 +140,27 @@ static void answer(void *context)
     free(job->texts);
     free(job->ranks);
     free(job);
+}
+
+static void on_stacks(void *context)
+{
+    struct inspection_job *job = context;
+    for (size_t i = 0; i < job->rank_count; i++) {
+        free(job->texts[i]);
+        job->texts[i] = job->requests[i].text;
+        job->ranks[i].has_problem = job->requests[i].failed;
+    }
+    free(job->requests);
+    answer(job);
+}
+
+static void on_inspected(void *context)
+{
+    struct inspection_job *job = context;
+    if (job->stacks)
+        stacks_collect(job->stacks, job->server->loop, on_stacks, job);
+    else
+        answer(job);
 }
 
 static struct rank_report report_of(const struct task *task)
@@ -179,7 +196,7 @@ static void begin(struct inspection_job *job)
     sample_begin(&job->sample, server);
     if (!inspect.worker)
         inspect.worker = worker_create(server->loop);
-    job->job = (struct worker_job){.run = inspect_ranks, .done = answer, .context = job};
+    job->job = (struct worker_job){.run = inspect_ranks, .done = on_inspected, .context = job};
     worker_add(inspect.worker, &job->job);
 }
 

@@ -3,17 +3,16 @@
 #include "common/environment.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "pmix_server/proctree.h"
 #include "pmix_server/step/plugins/inspect/frames.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* gdb may take a gigabyte for a large program, out of the job's memory. */
-enum { TOOLS_AT_ONCE = 4, MAX_OUTPUT = 1 << 20 };
+enum { TOOLS_AT_ONCE = 4 };
 /* Both within the time that the hub waits. */
 static const double SECONDS_FOR_ONE = 30;
 static const double SECONDS_FOR_ALL = 80;
@@ -31,22 +30,25 @@ static const struct tool {
       "echo \\nSTACK\\n", "-ex", "backtrace 100", "-p", NULL}},
 };
 
-struct tool_run {
-    struct stack_request *request; /* NULL while this place is free */
-    pid_t pid;
-    struct buffer output;
-    double deadline;
-};
-
-struct collection {
+struct stack_collection {
+    struct ev_loop *loop;
     const struct tool *tool;
     char *path;
     struct strings environment;
-    struct tool_run runs[TOOLS_AT_ONCE];
-    struct pollfd outputs[TOOLS_AT_ONCE];
+    struct stack_request *requests;
+    size_t count, next, running;
+    double deadline;
+    void (*done)(void *owner);
+    void *owner;
 };
 
-static bool find_tool(struct collection *collection, const char *path)
+struct tool_run {
+    struct stack_collection *collection;
+    struct stack_request *request;
+    double deadline;
+};
+
+static void find_tool(struct stack_collection *collection, const char *path)
 {
     struct strings folders = {0};
     strings_split(&folders, path ? path : "", ":");
@@ -60,7 +62,6 @@ static bool find_tool(struct collection *collection, const char *path)
         }
     }
     strings_free(&folders);
-    return collection->tool != NULL;
 }
 
 static void refuse(struct stack_request *request, char *why)
@@ -69,54 +70,18 @@ static void refuse(struct stack_request *request, char *why)
     request->failed = true;
 }
 
-static void start_tool(struct collection *collection, size_t place, struct stack_request *request)
-{
-    struct strings argv = {0};
-    strings_add(&argv, collection->path);
-    strings_add_all(&argv, collection->tool->arguments);
-    strings_adopt(&argv, xasprintf("%d", request->pid));
-
-    struct error error;
-    int ends[2] = {-1, -1};
-    pid_t pid = -1;
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        fail_errno(&error, "cannot run %s", collection->path);
-    else
-        pid = subprocess_start(&(struct subprocess){.argv = argv.items,
-                                                    .environment = collection->environment.items,
-                                                    .fds = {-1, ends[1], ends[1]},
-                                                    .own_session = true},
-                               &error);
-    close_once(&ends[1]);
-    strings_free(&argv);
-    if (pid < 0) {
-        close_once(&ends[0]);
-        refuse(request, xstrdup(error.text));
-        return;
-    }
-    collection->runs[place] = (struct tool_run){
-        .request = request, .pid = pid, .deadline = monotonic_seconds() + SECONDS_FOR_ONE};
-    collection->outputs[place] = (struct pollfd){.fd = ends[0], .events = POLLIN};
-}
-
-static long number_in_file(const char *text, const char *key)
-{
-    const char *line = strstr(text, key);
-    return line ? strtol(line + strlen(key), NULL, 10) : 0;
-}
-
 static char *explain_failure(const struct tool *tool, pid_t pid, const char *output)
 {
     char text[4096];
     if (!read_kernel_file(text, sizeof text, "/proc/%d/status", pid))
         return xstrdup("it ended meanwhile");
-    if (number_in_file(text, "TracerPid:") != 0)
+    if (number_after(text, "TracerPid:") != 0)
         return xstrdup("a debugger or tracer is attached to it; ask that, or detach it");
 
     if (strstr(output, "not permitted") || strstr(output, "Permission denied") ||
         strstr(output, "Could not attach")) {
         read_kernel_file(text, sizeof text, "/proc/sys/kernel/yama/ptrace_scope");
-        const long scope = number_in_file(text, "");
+        const long scope = strtol(text, NULL, 10);
         if (scope == 1)
             return xstrdup("ptrace was refused (kernel.yama.ptrace_scope is 1); have the wrapper "
                            "script exec the program, or ask the administrator to set 0");
@@ -135,92 +100,93 @@ static char *explain_failure(const struct tool *tool, pid_t pid, const char *out
     return why;
 }
 
-static void finish_tool(struct collection *collection, size_t place, bool is_late)
+static void start_tools(struct stack_collection *collection);
+
+static void on_tool_ended(void *owner, const struct runner_end *end)
 {
-    struct tool_run *run = &collection->runs[place];
+    struct tool_run *run = owner;
+    struct stack_collection *collection = run->collection;
     struct stack_request *request = run->request;
-    const char *output = buffer_text(&run->output);
     /* gdb shows the innermost frame once more when it attaches. */
-    const char *stack = strstr(output, "\nSTACK\n");
-
-    if (is_late) {
-        kill(run->pid, SIGKILL);
-        refuse(request, xasprintf("%s did not finish in %.0f s; a process that waits for a disk "
-                                  "or a device cannot be stopped (see --ranks)",
-                                  collection->tool->name, SECONDS_FOR_ONE));
-    } else if (!(request->text = frames_from_text(stack ? stack : output))) {
-        refuse(request, explain_failure(collection->tool, request->pid, output));
-    }
-    buffer_free(&run->output);
-    close_once(&collection->outputs[place].fd);
-    run->request = NULL;
+    const char *stack = strstr(end->output, "\nSTACK\n");
+    request->text = frames_from_text(stack ? stack : end->output);
+    if (!request->text && end->error && monotonic_seconds() >= run->deadline)
+        refuse(
+            request,
+            xasprintf(
+                "%s; a process that waits for a disk or a device cannot be stopped (see --ranks)",
+                end->error->text));
+    else if (!request->text)
+        refuse(request,
+               explain_failure(collection->tool, request->pid,
+                               end->error && !*end->output ? end->error->text : end->output));
+    free(run);
+    collection->running--;
+    start_tools(collection);
 }
 
-/* Returns whether any tool still runs. The server's loop reaps them with its other children. */
-static bool read_tools(struct collection *collection)
+static void start_tool(struct stack_collection *collection, struct stack_request *request)
 {
-    enum { CHUNK = 1 << 16, POLL_MILLISECONDS = 1000 };
-    bool any_runs = false;
-    for (size_t i = 0; i < TOOLS_AT_ONCE; i++)
-        any_runs |= collection->runs[i].request != NULL;
-    if (!any_runs)
-        return false;
-
-    poll(collection->outputs, TOOLS_AT_ONCE, POLL_MILLISECONDS);
-    for (size_t i = 0; i < TOOLS_AT_ONCE; i++) {
-        struct tool_run *run = &collection->runs[i];
-        if (run->request && collection->outputs[i].revents) {
-            const ssize_t length =
-                read(collection->outputs[i].fd, buffer_reserve(&run->output, CHUNK), CHUNK);
-            if (length <= 0)
-                finish_tool(collection, i, false);
-            else if (run->output.length < MAX_OUTPUT)
-                run->output.length += (size_t)length;
-        }
-        if (run->request && monotonic_seconds() > run->deadline)
-            finish_tool(collection, i, true);
-    }
-    return true;
+    static const struct runner_handlers handlers = {.ended = on_tool_ended};
+    struct strings argv = {0};
+    strings_add(&argv, collection->path);
+    strings_add_all(&argv, collection->tool->arguments);
+    strings_adopt(&argv, xasprintf("%d", request->pid));
+    const struct runner_spec spec = {.argv = argv.items,
+                                     .name = collection->tool->name,
+                                     .environment = collection->environment.items,
+                                     .seconds = SECONDS_FOR_ONE,
+                                     .own_session = true};
+    struct tool_run *run = xcalloc(1, sizeof *run);
+    *run = (struct tool_run){collection, request, monotonic_seconds() + SECONDS_FOR_ONE - 1};
+    collection->running++;
+    runner_start(collection->loop, &spec, &handlers, run);
+    strings_free(&argv);
 }
 
-static size_t wait_for_free_place(struct collection *collection)
+static void start_tools(struct stack_collection *collection)
 {
-    for (;; read_tools(collection))
-        for (size_t i = 0; i < TOOLS_AT_ONCE; i++)
-            if (!collection->runs[i].request)
-                return i;
-}
-
-void stacks_collect(struct stack_request requests[], size_t count,
-                    const struct strings *environment)
-{
-    struct collection collection = {0};
-    for (size_t i = 0; i < TOOLS_AT_ONCE; i++)
-        collection.outputs[i].fd = -1;
-    const bool has_tool = find_tool(&collection, environment_get(environment, "PATH"));
-    strings_add_all(&collection.environment, environment->items);
-    environment_set(&collection.environment, "LC_ALL", "C");
-    environment_unset(&collection.environment, "LD_PRELOAD");
-    environment_unset(&collection.environment, "DEBUGINFOD_URLS"); /* nodes have no way out */
-
-    const double deadline = monotonic_seconds() + SECONDS_FOR_ALL;
-    for (size_t i = 0; i < count; i++) {
-        if (requests[i].pid == 0)
+    while (collection->next < collection->count && collection->running < TOOLS_AT_ONCE) {
+        struct stack_request *request = &collection->requests[collection->next++];
+        if (request->pid == 0)
             continue;
-        const size_t place = wait_for_free_place(&collection);
-        if (!has_tool)
-            refuse(&requests[i],
+        if (!collection->tool)
+            refuse(request,
                    xstrdup("the node has neither eu-stack nor gdb; have elfutils or gdb installed "
                            "there, or put one on PATH before the step starts"));
-        else if (monotonic_seconds() > deadline)
-            refuse(&requests[i],
-                   xasprintf("%s had not come to it after %.0f s; eu-stack is fastest",
-                             collection.tool->name, SECONDS_FOR_ALL));
+        else if (monotonic_seconds() > collection->deadline)
+            refuse(request, xasprintf("%s had not come to it after %.0f s; eu-stack is fastest",
+                                      collection->tool->name, SECONDS_FOR_ALL));
         else
-            start_tool(&collection, place, &requests[i]);
+            start_tool(collection, request);
     }
-    while (read_tools(&collection))
-        continue;
-    strings_free(&collection.environment);
-    free(collection.path);
+    if (collection->running > 0)
+        return;
+    collection->done(collection->owner);
+    strings_free(&collection->environment);
+    free(collection->path);
+    free(collection);
+}
+
+struct stack_collection *stacks_prepare(struct stack_request requests[], size_t count,
+                                        const struct strings *environment)
+{
+    struct stack_collection *collection = xcalloc(1, sizeof *collection);
+    *collection = (struct stack_collection){.requests = requests, .count = count};
+    find_tool(collection, environment_get(environment, "PATH"));
+    strings_add_all(&collection->environment, environment->items);
+    environment_set(&collection->environment, "LC_ALL", "C");
+    environment_unset(&collection->environment, "LD_PRELOAD");
+    environment_unset(&collection->environment, "DEBUGINFOD_URLS"); /* nodes have no way out */
+    return collection;
+}
+
+void stacks_collect(struct stack_collection *collection, struct ev_loop *loop,
+                    void (*done)(void *owner), void *owner)
+{
+    collection->loop = loop;
+    collection->done = done;
+    collection->owner = owner;
+    collection->deadline = monotonic_seconds() + SECONDS_FOR_ALL;
+    start_tools(collection);
 }

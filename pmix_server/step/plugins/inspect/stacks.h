@@ -4,6 +4,7 @@
 
 #include "common/strings.h"
 
+#include <ev.h>
 #include <sys/types.h>
 
 struct stack_request {
@@ -14,9 +15,11 @@ struct stack_request {
     bool failed;
 };
 
-/* Waits for the tools, so it is not for the loop's thread. They are looked for on the PATH of
- * `environment`. Each process stops for a moment, and then goes on. */
-void stacks_collect(struct stack_request requests[], size_t count,
-                    const struct strings *environment);
+/* Looks for the tools on the PATH of `environment`, which may block. */
+struct stack_collection *stacks_prepare(struct stack_request requests[], size_t count,
+                                        const struct strings *environment);
+/* On the loop. Each process stops for a moment, and then goes on. Frees the collection. */
+void stacks_collect(struct stack_collection *collection, struct ev_loop *loop,
+                    void (*done)(void *owner), void *owner);
 
 #endif
