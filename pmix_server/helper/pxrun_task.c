@@ -107,6 +107,14 @@ static _Noreturn void run_process(const struct helper_process *helper, pid_t par
     forked_run(setup, shared);
 }
 
+/* The step server waits for the end of those that came with its order. They are the lowest that
+ * were free, and so below the witness's own. */
+static void close_order_fds(int witness_fd)
+{
+    for (int fd = STDERR_FILENO + 1; fd < witness_fd; fd++)
+        close(fd);
+}
+
 /* Returns false once the server has hung up. */
 static bool take_order(struct helper_process *helper)
 {
@@ -133,7 +141,7 @@ static bool take_order(struct helper_process *helper)
     memcpy(fds, CMSG_DATA(&control.header), size);
 
     if (order.needs_witness && !helper->rank)
-        witness_start(&helper->witness, NULL);
+        witness_start(&helper->witness, close_order_fds);
     const pid_t self = getpid(), pid = fork();
     if (pid == 0)
         run_process(helper, self, fds);
