@@ -12,4 +12,5 @@ common_libcommon_a_SOURCES = \
 	common/number.c common/number.h \
 	common/process.c common/process.h \
 	common/runner.c common/runner.h \
+	common/slurm_syntax.c common/slurm_syntax.h \
 	common/strings.c common/strings.h

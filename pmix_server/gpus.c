@@ -4,6 +4,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "common/slurm_syntax.h"
 #include "placement/model/slurm_gpus.h"
 #include "pmix_server/proctree.h"
 
@@ -98,11 +99,8 @@ static void list_usable_devices(const struct machine *machine, struct strings *b
 static void read_gres_conf(struct buffer *text)
 {
     const char *slurm_conf = getenv("SLURM_CONF");
-    if (!slurm_conf)
-        slurm_conf = "/etc/slurm/slurm.conf";
-    const int folder_length = (int)(basename(slurm_conf) - slurm_conf);
-    char *path = xasprintf("%.*sgres.conf", folder_length, slurm_conf);
-    buffer_read_file(text, path, MAX_TEXT_FILE, &(struct error){0});
+    char *path = path_beside(slurm_conf ? slurm_conf : "/etc/slurm/slurm.conf", "gres.conf");
+    slurm_syntax_read_file(text, path);
     free(path);
 }
 

@@ -23,6 +23,7 @@ enum {
     FIRST_WITH_EXTERNAL_LAUNCHER = SLURM_RELEASE(23, 11, 7),
     FIRST_WITH_OOM_KILL_STEP = SLURM_RELEASE(24, 11, 0),
     DEEPEST_SLINGSHOT = 1024,
+    DEEPEST_FOR_AGENTS = 128, /* 768 of a NIC's 2,048 portal table entries */
 };
 
 struct spread {
@@ -58,7 +59,20 @@ static struct spread spread_of(struct node_range nodes, const char *name)
     return spread;
 }
 
-void srun_ask_for_devices(struct node_range nodes, bool with_gpus, struct strings *argv)
+/* Whether one of the options, such as --tres-per-task=gres/nic=1, has a count of the resource. */
+static bool is_counted_by(const struct strings *options, const char *name)
+{
+    for (size_t i = 0; i < options->count; i++) {
+        const char *option = options->items[i];
+        if ((starts_with(option, "--gres=") || starts_with(option, "--tres-per-task=")) &&
+            strstr(option, name))
+            return true;
+    }
+    return false;
+}
+
+void srun_ask_for_devices(struct node_range nodes, bool with_gpus, const struct strings *options,
+                          struct strings *argv)
 {
     struct strings names = {0};
     for (size_t i = 0; i < nodes.count; i++)
@@ -67,11 +81,14 @@ void srun_ask_for_devices(struct node_range nodes, bool with_gpus, struct string
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         const uint64_t count = spread_of(nodes, name).least;
-        if (count > 0 && (with_gpus || strcmp(name, "gpu") != 0))
-            buffer_printf(&list, "%s%s:%" PRIu64, list.length > 0 ? "," : "", name, count);
+        if (count > 0 && (with_gpus || strcmp(name, "gpu") != 0) && !is_counted_by(options, name))
+            buffer_printf(&list, ",%s:%" PRIu64, name, count);
     }
+    for (size_t i = 0; i < options->count; i++)
+        if (starts_with(options->items[i], "--gres="))
+            buffer_printf(&list, ",%s", options->items[i] + strlen("--gres="));
     if (list.length > 0)
-        strings_adopt(argv, xasprintf("--gres=%s", buffer_text(&list)));
+        strings_adopt(argv, xasprintf("--gres=%s", buffer_text(&list) + strlen(",")));
     buffer_free(&list);
     strings_free(&names);
 }
@@ -92,24 +109,30 @@ static void ask_for_whole_job(const struct slurm_facts *facts, struct node_range
     if (!is_even)
         strings_add(argv, "--gpus-per-socket=1");
     if (gpus.most > 0)
-        srun_ask_for_devices(nodes, is_even, argv);
+        srun_ask_for_devices(nodes, is_even, &(struct strings){0}, argv);
 }
 
-/* Slingshot reserves a NIC's resources by the CPUs of the step's tasks, of which there is one. */
-static void reserve_slingshot(struct node_range nodes, const struct strings *environment,
-                              struct strings *argv)
+void srun_reserve_slingshot(uint64_t depth, const char *network, struct strings *argv)
 {
-    const char *of_job = environment_get(environment, "SLURM_NETWORK");
-    uint64_t depth = 0;
-    for (size_t i = 0; i < nodes.count; i++)
-        depth = MAX(depth, nodes.items[i]->cpu_count);
-    if (depth == 0 || (of_job && strstr(of_job, "depth=")))
-        return;
     struct buffer option = {0};
-    buffer_printf(&option, "--network=depth=%" PRIu64, MIN(depth, DEEPEST_SLINGSHOT));
-    if (of_job && *of_job)
-        buffer_printf(&option, ",%s", of_job);
-    strings_adopt(argv, buffer_take(&option));
+    if (depth > 0 && !(network && strstr(network, "depth=")))
+        buffer_printf(&option, ",depth=%" PRIu64, MIN(depth, DEEPEST_SLINGSHOT));
+    if (network && *network)
+        buffer_printf(&option, ",%s", network);
+    if (option.length > 0)
+        strings_adopt(argv, xasprintf("--network=%s", buffer_text(&option) + strlen(",")));
+    buffer_free(&option);
+}
+
+/* Slingshot reserves a NIC's resources by the CPUs of the step's tasks, of which there is one. What
+ * the agents reserve, no step of Slurm's beside them can. Where every step that uses the fabric is
+ * one of those, they reserve no more than one task's share. */
+static uint64_t depth_for_agents(const struct slurm_config *config, struct node_range nodes)
+{
+    uint64_t depth = 0;
+    for (size_t i = 0; !slurm_config_defaults_to_cray(config) && i < nodes.count; i++)
+        depth = MAX(depth, nodes.items[i]->cpu_count);
+    return MIN(depth, DEEPEST_FOR_AGENTS);
 }
 
 void agents_step_exports(const struct strings *environment, struct strings *exports)
@@ -157,7 +180,8 @@ void agents_step_command(const struct slurm_facts *facts, unsigned component,
         strings_add(argv, "--oom-kill-step=0");
     if (job_nodes_component_count(&facts->nodes) > 1)
         strings_adopt(argv, xasprintf("--het-group=%u", component));
-    if (facts->config.switch_type && strstr(facts->config.switch_type, "slingshot"))
-        reserve_slingshot(nodes, environment, argv);
+    if (slurm_config_has_slingshot(&facts->config))
+        srun_reserve_slingshot(depth_for_agents(&facts->config, nodes),
+                               environment_get(environment, "SLURM_NETWORK"), argv);
     ask_for_whole_job(facts, nodes, argv);
 }

@@ -21,6 +21,9 @@ struct node_range {
 
 /* Appends --gres with all the devices that every one of the nodes has, since a step that names one
  * kind gets no other. */
-void srun_ask_for_devices(struct node_range nodes, bool with_gpus, struct strings *argv);
+void srun_ask_for_devices(struct node_range nodes, bool with_gpus, const struct strings *options,
+                          struct strings *argv);
+/* Appends --network, for so many CPUs' share of a NIC beside what `network`, or NULL, asks for. */
+void srun_reserve_slingshot(uint64_t depth, const char *network, struct strings *argv);
 
 #endif

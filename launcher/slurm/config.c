@@ -3,13 +3,11 @@
 #include "common/environment.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "launcher/slurm/scan.h"
+#include "common/slurm_syntax.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#define BLANKS " \t\r"
 
 struct parameter {
     const char *name;
@@ -113,42 +111,13 @@ static void set_parameter(struct slurm_config *config, const char *name, const c
     }
 }
 
-/* A word, or whatever is between double quotes. The caller frees it. */
-static char *scan_value(const char **cursor)
-{
-    const bool quoted = skip_prefix(cursor, "\"");
-    const size_t length = strcspn(*cursor, quoted ? "\"" : BLANKS);
-    char *value = xstrndup(*cursor, length);
-    *cursor += length;
-    skip_prefix(cursor, "\"");
-    return value;
-}
-
-/* Splits a line into names and values in turn. It has any number of "Name = value", and ends at
- * anything else, such as scontrol's "sec". */
-static void split_line(const char *line, struct strings *words)
-{
-    for (;;) {
-        const char *name = line + strspn(line, BLANKS);
-        const size_t name_length = strcspn(name, "=" BLANKS);
-        line = name + name_length;
-        line += strspn(line, BLANKS);
-        if (!skip_prefix(&line, "="))
-            return;
-        line += strspn(line, BLANKS);
-        strings_adopt(words, xstrndup(name, name_length));
-        strings_adopt(words, scan_value(&line));
-    }
-}
-
 /* The line describes nodes or a partition. One named DEFAULT holds for those that follow. */
 static void take_cpu_bind(const struct strings *words, struct strings *binds)
 {
     const char *name = words->items[1];
-    const char *bind = environment_get(binds, "DEFAULT");
-    for (size_t i = 2; i < words->count; i += 2)
-        if (strcasecmp(words->items[i], "CpuBind") == 0)
-            bind = words->items[i + 1];
+    const char *bind = slurm_syntax_value(words, "CpuBind");
+    if (!bind)
+        bind = environment_get(binds, "DEFAULT");
     if (!bind || !*name || strchr(name, '='))
         return;
     char *copy = xstrdup(bind);
@@ -156,56 +125,19 @@ static void take_cpu_bind(const struct strings *words, struct strings *binds)
     free(copy);
 }
 
-static void parse_line(struct slurm_config *config, const char *line)
-{
-    struct strings words = {0};
-    split_line(line, &words);
-    const char *first = words.count > 0 ? words.items[0] : "";
-    if (strcasecmp(first, "NodeName") == 0) {
-        take_cpu_bind(&words, &config->node_cpu_binds);
-    } else if (strcasecmp(first, "PartitionName") == 0) {
-        take_cpu_bind(&words, &config->partition_cpu_binds);
-    } else {
-        for (size_t i = 0; i < words.count; i += 2)
-            set_parameter(config, words.items[i], words.items[i + 1]);
-    }
-    strings_free(&words);
-}
-
-/* Takes one line off the text: without its comment, and joined to the next by a last backslash. */
-static void scan_line(const char **cursor, struct buffer *line)
-{
-    const char *text = *cursor;
-    line->length = 0;
-    for (; *text && *text != '\n'; text++) {
-        if (*text == '#') {
-            text += strcspn(text, "\n");
-            break;
-        }
-        if (*text == '\\' && text[1]) {
-            const char *after = text + 1 + strspn(text + 1, BLANKS);
-            if (*after == '#' && after > text + 1)
-                after += strcspn(after, "\n");
-            if (*after == '\n') {
-                text = after;
-                continue;
-            }
-            text++;
-        }
-        buffer_append(line, text, 1);
-    }
-    skip_prefix(&text, "\n");
-    *cursor = text;
-}
-
 void slurm_config_parse(struct slurm_config *config, const char *text)
 {
-    struct buffer line = {0};
-    while (*text) {
-        scan_line(&text, &line);
-        parse_line(config, buffer_text(&line));
+    for (struct strings words = {0}; slurm_syntax_next_line(&text, &words);) {
+        const char *first = words.count > 0 ? words.items[0] : "";
+        if (strcasecmp(first, "NodeName") == 0) {
+            take_cpu_bind(&words, &config->node_cpu_binds);
+        } else if (strcasecmp(first, "PartitionName") == 0) {
+            take_cpu_bind(&words, &config->partition_cpu_binds);
+        } else {
+            for (size_t i = 0; i < words.count; i += 2)
+                set_parameter(config, words.items[i], words.items[i + 1]);
+        }
     }
-    buffer_free(&line);
 }
 
 bool slurm_config_lists(const char *list, const char *word)
@@ -217,4 +149,14 @@ bool slurm_config_lists(const char *list, const char *word)
         found = strcasecmp(words.items[i], word) == 0;
     strings_free(&words);
     return found;
+}
+
+bool slurm_config_defaults_to_cray(const struct slurm_config *config)
+{
+    return config->mpi_default && strstr(config->mpi_default, "cray_shasta");
+}
+
+bool slurm_config_has_slingshot(const struct slurm_config *config)
+{
+    return config->switch_type && strstr(config->switch_type, "slingshot");
 }

@@ -33,6 +33,10 @@ void slurm_config_free(struct slurm_config *config);
 /* Whether a list such as "CR_Core,CR_Pack_Nodes", which may be NULL, has the word in any case. */
 bool slurm_config_lists(const char *list, const char *word);
 
+/* Whether MpiDefault is Cray's PMI. */
+bool slurm_config_defaults_to_cray(const struct slurm_config *config);
+bool slurm_config_has_slingshot(const struct slurm_config *config);
+
 /* Whether this host seems to be part of a Slurm cluster. It may ask the controller, once. */
 bool slurm_is_configured(void);
 /* Appends the slurm.conf that srun reads here, with the files that it includes and mpi.conf. Fails

@@ -1,16 +1,13 @@
-/* Finds slurm.conf as srun does, and follows its Include lines. Reading the files asks nothing of
+/* Finds slurm.conf as srun does. Reading the files asks nothing of
  * the controller, and gives the very text that srun obeys. */
 #include "launcher/slurm/config.h"
 
-#include "common/limits.h"
 #include "common/memory.h"
 #include "common/runner.h"
+#include "common/slurm_syntax.h"
 #include "launcher/slurm/command.h"
-#include "launcher/slurm/scan.h"
 #include "launcher/slurm/variables.h"
 
-#include <ctype.h>
-#include <glob.h>
 #include <limits.h>
 #include <resolv.h>
 #include <stdio.h>
@@ -19,7 +16,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { DEEPEST_INCLUDE = 8, SCONTROL_SECONDS = 30 };
+enum { SCONTROL_SECONDS = 30 };
 
 /* PREFIX/etc/slurm.conf, where a Slurm with a prefix of its own has it by default. */
 static const char *find_file_under_prefix(void)
@@ -50,10 +47,15 @@ static const char *find_main_file(void)
 
 bool slurm_config_ask_controller(struct buffer *text)
 {
+    struct strings environment = {0};
+    slurm_query_environment(&environment);
     const struct runner_spec question = {
+        .environment = environment.items,
         .argv = (char *const[]){SLURM_SCONTROL, "show", "config", NULL},
         .seconds = SCONTROL_SECONDS};
-    return runner_capture(&question, text, &(struct error){0});
+    const bool answered = runner_capture(&question, text, &(struct error){0});
+    strings_free(&environment);
+    return answered;
 }
 
 /* Slurm's commands may have any path built in. A distribution's have a usual one, and without
@@ -85,73 +87,6 @@ bool slurm_is_configured(void)
     return is_configured;
 }
 
-/* `name` itself if it is absolute, or else that file in the folder of `path`. */
-static char *path_beside(const char *path, const char *name)
-{
-    const char *slash = strrchr(path, '/');
-    if (*name == '/' || !slash)
-        return xstrdup(name);
-    return xasprintf("%.*s/%s", (int)(slash - path), path, name);
-}
-
-/* The file name of an Include line, in which %c is the cluster's name. NULL for any other line. */
-static char *included_name(const char *line, struct buffer *text_so_far)
-{
-    static const char keyword[] = "include";
-    line += strspn(line, " \t");
-    if (strncasecmp(line, keyword, strlen(keyword)) != 0 ||
-        !isblank((unsigned char)line[strlen(keyword)]))
-        return NULL;
-    line += strlen(keyword);
-    line += strspn(line, " \t");
-    struct buffer name = {0};
-    while (!strchr(" \t\r#", *line)) {
-        if (!skip_prefix(&line, "%c")) {
-            buffer_append(&name, line++, 1);
-            continue;
-        }
-        struct slurm_config config;
-        slurm_config_init(&config);
-        slurm_config_parse(&config, buffer_text(text_so_far));
-        for (const char *c = config.cluster_name; c && *c; c++)
-            buffer_printf(&name, "%c", tolower((unsigned char)*c));
-        slurm_config_free(&config);
-    }
-    return buffer_take(&name);
-}
-
-static bool append_files(struct buffer *text, const char *pattern, unsigned depth);
-
-static bool append_file(struct buffer *text, const char *path, unsigned depth)
-{
-    struct buffer file = {0};
-    bool complete = buffer_read_file(&file, path, MAX_TEXT_FILE, &(struct error){0});
-    char *rest = buffer_text(&file);
-    for (const char *line; complete && (line = strsep(&rest, "\n"));) {
-        char *name = included_name(line, text);
-        if (!name) {
-            buffer_printf(text, "%s\n", line);
-            continue;
-        }
-        char *pattern = path_beside(path, name);
-        complete = depth < DEEPEST_INCLUDE && append_files(text, pattern, depth + 1);
-        free(pattern);
-        free(name);
-    }
-    buffer_free(&file);
-    return complete;
-}
-
-static bool append_files(struct buffer *text, const char *pattern, unsigned depth)
-{
-    glob_t found = {0};
-    bool complete = glob(pattern, 0, NULL, &found) == 0;
-    for (size_t i = 0; complete && i < found.gl_pathc; i++)
-        complete = append_file(text, found.gl_pathv[i], depth);
-    globfree(&found);
-    return complete;
-}
-
 /* A login node that serves several clusters has the file of only one in the usual place. */
 static bool is_of_this_cluster(const char *text)
 {
@@ -168,10 +103,10 @@ static bool is_of_this_cluster(const char *text)
 bool slurm_config_read_files(struct buffer *text)
 {
     const char *path = find_main_file();
-    if (!path || !append_file(text, path, 0) || !is_of_this_cluster(buffer_text(text)))
+    if (!path || !slurm_syntax_read_file(text, path) || !is_of_this_cluster(buffer_text(text)))
         return false;
     char *mpi_conf = path_beside(path, "mpi.conf");
-    append_file(text, mpi_conf, 0); /* most sites have none */
+    slurm_syntax_read_file(text, mpi_conf); /* most sites have none */
     free(mpi_conf);
     /* That file takes the place of the parameter. */
     char *topologies = path_beside(path, "topology.yaml");

@@ -4,7 +4,7 @@
 #include "common/number.h"
 #include "common/process.h"
 #include "common/runner.h"
-#include "launcher/slurm/user_jobs.h"
+#include "launcher/slurm/variables.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -74,7 +74,7 @@ static void ask(struct job_end *end)
 {
     static const struct runner_handlers handlers = {.ended = on_answer};
     struct strings environment = {0};
-    squeue_environment(&environment);
+    slurm_query_environment(&environment);
     char *const argv[] = {"squeue", "--noheader",        "--format=%A %L %l",
                           "--jobs", (char *)end->job_id, NULL};
     end->asked_at = monotonic_seconds();

@@ -21,6 +21,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/slurm/site.c launcher/slurm/site.h \
 	launcher/slurm/spank.c launcher/slurm/spank.h \
 	launcher/slurm/srun_words.c launcher/slurm/srun_words.h \
+	launcher/slurm/step_layout.c launcher/slurm/step_layout.h \
 	launcher/slurm/survey.c launcher/slurm/survey.h \
 	launcher/slurm/task_step.c launcher/slurm/task_step.h \
 	launcher/slurm/user_jobs.c launcher/slurm/user_jobs.h \

@@ -13,6 +13,7 @@
 /* The part of the output that follows one "JobId=" line. An array's number shows several jobs. */
 struct section {
     bool is_ours;
+    bool is_in_free_text; /* the command and its like, whose lines may look like fields */
     unsigned component;
     uint64_t cpu_count;
     size_t first_node;
@@ -120,6 +121,9 @@ static void take_line(const struct strings *fields, struct section *section,
                       struct job_record *record)
 {
     const char *first = fields->items[0];
+    section->is_in_free_text |= starts_with(first, "Command=") || starts_with(first, "SubmitLine=");
+    if (section->is_in_free_text)
+        return;
     if (starts_with(first, "JobState="))
         record->suspended |= field_is(fields, "JobState", "SUSPENDED");
     else if (starts_with(first, "NodeList="))
@@ -140,7 +144,8 @@ void scontrol_parse_job(const char *text, const char *job_id, struct job_record 
     for (size_t i = 0; i < lines.count; i++) {
         struct strings fields = {0};
         strings_split(&fields, lines.items[i], " ");
-        if (starts_with(lines.items[i], "JobId=")) {
+        if (starts_with(lines.items[i], "JobId=") &&
+            (!section.is_in_free_text || strstr(lines.items[i], " JobName="))) {
             share_out_cpus(&section, &record->nodes);
             section = open_section(&fields, job_id, record->nodes.count);
         } else if (section.is_ours && fields.count > 0) {

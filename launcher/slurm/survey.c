@@ -186,6 +186,17 @@ static void on_patience_over(struct ev_loop *loop, ev_timer *timer, int events)
     review(timer->data);
 }
 
+/* Another cluster may have a job of the same number. */
+static bool is_of_another_job(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->listed.count; i++) {
+        const struct job_node *node = survey->listed.items[i];
+        if (job_nodes_find(&survey->record.nodes, node->component, node->name))
+            return false;
+    }
+    return survey->listed.count > 0;
+}
+
 static void on_record(void *owner, const struct runner_end *end)
 {
     struct survey *survey = owner;
@@ -195,6 +206,8 @@ static void on_record(void *owner, const struct runner_end *end)
         survey->record_error = *end->error;
     } else {
         scontrol_parse_job(end->output, survey->job_id, &survey->record);
+        if (is_of_another_job(survey))
+            job_record_free(&survey->record);
         fail(&survey->record_error, "job %s has no nodes: it waits, or it has ended",
              survey->job_id);
     }
@@ -309,7 +322,7 @@ void survey_start(struct survey *survey)
         give_up(survey, &error);
         return;
     }
-    slurm_agents_environment(true, &survey->environment);
+    slurm_query_environment(&survey->environment);
     ev_timer_start(survey->loop, &survey->patience);
     ask_for_record(survey);
     const struct runner_spec config = {.function = slurm_config_read_files,

@@ -9,6 +9,7 @@
 #include "common/process.h"
 #include "launcher/slurm/agents_step.h"
 #include "launcher/slurm/gres.h"
+#include "launcher/slurm/step_layout.h"
 #include "launcher/slurm/version.h"
 
 #include <inttypes.h>
@@ -21,9 +22,29 @@
 
 enum { FIRST_WITH_OOM_KILL_STEP = SLURM_RELEASE(24, 11, 0) };
 
-bool task_step_defaults_to_cray(const struct slurm_config *config)
+/* With task/affinity alone, Slurm sets the frequency of those CPUs that it binds tasks to. */
+static bool frequency_needs_binding(const struct slurm_config *config)
 {
-    return config->mpi_default && strstr(config->mpi_default, CRAY_PMI);
+    const char *plugins = config->task_plugin;
+    return plugins && strstr(plugins, "affinity") && !strstr(plugins, "cgroup");
+}
+
+static const char *job_variable(const struct launch *launch, const char *name)
+{
+    return environment_get(&launch->programs[0].environment, name);
+}
+
+const char *task_step_reason(const struct slurm_config *config, const struct plan *plan,
+                             const struct launch *launch)
+{
+    if (launch->pals && plan->task_count > 1)
+        return "Cray's PMI";
+    if (slurm_config_defaults_to_cray(config) && slurm_config_has_slingshot(config) &&
+        plan->node_count > 1)
+        return "the Slingshot network";
+    if (job_variable(launch, "SLURM_CPU_FREQ_REQ") && frequency_needs_binding(config))
+        return "the job's --cpu-freq";
+    return NULL;
 }
 
 bool task_step_signals_descendants(const struct slurm_config *config)
@@ -36,6 +57,7 @@ static bool is_for_srun(const char *entry)
     static const char *const kept[] = {
         /* How to reach Slurm and the job. */
         "SLURM_CONF*", "SLURM_JWT", "SLURM_SACK_*", "SLURM_WORKING_CLUSTER", "SLURM_HET_SIZE",
+        "SLURM_STEPMGR",
         /* Settings of the job that no plan covers. */
         "SLURM_ACCTG_FREQ", "SLURM_CPU_FREQ_REQ", "SLURM_GPU_FREQ", "SLURM_NETWORK",
         "SLURM_PROFILE", "SLURM_SPANK_*",
@@ -57,45 +79,76 @@ void task_step_environment(const char *job_id, const struct program *program,
     environment_set(environment, "SLURM_JOB_ID", job_id);
 }
 
-static const struct job_node *node_of_rank(const struct task_step *step, size_t rank)
+/* The value that the line passes on for an option such as "--network=", or NULL. */
+static const char *passed_value(const struct task_step *step, const char *option)
 {
-    const struct plan *plan = step->plan;
-    return step->facts->nodes.items[plan->nodes[plan->node_of_rank[rank]].node];
+    const struct strings *options = &step->request->srun_options;
+    for (size_t i = options->count; i-- > 0;)
+        if (starts_with(options->items[i], option))
+            return options->items[i] + strlen(option);
+    return NULL;
 }
 
-/* A line for each rank in the component. Returns their number. */
-static size_t list_hosts(const struct task_step *step, unsigned component, struct buffer *hosts)
-{
-    size_t count = 0;
-    for (size_t rank = 0; rank < step->plan->task_count; rank++) {
-        const struct job_node *node = node_of_rank(step, rank);
-        if (node->component == component) {
-            buffer_printf(hosts, "%s\n", node->name);
-            count++;
-        }
-    }
-    return count;
-}
-
-/* The list would outgrow an argument. From 24.05 on, --nodes is an error beside it. */
-static bool ask_for_tasks(const struct buffer *hosts, size_t count,
-                          struct task_step_command *command, struct error *error)
+/* The list would outgrow an argument. */
+static bool ask_for_tasks(const struct step_layout *layout, struct task_step_command *command,
+                          struct error *error)
 {
     const int file = memfd_create("pxrun-hosts", MFD_CLOEXEC);
     if (file >= 0)
         command->files[command->file_count++] = file;
-    if (file < 0 || !write_all(file, hosts->data, hosts->length))
+    if (file < 0 || !write_all(file, layout->hosts.data, layout->hosts.length))
         return fail_errno(error, "cannot make a host list for srun");
-    strings_adopt(&command->argv, xasprintf("--ntasks=%zu", count));
+    strings_add_all(&command->argv, layout->options.items);
     strings_adopt(&command->argv, xasprintf("--nodelist=/proc/%d/fd/%d", getpid(), file));
-    strings_split(&command->argv, "--distribution=arbitrary --overcommit --overlap", " ");
+    strings_split(&command->argv, "--overcommit --overlap", " ");
     return true;
+}
+
+/* Slurm would count a CPU for each task, since it is told nothing of their size. */
+static uint64_t cpus_of_fullest_node(const struct plan *plan)
+{
+    uint64_t most = 0;
+    for (size_t i = 0; i < plan->layout_count; i++) {
+        uint64_t cpus = 0;
+        for (size_t task = 0; task < plan->layouts[i].task_count; task++)
+            cpus += MAX(plan->parts[plan->layouts[i].slots[task].part].cpus_per_task, 1);
+        most = MAX(most, cpus);
+    }
+    return most;
+}
+
+static void ask_for_network(const struct task_step *step, struct strings *argv)
+{
+    const char *network = passed_value(step, "--network=");
+    if (slurm_config_has_slingshot(&step->facts->config))
+        srun_reserve_slingshot(cpus_of_fullest_node(step->plan),
+                               network ? network : job_variable(step->launch, "SLURM_NETWORK"),
+                               argv);
+}
+
+/* The step servers bind the ranks anew, so this only tells Slurm which CPUs get a frequency. */
+static char *binding_option(const struct task_step *step)
+{
+    const struct plan *plan = step->plan;
+    const bool has_frequency =
+        passed_value(step, "--cpu-freq=") || job_variable(step->launch, "SLURM_CPU_FREQ_REQ");
+    if (!has_frequency || !frequency_needs_binding(&step->facts->config))
+        return xstrdup("--cpu-bind=none");
+    for (size_t i = 1; i < plan->layout_count; i++)
+        if (!hwloc_bitmap_isequal(plan->layouts[i].step_cpus, plan->layouts[0].step_cpus))
+            return xstrdup("--cpu-bind=quiet,sockets");
+    char *mask = NULL;
+    hwloc_bitmap_taskset_asprintf(&mask, plan->layouts[0].step_cpus);
+    char *option = xasprintf("--cpu-bind=quiet,mask_cpu:%s", (char *)must(mask));
+    free(mask);
+    return option;
 }
 
 /* Where GPUs are held unevenly, no count gives an overlapping step all of them. But a request by
  * the socket keeps the job's own from applying, and then counts as none, which gives all. */
-static void ask_for_devices(const struct job_nodes *all, unsigned component, struct strings *argv)
+static void ask_for_devices(const struct task_step *step, unsigned component, struct strings *argv)
 {
+    const struct job_nodes *all = &step->facts->nodes;
     struct node_range nodes = {0};
     bool is_even = true;
     for (size_t i = 0; i < all->count; i++) {
@@ -108,7 +161,7 @@ static void ask_for_devices(const struct job_nodes *all, unsigned component, str
     }
     if (!is_even)
         strings_add(argv, "--gpus-per-socket=1");
-    srun_ask_for_devices(nodes, is_even, argv);
+    srun_ask_for_devices(nodes, is_even, &step->request->srun_options, argv);
 }
 
 /* A limit that is the same on all nodes is Slurm's to enforce. 0 gives all of the job's. */
@@ -142,11 +195,16 @@ static void add_options(const struct task_step *step, struct strings *argv)
     if (step->launch->label)
         strings_add(argv, "--label");
     /* All of this is pxrun's to do, whatever the site's defaults are. */
-    strings_split(argv, "--cpu-bind=none --propagate=NONE --prolog=none --epilog=none", " ");
+    strings_adopt(argv, binding_option(step));
+    strings_split(argv, "--propagate=NONE --prolog=none --epilog=none", " ");
     strings_split(argv, "--no-kill --kill-on-bad-exit=0 --wait=0", " ");
     if (step->facts->version >= FIRST_WITH_OOM_KILL_STEP)
         strings_add(argv, "--oom-kill-step=0");
-    strings_add_all(argv, step->request->srun_options.items);
+    const struct strings *passed = &step->request->srun_options;
+    for (size_t i = 0; i < passed->count; i++)
+        if (!starts_with(passed->items[i], "--gres="))
+            strings_add(argv, passed->items[i]);
+    ask_for_network(step, argv);
 }
 
 static void add_helper(const struct task_step *step, struct strings *argv)
@@ -160,17 +218,16 @@ static bool add_component(const struct task_step *step, unsigned component,
                           struct task_step_command *command, struct error *error)
 {
     struct strings *argv = &command->argv;
-    struct buffer hosts = {0};
-    const size_t count = list_hosts(step, component, &hosts);
-    if (count == 0)
+    struct step_layout layout = {0};
+    if (!step_layout_describe(&layout, step->facts, step->plan, component))
         return true;
     if (command->file_count > 0)
         strings_add(argv, ":");
     if (job_nodes_component_count(&step->facts->nodes) > 1)
         strings_adopt(argv, xasprintf("--het-group=%u", component));
-    const bool is_asked = ask_for_tasks(&hosts, count, command, error);
-    buffer_free(&hosts);
-    ask_for_devices(&step->facts->nodes, component, argv);
+    const bool is_asked = ask_for_tasks(&layout, command, error);
+    step_layout_free(&layout);
+    ask_for_devices(step, component, argv);
     add_options(step, argv);
     add_helper(step, argv);
     return is_asked;

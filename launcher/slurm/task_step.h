@@ -18,8 +18,9 @@ struct task_step {
     bool serves_cray_pmi;
 };
 
-/* Whether the site's MpiDefault is Cray's PMI. */
-bool task_step_defaults_to_cray(const struct slurm_config *config);
+/* What keeps the agents from serving a step that asks for nothing of Slurm's, or NULL. */
+const char *task_step_reason(const struct slurm_config *config, const struct plan *plan,
+                             const struct launch *launch);
 /* Whether Slurm's signals reach all that descends from a task, and not the task alone. */
 bool task_step_signals_descendants(const struct slurm_config *config);
 

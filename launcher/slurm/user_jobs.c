@@ -20,17 +20,10 @@ enum { SQUEUE_SECONDS = 30 };
 static char FORMAT[] = "--format=job %A %i %U %T %B %N";
 enum column { MARK, ID, SHOWN_ID, OWNER, STATE, BATCH_HOST, NODES };
 
-void squeue_environment(struct strings *environment)
-{
-    for (char **entry = environ; *entry; entry++)
-        if (!starts_with(*entry, "SQUEUE_"))
-            strings_add(environment, *entry);
-}
-
 static bool ask_squeue(char *selection, struct buffer *answer, struct error *error)
 {
     struct strings environment = {0};
-    squeue_environment(&environment);
+    slurm_query_environment(&environment);
     char *const argv[] = {"squeue", "--noheader", "--all", "--states=all", FORMAT, selection, NULL};
     const struct runner_spec question = {
         .argv = argv, .environment = environment.items, .seconds = SQUEUE_SECONDS};

@@ -12,9 +12,6 @@ struct user_job {
     char *first_node;     /* of a running job: where its batch script runs. The caller frees it. */
 };
 
-/* Appends this process's environment, less the variables with which squeue would hide jobs. */
-void squeue_environment(struct strings *environment);
-
 /* Fails if the job is another user's. */
 bool user_job_find(const char *id, struct user_job *job, struct error *error);
 /* Replaces an ARRAY_INDEX in *id by that job's own number. Leaves any other as it is. */

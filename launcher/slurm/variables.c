@@ -28,6 +28,7 @@ static const struct {
     /* Which job, and how to reach Slurm. */
     {"SLURM_JOB_ID", FOR_AGENTS | JOB_SETS},
     {"SLURM_JOBID", FOR_AGENTS | JOB_SETS},
+    {"SLURM_CLUSTER_NAME", FOR_AGENTS | JOB_SETS},
     {"SLURM_CONF*", FOR_AGENTS | JOB_SETS},
     {"SLURM_JWT", FOR_AGENTS},
     {"SLURM_SACK_*", FOR_AGENTS},
@@ -52,7 +53,6 @@ static const struct {
     {"SLURM_PROCID", JOB_SETS},
     {"SLURM_TASK_PID", JOB_SETS},
     {"SLURM_TASKS_PER_NODE", JOB_SETS},
-    {"SLURM_CLUSTER_NAME", JOB_SETS},
     {"SLURM_SUBMIT_*", JOB_SETS},
     {"SLURM_TOPOLOGY_*", JOB_SETS},
     {"SLURMD_NODENAME", JOB_SETS},
@@ -126,9 +126,10 @@ bool slurm_job_is_remote(void)
 
 void slurm_query_environment(struct strings *environment)
 {
-    static const char *const defaults[] = {"SCONTROL_*", "SINFO_*", "SQUEUE_*", NULL};
+    static const char *const unwanted[] = {"SCONTROL_*", "SINFO_*",    "SQUEUE_*",
+                                           "LD_AUDIT",   "LD_PRELOAD", NULL};
     for (char **entry = environ; *entry; entry++)
-        if (!entry_matches(*entry, defaults))
+        if (!entry_matches(*entry, unwanted))
             strings_add(environment, *entry);
     /* Only srun reads the one variable, and the others only this one. */
     if (slurm_job_is_remote()) {

@@ -3,44 +3,17 @@
 #include "common/hostlist.h"
 #include "common/limits.h"
 #include "common/memory.h"
+#include "common/slurm_syntax.h"
 #include "placement/model/bitmap.h"
 
 #include <string.h>
 #include <strings.h>
 
-/* The lines without comments, each joined with those that continue it. */
-static void split_lines(struct strings *lines, const char *text)
+/* Some names have an older or a plural form. */
+static const char *either_value(const struct strings *words, const char *name, const char *other)
 {
-    char *joined = xstrdup(text);
-    size_t length = 0;
-    while (*text) {
-        const size_t line_length = strcspn(text, "\n");
-        size_t kept = strcspn(text, "#\n");
-        while (kept > 0 && strchr(" \t\r", text[kept - 1]))
-            kept--;
-        memcpy(joined + length, text, kept);
-        length += kept;
-        text += line_length;
-        if (kept > 0 && joined[length - 1] == '\\')
-            length--;
-        else if (*text)
-            joined[length++] = '\n';
-        if (*text)
-            text++;
-    }
-    joined[length] = '\0';
-    strings_split(lines, joined, "\n");
-    free(joined);
-}
-
-/* The value of "KEY=VALUE" among the fields, or NULL. */
-static const char *value_of(const struct strings *fields, const char *key)
-{
-    const size_t length = strlen(key);
-    for (size_t i = 0; i < fields->count; i++)
-        if (strncasecmp(fields->items[i], key, length) == 0 && fields->items[i][length] == '=')
-            return fields->items[i] + length + 1;
-    return NULL;
+    const char *value = slurm_syntax_value(words, name);
+    return value ? value : slurm_syntax_value(words, other);
 }
 
 static bool is_in_hostlist(const char *list, const char *name)
@@ -58,14 +31,15 @@ static bool is_in_hostlist(const char *list, const char *name)
 /* File= is a list with a GPU for each name. MultipleFiles= is one GPU. */
 static bool add_gpus(struct gres_conf *conf, const struct strings *fields)
 {
-    const char *list = value_of(fields, "File"), *cores = value_of(fields, "Cores");
+    const char *list = either_value(fields, "File", "Files");
+    const char *cores = either_value(fields, "Cores", "CPUs");
     struct strings files = {0};
     struct error unused;
     bool understood = true;
     if (list)
         understood = hostlist_expand(&files, list, MAX_GPUS, &unused);
-    else if (value_of(fields, "MultipleFiles"))
-        strings_add(&files, value_of(fields, "MultipleFiles"));
+    else if (slurm_syntax_value(fields, "MultipleFiles"))
+        strings_add(&files, slurm_syntax_value(fields, "MultipleFiles"));
     understood = understood && conf->gpu_count + files.count <= MAX_GPUS;
     for (size_t i = 0; understood && i < files.count; i++) {
         conf->gpus = xreallocarray(conf->gpus, conf->gpu_count + 1, sizeof *conf->gpus);
@@ -86,25 +60,20 @@ static int compare_files(const void *left, const void *right)
 void gres_conf_parse(struct gres_conf *conf, const char *text, const char *node_name)
 {
     *conf = (struct gres_conf){0};
-    struct strings lines = {0};
-    split_lines(&lines, text);
     bool understood = true;
     bool detects = false, node_decides = false; /* a node's AutoDetect outranks the file's */
-    for (size_t i = 0; understood && i < lines.count; i++) {
-        struct strings fields = {0};
-        strings_split(&fields, lines.items[i], " \t");
-        const char *nodes = value_of(&fields, "NodeName"), *name = value_of(&fields, "Name");
-        const char *detection = value_of(&fields, "AutoDetect");
+    for (struct strings fields = {0}; slurm_syntax_next_line(&text, &fields);) {
+        const char *nodes = slurm_syntax_value(&fields, "NodeName"),
+                   *name = slurm_syntax_value(&fields, "Name");
+        const char *detection = slurm_syntax_value(&fields, "AutoDetect");
         const bool applies = !nodes || is_in_hostlist(nodes, node_name);
         if (applies && detection && (nodes || !node_decides)) {
             detects = strcasecmp(detection, "off") != 0;
             node_decides = nodes != NULL;
         }
         if (applies && name && strcasecmp(name, "gpu") == 0)
-            understood = add_gpus(conf, &fields);
-        strings_free(&fields);
+            understood = understood && add_gpus(conf, &fields);
     }
-    strings_free(&lines);
     if (!understood || detects)
         gres_conf_free(conf);
     else if (conf->gpu_count > 1) /* Slurm numbers them by their files, not by their lines */

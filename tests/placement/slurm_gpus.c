@@ -47,6 +47,8 @@ static const struct match {
          "# GPUs\r\nNodeName=n[1-2]\tName=gpu File=/dev/nvidia10 \\\r\n  Cores=7\r\n\r\n"
          "NodeName=n3 Name=gpu File=/dev/nvidia0 Cores=3\r\nName=nic File=/dev/x Cores=2\r\n"
          "name=GPU file=/dev/nvidia[8-9] cores=0 # the first two"},
+    {"it has the grammar of slurm.conf", "", "0", "U7 U2",
+     .gres_conf = "Name = \"gpu\" Files = /dev/g0 Cores=\"7\"\nName=gpu File=/dev/h\\#1 CPUs=2"},
     {"where Slurm detects GPUs, they follow the bus", "N0 N3", "0", "N0-1 N6-7",
      .gres_conf = "AutoDetect=nvml\nName=gpu File=/dev/nvidia[0-1] Cores=4-7"},
     {"a node can turn that off", "", "0", "U3",

@@ -43,7 +43,8 @@ static void test_job_record(void)
         "  NumNodes=3 NumCPUs=6 ReqB:S:C:T=0:0:*:*\n"
         "   Nodes=n[1-2] CPU_IDs=0-3,8 Mem=100 GRES=gpu:a100:2(IDX:0,2),gpu:v100:1(IDX:3)\n"
         "   Nodes=n3 CPU_IDs=0-1 Mem=0 GRES=bandwidth(CNT:4),nic:1(IDX:0),gpu:1(IDX:0)\n"
-        "JobId=8 ArrayJobId=7\n  JobState=SUSPENDED\n  NodeList=n1\n"
+        "  Command=(null)\n  SubmitLine=salloc bash -c '\nJobId=7\nNodeList=n4\n'\n"
+        "JobId=8 ArrayJobId=7 JobName=b\n  JobState=SUSPENDED\n  NodeList=n1\n"
         "   Nodes=n1 CPU_IDs=9 Mem=1 GRES=\n",
         "7", &record);
     struct job_node *const *nodes = record.nodes.items;
@@ -106,7 +107,7 @@ static void test_variables(void)
 
 struct srun_case {
     unsigned version;
-    const char *gres[2], *switch_type;
+    const char *gres[2], *switch_type, *mpi_default;
     bool lacks_record;
     const char *wanted, *unwanted;
 };
@@ -116,11 +117,12 @@ static char *srun_line(const struct srun_case *test)
     struct slurm_facts facts = {.srun = "srun",
                                 .version = test->version,
                                 .config.switch_type = (char *)test->switch_type,
+                                .config.mpi_default = (char *)test->mpi_default,
                                 .has_record = !test->lacks_record};
     for (size_t i = 0; i < LENGTH_OF(test->gres); i++) {
         struct job_node *node = job_nodes_add(&facts.nodes, 0, i == 0 ? "n1" : "n2");
         node->gres = test->gres[i] ? xstrdup(test->gres[i]) : NULL;
-        node->cpu_count = 64;
+        node->cpu_count = 256;
     }
     job_nodes_add(&facts.nodes, 0, "n3")->lost = true;
     struct strings argv = {0};
@@ -150,7 +152,9 @@ static void test_srun_options(void)
         {SLURM_RELEASE(24, 11, 0), .wanted = "--oom-kill-step=0", .unwanted = "--network"},
         {SLURM_RELEASE(26, 5, 3), .wanted = "--overlap", .unwanted = "--external"},
         {SLURM_RELEASE(26, 5, 3), .switch_type = "switch/hpe_slingshot",
-         .wanted = "--network=depth=64", .unwanted = "--het-group"},
+         .wanted = "--network=depth=128", .unwanted = "--het-group"},
+        {SLURM_RELEASE(26, 5, 3), .switch_type = "switch/hpe_slingshot",
+         .mpi_default = "cray_shasta", .wanted = "--overlap", .unwanted = "--network"},
     };
     for (size_t i = 0; i < LENGTH_OF(cases); i++) {
         char *line = srun_line(&cases[i]);

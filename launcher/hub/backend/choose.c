@@ -27,7 +27,7 @@ bool backend_choose(struct step *step, struct error *error)
 {
     const struct backend_request *request = &step->command->submission.backend;
     if (!request->mpi_was_named && has_srun(step) &&
-        task_step_defaults_to_cray(&agents_facts(step->hub->agents)->config))
+        slurm_config_defaults_to_cray(&agents_facts(step->hub->agents)->config))
         step->launch.pals = true;
 
     step->backend = &agents_backend;
@@ -62,11 +62,11 @@ bool backend_settle(struct step *step, char **explanation, struct error *error)
 {
     const struct backend_request *request = &step->command->submission.backend;
     const char *needs_srun = request->needs_srun;
-    if (!needs_srun && request->choice == BACKEND_AUTO && step->launch.pals &&
-        step->plan->task_count > 1 && has_srun(step)) {
+    if (!needs_srun && request->choice == BACKEND_AUTO && has_srun(step))
+        needs_srun =
+            task_step_reason(&agents_facts(step->hub->agents)->config, step->plan, &step->launch);
+    if (needs_srun)
         step->backend = &srun_backend;
-        needs_srun = request->mpi_was_named ? "Cray's PMI (--mpi)" : "Cray's PMI (MpiDefault)";
-    }
     const char *shared = step->backend == &srun_backend ? find_shared_host(step) : NULL;
     if (shared)
         return fail(error,

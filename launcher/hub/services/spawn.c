@@ -30,7 +30,8 @@ static bool fill_request(struct request *request, const struct spawned_program *
 {
     char *count = xasprintf("%u", program->task_count);
     bool filled = add_setting(request, SET_NTASKS, count, error) &&
-                  add_setting(request, SET_CORES_PER_TASK, "1", error);
+                  add_setting(request, SET_CORES_PER_TASK, "1", error) &&
+                  add_setting(request, SET_EXACT, "", error);
     free(count);
     if (filled && program->hosts && *program->hosts)
         filled = add_setting(request, SET_NODELIST, program->hosts, error);
