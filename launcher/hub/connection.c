@@ -60,9 +60,9 @@ void connections_accept(struct connections *all, int fd)
     connection->channel = channel_create(all->loop, fd, "client", &handlers, connection);
 }
 
-static bool comes_through(const struct connection *connection, uint32_t first, uint32_t last)
+static bool comes_through(const struct connection *connection, uint32_t agent)
 {
-    return !connection->channel && first <= connection->agent && connection->agent <= last;
+    return !connection->channel && connection->agent == agent;
 }
 
 void connections_receive_tunnelled(struct connections *all, const struct frame *frame)
@@ -70,7 +70,7 @@ void connections_receive_tunnelled(struct connections *all, const struct frame *
     struct connection *connection;
     LIST_FOREACH (connection, &all->list, link)
         if (connection->tunnel == frame->id &&
-            comes_through(connection, frame->first, frame->first))
+            comes_through(connection, frame->first))
             break;
     if (frame->type == TUNNEL_CLOSED) {
         if (connection)
@@ -94,12 +94,12 @@ void connections_receive_tunnelled(struct connections *all, const struct frame *
         on_frame(connection, &inner);
 }
 
-void connections_lose_agents(struct connections *all, uint32_t first, uint32_t last)
+void connections_lose_agent(struct connections *all, uint32_t agent)
 {
     struct connection *next;
     for (struct connection *connection = LIST_FIRST(&all->list); connection; connection = next) {
         next = LIST_NEXT(connection, link);
-        if (comes_through(connection, first, last))
+        if (comes_through(connection, agent))
             on_closed(connection, 0);
     }
 }

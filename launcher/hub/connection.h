@@ -48,7 +48,7 @@ void connection_deliver_welcome(struct connection *connection);
 
 /* Takes TUNNEL_UP and TUNNEL_CLOSED. */
 void connections_receive_tunnelled(struct connections *all, const struct frame *frame);
-void connections_lose_agents(struct connections *all, uint32_t first, uint32_t last);
+void connections_lose_agent(struct connections *all, uint32_t agent);
 /* NULL if there is none. LIST_NEXT gives the others. */
 struct connection *connections_first(const struct connections *all);
 /* Sends what is queued now, for when the loop will not run again. */

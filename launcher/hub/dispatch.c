@@ -251,31 +251,14 @@ void dispatch_backend_events(struct hub *hub)
     hub->backend_events.length = 0;
 }
 
-static void lose_agents(struct hub *hub, const struct frame *frame)
+void dispatch_loss(struct hub *hub, uint32_t agent, const struct error *why)
 {
-    struct message message;
-    if (!frame_decode(frame, &message))
-        message.loss.loss = LOSS_DIED;
-    struct error why;
-    agents_describe_loss(hub->agents, frame->first, frame->last, message.loss, &why);
-    log_debug("%s", why.text);
-
-    /* A new srun would only hang on a silent node, so that one is avoided instead. */
-    const bool is_silent = message.loss.loss == LOSS_SILENT;
-    for (uint32_t agent = frame->first; agent <= frame->last; agent++)
-        nodes_set_state(hub, agent, is_silent ? NODE_IS_SILENT : NODE_IS_RESTARTING);
-    if (!is_silent || !agents_have_links(hub->agents))
-        hub->needs_fresh_agents = true;
-
     for (struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link)) {
-        for (size_t i = 0; step->plan && i < step->plan->node_count; i++) {
-            struct step_node *node = &step->nodes[i];
-            if (step->state != STEP_IS_OVER && !node->done && frame->first <= node->agent &&
-                node->agent <= frame->last)
-                lifecycle_lose_node(node, &why);
-        }
+        struct step_node *node = step->plan ? step_node_of_agent(step, agent) : NULL;
+        if (node && step->state != STEP_IS_OVER && !node->done)
+            lifecycle_lose_node(node, why);
     }
-    connections_lose_agents(hub->connections, frame->first, frame->last);
+    connections_lose_agent(hub->connections, agent);
     hub_review(hub);
 }
 
@@ -292,10 +275,6 @@ static void set_suspended(struct hub *hub, bool suspended)
 
 void dispatch_frame(struct hub *hub, const struct frame *frame)
 {
-    if (frame->type == AGENT_LOST) {
-        lose_agents(hub, frame);
-        return;
-    }
     if (frame->type == AGENT_OUTAGE) {
         nodes_report_outage(hub, frame);
         return;

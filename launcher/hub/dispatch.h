@@ -7,6 +7,8 @@
 
 /* Takes any frame that comes up the tree, once the hub is ready. */
 void dispatch_frame(struct hub *hub, const struct frame *frame);
+/* Fails the steps and the clients that were on that node. */
+void dispatch_loss(struct hub *hub, uint32_t agent, const struct error *why);
 /* Carries out what the back ends have queued. */
 void dispatch_backend_events(struct hub *hub);
 

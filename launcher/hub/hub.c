@@ -81,6 +81,21 @@ static void on_agents_degraded(void *owner)
     hub_review(hub);
 }
 
+static void on_node_changed(void *hub, uint32_t node, enum node_state state)
+{
+    nodes_set_state(hub, node, state);
+}
+
+static void on_node_drained(void *hub, uint32_t node, bool is_drained)
+{
+    nodes_set_drained(hub, node, is_drained);
+}
+
+static void on_node_lost(void *hub, uint32_t node, const struct error *why)
+{
+    dispatch_loss(hub, node, why);
+}
+
 static void on_agents_frame(void *owner, const struct frame *frame)
 {
     struct hub *hub = owner;
@@ -136,7 +151,7 @@ static void report_crash(int signal_number)
 static bool should_start_afresh(const struct hub *hub)
 {
     return hub->state == HUB_READY && steps_count_placed(hub->steps) == 0 &&
-           (hub->needs_fresh_agents || hub->agents_were_terminated ||
+           (hub->needs_fresh_agents || nodes_are_all_out(hub) || hub->agents_were_terminated ||
             steps_are_used_up(hub->steps));
 }
 
@@ -212,7 +227,7 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
 static void create_parts(struct hub *hub)
 {
     static const struct agents_handlers handlers = {
-        on_agents_note, on_agents_ready, on_agents_failed, on_agents_degraded, on_agents_frame};
+        on_agents_note, on_agents_ready, on_agents_failed, on_agents_degraded, on_agents_frame, on_node_changed, on_node_drained, on_node_lost};
     randombytes_buf(&hub->id, sizeof hub->id);
     TAILQ_INIT(&hub->commands);
     TAILQ_INIT(&hub->due_commands);

@@ -30,7 +30,7 @@ struct hub {
     struct buffer backend_events; /* for the next review; see backend/backend.h */
     struct agents *agents;
     bool agents_were_terminated; /* by a signal that may be the job's end: leave once idle */
-    bool needs_fresh_agents;     /* some have died, so start again when that harms no step */
+    bool needs_fresh_agents;     /* some are gone for good, so start again when that harms no step */
 
     /* These are NULL until HUB_READY. */
     struct allocation *allocation;

@@ -59,7 +59,6 @@ static void report_plan(const struct step *step)
     if (!step_is_spawned(step)) {
         for (size_t i = 0; i < plan->notes.count; i++)
             command_note(command, NOTE_REMARK, "%s", plan->notes.items[i]);
-        nodes_warn_if_smaller(step);
     }
     if (command->submission.policy.verbose)
         command_note(command, NOTE_STAGE, "step %" PRIu64 " is placed: %zu task%s on %.200s",
@@ -101,7 +100,7 @@ void lifecycle_place(struct step *step, struct plan *plan)
     }
     step_take_plan(step, plan);
     report_plan(step);
-    if (!step_is_spawned(step) && !settle_backend(step, &error)) {
+    if (!step_is_spawned(step) && (!nodes_check_size(step, &error) || !settle_backend(step, &error))) {
         command_fail(command, &error);
         return;
     }

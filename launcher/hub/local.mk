@@ -15,6 +15,9 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/agents/agents.c launcher/hub/agents/agents.h \
 	launcher/hub/agents/bootstrap.c launcher/hub/agents/bootstrap.h \
 	launcher/hub/agents/inventory.c launcher/hub/agents/inventory.h \
+	launcher/hub/agents/last_words.c launcher/hub/agents/last_words.h \
+	launcher/hub/agents/losses.c launcher/hub/agents/losses.h \
+	launcher/hub/agents/revival.c launcher/hub/agents/revival.h \
 	launcher/hub/agents/links.c launcher/hub/agents/links.h \
 	launcher/hub/agents/split.c launcher/hub/agents/split.h \
 	launcher/hub/backend/agents.c \

@@ -38,6 +38,18 @@ void nodes_set_state(struct hub *hub, uint32_t node, enum node_state state)
     take_change(hub);
 }
 
+void nodes_set_drained(struct hub *hub, uint32_t node, bool is_drained)
+{
+    const enum node_state state = ledger_node_state(hub->ledger, node);
+    if (is_drained ? state < NODE_IS_DRAINED : state == NODE_IS_DRAINED)
+        nodes_set_state(hub, node, is_drained ? NODE_IS_DRAINED : NODE_IS_UP);
+}
+
+bool nodes_are_all_out(const struct hub *hub)
+{
+    return ledger_count_nodes(hub->ledger, NODE_IS_SILENT) + ledger_count_nodes(hub->ledger, NODE_IS_LOST) == hub->allocation->node_count;
+}
+
 void nodes_set_aside_busy(const struct step *step)
 {
     for (size_t i = 0; i < step->plan->node_count; i++)
@@ -45,15 +57,13 @@ void nodes_set_aside_busy(const struct step *step)
             nodes_set_state(step->hub, step->nodes[i].agent, NODE_IS_SILENT);
 }
 
-static bool waits_for_agents(const struct command *command, uint32_t first, uint32_t last)
+static bool waits_for_agent(const struct command *command, uint32_t agent)
 {
     const struct step *step;
     LIST_FOREACH (step, &command->steps, of_command) {
-        for (size_t i = 0; step->state == STEP_IS_RUNNING && i < step->plan->node_count; i++) {
-            const struct step_node *node = &step->nodes[i];
-            if (!node->done && first <= node->agent && node->agent <= last)
-                return true;
-        }
+        const struct step_node *node = step->state == STEP_IS_RUNNING ? step_node_of_agent(step, agent) : NULL;
+        if (node && !node->done)
+            return true;
     }
     return false;
 }
@@ -87,7 +97,7 @@ void nodes_report_outage(struct hub *hub, const struct frame *frame)
         if (is_over && index < told->count)
             strings_remove(told, index);
         else if (!is_over && index == told->count && told->count < MOST_OUTAGE_NOTES &&
-                 waits_for_agents(command, frame->first, frame->last))
+                 waits_for_agent(command, frame->first))
             strings_add(told, name);
         else
             continue;
@@ -168,6 +178,8 @@ void nodes_take_start(const struct step *step)
 void nodes_take_end(const struct step *step, enum step_result result)
 {
     struct node_watch *watch = step->hub->nodes;
+    if (step->plan && (result == RESULT_FAILED || result == RESULT_LOST))
+        agents_ask_for_drains(step->hub->agents);
     if (!is_line(step) || !watch->suspicion || (result != RESULT_OK && result != RESULT_FAILED))
         return;
     const double now = monotonic_seconds();
@@ -193,45 +205,54 @@ void nodes_drop_connection(struct hub *hub, const struct connection *connection)
     take_change(hub);
 }
 
-/* NULL if there would be none. */
-static struct plan *plan_with_all_nodes(const struct step *step)
+/* Says how the step would be larger if the nodes in that state were in use. NULL if it would not.
+ */
+static char *describe_shortfall(const struct step *step, enum node_state state)
 {
-    struct allocation whole = *step->hub->allocation;
-    whole.nodes = xcalloc(whole.node_count, sizeof *whole.nodes);
-    for (size_t i = 0; i < whole.node_count; i++) {
-        whole.nodes[i] = step->hub->allocation->nodes[i];
-        whole.nodes[i].lost = false;
+    const struct hub *hub = step->hub;
+    if (ledger_count_nodes(hub->ledger, state) == 0)
+        return NULL;
+    struct strings names = {0};
+    struct allocation with = *hub->allocation;
+    with.nodes = xcalloc(with.node_count, sizeof *with.nodes);
+    for (size_t i = 0; i < with.node_count; i++) {
+        with.nodes[i] = hub->allocation->nodes[i];
+        if (ledger_node_state(hub->ledger, i) == state) {
+            with.nodes[i].lost = false;
+            strings_add(&names, with.nodes[i].name);
+        }
     }
     const struct placement_input input = {
-        .part_count = step->ticket.part_count, .parts = step->ticket.parts, .allocation = &whole};
-    struct plan *plan = NULL;
-    if (plan_create(&input, &plan, &(struct error){0}) != PLAN_PLACED)
-        plan = NULL;
-    free(whole.nodes);
-    return plan;
+        .part_count = step->ticket.part_count, .parts = step->ticket.parts, .allocation = &with};
+    const struct plan *plan = step->plan;
+    struct plan *whole = NULL;
+    char *text = NULL, *folded = hostlist_fold(&names);
+    if (plan_create(&input, &whole, &(struct error){0}) == PLAN_PLACED &&
+        (whole->task_count > plan->task_count ||
+         (whole->node_count > plan->node_count && state == NODE_IS_LOST)))
+        text = xasprintf("%zu task%s on %zu node%s instead of %zu on %zu, because the job has lost %.200s",
+                         plan->task_count, plural(plan->task_count), plan->node_count,
+                         plural(plan->node_count), whole->task_count, whole->node_count, folded);
+    plan_destroy(whole);
+    free(folded);
+    free(with.nodes);
+    strings_free(&names);
+    return text;
 }
 
-void nodes_warn_if_smaller(const struct step *step)
+bool nodes_check_size(const struct step *step, struct error *error)
 {
-    const struct allocation *allocation = step->hub->allocation;
-    struct strings lost = {0};
-    for (size_t i = 0; i < allocation->node_count; i++)
-        if (allocation->nodes[i].lost)
-            strings_add(&lost, allocation->nodes[i].name);
-
-    struct plan *whole = lost.count > 0 ? plan_with_all_nodes(step) : NULL;
-    const struct plan *plan = step->plan;
-    if (whole && (whole->task_count > plan->task_count || whole->node_count > plan->node_count)) {
-        char *names = hostlist_fold(&lost);
-        char *text =
-            xasprintf("it runs %zu task%s on %zu node%s instead of %zu on %zu, because "
-                      "the job has lost %.200s; with -N and -n it would be refused",
-                      plan->task_count, plural(plan->task_count), plan->node_count,
-                      plural(plan->node_count), whole->task_count, whole->node_count, names);
-        command_complain(step->command, text);
-        free(text);
-        free(names);
+    char *shortfall = describe_shortfall(step, NODE_IS_SILENT);
+    if (shortfall) {
+        fail(error, "it would run %s, which may come back; wait for that, or give the smaller size with -N and -n", shortfall);
+        free(shortfall);
+        return false;
     }
-    plan_destroy(whole);
-    strings_free(&lost);
+    shortfall = describe_shortfall(step, NODE_IS_LOST);
+    if (shortfall) {
+        fail(error, "it runs %s; with -N and -n it would be refused", shortfall);
+        command_complain(step->command, error->text);
+    }
+    free(shortfall);
+    return true;
 }

@@ -8,6 +8,10 @@
 struct node_watch *nodes_create(struct hub *hub);
 
 void nodes_set_state(struct hub *hub, uint32_t node, enum node_state state);
+/* Changes only a node that is in use. */
+void nodes_set_drained(struct hub *hub, uint32_t node, bool is_drained);
+/* Whether every node is silent or lost. */
+bool nodes_are_all_out(const struct hub *hub);
 /* Takes for silent the nodes on which the step would not die. */
 void nodes_set_aside_busy(const struct step *step);
 /* Takes AGENT_OUTAGE, and tells the commands that wait for those nodes. */
@@ -18,7 +22,8 @@ void nodes_take_start(const struct step *step);
 void nodes_take_end(const struct step *step, enum step_result result);
 void nodes_drop_connection(struct hub *hub, const struct connection *connection);
 
-/* Tells the client, even under --quiet, if the plan is smaller for want of silent or lost nodes. */
-void nodes_warn_if_smaller(const struct step *step);
+/* Fails if the plan is smaller for want of nodes that are only silent, as srun would count on
+ * those. If it is for want of nodes that Slurm has taken, the client is told, even under --quiet. */
+bool nodes_check_size(const struct step *step, struct error *error);
 
 #endif

@@ -16,6 +16,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/slurm/nodes.c launcher/slurm/nodes.h \
 	launcher/slurm/plugin_options.c launcher/slurm/plugin_options.h \
 	launcher/slurm/relay.c launcher/slurm/relay.h \
+	launcher/slurm/roll_call.c launcher/slurm/roll_call.h \
 	launcher/slurm/scan.h \
 	launcher/slurm/scontrol.c launcher/slurm/scontrol.h \
 	launcher/slurm/site.c launcher/slurm/site.h \

@@ -24,6 +24,7 @@ static const struct wording {
     {"srun: Force Terminated", "", SRUN_NOISE, false}, /* any step in which a task was killed */
     {"", "Ignoring --gpus-per-socket", SRUN_NOISE, false},
     {"", "lacks support for cpu binding", SRUN_NOISE, false},
+    {"", "DUE TO NODE FAILURE", SRUN_ERROR_OF_NODE, false}, /* the step goes on elsewhere */
     {"", "*** STEP ", SRUN_CANCELLED, false},
     {"srun: ", "error: ", SRUN_ERROR, false},
     {"srun: ", "fatal: ", SRUN_ERROR, false},

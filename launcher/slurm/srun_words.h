@@ -18,6 +18,11 @@ enum srun_news {
     SRUN_ERROR_OF_NODE, /* slurmstepd's or a plugin's */
 };
 
+static inline bool srun_news_is_error(enum srun_news news)
+{
+    return news == SRUN_ERROR || news == SRUN_ERROR_OF_NODE;
+}
+
 /* What the lines so far add up to. It starts zeroed. */
 struct srun_words {
     bool is_queued;

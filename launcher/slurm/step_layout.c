@@ -23,7 +23,7 @@ static struct rank_map map_ranks(const struct slurm_facts *facts, const struct p
     struct rank_map map = {.node_of_rank = xcalloc(plan->task_count, sizeof *map.node_of_rank),
                            .nodes = xcalloc(plan->node_count, sizeof(struct job_node *)),
                            .is_plain = true,
-                           .has_topology = facts->lacks_topology_order || !facts->has_config};
+                           .has_topology = facts->lacks_topology_order};
     uint32_t *numbers = xcalloc(plan->node_count, sizeof *numbers); /* from 1 */
     for (size_t rank = 0; rank < plan->task_count; rank++) {
         const uint32_t index = plan->node_of_rank[rank];

@@ -2,9 +2,9 @@
  * which scontrol stands in where there is no file. Each answer leads to review(), which decides
  * whether enough is known.
  *
- * The srun is needed. The other two get PATIENCE seconds, since a site may restrict scontrol and a
- * step can run without them; they are still used if they come later. The job's record is needed
- * only where the variables name no nodes, or where an old srun must be told each node's GPUs.
+ * The srun and the configuration are needed. The job's record gets PATIENCE seconds, since a site
+ * may restrict scontrol; it is still used if it comes later. It is needed only where the variables
+ * name no nodes, or where an old srun must be told each node's GPUs.
  *
  * While the job is suspended its record is asked for again and again: srun would wait too, but
  * would sleep on for a minute or more after the job is resumed. */
@@ -40,7 +40,7 @@ struct survey {
     bool needs_srun, needs_record, counts_gpus;
     struct job_nodes listed; /* by the variables */
     struct job_record record;
-    struct error record_error, config_error;
+    struct error record_error;
     struct runner *probe, *record_query, *config_query, *topology_query; /* NULL unless they run */
     ev_timer patience, recheck;
 
@@ -147,14 +147,7 @@ static void conclude(struct survey *survey)
         char *const argv[] = {SLURM_SCONTROL, "show", "topology", NULL};
         survey->topology_query = ask(survey, (struct runner_spec){.argv = argv}, &handlers);
     }
-    char *warning = NULL;
-    if (!survey->facts.has_config)
-        warning =
-            xasprintf("going on without Slurm's configuration, such as TaskProlog and "
-                      "KillOnBadExit: %s",
-                      survey->config_query ? "it is slow to come" : survey->config_error.text);
-    survey->handlers->done(survey->owner, warning);
-    free(warning);
+    survey->handlers->done(survey->owner);
 }
 
 static bool lacks_needed_record(const struct survey *survey)
@@ -168,15 +161,14 @@ static bool lacks_needed_record(const struct survey *survey)
 
 static void review(struct survey *survey)
 {
-    if (survey->concluded || survey->probe || survey->record.suspended)
+    if (survey->concluded || survey->probe || survey->config_query || survey->record.suspended)
         return;
     if (lacks_needed_record(survey)) {
         if (!survey->record_query)
             give_up(survey, &survey->record_error);
         return;
     }
-    const bool has_all_answers = !survey->record_query && !survey->config_query;
-    if (has_all_answers || !ev_is_active(&survey->patience))
+    if (!survey->record_query || !ev_is_active(&survey->patience))
         conclude(survey);
 }
 
@@ -241,11 +233,15 @@ static void on_config(void *owner, const struct runner_end *end)
     struct survey *survey = owner;
     survey->config_query = NULL;
     if (end->error) {
-        survey->config_error = *end->error;
-    } else {
-        slurm_config_parse(&survey->facts.config, end->output);
-        survey->facts.has_config = true;
+        struct error error;
+        fail(&error,
+             "cannot read Slurm's configuration, and no step may run without the site's prologs "
+             "and limits; set SLURM_CONF to the slurm.conf that srun reads. %s",
+             end->error->text);
+        give_up(survey, &error);
+        return;
     }
+    slurm_config_parse(&survey->facts.config, end->output);
     review(survey);
 }
 
@@ -343,6 +339,8 @@ const char *survey_awaited(const struct survey *survey, bool *is_unbounded)
     *is_unbounded = survey->record.suspended;
     if (survey->record.suspended)
         return "the job to be resumed: it is suspended";
+    if (survey->config_query)
+        return "Slurm's configuration, from slurm.conf or " SLURM_SCONTROL " show config";
     return survey->probe ? SLURM_SRUN " --version" : SLURM_SCONTROL " show job";
 }
 

@@ -12,7 +12,6 @@ struct slurm_facts {
     char *srun;       /* its path; NULL if it was not looked for */
     unsigned version; /* see version.h; 0 if unknown */
     struct slurm_config config;
-    bool has_config; /* or else that has Slurm's defaults */
     char *partition;
     /* By component. Those that the job has lost come after all others. */
     struct job_nodes nodes;
@@ -22,8 +21,8 @@ struct slurm_facts {
 
 struct survey_handlers {
     /* The agents can be started. Answers that come later still refine the facts, but no node is
-     * added or moved. `warning` says what is missing, or is NULL. */
-    void (*done)(void *owner, const char *warning);
+     * added or moved. */
+    void (*done)(void *owner);
     void (*failed)(void *owner, const struct error *error);
 };
 

@@ -10,18 +10,19 @@
 
 enum { READ_SIZE = 4096 };
 
-struct adoption_wait {
+/* An agent has one. */
+static struct adoption_line {
     struct agent *agent;
-    listener_callback *called;
+    const struct adoption_handlers *handlers;
+    struct secret private_key;
     ev_io bootstrap; /* standard input */
     struct buffer requests;
-    ev_timer timeout;
 
     /* Of a call to the hub. */
     uint32_t number;
     struct dial *dial;
     struct channel *link;
-};
+} line_to_hub;
 
 /* The address of the host whose srun or ssh started this agent, or NULL. The caller frees it. */
 static char *find_launcher(void)
@@ -32,7 +33,7 @@ static char *find_launcher(void)
     return address ? xstrndup(address, strcspn(address, " ")) : NULL;
 }
 
-bool adoption_listen(struct agent *agent, struct error *error)
+static bool open_listener(struct agent *agent, const struct public_key *key, struct error *error)
 {
     const struct briefing *briefing = &agent->briefing;
     char *launcher = find_launcher();
@@ -56,51 +57,59 @@ bool adoption_listen(struct agent *agent, struct error *error)
     char own_name[MAX_HOST_NAME + 1] = "";
     gethostname(own_name, sizeof own_name - 1);
     agent->host.address = xstrdup(knows_network ? hosts.items[0] : own_name);
-    agent->address = address_format(&hosts, listener_port(agent->listener));
+    agent->address = address_format(&hosts, listener_port(agent->listener), key);
     strings_free(&hosts);
     free(launcher);
     return true;
 }
 
+static void hang_up(struct adoption_line *line)
+{
+    dial_destroy(line->dial);
+    channel_destroy(line->link);
+    line->dial = NULL;
+    line->link = NULL;
+}
+
 static void on_hub_frame(void *owner, const struct frame *frame)
 {
-    struct adoption_wait *wait = owner;
-    struct channel *link = wait->link;
-    wait->link = NULL;
-    wait->called(wait->agent, link, frame);
+    struct adoption_line *line = owner;
+    struct channel *link = line->link;
+    line->link = NULL;
+    hang_up(line);
+    line->handlers->called(line->agent, link, frame);
 }
 
 static void on_hub_closed(void *owner, int cause)
 {
     (void)cause;
-    struct adoption_wait *wait = owner;
-    channel_destroy(wait->link);
-    wait->link = NULL;
+    hang_up(owner);
 }
 
 static void on_hub_linked(void *owner, struct channel *link)
 {
     static const struct channel_handlers handlers = {on_hub_frame, on_hub_closed};
-    struct adoption_wait *wait = owner;
-    wait->link = link;
-    channel_hand_over(link, "hub", &handlers, wait);
-    channel_send(link, &(struct frame){LINK_CALLBACK, 0, wait->number, wait->number, {0}});
+    struct adoption_line *line = owner;
+    line->link = link;
+    channel_hand_over(link, "hub", &handlers, line);
+    channel_send(link, &(struct frame){LINK_CALLBACK, 0, line->number, line->number, {0}});
 }
 
-static void take_request(struct adoption_wait *wait, const char *line)
+static void take_request(struct adoption_line *line, const char *text)
 {
-    const struct agent *agent = wait->agent;
+    const struct agent *agent = line->agent;
     struct callback_request request;
-    if (wait->dial || !callback_request_parse(line, &request) ||
-        strcmp(request.address, agent->address) != 0)
+    struct secret secret;
+    if (!callback_request_parse(text, &request) || strcmp(request.address, agent->address) != 0 ||
+        !secret_unseal(&request.secret, &line->private_key, &secret))
         return;
     char *launcher = find_launcher();
     if (!launcher)
         return;
-    char *address = address_format(&(struct strings){.items = &launcher, .count = 1}, request.port);
-    const struct secret secret = secret_for_listener(&agent->briefing.secret, CALLBACK_LISTENER);
-    wait->number = request.agent;
-    wait->dial = dial_start(agent->loop, address, &secret, "hub", on_hub_linked, wait);
+    char *address = address_format(&(struct strings){.items = &launcher, .count = 1}, request.port, NULL);
+    hang_up(line);
+    line->number = request.agent;
+    line->dial = dial_start(agent->loop, address, &secret, "hub", on_hub_linked, line);
     free(address);
     free(launcher);
 }
@@ -108,45 +117,45 @@ static void take_request(struct adoption_wait *wait, const char *line)
 static void on_bootstrap_input(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)events;
-    struct adoption_wait *wait = watcher->data;
-    struct buffer *text = &wait->requests;
+    struct adoption_line *line = watcher->data;
+    struct buffer *text = &line->requests;
     const ssize_t got = read(watcher->fd, buffer_reserve(text, READ_SIZE), READ_SIZE);
     if (got <= 0) {
-        ev_break(loop, EVBREAK_ALL);
+        ev_io_stop(loop, watcher);
+        line->handlers->ended(line->agent);
         return;
     }
     text->length += (size_t)got;
     for (char *end; (end = memchr(text->data, '\n', text->length));) {
         *end = '\0';
-        take_request(wait, text->data);
+        take_request(line, text->data);
         buffer_drop(text, (size_t)(end + 1 - text->data));
     }
 }
 
-static void on_timeout(struct ev_loop *loop, ev_timer *timer, int events)
+/* The hub has got through by itself, so a call to it would go on for nothing. */
+static void on_called(void *owner, struct channel *link, const struct frame *frame)
 {
-    (void)timer, (void)events;
-    ev_break(loop, EVBREAK_ALL);
+    struct adoption_line *line = owner;
+    if (frame->type == AGENT_ADOPT)
+        hang_up(line);
+    line->handlers->called(line->agent, link, frame);
 }
 
-struct adoption_wait *adoption_wait_start(struct agent *agent, listener_callback *called)
+bool adoption_listen(struct agent *agent, const struct adoption_handlers *handlers,
+                     struct error *error)
 {
-    struct adoption_wait *wait = xcalloc(1, sizeof *wait);
-    *wait = (struct adoption_wait){.agent = agent, .called = called};
-    ev_io_init(&wait->bootstrap, on_bootstrap_input, STDIN_FILENO, EV_READ);
-    wait->bootstrap.data = wait;
-    ev_io_start(agent->loop, &wait->bootstrap);
-    ev_timer_init(&wait->timeout, on_timeout, agent->briefing.timeout, 0);
-    ev_timer_start(agent->loop, &wait->timeout);
-    return wait;
-}
-
-void adoption_wait_end(struct adoption_wait *wait)
-{
-    ev_io_stop(wait->agent->loop, &wait->bootstrap);
-    ev_timer_stop(wait->agent->loop, &wait->timeout);
-    dial_destroy(wait->dial);
-    channel_destroy(wait->link);
-    buffer_free(&wait->requests);
-    free(wait);
+    struct adoption_line *line = &line_to_hub;
+    *line = (struct adoption_line){.agent = agent, .handlers = handlers};
+    struct public_key public_key;
+    keys_create(&line->private_key, &public_key);
+    if (!open_listener(agent, &public_key, error))
+        return false;
+    const struct secret secret =
+        secret_of_own_listener(&line->private_key, &agent->briefing.job_key, agent->address);
+    listener_start(agent->listener, &secret, on_called, line);
+    ev_io_init(&line->bootstrap, on_bootstrap_input, STDIN_FILENO, EV_READ);
+    line->bootstrap.data = line;
+    ev_io_start(agent->loop, &line->bootstrap);
+    return true;
 }

@@ -1,17 +1,21 @@
-/* An agent's wait for its parent: where it listens, and what it does if the hub cannot get there.
- */
+/* How a parent finds an agent: where the agent listens, and what it does if the hub cannot get
+ * there. */
 #ifndef AGENT_ADOPTION_H
 #define AGENT_ADOPTION_H
 
 #include "pmix_server/agent/agent.h"
 #include "wire/transport/listener.h"
 
-/* Opens the agent's listener, and sets its addresses. */
-bool adoption_listen(struct agent *agent, struct error *error);
+struct adoption_handlers {
+    /* Gets a caller's link, or one that the agent has made at the hub's request. */
+    listener_callback *called;
+    /* The bootstrap has closed the agent's input, so no parent will come any more. */
+    void (*ended)(struct agent *agent);
+};
 
-/* Ends the loop if the bootstrap or the briefing's timeout ends first. `called` gets the agent, and
- * a link that it has made at the hub's request, with the first frame on it. */
-struct adoption_wait *adoption_wait_start(struct agent *agent, listener_callback *called);
-void adoption_wait_end(struct adoption_wait *wait);
+/* Opens the agent's listener, sets its addresses, and from then on reads the bootstrap's requests.
+ */
+bool adoption_listen(struct agent *agent, const struct adoption_handlers *handlers,
+                     struct error *error);
 
 #endif

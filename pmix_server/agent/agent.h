@@ -1,7 +1,7 @@
 /* The agent: one on each node for the whole job. It has a single thread, so it can fork.
  *
  *     agent.c      its life, its signals, and where each frame from above goes
- *     adoption.c   the wait for a parent
+ *     adoption.c   how a parent finds it
  *     uplink.c     all that goes up, through merge.c
  *     servers.c    the step servers
  *     fences.c     their collectives, whose data ring.c passes round
@@ -12,6 +12,7 @@
 #include "pmix_server/host.h"
 #include "pmix_server/step/witness.h"
 #include "wire/proto/briefing.h"
+#include "wire/transport/journal.h"
 #include "wire/transport/link_watch.h"
 #include "wire/transport/tree.h"
 
@@ -26,17 +27,25 @@ struct agent {
     bool witness_may_know;  /* of a signal that the agent has dealt with */
     char *address;
     struct listener *listener;
-    struct adoption_wait *wait; /* until the parent comes */
+    bool bootstrap_is_gone;
 
-    struct channel *parent; /* NULL before that, and once it is gone */
+    bool has_joined; /* the rest is set only then */
+    struct secret secret;
+    uint32_t generation;
+    bool parent_is_hub;
+    struct channel *parent; /* NULL while it has none */
+    ev_timer orphanhood;    /* runs while it waits for one */
     struct link_watch parent_watch;
     ev_timer parent_clock;
     uint32_t number, last_below;
     struct tree_settings settings;
     struct tree *children;
-    bool retiring; /* the parent is gone, so leave with the last step server */
+    bool retiring; /* the hub is gone, so leave with the last step server */
     int exit_status;
 
+    bool keeps_journal; /* it has been below another agent */
+    bool awaits_replay; /* its own frames neither leave nor count until then */
+    struct agent_journal journal;
     struct merge *merge;
     bool told_suspended, told_terminated; /* the parent, by this agent or one below */
     ev_timer suspension;                  /* runs from SIGTSTP to SIGCONT */
@@ -55,7 +64,9 @@ int agent_serve(struct agent *agent);
 
 /* uplink.c */
 void uplink_open(struct agent *agent);
-/* Sends a frame of this agent's, or of one below. */
+/* After AGENT_REPLAY: sends what the hub has not got. */
+void uplink_catch_up(struct agent *agent);
+/* Passes on a frame from below. */
 void uplink_send(struct agent *agent, const struct frame *frame);
 void agent_send_up(struct agent *agent, uint32_t id, const struct message *message);
 /* Takes every frame of a step server's that is for the hub. */

@@ -100,9 +100,15 @@ struct subtree_fences *fences_create(struct agent *agent, const char *next_addre
     struct subtree_fences *all = xcalloc(1, sizeof *all);
     *all = (struct subtree_fences){.agent = agent, .next_address = xstrdup(next_address)};
     TAILQ_INIT(&all->list);
-    all->rings = rings_create(agent->loop, &agent->briefing.secret, agent->settings.node_timeout,
-                              &handlers, all);
+    all->rings =
+        rings_create(agent->loop, &agent->secret, agent->settings.node_timeout, &handlers, all);
     return all;
+}
+
+void fences_set_next_address(struct subtree_fences *fences, const char *address)
+{
+    free(fences->next_address);
+    fences->next_address = xstrdup(address);
 }
 
 void fences_join(struct subtree_fences *fences, uint32_t step, struct message *message)
@@ -154,8 +160,8 @@ static void start_ring(struct subtree_fences *all, const struct frame *frame)
     struct ring_plan plan = {.number = order->number,
                              .step = order->steps[0],
                              .size = order->size,
-                             .source = all->agent->number == frame->last ? order->last_source
-                                                                         : all->next_address,
+                             .source = all->agent->number == frame->id ? order->last_source
+                                                                       : all->next_address,
                              .own = own};
     for (size_t i = 0; i < order->step_count; i++) {
         struct subtree_fence *fence = find_unanswered(all, order->steps[i], message.call);

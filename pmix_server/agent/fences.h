@@ -6,6 +6,7 @@
 
 /* `next_address` is that of the agent with the next number. */
 struct subtree_fences *fences_create(struct agent *agent, const char *next_address);
+void fences_set_next_address(struct subtree_fences *fences, const char *address);
 /* Keeps the contribution of a CALL_COLLECTIVE, and makes the message fit to go up. */
 void fences_join(struct subtree_fences *fences, uint32_t step, struct message *message);
 /* Returns whether a frame for this node's step servers was taken, or else must be delivered. */

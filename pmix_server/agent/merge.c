@@ -50,7 +50,6 @@ struct merge {
 
     LIST_HEAD(, merged_step) steps;
     void *steps_by_id; /* a tsearch tree */
-    size_t step_count;
 
     struct spans unreported;
     struct merged_reports reports; /* it owns their bytes */
@@ -75,16 +74,19 @@ static bool cross_off(struct spans *missing, const struct spans *agents)
     return had_some && missing->count == 0;
 }
 
+static void drop_reports(struct merge *merge)
+{
+    ev_timer_stop(merge->loop, &merge->reports_timer);
+    for (size_t i = 0; i < merge->reports.count; i++)
+        free((char *)merge->reports.groups[i].report.data);
+    schema_free(&merged_reports_schema, &merge->reports);
+}
+
 static void send_reports(struct merge *merge)
 {
-    struct merged_reports *reports = &merge->reports;
-    ev_timer_stop(merge->loop, &merge->reports_timer);
-    if (reports->count == 0)
-        return;
-    send_message(merge, 0, &(struct message){AGENT_REPORTS, .reports = *reports});
-    for (size_t i = 0; i < reports->count; i++)
-        free((char *)reports->groups[i].report.data);
-    schema_free(&merged_reports_schema, reports);
+    if (merge->reports.count > 0)
+        send_message(merge, 0, &(struct message){AGENT_REPORTS, .reports = merge->reports});
+    drop_reports(merge);
 }
 
 static void on_reports_due(struct ev_loop *loop, ev_timer *timer, int events)
@@ -165,7 +167,6 @@ static void forget_step(struct merged_step *step)
     drop_held(step);
     tdelete(step, &merge->steps_by_id, compare_steps);
     LIST_REMOVE(step, entry);
-    merge->step_count--;
     free(step);
 }
 
@@ -215,7 +216,6 @@ static struct merged_step *add_step(struct merge *merge, uint32_t id)
     step->timer.data = step;
     must(tsearch(step, &merge->steps_by_id, compare_steps));
     LIST_INSERT_HEAD(&merge->steps, step, entry);
-    merge->step_count++;
     return step;
 }
 
@@ -527,7 +527,15 @@ struct merge *merge_create(struct ev_loop *loop, uint32_t first, uint32_t last, 
     return merge;
 }
 
-size_t merge_step_count(const struct merge *merge)
+void merge_destroy(struct merge *merge)
 {
-    return merge->step_count;
+    if (!merge)
+        return;
+    for (struct merged_step *next, *step = LIST_FIRST(&merge->steps); step; step = next) {
+        next = LIST_NEXT(step, entry);
+        forget_step(step);
+    }
+    drop_reports(merge);
+    spans_free(&merge->unreported);
+    free(merge);
 }

@@ -17,7 +17,7 @@ struct merge *merge_create(struct ev_loop *loop, uint32_t first, uint32_t last, 
 void merge_send(struct merge *merge, const struct frame *frame);
 /* Looks at a frame on its way down, to learn whom to wait for. */
 void merge_observe(struct merge *merge, const struct frame *frame);
-/* How many steps still run in the subtree. */
-size_t merge_step_count(const struct merge *merge);
+/* Drops what is held. Accepts NULL. */
+void merge_destroy(struct merge *merge);
 
 #endif

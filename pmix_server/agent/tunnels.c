@@ -74,11 +74,8 @@ void tunnels_deliver(struct agent *agent, const struct frame *frame)
         if (tunnel->id == frame->id)
             break;
     struct bytes rest = message.frames.stream;
-    for (struct frame inner; tunnel && frame_parse(rest, &inner) == FRAME_WHOLE;) {
+    for (struct frame inner; tunnel && frame_next(&rest, &inner);)
         channel_send(tunnel->channel, &inner);
-        const size_t length = FRAME_HEADER_SIZE + inner.payload.length;
-        rest = (struct bytes){rest.data + length, rest.length - length};
-    }
 }
 
 void tunnels_close(struct agent *agent)

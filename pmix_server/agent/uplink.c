@@ -12,6 +12,7 @@ static void send_to_parent(void *owner, const struct frame *frame)
 
 void uplink_open(struct agent *agent)
 {
+    merge_destroy(agent->merge);
     agent->merge =
         merge_create(agent->loop, agent->number, agent->last_below, send_to_parent, agent);
 }
@@ -41,11 +42,30 @@ void uplink_send(struct agent *agent, const struct frame *frame)
         merge_send(agent->merge, frame);
 }
 
+static void send_own(struct agent *agent, const struct frame *frame)
+{
+    if (agent->keeps_journal && !agent->retiring)
+        agent_journal_add(&agent->journal, frame);
+    if (!agent->awaits_replay)
+        uplink_send(agent, frame);
+}
+
+static void send_again(void *agent, const struct frame *frame)
+{
+    uplink_send(agent, frame);
+}
+
+void uplink_catch_up(struct agent *agent)
+{
+    agent->awaits_replay = false;
+    agent_journal_replay(&agent->journal, send_again, agent);
+}
+
 void agent_send_up(struct agent *agent, uint32_t id, const struct message *message)
 {
     struct buffer payload = {0};
     message_encode(message, &payload);
-    uplink_send(agent, &(struct frame){message->type, id, agent->number, agent->number,
+    send_own(agent, &(struct frame){message->type, id, agent->number, agent->number,
                                        bytes_of(&payload)});
     buffer_free(&payload);
 }
@@ -58,7 +78,7 @@ void agent_pass_up(struct agent *agent, uint32_t step, const struct frame *frame
         agent_send_up(agent, step, &message);
         message_free(&message);
     } else {
-        uplink_send(agent, &(struct frame){frame->type, step, agent->number, agent->number,
+        send_own(agent, &(struct frame){frame->type, step, agent->number, agent->number,
                                            frame->payload});
     }
 }

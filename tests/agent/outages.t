@@ -49,9 +49,10 @@ for node in n1 n3; do
         has "lost node $node: .*silent for 1 s" stderr
         while read -r pid; do eventually is_gone "$pid"; done <pids
 
-        exits 0 pxrun -Q --overlap hostname
+        exits 1 pxrun -Q --overlap hostname
+        has "would run 2 tasks .* has lost $node" stderr
+        exits 0 pxrun -Q --overlap -N2 -n2 hostname
         lacks "$node" stdout
-        has "has lost $node" stderr
         reconnect "$node"
         eventually pxrun --overlap -N3 true
         agent_pid "$node" | is "$agent"
@@ -78,7 +79,7 @@ body() {
 }
 check
 
-claim "a node whose link the kernel has ended is used again too"
+claim "a node whose link the kernel has ended gets another, and loses no step"
 body() {
     new_job
     pxrun --node-timeout=600 --linger=600 true
@@ -87,10 +88,8 @@ body() {
     filter n2 'ip saddr 10.77.1.4 drop'
     on n2 nft 'add chain inet test out { type filter hook output priority 0; };
         add rule inet test out ip daddr 10.77.1.4 drop'
-    exits 1 pxrun -N3 true
-    has 'lost node n3' stderr
+    pxrun -N3 true
     reconnect n2
-    eventually pxrun -N3 true
 }
 check
 

@@ -81,7 +81,7 @@ body() {
 }
 check
 
-claim "scontrol gives the configuration where there is no file, and a note says if it cannot"
+claim "scontrol gives the configuration where there is no file, and no step runs if it cannot"
 body() {
     # These find slurm.conf by themselves, as they do where the controller hands it out.
     with_conf() {
@@ -96,8 +96,16 @@ body() {
     echo earlier >log
     salloc -Q -N1 env SLURM_CONF=/nowhere PATH="$PWD/bin:$PATH" pxrun -n1 -o log echo later
     is earlier later <log
-    exits 0 salloc -Q -N1 env SLURM_CONF=/nowhere PATH="$PWD/broken:$PWD/bin:$PATH" pxrun -n1 true
-    has "without Slurm's configuration.*scontrol was killed by signal 11" stderr
+    exits 1 salloc -Q -N1 env SLURM_CONF=/nowhere PATH="$PWD/broken:$PWD/bin:$PATH" pxrun -n1 touch ran
+    has "cannot read Slurm's configuration.*scontrol was killed by signal 11" stderr
+    not test -e ran
+    slow() {
+        [[ $* != *config ]] || sleep 2.5
+        exec "$@"
+    }
+    write_script slow/scontrol slow "$PWD/bin/scontrol"
+    salloc -Q -N1 env SLURM_CONF=/nowhere PATH="$PWD/slow:$PWD/bin:$PATH" pxrun -n1 -o log echo last
+    is earlier later last <log
 }
 check
 

@@ -47,7 +47,7 @@ static const struct task_step_case {
 static void describe_job(struct slurm_facts *facts, const struct task_step_case *test)
 {
     static const char *const names[] = {"n1", "n2", "n3"};
-    *facts = (struct slurm_facts){.srun = "srun", .has_config = true};
+    *facts = (struct slurm_facts){.srun = "srun"};
     slurm_config_parse(&facts->config, test->config ? test->config : "");
     for (size_t i = 0; i < LENGTH_OF(names); i++) {
         struct job_node *node = job_nodes_add(&facts->nodes, 0, names[i]);

@@ -135,18 +135,15 @@ body() {
 }
 check
 
-claim "a step on other nodes outlives an agent's death"
+claim "a step on other nodes outlives an agent's death, and does not keep it from coming back"
 body() {
     pxrun -N1 -n1 -wn2 sh -c "$hold" go >out &
     survivor=$!
     eventually has ready out
     kill -KILL "$(agent_pid n1)"
-    pxrun hostname >later 2>note &
-    eventually has 'started afresh' note
+    eventually pxrun -N1 -n1 -wn1 true
     touch go
     ends 0 "$survivor"
-    ends 0 $!
-    sort later | is n1 n2 n3
 }
 check
 

@@ -14,3 +14,4 @@ soak: all
 check-launches: all
 	$(AM_TESTS_ENVIRONMENT) LAUNCHES=$(LAUNCHES) LAUNCHES_LOG='$(abs_top_builddir)/launches.log' \
 		bash $(top_srcdir)/tests/system/launches.t
+EXTRA_DIST += tests/system/key_recorder.c

@@ -155,7 +155,7 @@ body() {
 }
 check
 
-claim "the secret is in no argument, variable or file"
+claim "the secret is in no argument, variable, file or stream of srun's"
 body() {
     pxrun --stop
     # copy_input SRUN FILE ARGUMENT...
@@ -163,17 +163,21 @@ body() {
         local srun=$1 copy=$2
         shift 2
         (($# > 1)) || exec "$srun" "$@"
-        exec "$srun" "$@" < <(tee "$copy")
+        exec "$srun" "$@" < <(tee -a "$copy") > >(tee -a "$copy")
     }
-    write_script bin/srun copy_input "$(command -v srun)" "$PWD/briefing"
-    PATH=$PWD/bin:$PATH pxrun sh -c "$hold" go >out &
+    write_script bin/srun copy_input "$(command -v srun)" "$PWD/streams"
+    cc -D_GNU_SOURCE -shared -fPIC -o recorder.so "$source_dir/tests/system/key_recorder.c" -ldl
+    KEYS=$PWD/keys LD_PRELOAD=$PWD/recorder.so ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 \
+        PATH=$PWD/bin:$PATH pxrun true
+    pxrun sh -c "$hold" go >out &
     eventually has_lines 2 out
-    secret=$(grep -Eo '[0-9a-f]{64}' briefing)
+    eventually has 'pxrund-ready n2' streams
+    secret=$(grep -Ex '[0-9a-f]{64}' keys)
     files_with_secret() {
         on "$1" grep -rla -D skip -f - /dev/shm "$RIG"/{spool,log} "$PWD" <<<"$secret"
     }
-    files_with_secret n1 | is "$PWD/briefing"
-    rm briefing
+    files_with_secret n1 | is "$PWD/keys"
+    rm keys
     for file in /proc/[0-9]*/{cmdline,environ}; do cat "$file" 2>/dev/null || true; done >visible
     has pxrund <(tr '\0' '\n' <visible)
     exits 1 grep -qa -f <(echo "$secret") visible

@@ -48,26 +48,33 @@ static void test_parents(void)
 {
     struct buffer parents = {0};
     for (uint32_t agent = 0; agent < 8; agent++) {
-        uint32_t parent;
-        if (tree_find_parent(8, 2, agent, &parent))
-            buffer_printf(&parents, "%u", parent);
+        const struct tree_place place = tree_find_place(0, 8, 2, agent);
+        buffer_printf(&parents, " %u<", place.last_below);
+        if (place.has_parent)
+            buffer_printf(&parents, "%u", place.parent);
         else
             buffer_printf(&parents, "h");
     }
-    tap_same_text(buffer_text(&parents), "h002h446", "each agent's parent is found");
+    tap_same_text(buffer_text(&parents), " 3<h 1<0 3<0 3<2 7<h 5<4 7<4 7<6",
+                  "each agent's subtree and parent are found");
     buffer_free(&parents);
 }
 
 static void test_addresses(void)
 {
-    char *text = address_describe("10.0.0.2,fd00::2 7700");
+    char *text = address_describe("10.0.0.2,fd00::2 7700 0123");
     tap_same_text(text, "10.0.0.2 or fd00::2, port 7700", "a message names all of a node's hosts");
     free(text);
 
     struct callback_request request;
-    tap_ok(callback_request_parse("60001 7 10.0.0.2 7700", &request) && request.port == 60001 &&
-               request.agent == 7 && strcmp(request.address, "10.0.0.2 7700") == 0,
+    char *line =
+        callback_request_format(&(struct callback_request){60001, 7, {{1, 2}}, "10.0.0.2 7700"});
+    *strchr(line, '\n') = '\0';
+    tap_ok(callback_request_parse(line, &request) && request.port == 60001 &&
+               request.secret.bytes[1] == 2 && request.agent == 7 &&
+               strcmp(request.address, "10.0.0.2 7700") == 0,
            "a request to call back is read");
+    free(line);
     tap_ok(!callback_request_parse("60001", &request) && !callback_request_parse("", &request),
            "and half of one is not");
 }
@@ -100,9 +107,27 @@ static bool carries(struct secret of_dialer, struct secret of_listener, bool dia
 static void test_ciphers(void)
 {
     enum { MORE_THAN_FOR_ONE_KEY = 70000 };
-    const struct secret job = {{1}};
-    const struct secret one = secret_for_listener(&job, "10.0.0.2 7700");
-    const struct secret other = secret_for_listener(&job, "10.0.0.3 7700");
+    struct secret job, agent, opened;
+    struct public_key job_key, agent_key;
+    keys_create(&job, &job_key);
+    keys_create(&agent, &agent_key);
+    char *address =
+        address_format(&(struct strings){(char *[]){"10.0.0.2"}, 1, 1}, 7700, &agent_key);
+    const struct secret one = secret_of_own_listener(&agent, &job_key, address);
+    tap_ok(carries(secret_for_listener(&job, address), one, true, true, 1),
+           "the job's secret opens an agent's port");
+    struct secret captured;
+    memcpy(&captured, &job_key, sizeof captured);
+    tap_ok(!carries(secret_for_listener(&captured, address), one, true, true, 1) &&
+               !keys_match(&captured, &job_key) && keys_match(&job, &job_key),
+           "what the bootstrap carries does not");
+    const struct sealed_secret sealed = secret_seal(&one, address);
+    tap_ok(!secret_unseal(&sealed, &job, &opened) && secret_unseal(&sealed, &agent, &opened) &&
+               memcmp(&opened, &one, sizeof one) == 0,
+           "only the agent opens what is sealed for it");
+    address[strlen("10.0.0.")] = '3';
+    const struct secret other = secret_for_listener(&job, address);
+    free(address);
     tap_ok(carries(one, one, true, true, MORE_THAN_FOR_ONE_KEY), "a link outlasts its first key");
     tap_ok(carries(one, one, false, true, MORE_THAN_FOR_ONE_KEY), "also if the dialer lacks AES");
     tap_ok(carries(one, one, true, false, 1), "or the listener does");

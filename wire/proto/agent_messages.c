@@ -18,6 +18,9 @@ const struct schema tree_settings_schema = {SCHEMA(tree_settings),
                                             .is_valid = tree_settings_are_valid};
 
 static const struct field adoption_fields[] = {
+    {FIELD(adoption, secret)},
+    {FIELD(adoption, generation)},
+    {FIELD(adoption, is_by_hub)},
     {STRUCT(adoption, settings, tree_settings_schema)},
     {FIELD(adoption, addresses)},
     {FIELD(adoption, next_address)},

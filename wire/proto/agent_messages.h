@@ -16,6 +16,11 @@ struct tree_settings {
 };
 
 struct adoption {
+    struct bytes secret; /* the job's, which reaches an agent in no other way */
+    /* 0 for the first tree, and higher for each that the hub makes to heal it. An agent leaves its
+     * parent for one of a higher generation. */
+    uint32_t generation;
+    bool is_by_hub; /* the parent is the hub itself */
     struct tree_settings settings;
     struct strings addresses; /* of the agents below; see transport/address.h */
     const char *next_address; /* of the agent after those, or "" */
@@ -33,6 +38,8 @@ enum loss {
     LOSS_CRASHED,
     LOSS_SILENT,      /* it may come back */
     LOSS_UNREACHABLE, /* there never was a link */
+    LOSS_CUT,         /* the kernel has ended a silent link, and another may be made */
+    LOSS_TAKEN,       /* by Slurm, from the job; only the hub finds that */
     LOSS_COUNT
 };
 

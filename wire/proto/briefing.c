@@ -9,13 +9,13 @@
 #include <string.h>
 
 /* The first two keep their places in every version. */
-enum briefing_word { PROTOCOL, RELEASE, SECRET, FIRST_PORT, LAST_PORT, TIMEOUT, NAME };
+enum briefing_word { PROTOCOL, RELEASE, KEY, FIRST_PORT, LAST_PORT, TIMEOUT, NAME };
 
 char *briefing_format(const struct briefing *briefing)
 {
-    char secret[2 * sizeof briefing->secret.bytes + 1];
-    sodium_bin2hex(secret, sizeof secret, briefing->secret.bytes, sizeof briefing->secret.bytes);
-    return xasprintf("%d %s %s %u %u %u %s\n", PROTOCOL_VERSION, PACKAGE_VERSION, secret,
+    char key[2 * sizeof briefing->job_key.bytes + 1];
+    sodium_bin2hex(key, sizeof key, briefing->job_key.bytes, sizeof briefing->job_key.bytes);
+    return xasprintf("%d %s %s %u %u %u %s\n", PROTOCOL_VERSION, PACKAGE_VERSION, key,
                      briefing->first_port, briefing->last_port, briefing->timeout, briefing->name);
 }
 
@@ -26,15 +26,15 @@ static bool parse_fields(const struct strings *fields, struct briefing *briefing
     if (fields->count < NAME || !number_parse(fields->items[FIRST_PORT], UINT16_MAX, &first_port) ||
         !number_parse(fields->items[LAST_PORT], UINT16_MAX, &last_port) ||
         !number_parse(fields->items[TIMEOUT], UINT32_MAX, &timeout) ||
-        sodium_hex2bin(briefing->secret.bytes, sizeof briefing->secret.bytes, fields->items[SECRET],
-                       strlen(fields->items[SECRET]), NULL, &length, NULL) != 0)
+        sodium_hex2bin(briefing->job_key.bytes, sizeof briefing->job_key.bytes, fields->items[KEY],
+                       strlen(fields->items[KEY]), NULL, &length, NULL) != 0)
         return false;
     briefing->first_port = (unsigned)first_port;
     briefing->last_port = (unsigned)last_port;
     briefing->timeout = (unsigned)timeout;
     snprintf(briefing->name, sizeof briefing->name, "%s",
              fields->count > NAME ? fields->items[NAME] : "");
-    return length == sizeof briefing->secret.bytes;
+    return length == sizeof briefing->job_key.bytes;
 }
 
 bool briefing_parse(const char *line, struct briefing *briefing, struct error *error)
@@ -56,7 +56,9 @@ bool briefing_parse(const char *line, struct briefing *briefing, struct error *e
 
 char *callback_request_format(const struct callback_request *request)
 {
-    return xasprintf("%u %u %s\n", request->port, request->agent, request->address);
+    char sealed[2 * sizeof request->secret + 1];
+    sodium_bin2hex(sealed, sizeof sealed, request->secret.bytes, sizeof request->secret);
+    return xasprintf("%u %u %s %s\n", request->port, request->agent, sealed, request->address);
 }
 
 bool callback_request_parse(const char *line, struct callback_request *request)
@@ -66,6 +68,9 @@ bool callback_request_parse(const char *line, struct callback_request *request)
         return false;
     if (!number_scan(&line, MAX_NODES, &agent) || *line++ != ' ')
         return false;
-    *request = (struct callback_request){(unsigned)port, (uint32_t)agent, line};
+    *request = (struct callback_request){.port = (unsigned)port, .agent = (uint32_t)agent};
+    if (sodium_hex2bin(request->secret.bytes, sizeof request->secret, line, strlen(line), NULL, NULL, &line) != 0 || *line++ != ' ')
+        return false;
+    request->address = line;
     return true;
 }

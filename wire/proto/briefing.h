@@ -1,5 +1,6 @@
 /* What passes over the bootstrap's standard input and output, before there are any links:
- * a briefing from the hub to each agent, an answer back, and perhaps a request to call back. */
+ * a briefing from the hub to each agent, an answer back, and perhaps a request to call back.
+ * Slurm does not encrypt those streams, so nothing in them is secret. */
 #ifndef PROTO_BRIEFING_H
 #define PROTO_BRIEFING_H
 
@@ -9,7 +10,7 @@
 #include <stdint.h>
 
 struct briefing {
-    struct secret secret;
+    struct public_key job_key;
     unsigned first_port, last_port; /* 0 for any */
     unsigned timeout;               /* seconds to wait for a parent */
     char name[MAX_HOST_NAME + 1];   /* empty under srun, which tells each agent its own */
@@ -28,11 +29,9 @@ bool briefing_parse(const char *line, struct briefing *briefing, struct error *e
 struct callback_request {
     unsigned port;       /* the hub's */
     uint32_t agent;      /* the number to give in LINK_CALLBACK */
+    struct sealed_secret secret; /* of the hub's listener, for that agent alone */
     const char *address; /* of the agent that is meant */
 };
-
-/* The name of the hub's listener, for secret_for_listener. */
-#define CALLBACK_LISTENER "hub"
 
 /* The caller frees the line. The parsed address points into it. */
 char *callback_request_format(const struct callback_request *request);

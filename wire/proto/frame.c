@@ -51,6 +51,15 @@ enum frame_status frame_parse(struct bytes stream, struct frame *frame)
     return FRAME_WHOLE;
 }
 
+bool frame_next(struct bytes *stream, struct frame *frame)
+{
+    if (frame_parse(*stream, frame) != FRAME_WHOLE)
+        return false;
+    const size_t length = FRAME_HEADER_SIZE + frame->payload.length;
+    *stream = (struct bytes){stream->data + length, stream->length - length};
+    return true;
+}
+
 bool frame_decode(const struct frame *frame, struct message *message)
 {
     if (message_decode(frame->type, frame->payload, message))

@@ -22,6 +22,8 @@ void frame_append_message(struct buffer *stream, const struct frame *header,
                           const struct message *message);
 /* Reads the first frame of a stream, whose payload points into that. */
 enum frame_status frame_parse(struct bytes stream, struct frame *frame);
+/* The same, and moves the stream on. Returns false unless there was a whole frame. */
+bool frame_next(struct bytes *stream, struct frame *frame);
 
 /* Fails, leaving nothing to free, if the type is unknown or the body malformed. Parts of the
  * message may point into the frame's payload. */

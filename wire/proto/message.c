@@ -57,6 +57,15 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(AGENT_PROGRESS, AGENT_TO_HUB, &merged_progress_schema),
     ROW(AGENT_RING, HUB_TO_AGENT, &ring_order_schema, .has_call = true),
 
+    ROW(AGENT_RECEIVED, AGENT_TO_HUB),
+    ROW(AGENT_REJOINED, AGENT_TO_HUB),
+    ROW(AGENT_REPLAY, HUB_TO_AGENT, &whole_frames_schema),
+    ROW(AGENT_RECEIPTS, HUB_TO_AGENT, &whole_frames_schema),
+    ROW(AGENT_GAVE_UP, AGENT_TO_HUB),
+    ROW(AGENT_NEIGHBOUR, HUB_TO_AGENT, &text_message_schema),
+    ROW(LINK_CUT_OFF, AGENT_TO_AGENT),
+    ROW(LINK_DISMISS, AGENT_TO_AGENT),
+
     ROW(LINK_ACCEPTED, AGENT_TO_AGENT),
     ROW(LINK_CALLBACK, AGENT_TO_PARENT),
     ROW(LINK_PING, AGENT_TO_AGENT),

@@ -67,7 +67,7 @@ enum message_type {
     AGENT_BACK,       /* answers that, once the network lets it */
     AGENT_REPORTS,    /* reports: AGENT_REPORT from a whole subtree */
     AGENT_PROGRESS,   /* progress: a subtree's messages about the step that the frame's id names */
-    AGENT_RING,       /* ring: in place of STEP_REPLY, for a collective with much data */
+    AGENT_RING, /* ring: in place of STEP_REPLY, for much data; the id is the run's last agent */
 
     /* Between the two ends of one TCP link. */
     LINK_ACCEPTED, /* the listener's first */
@@ -133,6 +133,16 @@ enum message_type {
     CALL_LOOKUP,           /* lookup */
     CALL_UNPUBLISH,        /* unpublish */
     CALL_SPAWN,            /* spawn */
+
+    /* What keeps the tree whole when an agent is lost; see transport/journal.c. */
+    AGENT_RECEIVED = 192, /* the frame's id counts the frames that the agent has got */
+    AGENT_REJOINED,       /* likewise: it has a new parent, and waits for AGENT_REPLAY */
+    AGENT_REPLAY,         /* frames: those that it has missed */
+    AGENT_RECEIPTS,       /* frames: the headers of those that the hub has got from it */
+    AGENT_GAVE_UP,        /* it was cut off for the node timeout, and has ended its steps */
+    AGENT_NEIGHBOUR,      /* text: the new address of the agent with the next number */
+    LINK_CUT_OFF,         /* to the children of an agent that gives up */
+    LINK_DISMISS,         /* to the children of one that leaves because the hub has */
 
     MESSAGE_TYPE_LIMIT
 };

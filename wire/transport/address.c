@@ -8,6 +8,7 @@
 #include <net/if.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,30 +76,35 @@ static void join(const struct strings *hosts, const char *separator, struct buff
         buffer_printf(text, "%s%s", i > 0 ? separator : "", hosts->items[i]);
 }
 
-char *address_format(const struct strings *hosts, unsigned port)
+char *address_format(const struct strings *hosts, unsigned port, const struct public_key *key)
 {
     struct buffer text = {0};
     join(hosts, ",", &text);
     buffer_printf(&text, " %u", port);
+    char hex[2 * sizeof *key + 1];
+    if (key)
+        buffer_printf(&text, " %s", sodium_bin2hex(hex, sizeof hex, key->bytes, sizeof *key));
     return buffer_take(&text);
 }
 
 char *address_describe(const char *address)
 {
     struct strings hosts = {0};
-    const char *port = address_parse(address, &hosts);
+    char *port = address_parse(address, &hosts);
     struct buffer text = {0};
     join(&hosts, " or ", &text);
     buffer_printf(&text, ", port %s", port);
+    free(port);
     strings_free(&hosts);
     return buffer_take(&text);
 }
 
-const char *address_parse(const char *address, struct strings *hosts)
+char *address_parse(const char *address, struct strings *hosts)
 {
     const size_t length = strcspn(address, " ");
     char *list = xstrndup(address, length);
     strings_split(hosts, list, ",");
     free(list);
-    return address + length + strspn(address + length, " ");
+    const char *port = address + length + strspn(address + length, " ");
+    return xstrndup(port, strcspn(port, " "));
 }

@@ -55,9 +55,66 @@ static struct secret derive(const struct secret *secret, const void *context, si
     return derived;
 }
 
-struct secret secret_for_listener(const struct secret *secret, const char *name)
+_Static_assert(sizeof(struct secret) == crypto_box_SECRETKEYBYTES &&
+                   sizeof(struct public_key) == crypto_box_PUBLICKEYBYTES &&
+                   sizeof(struct sealed_secret) == sizeof(struct secret) + crypto_box_SEALBYTES,
+               "the sizes are libsodium's");
+
+void keys_create(struct secret *private_key, struct public_key *public_key)
 {
-    return derive(secret, name, strlen(name));
+    crypto_box_keypair(public_key->bytes, private_key->bytes);
+}
+
+static struct public_key public_key_of(const struct secret *private_key)
+{
+    struct public_key key;
+    crypto_scalarmult_base(key.bytes, private_key->bytes);
+    return key;
+}
+
+bool keys_match(const struct secret *private_key, const struct public_key *public_key)
+{
+    return sodium_memcmp(public_key_of(private_key).bytes, public_key->bytes, sizeof *public_key) == 0;
+}
+
+/* All zeroes if there is none, which libsodium refuses. */
+static struct public_key key_in(const char *address)
+{
+    struct public_key key = {{0}};
+    const char *space = strrchr(address, ' ');
+    if (space)
+        sodium_hex2bin(key.bytes, sizeof key, space + 1, strlen(space + 1), NULL, NULL, NULL);
+    return key;
+}
+
+struct secret secret_of_own_listener(const struct secret *own_key, const struct public_key *job_key,
+                                     const char *address)
+{
+    struct secret shared;
+    if (crypto_box_beforenm(shared.bytes, job_key->bytes, own_key->bytes) != 0)
+        randombytes_buf(&shared, sizeof shared); /* a bad key lets nobody in */
+    return derive(&shared, address, strlen(address));
+}
+
+struct secret secret_for_listener(const struct secret *job_secret, const char *address)
+{
+    const struct public_key agent_key = key_in(address);
+    return secret_of_own_listener(job_secret, &agent_key, address);
+}
+
+struct sealed_secret secret_seal(const struct secret *secret, const char *address)
+{
+    struct sealed_secret sealed;
+    if (crypto_box_seal(sealed.bytes, secret->bytes, sizeof *secret, key_in(address).bytes) != 0)
+        sealed = (struct sealed_secret){{0}};
+    return sealed;
+}
+
+bool secret_unseal(const struct sealed_secret *sealed, const struct secret *own_key,
+                   struct secret *secret)
+{
+    return crypto_box_seal_open(secret->bytes, sealed->bytes, sizeof *sealed,
+                                public_key_of(own_key).bytes, own_key->bytes) == 0;
 }
 
 static enum role peer_role(const struct cipher *cipher)

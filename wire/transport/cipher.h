@@ -1,4 +1,4 @@
-/* Encrypts a link. Each side greets the other with a nonce, signed with the job's secret.
+/* Encrypts a link. Each side greets the other with a nonce, signed with the listener's secret.
  * The secret and both nonces give a key for each direction, so nothing can be replayed. */
 #ifndef TRANSPORT_CIPHER_H
 #define TRANSPORT_CIPHER_H
@@ -9,8 +9,28 @@ struct secret {
     unsigned char bytes[32];
 };
 
-/* Each listener has a secret of its own, so that a call fails if the address leads to another. */
-struct secret secret_for_listener(const struct secret *secret, const char *name);
+/* The job's secret is a private key of X25519, and so is each agent's own. */
+struct public_key {
+    unsigned char bytes[32];
+};
+
+struct sealed_secret {
+    unsigned char bytes[sizeof(struct secret) + 48];
+};
+
+void keys_create(struct secret *private_key, struct public_key *public_key);
+bool keys_match(const struct secret *private_key, const struct public_key *public_key);
+
+/* Each agent's listener has a secret of its own, so that a call fails if the address leads to
+ * another. The address ends in the agent's public key. A caller works the secret out from the job's
+ * private key, and the agent from its own, so neither has to cross the network. */
+struct secret secret_for_listener(const struct secret *job_secret, const char *address);
+struct secret secret_of_own_listener(const struct secret *own_key, const struct public_key *job_key,
+                                     const char *address);
+/* Only the agent with that address can open it. */
+struct sealed_secret secret_seal(const struct secret *secret, const char *address);
+bool secret_unseal(const struct sealed_secret *sealed, const struct secret *own_key,
+                   struct secret *secret);
 
 enum role { ROLE_DIALER, ROLE_LISTENER };
 

@@ -126,7 +126,7 @@ struct dial *dial_start(struct ev_loop *loop, const char *address, const struct 
     struct dial *dial = xcalloc(1, sizeof *dial);
     *dial = (struct dial){
         .loop = loop, .secret = *secret, .peer = peer, .linked = linked, .owner = owner};
-    dial->port = xstrdup(address_parse(address, &dial->hosts));
+    dial->port = address_parse(address, &dial->hosts);
     dial->attempts = xcalloc(dial->hosts.count, sizeof *dial->attempts);
     for (size_t i = 0; i < dial->hosts.count; i++) {
         struct dial_attempt *attempt = &dial->attempts[i];

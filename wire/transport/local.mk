@@ -4,6 +4,7 @@ wire_transport_libtransport_a_SOURCES = \
 	wire/transport/channel.c wire/transport/channel.h \
 	wire/transport/cipher.c wire/transport/cipher.h \
 	wire/transport/dial.c wire/transport/dial.h \
+	wire/transport/journal.c wire/transport/journal.h \
 	wire/transport/link_watch.c wire/transport/link_watch.h \
 	wire/transport/listener.c wire/transport/listener.h \
 	wire/transport/rendezvous.c wire/transport/rendezvous.h \

@@ -4,8 +4,8 @@
  * that does not is only reported, and waited for. The answer also says whether steps are left.
  * Once none are anywhere, the clock stops and nobody wakes.
  *
- * The kernel may end a silent link by itself. The node is then dialled until it answers in any way,
- * and reported as dead, at which the hub starts fresh agents.
+ * A tree of a later generation dials agents that were in use, and whose steps may be running. So it
+ * has the same patience with a node that does not take the call as with a silent link.
  *
  * Times are counted in ticks of that clock, which leaves out a suspension of the job. */
 #include "wire/transport/tree.h"
@@ -17,6 +17,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SECONDS_TO_DIAL = 15, /* the bootstrap has just reached the node, so this is no outage */
@@ -25,7 +26,10 @@ enum {
     TICKS_BETWEEN_PINGS = 12,
     TICKS_TO_ANSWER = 2,
     LEAST_SECONDS_TO_ANSWER = 2,
+    SECONDS_TO_CALL_BACK = 1, /* a firewall may refuse a call just as a dead agent's node does */
 };
+
+static const double DIAL_TICK = 0.25;
 
 struct tree_child {
     struct tree *tree;
@@ -34,26 +38,24 @@ struct tree_child {
     struct buffer adoption; /* the payload to send then */
     struct channel *link;   /* NULL before that, and once it has closed */
     struct link_watch watch;
-    char *address;
-    struct dial *probe; /* while the link has closed, and the node is still silent */
+    double seconds_dialled;
 
     bool may_have_steps;
     bool had_order; /* since the last ping */
     bool owes_pong;
-    unsigned ticks;            /* spent dialling, or since the last ping or pong */
+    unsigned ticks;            /* since the last ping or pong */
     enum outage_kind reported; /* to the hub */
     bool had_order_since_report;
 };
 
 struct tree {
     struct ev_loop *loop;
-    uint32_t node_timeout;
-    struct secret secret;
+    uint32_t node_timeout, generation;
     tree_receiver *receive;
     void *owner;
     size_t child_count;
     struct tree_child *children;
-    ev_timer clock;
+    ev_timer clock, dial_clock;
 };
 
 static void report(const struct tree_child *child, const struct message *message)
@@ -78,9 +80,8 @@ static void report_outage(struct tree_child *child, enum outage_kind kind, doubl
 static void disconnect(struct tree_child *child)
 {
     dial_destroy(child->dial);
-    dial_destroy(child->probe);
     channel_destroy(child->link);
-    child->dial = child->probe = NULL;
+    child->dial = NULL;
     child->link = NULL;
     buffer_free(&child->adoption);
 }
@@ -113,30 +114,10 @@ static void on_received(void *owner, const struct frame *frame)
         child->tree->receive(child->tree->owner, frame);
 }
 
-static struct dial *start_dialling(struct tree_child *child, dial_callback *linked)
-{
-    const struct secret own = secret_for_listener(&child->tree->secret, child->address);
-    return dial_start(child->tree->loop, child->address, &own, "child", linked, child);
-}
-
-/* An agent takes only one parent, and leaves when it finds that link closed. */
-static void on_probe_answered(void *owner, struct channel *link)
-{
-    channel_destroy(link);
-    lose(owner, (struct agent_loss){.loss = LOSS_DIED});
-}
-
 static void on_closed(void *owner, int cause)
 {
-    struct tree_child *child = owner;
-    if (cause != ETIMEDOUT && cause != EHOSTUNREACH && cause != ENETUNREACH) {
-        lose(child, (struct agent_loss){.loss = LOSS_DIED});
-        return;
-    }
-    disconnect(child);
-    child->probe = start_dialling(child, on_probe_answered);
-    ev_timer_again(child->tree->loop, &child->tree->clock);
-    report(child, &(struct message){AGENT_LOST, .loss.loss = LOSS_SILENT});
+    const bool is_cut = cause == ETIMEDOUT || cause == EHOSTUNREACH || cause == ENETUNREACH;
+    lose(owner, (struct agent_loss){.loss = is_cut ? LOSS_CUT : LOSS_DIED});
 }
 
 static void on_linked(void *owner, struct channel *link)
@@ -150,13 +131,45 @@ static void on_linked(void *owner, struct channel *link)
     child->link = link;
     child->ticks = 0;
     link_watch_init(&child->watch, link, child->tree->node_timeout);
+    child->may_have_steps = child->tree->generation > 0;
+    if (child->may_have_steps && !ev_is_active(&child->tree->clock))
+        ev_timer_again(child->tree->loop, &child->tree->clock);
+    report_outage(child, OUTAGE_OVER, 0);
 }
 
 static void watch_dial(struct tree_child *child)
 {
     const int obstacle = dial_obstacle(child->dial);
-    if (obstacle && ++child->ticks * child->tree->clock.repeat >= SECONDS_TO_DIAL)
-        lose(child, (struct agent_loss){.loss = LOSS_UNREACHABLE, .error_number = obstacle});
+    const double timeout = child->tree->node_timeout, before = child->seconds_dialled;
+    const bool is_first_tree = child->tree->generation == 0;
+    if (obstacle || !is_first_tree)
+        child->seconds_dialled += DIAL_TICK;
+    const double seconds = child->seconds_dialled;
+    if (is_first_tree) {
+        if (seconds >= SECONDS_TO_DIAL)
+            lose(child, (struct agent_loss){.loss = LOSS_UNREACHABLE, .error_number = obstacle});
+    } else if (obstacle == ECONNREFUSED && seconds >= SECONDS_TO_CALL_BACK) {
+        lose(child, (struct agent_loss){.loss = LOSS_DIED});
+    } else if (obstacle && before < timeout && seconds >= timeout) {
+        report(child, &(struct message){AGENT_LOST, .loss.loss = LOSS_SILENT});
+    } else if (seconds >= LEAST_SECONDS_TO_ANSWER) {
+        report_outage(child, obstacle ? OUTAGE_OF_NETWORK : OUTAGE_OF_AGENT, seconds);
+    }
+}
+
+static void on_dial_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    const struct tree *tree = timer->data;
+    bool is_needed = false;
+    for (size_t i = 0; i < tree->child_count; i++) {
+        if (!tree->children[i].dial)
+            continue;
+        is_needed = true;
+        watch_dial(&tree->children[i]);
+    }
+    if (!is_needed)
+        ev_timer_stop(loop, timer);
 }
 
 static void watch_network(struct tree_child *child)
@@ -196,7 +209,7 @@ static void watch_agent(struct tree_child *child)
 
 static bool needs_watching(const struct tree_child *child)
 {
-    return child->dial || child->probe || (child->link && child->may_have_steps);
+    return child->link && child->may_have_steps;
 }
 
 static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
@@ -209,15 +222,6 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
         if (!needs_watching(child))
             continue;
         is_needed = true;
-        if (child->dial) {
-            watch_dial(child);
-            continue;
-        }
-        if (child->probe) {
-            if (dial_obstacle(child->probe) == ECONNREFUSED)
-                lose(child, (struct agent_loss){.loss = LOSS_DIED});
-            continue;
-        }
         watch_network(child);
         if (child->watch.state == LINK_IS_UP)
             watch_agent(child);
@@ -238,28 +242,34 @@ static void dial_child(struct tree_child *child, const struct adoption *whole, s
 {
     char **addresses = whole->addresses.items;
     const struct adoption part = {
+        .secret = whole->secret,
+        .generation = whole->generation,
+        .is_by_hub = whole->is_by_hub,
         .settings = whole->settings,
         .addresses = {.items = addresses + start + 1, .count = end - start - 1},
         .next_address = end < whole->addresses.count ? addresses[end] : whole->next_address};
     message_encode(&(struct message){AGENT_ADOPT, .adoption = part}, &child->adoption);
-    child->address = xstrdup(addresses[start]);
-    child->dial = start_dialling(child, on_linked);
+    struct secret job_secret;
+    memcpy(&job_secret, whole->secret.data, sizeof job_secret);
+    const struct secret secret = secret_for_listener(&job_secret, addresses[start]);
+    child->dial = dial_start(child->tree->loop, addresses[start], &secret, "child", on_linked, child);
 }
 
-struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint32_t first,
-                         const struct adoption *adoption, tree_receiver *receive, void *owner)
+struct tree *tree_create(struct ev_loop *loop, uint32_t first, const struct adoption *adoption,
+                         tree_receiver *receive, void *owner)
 {
     const uint32_t count = (uint32_t)adoption->addresses.count;
     const uint32_t width = adoption->settings.width;
     struct tree *tree = xcalloc(1, sizeof *tree);
     *tree = (struct tree){.loop = loop,
                           .node_timeout = adoption->settings.node_timeout,
-                          .secret = *secret,
+                          .generation = adoption->generation,
                           .receive = receive,
                           .owner = owner,
                           .child_count = MIN(count, width)};
     ev_timer_init(&tree->clock, on_tick, 0, link_watch_interval(tree->node_timeout));
-    tree->clock.data = tree;
+    ev_timer_init(&tree->dial_clock, on_dial_tick, 0, DIAL_TICK);
+    tree->clock.data = tree->dial_clock.data = tree;
     tree->children = xcalloc(tree->child_count, sizeof *tree->children);
     for (size_t i = 0; i < tree->child_count; i++) {
         const uint32_t start = start_of_child(count, width, i);
@@ -269,7 +279,7 @@ struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint
         dial_child(&tree->children[i], adoption, start, end);
     }
     if (tree->child_count > 0)
-        ev_timer_again(loop, &tree->clock);
+        ev_timer_again(loop, &tree->dial_clock);
     return tree;
 }
 
@@ -278,10 +288,9 @@ void tree_destroy(struct tree *tree)
     if (!tree)
         return;
     ev_timer_stop(tree->loop, &tree->clock);
-    for (size_t i = 0; i < tree->child_count; i++) {
+    ev_timer_stop(tree->loop, &tree->dial_clock);
+    for (size_t i = 0; i < tree->child_count; i++)
         disconnect(&tree->children[i]);
-        free(tree->children[i].address);
-    }
     free(tree->children);
     free(tree);
 }
@@ -308,10 +317,10 @@ void tree_flush(struct tree *tree, double seconds)
             channel_flush(tree->children[i].link, seconds);
 }
 
-bool tree_has_links(const struct tree *tree)
+bool tree_may_have_steps(const struct tree *tree)
 {
     for (size_t i = 0; i < tree->child_count; i++)
-        if (tree->children[i].link && tree->children[i].watch.state != LINK_IS_LOST)
+        if (tree->children[i].dial || needs_watching(&tree->children[i]))
             return true;
     return false;
 }
@@ -341,30 +350,30 @@ bool tree_next_unreached(const struct tree *tree, uint32_t *agent)
     return false;
 }
 
-void tree_take_link(struct tree *tree, uint32_t agent, struct channel *link)
+bool tree_take_link(struct tree *tree, uint32_t agent, struct channel *link)
 {
     for (size_t i = 0; i < tree->child_count; i++) {
         if (tree->children[i].first == agent && tree->children[i].dial) {
             on_linked(&tree->children[i], link);
-            return;
+            return true;
         }
     }
-    channel_destroy(link);
+    return false;
 }
 
-bool tree_find_parent(uint32_t count, uint32_t width, uint32_t agent, uint32_t *parent)
+struct tree_place tree_find_place(uint32_t first, uint32_t count, uint32_t width, uint32_t agent)
 {
     /* The `count` agents from `first` on are those below the parent so far. */
-    uint32_t first = 0;
-    for (;;) {
+    for (struct tree_place place = {0};; place.has_parent = true) {
         size_t child = 0;
         while (first + start_of_child(count, width, child + 1) <= agent)
             child++;
         const uint32_t root = first + start_of_child(count, width, child);
+        place.last_below = first + start_of_child(count, width, child + 1) - 1;
         if (root == agent)
-            return first > 0;
-        *parent = root;
-        count = first + start_of_child(count, width, child + 1) - root - 1;
+            return place;
+        place.parent = root;
+        count = place.last_below - root;
         first = root + 1;
     }
 }

@@ -12,22 +12,28 @@ typedef void tree_receiver(void *owner, const struct frame *frame);
 struct tree;
 
 /* Dials the agents of `adoption`, which are numbered from `first`. */
-struct tree *tree_create(struct ev_loop *loop, const struct secret *secret, uint32_t first,
-                         const struct adoption *adoption, tree_receiver *receive, void *owner);
+struct tree *tree_create(struct ev_loop *loop, uint32_t first, const struct adoption *adoption,
+                         tree_receiver *receive, void *owner);
 void tree_destroy(struct tree *tree);
 
 /* Passes a frame to each child whose subtree it concerns. */
 void tree_send(struct tree *tree, const struct frame *frame);
 void tree_flush(struct tree *tree, double seconds);
-/* Whether any child is there, and has not been given up. */
-bool tree_has_links(const struct tree *tree);
+/* Whether a step may still run below. */
+bool tree_may_have_steps(const struct tree *tree);
 struct traffic tree_traffic(const struct tree *tree);
 
 /* Finds the first child from *agent on whose node does not take the call. */
 bool tree_next_unreached(const struct tree *tree, uint32_t *agent);
-/* Takes a link that a child has made from its side, or closes it if none is needed. */
-void tree_take_link(struct tree *tree, uint32_t agent, struct channel *link);
-/* Sets *parent, unless the agent is a child of the hub's, whose tree has `count` agents. */
-bool tree_find_parent(uint32_t count, uint32_t width, uint32_t agent, uint32_t *parent);
+/* Takes a link that a child has made from its side. Fails if none is needed. */
+bool tree_take_link(struct tree *tree, uint32_t agent, struct channel *link);
+
+struct tree_place {
+    bool has_parent; /* or else it is a child of the hub's */
+    uint32_t parent, last_below;
+};
+
+/* Where an agent is in a tree of `count` agents from `first` on. */
+struct tree_place tree_find_place(uint32_t first, uint32_t count, uint32_t width, uint32_t agent);
 
 #endif

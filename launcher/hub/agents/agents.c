@@ -8,8 +8,7 @@
  * own ticks, so that the time for which the job is suspended, with the hub in it, is left out. And
  * it stands still while Slurm itself holds the step back, as srun would wait then too.
  *
- * A failure is reported after a short delay, in which the rest of a complaint can arrive. So is the
- * death of an agent under srun: if Slurm killed it, the reason comes by another way. */
+ * last_words.h interprets the bootstrap, and losses.h takes over once all are ready. */
 #include "launcher/hub/agents/agents.h"
 
 #include "common/hostlist.h"
@@ -18,10 +17,9 @@
 #include "common/number.h"
 #include "common/process.h"
 #include "launcher/hub/agents/inventory.h"
-#include "launcher/hub/agents/links.h"
+#include "launcher/hub/agents/losses.h"
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/site.h"
-#include "launcher/slurm/srun_words.h"
 
 #include <assert.h>
 #include <stdarg.h>
@@ -33,18 +31,11 @@ enum {
     SRUN_START_TIMEOUT = 660,
     SECONDS_BEFORE_NOTE = 10,
     SECONDS_BEFORE_SLURM_NOTE = 1, /* where Slurm has said that it holds the step back */
-    LONGEST_QUOTE = 1200,
-    MOST_ERRORS_PER_SECOND = 10,
 };
 
-static const double TICK = 0.5, LAST_WORDS_DELAY = 0.5;
+static const double TICK = 0.5;
 
 enum stage { NEW, ASKING, STARTING, LINKING, READY, FAILED };
-
-struct held_loss {
-    struct frame frame; /* without its payload */
-    struct buffer payload;
-};
 
 struct agents {
     struct ev_loop *loop;
@@ -58,24 +49,14 @@ struct agents {
     struct slurm_facts own_facts;
     const struct slurm_facts *facts;
     struct bootstrap *bootstrap;
+    struct last_words *words;
     struct links *links;
+    struct losses *losses;
     struct inventory *inventory;
 
     ev_timer clock;
     double waited, held_back; /* seconds */
     bool has_noted_wait;
-
-    struct buffer quote;         /* what the bootstrap said before the agents were ready */
-    struct strings early_errors; /* Slurm's among that, for the user if the agents do start */
-    struct error trouble;        /* its text is empty while there is none */
-    ev_timer last_words;
-
-    struct srun_words words;
-    double error_second; /* when the last burst of Slurm's errors began */
-    unsigned error_count;
-    size_t held_loss_count;
-    struct held_loss *held_losses;
-    ev_timer loss_delay;
 };
 
 static void enter(struct agents *agents, enum stage stage)
@@ -151,7 +132,7 @@ static void fail_to_start(struct agents *agents, const char *cause)
     char *missing = missing_nodes(agents);
     fail(&error, "%s %.500s: %s%s",
          agents->stage == LINKING ? "no link to the agent on" : "no agent started on", missing,
-         cause, buffer_text(&agents->quote));
+         cause, last_words_quote(agents->words));
     free(missing);
     give_up(agents, &error);
 }
@@ -161,8 +142,8 @@ static char *describe_wait(const struct agents *agents, bool *slurm_holds_back)
 {
     if (agents->stage == ASKING)
         return xstrdup(survey_awaited(agents->survey, slurm_holds_back));
-    *slurm_holds_back = agents->words.is_queued;
-    if (agents->words.is_queued)
+    *slurm_holds_back = agents->stage == STARTING && last_words_of_srun(agents->words)->is_queued;
+    if (*slurm_holds_back)
         return xstrdup("Slurm to make the agents' step: another step holds what it needs, or the "
                        "job is not ready (see squeue --steps)");
     char *missing = missing_nodes(agents);
@@ -207,84 +188,19 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     free(awaited);
 }
 
-static void release_losses(struct agents *agents)
+static void on_agent_lost(void *owner, uint32_t agent, struct agent_loss loss)
 {
-    ev_timer_stop(agents->loop, &agents->loss_delay);
-    struct held_loss *losses = agents->held_losses;
-    const size_t count = agents->held_loss_count;
-    agents->held_losses = NULL;
-    agents->held_loss_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        losses[i].frame.payload = bytes_of(&losses[i].payload);
-        if (agents->stage == READY)
-            agents->handlers->received(agents->owner, &losses[i].frame);
-        buffer_free(&losses[i].payload);
-    }
-    free(losses);
-}
-
-static void on_loss_delay_over(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    (void)loop, (void)events;
-    release_losses(timer->data);
-}
-
-/* Sooner than that, and still from the loop. */
-static void end_loss_delay(struct agents *agents)
-{
-    if (agents->held_loss_count > 0)
-        ev_feed_event(agents->loop, &agents->loss_delay, EV_TIMER);
-}
-
-static void hold_loss(struct agents *agents, const struct frame *frame)
-{
-    agents->held_losses =
-        xreallocarray(agents->held_losses, agents->held_loss_count + 1, sizeof(struct held_loss));
-    struct held_loss *held = &agents->held_losses[agents->held_loss_count++];
-    *held = (struct held_loss){.frame = *frame};
-    buffer_append(&held->payload, frame->payload.data, frame->payload.length);
-    if (!ev_is_active(&agents->loss_delay)) {
-        ev_timer_set(&agents->loss_delay, LAST_WORDS_DELAY, 0);
-        ev_timer_start(agents->loop, &agents->loss_delay);
-    }
-    agents->handlers->degraded(agents->owner);
-}
-
-static void describe_cancellation(struct error *error)
-{
-    fail(error, "Slurm cancelled the agents' step, and with it every step of pxrun's in the job");
-    error->status = STATUS_SIGNALLED + SIGKILL;
-}
-
-void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last,
-                          struct agent_loss loss, struct error *error)
-{
-    if (agents->words.is_cancelled && loss.loss == LOSS_DIED)
-        describe_cancellation(error);
-    else
-        links_describe_loss(agents->links, first, last, loss, error);
-}
-
-static void take_loss(struct agents *agents, const struct frame *frame)
-{
-    struct message message;
-    if (!frame_decode(frame, &message))
+    struct agents *agents = owner;
+    if (agents->stage == READY)
+        losses_take(agents->losses, agent, loss);
+    if (agents->stage >= READY)
         return;
-    const struct agent_loss loss = message.loss;
-    message_free(&message);
-    if (agents->stage != READY) {
-        struct error error;
-        agents_describe_loss(agents, frame->first, frame->last, loss, &error);
-        if (agents_trouble(agents))
-            fail(&error, "%s, after %s", error.text, agents->trouble.text);
-        fail(&error, "%s%s", error.text, buffer_text(&agents->quote));
-        give_up(agents, &error);
-    } else if (loss.loss == LOSS_DIED && uses_srun(agents) && !agents->words.has_told_why &&
-               !*agents->trouble.text) {
-        hold_loss(agents, frame);
-    } else {
-        agents->handlers->received(agents->owner, frame);
-    }
+    struct error error;
+    links_describe_loss(agents->links, agent, loss, &error);
+    if (agents_trouble(agents))
+        fail(&error, "%s, after %s", error.text, last_words_trouble(agents->words));
+    fail(&error, "%s%s", error.text, last_words_quote(agents->words));
+    give_up(agents, &error);
 }
 
 static void note_missing_gpus(struct agents *agents)
@@ -310,15 +226,16 @@ static void take_report(struct agents *agents, const struct frame *frame)
     struct allocation *allocation = inventory_take_allocation(agents->inventory);
     allocation->unscheduled = !agents->job->id;
     allocation->site = site_for_placement(agents->facts);
-    for (size_t i = 0; i < agents->early_errors.count; i++)
-        note(agents, NOTE_ERROR, "%s", agents->early_errors.items[i]);
+    last_words_start_passing_on(agents->words);
     note_missing_gpus(agents);
     if (agents->facts->lacks_topology_order)
         note(agents, NOTE_ERROR,
              "scontrol show topology has not answered, so ranks follow the nodes' names and not "
              "the network; after pxrun --stop it is asked again");
     enter(agents, READY);
+    links_start_healing(agents->links);
     agents->handlers->ready(agents->owner, allocation, inventory_slurm_step(agents->inventory));
+    losses_start_telling(agents->losses);
 }
 
 static void on_frame(void *owner, const struct frame *frame)
@@ -326,16 +243,17 @@ static void on_frame(void *owner, const struct frame *frame)
     struct agents *agents = owner;
     if (agents->stage == FAILED)
         return;
-    if (frame->type == AGENT_LOST)
-        take_loss(agents, frame);
-    else if (frame->type == AGENT_REPORT && agents->stage == LINKING)
+    if (frame->type != AGENT_REPORT)
+        agents->handlers->received(agents->owner, frame);
+    else if (agents->stage == LINKING)
         take_report(agents, frame);
     else
-        agents->handlers->received(agents->owner, frame);
+        losses_take_report(agents->losses, frame->first);
 }
 
 static void link_agents(struct agents *agents)
 {
+    static const struct links_handlers handlers = {on_frame, on_agent_lost};
     note(agents, NOTE_STAGE, "the agents listen; dialling them");
     enter(agents, LINKING);
     agents->inventory = inventory_create(&agents->facts->nodes);
@@ -346,22 +264,23 @@ static void link_agents(struct agents *agents)
     if (agents->job->options.debug_directory)
         settings.debug_directory = xstrdup(agents->job->options.debug_directory);
     bootstrap_describe_origin(agents->bootstrap, &settings);
-    links_dial(agents->links, bootstrap_secret(agents->bootstrap), &settings, on_frame, agents);
+    links_dial(agents->links, bootstrap_secret(agents->bootstrap), settings, &handlers, agents);
     if (agents->job->options.bootstrap != BOOTSTRAP_LOCAL)
         links_allow_callbacks(agents->links, agents->bootstrap,
                               agents->facts->config.srun_port_range);
-    schema_free(&tree_settings_schema, &settings);
 }
 
 static void on_answered(void *owner, unsigned component, const char *name, bool ready,
                         const char *text)
 {
     struct agents *agents = owner;
-    if (agents->stage != STARTING)
+    if (agents->stage != STARTING && agents->stage != READY)
         return;
     const struct job_node *node = job_nodes_find(&agents->facts->nodes, component, name);
     const bool is_known = node && !node->lost;
-    if (is_known && links_address(agents->links, node->index))
+    if (agents->stage == READY && is_known)
+        losses_take_answer(agents->losses, (uint32_t)node->index, ready ? text : NULL);
+    if (agents->stage == READY || (is_known && links_address(agents->links, node->index)))
         return;
     if (!ready || !is_known) {
         struct error error;
@@ -370,124 +289,101 @@ static void on_answered(void *owner, unsigned component, const char *name, bool 
         give_up(agents, &error);
         return;
     }
-    agents->words.is_queued = false;
-    links_set_address(agents->links, node->index, text);
+    links_set_address(agents->links, (uint32_t)node->index, text);
     if (links_has_all_addresses(agents->links))
         link_agents(agents);
 }
 
 static void forget_start(struct agents *agents)
 {
-    bootstrap_destroy(agents->bootstrap);
+    losses_destroy(agents->losses);
     links_destroy(agents->links);
-    agents->bootstrap = NULL;
+    last_words_destroy(agents->words);
+    bootstrap_destroy(agents->bootstrap);
+    agents->losses = NULL;
     agents->links = NULL;
-    agents->quote.length = 0;
-    strings_free(&agents->early_errors);
-    agents->trouble.text[0] = '\0';
+    agents->words = NULL;
+    agents->bootstrap = NULL;
 }
 
-static void on_last_words_over(struct ev_loop *loop, ev_timer *timer, int events)
+static void on_complaint(void *owner, const char *line)
 {
-    (void)loop, (void)events;
-    struct agents *agents = timer->data;
+    note(owner, NOTE_ERROR, "%s", line);
+}
+
+static void on_node_failed(void *owner, const char *name)
+{
+    const struct agents *agents = owner;
+    losses_take_node_failure(agents->losses, name);
+}
+
+static void on_last_words_heard(void *owner, bool is_final)
+{
+    struct agents *agents = owner;
+    if (agents->stage == READY)
+        losses_release(agents->losses);
+    const char *trouble = last_words_trouble(agents->words);
+    if (!is_final || !trouble || agents->stage == FAILED)
+        return;
     if (agents->stage == STARTING && uses_srun(agents) && bootstrap_has_ended(agents->bootstrap) &&
         survey_await_record(agents->survey)) {
         forget_start(agents);
         enter(agents, ASKING);
     } else if (agents->stage < READY) {
-        fail_to_start(agents, agents->trouble.text);
-    } else if (agents->words.is_cancelled) {
-        struct error error;
-        describe_cancellation(&error);
-        give_up(agents, &error);
+        fail_to_start(agents, trouble);
     } else {
         struct error error;
-        fail(&error, "lost the agents: %s", agents->trouble.text);
+        fail(&error, "lost the agents: %s", trouble);
+        if (last_words_of_srun(agents->words)->is_cancelled)
+            describe_cancellation(&error);
         give_up(agents, &error);
     }
 }
 
-static void fail_soon(struct agents *agents, const char *trouble)
+static void on_said(void *owner, const struct job_node *node, const char *line)
 {
-    if (*agents->trouble.text)
-        return;
-    fail(&agents->trouble, "%s", trouble);
-    ev_timer_set(&agents->last_words, LAST_WORDS_DELAY, 0);
-    ev_timer_start(agents->loop, &agents->last_words);
+    const struct agents *agents = owner;
+    if (agents->stage != FAILED)
+        last_words_take_line(agents->words, line, node == NULL);
 }
 
-/* Thousands of nodes may say the same at once. */
-static void pass_on_error(struct agents *agents, const char *line)
-{
-    const double now = ev_now(agents->loop);
-    if (now >= agents->error_second + 1) {
-        agents->error_second = now;
-        agents->error_count = 0;
-    }
-    if (++agents->error_count <= MOST_ERRORS_PER_SECOND)
-        note(agents, NOTE_ERROR, "%s", line);
-    else if (agents->error_count == MOST_ERRORS_PER_SECOND + 1)
-        note(agents, NOTE_ERROR, "Slurm has more to say; --debug-dir keeps it all");
-}
-
-static void on_said(void *owner, const char *line)
+static void on_ended(void *owner, const struct job_node *node, const char *how)
 {
     struct agents *agents = owner;
-    if (agents->stage == FAILED)
-        return;
-    struct strings nodes = {0};
-    enum srun_news news = uses_srun(agents) ? srun_words_take(&agents->words, line, &nodes) : SRUN_REMARK;
-    strings_free(&nodes);
-    if (news == SRUN_ERROR_OF_NODE || news == SRUN_NODE_FAILED)
-        news = SRUN_ERROR;
-
-    if (agents->stage == READY) {
-        if (news == SRUN_ERROR || news == SRUN_CANCELLED)
-            pass_on_error(agents, line);
-        if (news == SRUN_CANCELLED || (news == SRUN_TASK_FAILED && !agents->words.is_cancelled))
-            end_loss_delay(agents);
-        return;
-    }
-    if (news == SRUN_ERROR && agents->early_errors.count < MOST_ERRORS_PER_SECOND)
-        strings_add(&agents->early_errors, line);
-    if (agents->quote.length < LONGEST_QUOTE)
-        buffer_printf(&agents->quote, "\n  %.300s", line);
-    /* srun itself goes on when a task dies, as it was told to. */
-    if (news == SRUN_TASK_FAILED)
-        fail_soon(agents, "srun reports a failure");
-}
-
-static void on_ended(void *owner, bool served_one_node, const char *how)
-{
-    struct agents *agents = owner;
-    /* The end of one node's agent shows on its link. */
-    if (agents->stage == FAILED || (served_one_node && agents->stage == READY))
-        return;
-    end_loss_delay(agents);
-    fail_soon(agents, how);
-    if (agents->stage == READY)
+    if (agents->stage < READY) {
+        last_words_take_trouble(agents->words, how);
+    } else if (agents->stage == READY && node) {
+        /* The end of an agent that has answered shows on its link. */
+        losses_take_answer(agents->losses, (uint32_t)node->index, NULL);
+    } else if (agents->stage == READY && !losses_take_end_of_srun(agents->losses)) {
+        last_words_take_trouble(agents->words, how);
         agents->handlers->degraded(agents->owner);
+    }
 }
 
-static void start_agents(void *owner, const char *warning)
+static void start_agents(void *owner)
 {
     static const struct bootstrap_handlers handlers = {on_answered, on_said, on_ended};
+    static const struct last_words_handlers of_words = {on_complaint, on_node_failed, on_last_words_heard};
     struct agents *agents = owner;
     if (agents->stage == FAILED)
         return;
-    if (warning)
-        note(agents, NOTE_REMARK, "%s", warning);
     enter(agents, STARTING);
     agents->links = links_create(agents->loop, &agents->facts->nodes);
     char *names = missing_nodes(agents);
     note(agents, NOTE_STAGE, "starting the agents on %.200s", names);
     free(names);
+    agents->words = last_words_create(agents->loop, uses_srun(agents), &of_words, agents);
     agents->bootstrap = bootstrap_create(agents->loop, &agents->job->options, start_timeout(agents),
-                                     &handlers, agents);
+                                         &handlers, agents);
     struct error error;
-    if (!bootstrap_run(agents->bootstrap, agents->facts, &error))
+    if (!bootstrap_run(agents->bootstrap, agents->facts, &error)) {
         give_up(agents, &error);
+        return;
+    }
+    agents->losses = losses_create(&(struct loss_setting){
+        agents->loop, agents->survey ? agents->job->id : NULL, &agents->facts->nodes,
+        agents->bootstrap, agents->words, agents->links, agents->handlers, agents->owner});
 }
 
 struct agents *agents_create(struct ev_loop *loop, const struct job *job,
@@ -498,9 +394,7 @@ struct agents *agents_create(struct ev_loop *loop, const struct job *job,
     slurm_config_init(&agents->own_facts.config);
     agents->facts = &agents->own_facts;
     ev_timer_init(&agents->clock, on_tick, TICK, TICK);
-    ev_init(&agents->last_words, on_last_words_over);
-    ev_init(&agents->loss_delay, on_loss_delay_over);
-    agents->clock.data = agents->last_words.data = agents->loss_delay.data = agents;
+    agents->clock.data = agents;
     return agents;
 }
 
@@ -520,7 +414,7 @@ void agents_start(struct agents *agents)
         agents->facts = survey_facts(agents->survey);
         survey_start(agents->survey);
     } else if (job_nodes_add_list(&agents->own_facts.nodes, 0, job->options.hosts, &error)) {
-        start_agents(agents, NULL);
+        start_agents(agents);
     } else {
         give_up(agents, &error);
     }
@@ -559,27 +453,31 @@ void agents_stop(struct agents *agents)
     agents->stage = FAILED;
     if (agents->survey)
         survey_cancel(agents->survey);
+    losses_destroy(agents->losses);
+    agents->losses = NULL;
     links_destroy(agents->links);
     agents->links = NULL;
     if (agents->bootstrap)
         bootstrap_await_end(agents->bootstrap);
 }
 
+void agents_ask_for_drains(struct agents *agents)
+{
+    if (agents->stage == READY)
+        losses_ask_for_drains(agents->losses);
+}
+
 const char *agents_trouble(struct agents *agents)
 {
-    if (agents->bootstrap)
-        bootstrap_poll(agents->bootstrap); /* news of its victims may come before SIGCHLD */
-    return *agents->trouble.text && !agents->words.is_cancelled ? agents->trouble.text : NULL;
+    if (!agents->bootstrap)
+        return NULL;
+    bootstrap_poll(agents->bootstrap); /* news of its victims may come before SIGCHLD */
+    return last_words_of_srun(agents->words)->is_cancelled ? NULL : last_words_trouble(agents->words);
 }
 
 bool agents_may_linger(const struct agents *agents)
 {
     return agents->job->id != NULL;
-}
-
-bool agents_have_links(const struct agents *agents)
-{
-    return agents->links && links_any_left(agents->links);
 }
 
 struct traffic agents_traffic(const struct agents *agents)

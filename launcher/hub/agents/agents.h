@@ -3,8 +3,8 @@
 #ifndef HUB_AGENTS_H
 #define HUB_AGENTS_H
 
+#include "launcher/hub/sched/ledger.h"
 #include "launcher/slurm/survey.h"
-#include "placement/model/allocation.h"
 #include "wire/transport/channel.h"
 
 struct agents_handlers {
@@ -14,10 +14,16 @@ struct agents_handlers {
     void (*ready)(void *owner, struct allocation *allocation, uint64_t bootstrap_step);
     /* The hub should fail all commands and leave. No other handler is called afterwards. */
     void (*failed)(void *owner, const struct error *error);
-    /* The bootstrap or an agent has ended: start afresh when that harms no step. */
+    /* An agent is gone that will not be started again: start afresh when that harms no step. */
     void (*degraded)(void *owner);
-    /* Everything from the tree but the first reports; AGENT_LOST only once ready. */
+
+    /* The agents' frames but for their reports, and AGENT_OUTAGE. */
     void (*received)(void *owner, const struct frame *frame);
+    /* These three come only after `ready`. */
+    void (*node_changed)(void *owner, uint32_t node, enum node_state state);
+    void (*node_drained)(void *owner, uint32_t node, bool is_drained);
+    /* All that ran there is lost. */
+    void (*node_lost)(void *owner, uint32_t node, const struct error *why);
 };
 
 struct agents;
@@ -36,12 +42,11 @@ void agents_flush(struct agents *agents);
 /* After the loop: flushes, drops the links, and waits for the bootstrap to end. */
 void agents_stop(struct agents *agents);
 
-void agents_describe_loss(struct agents *agents, uint32_t first, uint32_t last,
-                          struct agent_loss loss, struct error *error);
+/* A step has failed, perhaps for a reason for which its node has been drained. */
+void agents_ask_for_drains(struct agents *agents);
 /* How the bootstrap ended. NULL while it runs, and if Slurm cancelled it, as that is the cause. */
 const char *agents_trouble(struct agents *agents);
 bool agents_may_linger(const struct agents *agents);
-bool agents_have_links(const struct agents *agents);
 struct traffic agents_traffic(const struct agents *agents);
 /* Its nodes are the allocation's, in the same order, once the agents are ready. */
 const struct slurm_facts *agents_facts(const struct agents *agents);

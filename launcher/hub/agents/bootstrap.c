@@ -10,7 +10,6 @@
 #include "launcher/slurm/variables.h"
 
 #include <fcntl.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +25,7 @@ struct starter {
     struct bootstrap *bootstrap;
     struct runner *runner;
     unsigned component;
-    bool serves_one_node;
+    const struct job_node *node; /* NULL if it serves all of the component's */
     int input; /* an agent that waits for a parent gives up when this closes */
 };
 
@@ -35,6 +34,7 @@ struct bootstrap {
     const struct bootstrap_handlers *handlers;
     void *owner;
     enum bootstrap_method method;
+    struct secret secret;
     struct briefing briefing;
     const struct slurm_facts *facts;
     char *agent; /* the path of pxrund */
@@ -64,7 +64,7 @@ static void on_said(void *owner, int stream, char *line)
     line[strcspn(line, "\r")] = '\0';
     if (!take_answer(starter, line, ANSWER_READY " ", true) &&
         !take_answer(starter, line, ANSWER_FAILED " ", false))
-        starter->bootstrap->handlers->said(starter->bootstrap->owner, line);
+        starter->bootstrap->handlers->said(starter->bootstrap->owner, starter->node, line);
 }
 
 static const char *title_of(const struct bootstrap *bootstrap)
@@ -80,24 +80,23 @@ static void on_ended(void *owner, const struct runner_end *end)
     struct bootstrap *bootstrap = starter->bootstrap;
     LIST_REMOVE(starter, link);
     close_once(&starter->input);
-    bootstrap->was_killed |= shell_status(end->wait_status) == STATUS_SIGNALLED + SIGKILL;
+    bootstrap->was_killed |= !starter->node && shell_status(end->wait_status) == STATUS_SIGNALLED + SIGKILL;
     struct error how;
     fail(&how, "%s exited with status 0", title_of(bootstrap));
-    bootstrap->handlers->ended(bootstrap->owner, starter->serves_one_node,
+    bootstrap->handlers->ended(bootstrap->owner, starter->node,
                                end->error ? end->error->text : how.text);
     free(starter);
 }
 
-/* `node` is NULL if it starts the agents on all of the component's. */
 static bool run(struct bootstrap *bootstrap, char *const argv[], unsigned component,
-                const char *node, struct error *error)
+                const struct job_node *node, struct error *error)
 {
     static const struct runner_handlers handlers = {on_said, on_ended};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot start %s", argv[0]);
     struct briefing briefing = bootstrap->briefing;
-    snprintf(briefing.name, sizeof briefing.name, "%s", node ? node : "");
+    snprintf(briefing.name, sizeof briefing.name, "%s", node ? node->name : "");
     char *line = briefing_format(&briefing);
     write_all(ends[1], line, strlen(line)); /* it fits in the pipe */
     free(line);
@@ -106,7 +105,7 @@ static bool run(struct bootstrap *bootstrap, char *const argv[], unsigned compon
     struct starter *starter = xcalloc(1, sizeof *starter);
     *starter = (struct starter){.bootstrap = bootstrap,
                                 .component = component,
-                                .serves_one_node = node != NULL,
+                                .node = node,
                                 .input = ends[1]};
     const struct runner_spec spec = {.argv = argv,
                                      .name = title_of(bootstrap),
@@ -138,17 +137,32 @@ static bool run_sruns(struct bootstrap *bootstrap, const char *agent_option, str
     return started;
 }
 
-static bool run_on_node(struct bootstrap *bootstrap, const struct job_node *node,
+static bool run_srun_on_node(struct bootstrap *bootstrap, const struct job_node *node, struct error *error)
+{
+    struct slurm_facts alone = *bootstrap->facts;
+    alone.nodes = (struct job_nodes){.count = 1, .items = &alone.nodes.items[node->index]};
+    struct strings argv = {0};
+    agents_step_command(&alone, node->component, &bootstrap->environment, &argv);
+    strings_adopt(&argv, xasprintf("--nodelist=%s", node->name));
+    strings_add(&argv, bootstrap->agent);
+    const bool started = run(bootstrap, argv.items, node->component, node, error);
+    strings_free(&argv);
+    return started;
+}
+
+bool bootstrap_run_on_node(struct bootstrap *bootstrap, const struct job_node *node,
                         struct error *error)
 {
+    if (bootstrap->method == BOOTSTRAP_SRUN)
+        return run_srun_on_node(bootstrap, node, error);
     if (bootstrap->method == BOOTSTRAP_LOCAL)
-        return run(bootstrap, (char *const[]){bootstrap->agent, NULL}, 0, node->name, error);
+        return run(bootstrap, (char *const[]){bootstrap->agent, NULL}, 0, node, error);
     if (strchr(bootstrap->agent, '\''))
         return fail(error, "ssh cannot start %s: install pxrun in a path without quotes",
                     bootstrap->agent);
     char *command = xasprintf("'%s'", bootstrap->agent);
     char *const argv[] = {"ssh", "-xT", "-oBatchMode=yes", "--", node->name, command, NULL};
-    const bool started = run(bootstrap, argv, node->component, node->name, error);
+    const bool started = run(bootstrap, argv, node->component, node, error);
     free(command);
     return started;
 }
@@ -162,7 +176,7 @@ struct bootstrap *bootstrap_create(struct ev_loop *loop, const struct hub_option
         .loop = loop, .handlers = handlers, .owner = owner, .method = options->bootstrap};
     bootstrap->briefing = (struct briefing){
         .first_port = options->first_port, .last_port = options->last_port, .timeout = timeout};
-    randombytes_buf(&bootstrap->briefing.secret, sizeof bootstrap->briefing.secret);
+    keys_create(&bootstrap->secret, &bootstrap->briefing.job_key);
     slurm_agents_environment(bootstrap->method == BOOTSTRAP_SRUN, &bootstrap->environment);
     /* A script may answer --version through Slurm's srun, and still send steps to pxrun. */
     if (bootstrap->method == BOOTSTRAP_SRUN)
@@ -190,7 +204,7 @@ bool bootstrap_run(struct bootstrap *bootstrap, const struct slurm_facts *facts,
     if (bootstrap->method == BOOTSTRAP_SRUN)
         return run_sruns(bootstrap, NULL, error);
     for (size_t i = 0; i < facts->nodes.count && !facts->nodes.items[i]->lost; i++)
-        if (!run_on_node(bootstrap, facts->nodes.items[i], error))
+        if (!bootstrap_run_on_node(bootstrap, facts->nodes.items[i], error))
             return false;
     return true;
 }
@@ -255,7 +269,7 @@ void bootstrap_await_end(struct bootstrap *bootstrap)
 
 const struct secret *bootstrap_secret(const struct bootstrap *bootstrap)
 {
-    return &bootstrap->briefing.secret;
+    return &bootstrap->secret;
 }
 
 void bootstrap_describe_origin(const struct bootstrap *bootstrap, struct tree_settings *settings)

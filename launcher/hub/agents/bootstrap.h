@@ -8,14 +8,15 @@
 #include "wire/proto/briefing.h"
 #include "wire/proto/message.h"
 
+/* A `node` is the one that the process serves, or NULL if it serves a whole component. */
 struct bootstrap_handlers {
     /* `text` is the agent's address if it is ready, or else the reason. */
-    void (*answered)(void *owner, unsigned component, const char *node, bool ready,
+    void (*answered)(void *owner, unsigned component, const char *name, bool ready,
                      const char *text);
     /* A line on standard error, or one on standard output that is no answer. */
-    void (*said)(void *owner, const char *line);
+    void (*said)(void *owner, const struct job_node *node, const char *line);
     /* `how` is as in "ssh exited with status 255". All that it said has come before. */
-    void (*ended)(void *owner, bool served_one_node, const char *how);
+    void (*ended)(void *owner, const struct job_node *node, const char *how);
 };
 
 struct bootstrap;
@@ -30,6 +31,8 @@ void bootstrap_destroy(struct bootstrap *bootstrap);
 /* Starts an agent on each of the job's nodes. */
 bool bootstrap_run(struct bootstrap *bootstrap, const struct slurm_facts *facts,
                    struct error *error);
+/* Starts one more agent, for a node that has lost its own. */
+bool bootstrap_run_on_node(struct bootstrap *bootstrap, const struct job_node *node, struct error *error);
 /* Returns false if some process's input is full just now. Asking twice does no harm. */
 bool bootstrap_request_callback(struct bootstrap *bootstrap,
                                 const struct callback_request *request);

@@ -124,7 +124,7 @@ static void order_ring(const struct fence *fence, uint32_t number)
         struct buffer payload = {0};
         message_encode(&order, &payload);
         agents_send(agents,
-                    &(struct frame){AGENT_RING, 0, run.first, run.last, bytes_of(&payload)});
+                    &(struct frame){AGENT_RING, run.last, run.first, run.last, bytes_of(&payload)});
         buffer_free(&payload);
     }
     spans_free(&members);
