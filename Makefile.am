@@ -23,6 +23,8 @@ include pmix_server/local.mk
 include pmix_server/agent/local.mk
 include pmix_server/step/local.mk
 include pmix_server/step/plugins/local.mk
+include pmix_server/step/plugins/pmi/local.mk
+include pmix_server/step/plugins/pmix/local.mk
 include pmix_server/helper/local.mk
 include launcher/local.mk
 include launcher/client/local.mk

@@ -4,6 +4,7 @@
 #include "wire/transport/shared_data.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,6 +104,17 @@ static void enqueue(struct calls *calls, const struct message *message, struct c
 void calls_post(struct calls *calls, const struct message *message)
 {
     enqueue(calls, message, (struct callback){0});
+}
+
+void calls_note(struct calls *calls, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    calls_post(calls, &(struct message){NODE_NOTE, .text = {buffer_text(&text)}});
+    buffer_free(&text);
 }
 
 void calls_defer(struct calls *calls, struct callback callback)

@@ -20,6 +20,8 @@ void calls_destroy(struct calls *calls);
 
 /* For a message that has no answer. */
 void calls_post(struct calls *calls, const struct message *message);
+/* Like server_note. */
+void calls_note(struct calls *calls, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Calls back on the loop, and sends nothing. */
 void calls_defer(struct calls *calls, struct callback callback);
 /* Numbers the message. If it is one that the hub does not answer, calls back once it is sent. */

@@ -48,9 +48,35 @@ body() {
 }
 check
 
-claim "MPICH 5: a session spans the nodes"
+claim "MPICH 5: sessions span the nodes, one after another"
 body() {
-    pxrun -N2 -n3 ../mpich session | is "session of 3"{,,}
+    pxrun -N2 -n3 ../mpich two-sessions | is "session of 3"{,,,,,}
+    pxrun -N2 -n3 --mpi=pmi2 sh -c '../mpich two-sessions && true' | is "session of 3"{,,,,,}
+}
+check
+
+claim "MPICH 5: children are spawned across nodes, and spawn in turn"
+body() {
+    export MPIR_CVAR_CH4_NETMOD=ofi # it cannot connect over UCX
+    pxrun -N2 -n2 ../mpich spawn 4 | grep -c '6 together' | is 6
+    pxrun -n1 ../mpich descend 3 | sort | is "generation "{1,2,3}
+}
+check
+
+claim "Open MPI 5: a graph is reordered across nodes, also in a step too large for the maps"
+body() {
+    for limit in 2 1; do
+        PXRUN_PMIX_MAP_LIMIT=$limit pxrun -N2 -n2 ../openmpi graph | is "graph of 2"{,}
+    done
+}
+check
+
+claim "Open MPI 5: under -K0 the survivors of ULFM go on, and the status shows the death"
+body() {
+    for nodes in 1 2; do
+        OMPI_MCA_mpi_ft_enable=1 exits 137 pxrun -K0 -N$nodes -n4 ../openmpi shrink
+        is "3 survive"{,,} <stdout
+    done
 }
 check
 

@@ -140,6 +140,16 @@ claims_for_open_mpi() {
     }
     check
 
+    claim "$name: --overcommit holds for grandchildren"
+    body() {
+        pxrun -N3 -n11 -c1 sh -c "$hold" go >out &
+        eventually has_lines 11 out
+        pxrun -O -n1 -c1 "$cases" descend 3 | sort | is "generation "{1,2,3}
+        touch go
+        ends 0 $!
+    }
+    check
+
     claim "$name: children that never initialise end the step"
     body() {
         exits 1 pxrun -n1 "$cases" spawn 2 /bin/false

@@ -212,10 +212,77 @@ body() {
 }
 check
 
-claim "PMI-1 refuses what it does not know, and spawning"
+claim "PMI-1 refuses what it does not know, and a spawn of no program"
 body() {
-    pxrun -Q -n1 --mpi=pmi2 bash -c 'printf "cmd=wish\nmcmd=spawn\nnprocs=1\ntotspawns=1\nendcmd\n" >&$PMI_FD
+    pxrun -Q -n1 --mpi=pmi2 bash -c 'printf "cmd=wish\nmcmd=spawn\nnprocs=1\nendcmd\n" >&$PMI_FD
         head -n2 <&$PMI_FD' | is "cmd=wish_result rc=-1 msg=not_supported" "cmd=spawn_result rc=-1"
+}
+check
+
+claim "PMI-2 spawns programs with their arguments, hosts and values, on a port or a socket"
+body() {
+    for type in pmix pmi2; do
+        pxrun -N2 -n2 -c1 --mpi=$type ../pmi2 spawn | sort |
+            is "0/3 app=0 [one two] [a;b c]" {1,2}"/3 app=1 [x=y] [a;b c] on n3"
+    done
+}
+check
+
+# As a client of PMI-1 on the port: `connect FD`, and `ask FD REQUEST`, which prints the answer.
+export pmi1='connect() {
+    eval "exec $1<>/dev/tcp/${PMI_PORT/://}"
+    echo "cmd=initack pmiid=$PMI_ID" >&$1
+    for _ in 1 2 3 4; do read -r line <&$1; [[ $line != *size=* ]] || size=${line##*=}; done
+}
+ask() { printf "$2\n" >&$1; read -r line <&$1; echo "$line"; }
+'
+
+# spawn_block NUMBER TOTAL COUNT PROGRAM FIELD...
+spawn_block() {
+    printf '%s\\n' mcmd=spawn "nprocs=$3" "execname=$4" "totspawns=$2" "spawnssofar=$1" "${@:5}"
+    printf endcmd
+}
+
+claim "PMI-1 spawns programs with their arguments, folders, host files and values"
+body() {
+    mkdir bin there
+    echo 'connect 5; echo "$PMI_SPAWNED $PMI_RANK/$size [$1] ${PWD##*/} $SLURMD_NODENAME" \
+        $(ask 5 "cmd=get key=port"); ask 5 cmd=finalize >/dev/null' |
+        cat <(echo '#!/bin/bash' && echo "$pmi1") - >bin/child
+    chmod +x bin/child
+    printf '# two slots\nn3:2\nn2\n' >hosts
+    first=$(spawn_block 1 2 1 child 'arg1=one two' preput_key_0=port preput_val_0=tag#1 \
+        info_key_0=path "info_val_0=$PWD/bin" info_key_1=wdir info_val_1=there \
+        info_key_2=host info_val_2=n2)
+    second=$(spawn_block 2 2 2 bin/child info_key_0=hostfile info_val_0=hosts)
+    pxrun -n1 bash -c "$pmi1"'connect 5; ask 5 "$0"; ask 5 cmd=finalize' "$first\\n$second" | sort | is \
+        "1 0/3 [one two] there n2 cmd=get_result rc=0 msg=success value=tag#1" \
+        "1 "{1,2}"/3 [] ${PWD##*/} n3 cmd=get_result rc=0 msg=success value=tag#1" \
+        "cmd=finalize_ack rc=0" "cmd=spawn_result rc=0"
+}
+check
+
+claim "a child of PMI's that never initialises ends the step, since its parents wait"
+body() {
+    exits 1 pxrun -n1 bash -c "$pmi1"'connect 5; ask 5 "$0"; sleep 600' "$(spawn_block 1 1 1 true)"
+    has 'spawned rank 0 on .* without MPI_Init' stderr
+}
+check
+
+claim "a process that connects again, as for a further session, stays in its job"
+body() {
+    export sessions="$pmi1"'connect 5; ask 5 "cmd=put key=$PMI_ID value=kept" >/dev/null
+        connect 6; ask 6 cmd=barrier_in >/dev/null
+        echo $size $(ask 6 "cmd=get key=$((1 - PMI_ID))"); ask 6 cmd=finalize >/dev/null'
+    pxrun -N2 -n2 bash -c "$sessions" 2>&1 | is "2 cmd=get_result rc=0 msg=success value=kept"{,}
+    pxrun -N2 -n2 sh -c 'bash -c "$sessions" && true' 2>&1 | cut -c1 | is 2 2
+}
+check
+
+claim "MPICH's ranks are given the node's topology"
+body() {
+    pxrun -n1 bash -c "$pmi1"'connect 5; file=$(ask 5 "cmd=get key=PMI_hwloc_xmlfile")
+        grep -c "name=.mlx5_" "${file##*value=}"; ask 5 cmd=finalize >/dev/null' | is 2
 }
 check
 

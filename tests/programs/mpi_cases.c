@@ -1,5 +1,8 @@
 /* An MPI program that does what its first argument names, and prints what it finds. */
 #include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,6 +132,47 @@ static void respawn(void)
     }
 }
 
+/* "descend N": each generation spawns the next, until N are alive at once. */
+static void descend(void)
+{
+    MPI_Comm parent, child;
+    char left[16];
+    MPI_Comm_get_parent(&parent);
+    snprintf(left, sizeof left, "%d", number(2) - 1);
+    if (number(2) > 1) {
+        MPI_Comm_spawn(words[0], (char *[]){"descend", left, NULL}, 1, MPI_INFO_NULL, 0,
+                       MPI_COMM_WORLD, &child, MPI_ERRCODES_IGNORE);
+        MPI_Comm_disconnect(&child);
+    }
+    printf("generation %d\n", number(2));
+    if (parent != MPI_COMM_NULL)
+        MPI_Comm_disconnect(&parent);
+}
+
+static void graph(void)
+{
+    MPI_Comm ring;
+    MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &rank, (int[]){1}, (int[]){(rank + 1) % size},
+                          (int[]){1}, MPI_INFO_NULL, 1, &ring);
+    printf("graph of %d\n", sum_over(ring, 1));
+}
+
+/* The last rank is killed, and the others go on without it. */
+static void shrink(void)
+{
+#ifdef MPIX_ERR_PROC_FAILED
+    MPI_Comm survivors;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == size - 1)
+        raise(SIGKILL);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPIX_Comm_revoke(MPI_COMM_WORLD);
+    MPIX_Comm_shrink(MPI_COMM_WORLD, &survivors);
+    printf("%d survive\n", sum_over(survivors, 1));
+#endif
+}
+
 static void spawn_plain(void)
 {
     MPI_Comm none;
@@ -251,24 +295,20 @@ int main(int argc, char *argv[])
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"world", world},
-                 {"attributes", attributes},
-                 {"locality", locality},
-                 {"fail", fail},
-                 {"spawn", spawn},
-                 {"child", child},
-                 {"respawn", respawn},
-                 {"spawn-plain", spawn_plain},
-                 {"dawdle", dawdle},
-                 {"desert", desert},
-                 {"serve", serve},
-                 {"visit", visit},
-                 {"names", names},
-                 {"time", time_allreduce},
-                 {NULL, NULL}};
+    } cases[] = {{"world", world},         {"attributes", attributes},
+                 {"locality", locality},   {"fail", fail},
+                 {"spawn", spawn},         {"child", child},
+                 {"respawn", respawn},     {"spawn-plain", spawn_plain},
+                 {"descend", descend},     {"graph", graph},
+                 {"shrink", shrink},       {"dawdle", dawdle},
+                 {"desert", desert},       {"serve", serve},
+                 {"visit", visit},         {"names", names},
+                 {"time", time_allreduce}, {NULL, NULL}};
     words = argv;
     if (argc > 1 && strcmp(argv[1], "session") == 0)
         return session();
+    if (argc > 1 && strcmp(argv[1], "two-sessions") == 0)
+        return session() == MPI_SUCCESS ? session() : EXIT_FAILURE;
     size_t chosen = 0;
     while (cases[chosen].name && (argc < 2 || strcmp(cases[chosen].name, argv[1]) != 0))
         chosen++;

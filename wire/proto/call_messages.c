@@ -91,6 +91,8 @@ static const struct schema spawned_program_schema = {SCHEMA(spawned_program)};
 static const struct field spawn_call_fields[] = {
     {FIELD(spawn_call, rank)},
     {STRUCT_LIST(spawn_call, programs, program_count, spawned_program_schema), .required = true},
+    {STRUCT(spawn_call, settings, plugin_settings_schema)},
+    {FIELD(spawn_call, children_use_mpi)},
 };
 const struct schema spawn_call_schema = {SCHEMA(spawn_call)};
 

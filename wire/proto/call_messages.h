@@ -97,7 +97,7 @@ struct unpublish_call {
 
 struct spawned_program {
     uint32_t task_count;
-    char *hosts; /* NULL or "" for any */
+    struct strings hosts; /* none for any */
     struct program program;
 };
 
@@ -106,6 +106,8 @@ struct spawn_call {
     uint32_t rank;
     size_t program_count;
     struct spawned_program *programs;
+    struct plugin_settings settings; /* beyond those that the children inherit */
+    bool children_use_mpi;           /* surely, and so their parents wait for them */
 };
 
 enum reply_status {

@@ -38,7 +38,7 @@ static const struct schema plugin_setting_schema = {SCHEMA(plugin_setting)};
 static const struct field plugin_settings_fields[] = {
     {STRUCT_LIST(plugin_settings, items, count, plugin_setting_schema)},
 };
-static const struct schema plugin_settings_schema = {SCHEMA(plugin_settings)};
+const struct schema plugin_settings_schema = {SCHEMA(plugin_settings)};
 
 static bool route_is_valid(const void *decoded)
 {

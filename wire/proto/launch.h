@@ -103,7 +103,7 @@ struct launch {
     bool report_start; /* someone waits for NODE_STARTED */
 };
 
-extern const struct schema launch_schema, program_schema;
+extern const struct schema launch_schema, program_schema, plugin_settings_schema;
 
 void launch_free(struct launch *launch);
 

@@ -14,6 +14,7 @@ struct spawn {
     enum { SPAWN_UNANSWERED, SPAWN_SUCCEEDED, SPAWN_FAILED } state;
     uint32_t caller_agent;
     uint64_t call;
+    bool may_share_cpus;
     ev_timer timeout;
 };
 
@@ -21,8 +22,21 @@ static bool add_setting(struct request *request, enum setting_key key, const cha
                         struct error *error)
 {
     /* Errors name what MPI_Comm_spawn was given. */
-    const char *name = key == SET_NODELIST ? "host" : "maxprocs";
+    const char *name = key == SET_NODELIST || key == SET_NODES ? "host" : "maxprocs";
     return request_add(request, &(struct setting){key, value, {FROM_COMMAND_LINE, name}}, error);
+}
+
+static bool add_hosts(struct request *request, const struct strings *hosts, struct error *error)
+{
+    struct buffer list = {0};
+    for (size_t i = 0; i < hosts->count; i++)
+        buffer_printf(&list, "%s%s", i ? "," : "", hosts->items[i]);
+    char *count = xasprintf("%zu", hosts->count);
+    const bool added = add_setting(request, SET_NODELIST, buffer_text(&list), error) &&
+                       add_setting(request, SET_NODES, count, error);
+    free(count);
+    buffer_free(&list);
+    return added;
 }
 
 static bool fill_request(struct request *request, const struct spawned_program *program,
@@ -33,8 +47,8 @@ static bool fill_request(struct request *request, const struct spawned_program *
                   add_setting(request, SET_CORES_PER_TASK, "1", error) &&
                   add_setting(request, SET_EXACT, "", error);
     free(count);
-    if (filled && program->hosts && *program->hosts)
-        filled = add_setting(request, SET_NODELIST, program->hosts, error);
+    if (filled && program->hosts.count > 0)
+        filled = add_hosts(request, &program->hosts, error);
     return filled;
 }
 
@@ -66,6 +80,7 @@ static struct launch describe_children(const struct launch *parents, struct spaw
                             .offer_mpi = true,
                             .report_start = true};
     plugin_settings_copy(&launch.settings, &parents->settings, true);
+    plugin_settings_copy(&launch.settings, &call->settings, false);
     for (size_t i = 0; i < call->program_count; i++) {
         launch.programs[i] = call->programs[i].program;
         call->programs[i].program = (struct program){0};
@@ -78,8 +93,11 @@ static struct launch describe_children(const struct launch *parents, struct spaw
     return launch;
 }
 
+/* The user's --overcommit holds for all generations. */
 static bool may_share_cpus(const struct step *parent)
 {
+    if (parent->spawn)
+        return parent->spawn->may_share_cpus;
     const struct request *request = parent->ticket.parts[0];
     for (size_t i = 0; i < request_setting_count(request); i++)
         if (request_setting(request, i)->key == SET_OVERCOMMIT)
@@ -99,7 +117,7 @@ static enum plan_status plan_children(struct step *step, const struct spawn_call
         if (!fill_request(requests[i], &call->programs[i], error))
             return PLAN_REFUSED;
     const enum plan_status status = queue_try(step->hub->queue, &step->ticket, NULL, plan, error);
-    if (status == PLAN_PLACED || !may_share_cpus(step_outer(step)))
+    if (status == PLAN_PLACED || !step->spawn->may_share_cpus)
         return status;
 
     for (size_t i = 0; i < call->program_count; i++)
@@ -178,8 +196,11 @@ static struct step *create_children(const struct step_node *caller, struct messa
     step->info.parent_step = step->exit.parent_id = parent->info.id;
     step->info.root_step = step_is_spawned(parent) ? parent->info.root_step : parent->info.id;
     step->info.parent_rank = call->rank;
+    step->exit.joined_mpi = call->children_use_mpi;
     step->spawn = xcalloc(1, sizeof *step->spawn);
-    *step->spawn = (struct spawn){.caller_agent = caller->agent, .call = message->call};
+    *step->spawn = (struct spawn){.caller_agent = caller->agent,
+                                  .call = message->call,
+                                  .may_share_cpus = may_share_cpus(parent)};
     ev_timer_init(&step->spawn->timeout, on_timeout, SECONDS_TO_WAIT_FOR_ROOM, 0);
     step->spawn->timeout.data = step;
     return step;

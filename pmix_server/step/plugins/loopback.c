@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/proctree.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -138,4 +139,26 @@ static bool holds_socket(pid_t pid, ino_t inode)
 bool caller_is_in_shell(const struct caller *caller, const struct task *task)
 {
     return task->server->launch.pty && !holds_socket(task->pid, caller->inode);
+}
+
+static bool is_task(const void *task, const struct process_entry *entry)
+{
+    return entry->pid == ((const struct task *)task)->pid;
+}
+
+/* Parents come first in the tree, so the first to hold a socket has not just inherited it. */
+bool callers_are_one_process(const struct caller *earlier, const struct caller *later,
+                             const struct task *task)
+{
+    if (holds_socket(task->pid, later->inode))
+        return holds_socket(task->pid, earlier->inode);
+    struct proctree tree = {0};
+    proctree_read(&tree);
+    const size_t count = proctree_select(&tree, is_task, task);
+    size_t first = 0;
+    while (first < count && !holds_socket(tree.entries[first].pid, earlier->inode))
+        first++;
+    const bool are_one = first < count && holds_socket(tree.entries[first].pid, later->inode);
+    proctree_free(&tree);
+    return are_one;
 }

@@ -26,5 +26,8 @@ void loopback_pause(struct loopback *loopback);
 
 /* What mpi_join is to be told of the caller, which has said that it belongs to `task`. */
 bool caller_is_in_shell(const struct caller *caller, const struct task *task);
+/* Whether the task's process that made the later connection had made the earlier one too. */
+bool callers_are_one_process(const struct caller *earlier, const struct caller *later,
+                             const struct task *task);
 
 #endif

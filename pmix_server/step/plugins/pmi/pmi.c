@@ -5,6 +5,7 @@
 #include "common/process.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/plugins/pmi/pmi_connection.h"
+#include "pmix_server/step/plugins/pmi/pmi_job.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,6 @@ enum { PMI_DESCRIPTOR = FIRST_PASSED_FD };
 
 static struct loopback listener = {.protocol = "PMI", .admit = pmi_admit};
 
-/* Cray's PMI has its own meaning for some of the variables. */
 /* As under srun. */
 static bool uses_inherited_socket(const struct server *server)
 {
@@ -21,6 +21,7 @@ static bool uses_inherited_socket(const struct server *server)
     return type && strcmp(type, "pmi2") == 0;
 }
 
+/* Cray's PMI has its own meaning for some of the variables. */
 static bool is_wanted(const struct server *server)
 {
     return mpi_is_offered(server) && !server->launch.pals;
@@ -42,6 +43,10 @@ static void step_environment(const struct server *server, struct variables *envi
     }
     variable_set_number(environment, "PMI_SIZE", server->info.map.task_count);
     variable_set_number(environment, "PMI_JOBID", server->info.number);
+    if (plugin_option(&server->launch, SETTING_PMI_SPAWNER))
+        variable_set(environment, "PMI_SPAWNED", "1");
+    else if (variable_value(environment, "PMI_SPAWNED"))
+        variable_set(environment, "PMI_SPAWNED", NULL);
     /* MPICH 5 aborts when it is offered PMIx as well, unless it is told which to take. */
     variable_suggest(environment, "MPIR_CVAR_PMI_VERSION", "1");
     /* Slurm's libpmi.so can talk only to srun. */

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "pmix_server/step/plugins/pmi/pmi_job.h"
 #include "pmix_server/step/plugins/pmi/pmi_names.h"
+#include "pmix_server/step/plugins/pmi/pmi_spawn.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -122,18 +123,17 @@ static void serve_lookup(struct pmi_client *client)
     pmi_lookup(client, pmi_field(client, "service"), answer_name);
 }
 
-/* Spawning is offered through PMIx alone. Here it has a block of lines for each program, and
- * the last block gets the refusal. */
-static void skip_spawn_line(struct pmi_client *client)
+static void answer_spawn(struct pmi_client *client, bool succeeded, const char *job_name)
 {
-    const char *line = client->request.count ? client->request.items[0] : "";
-    if (starts_with(line, "totspawns=") && !client->spawn_blocks_left)
-        client->spawn_blocks_left = strtoul(pmi_field(client, "totspawns"), NULL, 10);
-    client->in_spawn_block = strcmp(line, "endcmd") != 0;
-    if (client->in_spawn_block || (client->spawn_blocks_left && --client->spawn_blocks_left))
-        return;
-    server_note(client->server, "MPI_Comm_spawn is refused: it needs an MPI that uses PMIx");
-    reply(client, "cmd=spawn_result rc=-1");
+    (void)job_name;
+    reply(client, "cmd=spawn_result rc=%d", succeeded ? 0 : -1);
+}
+
+static void serve_spawn_block(struct pmi_client *client)
+{
+    strings_add_all(&client->spawn_blocks, client->request.items);
+    if (strcmp(pmi_field(client, "spawnssofar"), pmi_field(client, "totspawns")) == 0)
+        pmi_spawn(client, &client->spawn_blocks, answer_spawn);
 }
 
 void pmi1_serve(struct pmi_client *client)
@@ -162,8 +162,8 @@ void pmi1_serve(struct pmi_client *client)
     if (!client->job) {
         if (!pmi_dispatch(client, openings))
             pmi_client_hang_up(client);
-    } else if (client->in_spawn_block || *pmi_field(client, "mcmd")) {
-        skip_spawn_line(client);
+    } else if (strcmp(pmi_field(client, "mcmd"), "spawn") == 0) {
+        serve_spawn_block(client);
     } else if (!pmi_dispatch(client, commands)) {
         reply(client, "cmd=%s_result rc=-1 msg=not_supported", pmi_field(client, "cmd"));
     }

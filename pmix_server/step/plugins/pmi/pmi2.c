@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "pmix_server/step/plugins/pmi/pmi_job.h"
 #include "pmix_server/step/plugins/pmi/pmi_names.h"
+#include "pmix_server/step/plugins/pmi/pmi_spawn.h"
 #include "pmix_server/step/plugins/pmi/syntax.h"
 
 #include <stdlib.h>
@@ -45,6 +46,8 @@ static void serve_fullinit(struct pmi_client *client)
     strings_adopt(&fields, xasprintf("rank=%u", pmi_job_rank(client)));
     strings_adopt(&fields, xasprintf("size=%u", pmi_job_size(client)));
     strings_adopt(&fields, xasprintf("appnum=%u", task_appnum(client->task)));
+    if (pmi_job_spawner(client))
+        strings_adopt(&fields, xasprintf("spawner-jobid=%s", pmi_job_spawner(client)));
     reply(client, true, &fields);
 }
 
@@ -143,6 +146,21 @@ static void serve_lookup(struct pmi_client *client)
     pmi_lookup(client, pmi_field(client, "name"), answer_with_value);
 }
 
+static void answer_spawn(struct pmi_client *client, bool succeeded, const char *job_name)
+{
+    struct strings fields = {0};
+    if (succeeded)
+        strings_adopt(&fields, xasprintf("jobid=%s", job_name));
+    reply(client, succeeded, &fields);
+}
+
+static void serve_spawn(struct pmi_client *client)
+{
+    struct strings fields = {0};
+    strings_add_all(&fields, client->request.items);
+    pmi_spawn(client, &fields, answer_spawn);
+}
+
 /* On the port, the first request says who the client is. Libraries differ in the key. */
 static bool identify(struct pmi_client *client)
 {
@@ -171,6 +189,7 @@ void pmi2_serve(struct pmi_client *client)
         {"name-publish", serve_publish},
         {"name-unpublish", serve_unpublish},
         {"name-lookup", serve_lookup},
+        {"spawn", serve_spawn},
         {NULL, NULL},
     };
     if ((!client->job && !identify(client)) || !pmi_dispatch(client, commands))

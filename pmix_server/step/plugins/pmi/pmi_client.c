@@ -20,6 +20,7 @@ void pmi_client_release(struct pmi_client *client)
     if (--client->references > 0)
         return;
     strings_free(&client->request);
+    strings_free(&client->spawn_blocks);
     free(client);
 }
 

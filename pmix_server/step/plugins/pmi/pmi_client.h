@@ -20,9 +20,8 @@ struct pmi_client {
 
     struct strings request; /* a client asks one thing at a time */
     bool speaks_pmi2;
-    bool in_spawn_block;
-    size_t spawn_blocks_left;
-    size_t references; /* its connection, and each question to the hub */
+    struct strings spawn_blocks; /* PMI-1 sends a request for each program of a spawn */
+    size_t references;           /* its connection, and each question to the hub */
 
     /* These are pmi_job.c's. */
     struct pmi_job *job;

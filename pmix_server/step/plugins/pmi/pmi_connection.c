@@ -93,6 +93,8 @@ static bool serve_requests(struct pmi_connection *connection)
 {
     struct pmi_client *client = connection->client;
     while (connection->input.length > 0) {
+        if (pmi_is_init(&connection->input))
+            client->speaks_pmi2 = false; /* a further session of the same process */
         struct strings fields = {0};
         const enum pmi_parse parse =
             (client->speaks_pmi2 ? pmi2_parse : pmi1_parse)(&connection->input, &fields);

@@ -1,5 +1,6 @@
 #include "pmix_server/step/plugins/pmi/pmi_job.h"
 
+#include "common/environment.h"
 #include "common/memory.h"
 #include "pmix_server/step/calls.h"
 #include "pmix_server/step/plugins/mpi.h"
@@ -8,6 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct pmi_job {
     TAILQ_ENTRY(pmi_job) link;
@@ -27,6 +29,30 @@ struct pmi_job {
 /* Oldest first. Singletons are not among them. */
 static TAILQ_HEAD(, pmi_job) jobs = TAILQ_HEAD_INITIALIZER(jobs);
 
+static char *name_job(const struct server *server, uint32_t step, uint32_t number)
+{
+    return xasprintf("pxrun_%" PRIx64 "_%u_%u", server->info.hub_id, step, number);
+}
+
+char *pmi_first_job_name(const struct server *server, uint32_t step)
+{
+    return name_job(server, step, 0);
+}
+
+static void put_spawners_values(struct pmi_job *job)
+{
+    const struct plugin_settings *settings = &job->server->launch.settings;
+    for (size_t i = 0; i < settings->count; i++) {
+        if (strcmp(settings->items[i].name, SETTING_PMI_PREPUT) != 0)
+            continue;
+        for (char **word = settings->items[i].words.items; word && *word; word++) {
+            char *key = xstrndup(*word, strcspn(*word, "="));
+            kvs_put(&job->values, key, environment_get(&settings->items[i].words, key));
+            free(key);
+        }
+    }
+}
+
 static struct pmi_job *create_job(struct server *server, bool is_singleton)
 {
     static uint32_t job_count, singleton_count;
@@ -39,9 +65,10 @@ static struct pmi_job *create_job(struct server *server, bool is_singleton)
                               server->node_number, singleton_count++);
         job->local_size = 1;
     } else {
-        job->name = xasprintf("pxrun_%" PRIx64 "_%u_%u", info->hub_id, info->id, job_count++);
+        job->name = name_job(server, info->id, job_count++);
         job->local_size = server->layout.task_count;
         job->has_joined = xcalloc(job->local_size, sizeof *job->has_joined);
+        put_spawners_values(job);
         TAILQ_INSERT_TAIL(&jobs, job, link);
     }
     return job;
@@ -87,10 +114,38 @@ static bool may_join_step(const struct pmi_client *client, const struct task *ta
     return false;
 }
 
+/* MPICH finalizes only at exit. Each of its sessions connects anew, and forgets the last socket. */
+static struct pmi_client *find_earlier_session(const struct pmi_client *client)
+{
+    struct pmi_job *job;
+    struct pmi_client *other;
+    TAILQ_FOREACH (job, &jobs, link)
+        LIST_FOREACH (other, &job->clients, link)
+            if (other->task == client->task && other->caller.inode && !other->waiting &&
+                callers_are_one_process(&other->caller, &client->caller, client->task))
+                return other;
+    return NULL;
+}
+
+static void take_place_of(struct pmi_client *client, struct pmi_client *earlier)
+{
+    client->job = earlier->job;
+    LIST_INSERT_AFTER(earlier, client, link);
+    LIST_REMOVE(earlier, link);
+    earlier->job = NULL;
+    earlier->task = NULL;
+    pmi_client_hang_up(earlier);
+}
+
 void pmi_job_join(struct pmi_client *client, const struct task *task)
 {
     client->task = task;
     client->has_finalized = false;
+    struct pmi_client *earlier = mpi_is_in_use(task) ? find_earlier_session(client) : NULL;
+    if (earlier) {
+        take_place_of(client, earlier);
+        return;
+    }
     client->job =
         may_join_step(client, task) ? enter_next_job(task) : create_job(task->server, true);
     client->job->join_count++;
@@ -135,6 +190,12 @@ const char *pmi_job_name(const struct pmi_client *client)
     return client->job->name;
 }
 
+const char *pmi_job_spawner(const struct pmi_client *client)
+{
+    return client->job->is_singleton ? NULL
+                                     : plugin_option(&client->server->launch, SETTING_PMI_SPAWNER);
+}
+
 uint32_t pmi_job_size(const struct pmi_client *client)
 {
     return client->job->is_singleton ? 1 : client->server->info.map.task_count;
@@ -157,18 +218,43 @@ void pmi_put(struct pmi_client *client, const char *key, const char *value)
         key_values_append(&client->job->unshared, key, value);
 }
 
+/* Without it, as when it is too long for a value, the ranks compare host names. */
+static char *describe_mapping(const struct pmi_job *job)
+{
+    if (job->is_singleton)
+        return xstrdup("(vector,(0,1,1))");
+    return taskmap_for_pmi(&job->server->info.map);
+}
+
+/* Each rank would otherwise discover the hardware again. NULL on failure. */
+static char *export_topology(struct server *server)
+{
+    struct error error;
+    if (!host_find_devices(server->host, &error) || !server_make_folder(server, &error))
+        return NULL;
+    char *path = xasprintf("%s/topology.xml", server->folder);
+    if (access(path, F_OK) == 0 || hwloc_topology_export_xml(server->host->topology, path, 0) == 0)
+        return path;
+    unlink(path);
+    free(path);
+    return NULL;
+}
+
 const char *pmi_get(struct pmi_client *client, const char *key)
 {
-    struct kvs *values = &client->job->values;
-    if (strcmp(key, "PMI_process_mapping") == 0 && !kvs_get(values, key)) {
-        char *mapping = client->job->is_singleton ? xstrdup("(vector,(0,1,1))")
-                                                  : taskmap_for_pmi(&client->server->info.map);
-        /* Without it, as when it is too long for a value, the ranks compare host names. */
-        if (strlen(mapping) < PMI_MAX_VALUE)
-            kvs_put(values, key, mapping);
-        free(mapping);
-    }
-    return kvs_get(values, key);
+    struct pmi_job *job = client->job;
+    const char *value = kvs_get(&job->values, key);
+    if (value)
+        return value;
+    char *made = NULL;
+    if (strcmp(key, "PMI_process_mapping") == 0)
+        made = describe_mapping(job);
+    else if (strcmp(key, "PMI_hwloc_xmlfile") == 0)
+        made = export_topology(job->server);
+    if (made && strlen(made) < PMI_MAX_VALUE)
+        kvs_put(&job->values, key, made);
+    free(made);
+    return kvs_get(&job->values, key);
 }
 
 static void start_waiting(struct pmi_client *client, pmi_answer *answer)

@@ -7,7 +7,13 @@
 
 enum { PMI_MAX_VALUE = 1024 };
 
-/* Makes the client a rank of its task's next job, or of a job of its own if it cannot be that. */
+/* What a spawn leaves in its children's launch: the name of the parents' job, and KEY=VALUE words.
+ */
+#define SETTING_PMI_SPAWNER "pmi-spawner"
+#define SETTING_PMI_PREPUT "pmi-preput"
+
+/* Makes the client a rank of its task's next job, or of a job of its own if it cannot be that. A
+ * process that connects again, for a further session, keeps its place. */
 void pmi_job_join(struct pmi_client *client, const struct task *task);
 /* Both do nothing for a client that has not joined. */
 void pmi_job_finalize(struct pmi_client *client);
@@ -16,6 +22,10 @@ void pmi_job_abort(struct pmi_client *client, int status, const char *message);
 
 /* The job's name differs from that of every other job. */
 const char *pmi_job_name(const struct pmi_client *client);
+/* That of a step's first job. The caller frees it. */
+char *pmi_first_job_name(const struct server *server, uint32_t step);
+/* That of the job that spawned the client's, or NULL. */
+const char *pmi_job_spawner(const struct pmi_client *client);
 uint32_t pmi_job_size(const struct pmi_client *client);
 uint32_t pmi_job_rank(const struct pmi_client *client);
 

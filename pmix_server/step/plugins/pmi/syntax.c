@@ -8,8 +8,35 @@
 
 enum { PMI2_LENGTH_DIGITS = 6 };
 
+static bool starts_with_bytes(const struct buffer *input, const char *prefix)
+{
+    return input->length >= strlen(prefix) && memcmp(input->data, prefix, strlen(prefix)) == 0;
+}
+
+/* A spawn has a line for each field, so that values may hold spaces. */
+static enum pmi_parse parse_block(struct buffer *input, struct strings *fields)
+{
+    static const char last_line[] = "\nendcmd\n";
+    const char *end = memmem(input->data, input->length, last_line, sizeof last_line - 1);
+    if (!end)
+        return input->length > PMI_MAX_REQUEST ? PMI_MALFORMED : PMI_INCOMPLETE;
+    const size_t length = (size_t)(end - input->data);
+    char *block = xstrndup(input->data, length);
+    strings_split(fields, block, "\n");
+    free(block);
+    buffer_drop(input, length + sizeof last_line - 1);
+    return PMI_PARSED;
+}
+
+bool pmi_is_init(const struct buffer *input)
+{
+    return starts_with_bytes(input, "cmd=init ");
+}
+
 enum pmi_parse pmi1_parse(struct buffer *input, struct strings *fields)
 {
+    if (starts_with_bytes(input, "mcmd="))
+        return parse_block(input, fields);
     const char *newline = input->length ? memchr(input->data, '\n', input->length) : NULL;
     if (!newline)
         return input->length > PMI_MAX_REQUEST ? PMI_MALFORMED : PMI_INCOMPLETE;

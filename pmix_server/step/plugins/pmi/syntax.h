@@ -6,10 +6,12 @@
 #include "common/buffer.h"
 #include "common/strings.h"
 
-enum { PMI_MAX_REQUEST = 64 << 10 };
+enum { PMI_MAX_REQUEST = 1 << 20 };
 
 enum pmi_parse { PMI_PARSED, PMI_INCOMPLETE, PMI_MALFORMED };
 
+/* Whether the next request opens a dialogue, which is in PMI-1's words for both dialects. */
+bool pmi_is_init(const struct buffer *input);
 /* Each takes the first whole request out of `input`. */
 enum pmi_parse pmi1_parse(struct buffer *input, struct strings *fields);
 enum pmi_parse pmi2_parse(struct buffer *input, struct strings *fields);

@@ -2,6 +2,7 @@
 #include "common/environment.h"
 #include "common/memory.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
+#include "pmix_server/step/plugins/spawn_request.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,37 +43,34 @@ static void add_variables(struct strings *environment, const struct task *caller
     }
 }
 
-static char *directory_of(const struct program *parent, const pmix_app_t *app)
+static const char *find_text(const pmix_app_t *app, const pmix_info_t job_info[], size_t job_count,
+                             const char *key)
 {
-    const char *asked = upcall_text(app->info, app->ninfo, PMIX_WDIR);
-    const char *directory = asked ? asked : app->cwd ? app->cwd : parent->directory;
-    return *directory == '/' ? xstrdup(directory)
-                             : xasprintf("%s/%s", parent->directory, directory);
+    const char *own = upcall_text(app->info, app->ninfo, key);
+    return own ? own : upcall_text(job_info, job_count, key);
 }
 
-static struct spawned_program program_of(const struct task *caller, const pmix_app_t *app,
-                                         const pmix_info_t job_info[], size_t job_count)
+static bool resolve_app(const struct task *caller, const pmix_app_t *app,
+                        const pmix_info_t job_info[], size_t job_count,
+                        struct spawned_program *spawned)
 {
-    const struct program *parent = task_program(caller);
-    struct program program = {.directory = directory_of(parent, app),
-                              .directory_was_asked = upcall_text(app->info, app->ninfo, PMIX_WDIR)};
-    strings_add_all(&program.exported, parent->exported.items);
-    strings_add(&program.argv, app->cmd);
-    if (app->argv && app->argv[0])
-        strings_add_all(&program.argv, app->argv + 1);
-    strings_add_all(&program.environment, parent->environment.items);
-    add_variables(&program.environment, caller, app->env);
-    apply_directives(&program.environment, job_info, job_count);
-    apply_directives(&program.environment, app->info, app->ninfo);
-
-    const char *hosts = upcall_text(app->info, app->ninfo, PMIX_HOST);
-    if (!hosts)
-        hosts = upcall_text(job_info, job_count, PMIX_HOST);
-    if (hosts && strcmp(hosts, "localhost") == 0)
-        hosts = hosted->host->name;
-    return (struct spawned_program){.task_count = (uint32_t)app->maxprocs,
-                                    .hosts = xstrdup(hosts ? hosts : ""),
-                                    .program = program};
+    const char *directory = find_text(app, job_info, job_count, PMIX_WDIR);
+    const struct spawn_request request = {
+        .task_count = (uint32_t)app->maxprocs,
+        .command = app->cmd,
+        .arguments = app->argv && app->argv[0] ? app->argv + 1 : NULL,
+        .directory = directory ? directory : app->cwd,
+        .directory_was_asked = directory != NULL,
+        .hosts = find_text(app, job_info, job_count, PMIX_HOST),
+        .host_file = find_text(app, job_info, job_count, PMIX_HOSTFILE),
+    };
+    if (!app->cmd || app->maxprocs < 1 || !spawn_request_resolve(&request, caller, spawned))
+        return false;
+    struct strings *environment = &spawned->program.environment;
+    add_variables(environment, caller, app->env);
+    apply_directives(environment, job_info, job_count);
+    apply_directives(environment, app->info, app->ninfo);
+    return true;
 }
 
 static pmix_status_t on_spawn(const pmix_proc_t *proc, const pmix_info_t job_info[],
@@ -82,17 +80,18 @@ static pmix_status_t on_spawn(const pmix_proc_t *proc, const pmix_info_t job_inf
     const struct task *caller = server_task(hosted, proc->rank);
     if (!caller || namespace_step(hosted, proc->nspace) != hosted->info.id)
         return PMIX_ERR_NO_PERMISSIONS;
-    for (size_t i = 0; i < app_count; i++)
-        if (!apps[i].cmd || apps[i].maxprocs < 1)
-            return PMIX_ERR_BAD_PARAM;
     struct spawned_program *programs = xcalloc(app_count, sizeof *programs);
-    for (size_t i = 0; i < app_count; i++)
-        programs[i] = program_of(caller, &apps[i], job_info, job_count);
-    struct message message = {CALL_SPAWN, .spawn = {caller->rank, app_count, programs}};
+    struct message message = {
+        CALL_SPAWN,
+        .spawn = {.rank = caller->rank, .program_count = app_count, .programs = programs}};
+    bool is_resolved = app_count > 0;
+    for (size_t i = 0; i < app_count && is_resolved; i++)
+        is_resolved = resolve_app(caller, &apps[i], job_info, job_count, &programs[i]);
     const struct pending_spawn spawn = {done, data};
-    calls_ask(hosted->calls, &message, (struct callback){on_spawned, &spawn, sizeof spawn});
+    if (is_resolved)
+        calls_ask(hosted->calls, &message, (struct callback){on_spawned, &spawn, sizeof spawn});
     message_free(&message);
-    return PMIX_SUCCESS;
+    return is_resolved ? PMIX_SUCCESS : PMIX_ERR_BAD_PARAM;
 }
 
 void upcalls_offer_spawn(pmix_server_module_t *module)
