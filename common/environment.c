@@ -57,7 +57,8 @@ bool entry_matches(const char *entry, const char *const names[])
         if (*entry != **names && **names != '*')
             continue;
         const size_t length = strcspn(*names, "*");
-        if (strncmp(entry, *names, length) == 0 && ((*names)[length] || entry[length] == '='))
+        if (strncmp(entry, *names, length) == 0 &&
+            ((*names)[length] || entry[length] == '=' || !entry[length]))
             return true;
     }
     return false;

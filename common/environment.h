@@ -13,7 +13,8 @@ size_t environment_find(const struct strings *environment, const char *name);
 /* Sets a whole NAME=VALUE entry. */
 void environment_put(struct strings *environment, const char *entry);
 
-/* Whether the entry has one of the names, which end in NULL. A last '*' matches any rest. */
+/* Whether the entry, or a bare name, has one of the names, which end in NULL. A last '*' matches
+ * any rest. */
 bool entry_matches(const char *entry, const char *const names[]);
 
 #endif

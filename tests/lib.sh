@@ -50,12 +50,12 @@ listener_of() {
 }
 
 hub_pid() {
-    listener_of "@pxrun/$EUID/[^ ]*/${SLURM_JOB_ID}(\+[0-9a-f]+)? "
+    listener_of "@pxrun/$EUID/[^ ]*/${SLURM_JOB_ID}(\.s[0-9]+)?(\+[0-9a-f]+)? "
 }
 
 # agent_pid NODE
 agent_pid() {
-    listener_of "@pxrun/$EUID/[^ ]*/$SLURM_JOB_ID/agent" "$1"
+    listener_of "@pxrun/$EUID/[^ ]*/$SLURM_JOB_ID(\.s[0-9]+)?/agent" "$1"
 }
 
 # has_lines COUNT FILE

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { JOBS_AT_ONCE = 8 }; /* each takes a step of Slurm's */
+enum { JOBS_AT_ONCE = 8 };
 
 struct job_question {
     struct runner *runner;

@@ -1,9 +1,12 @@
-/* A job has one hub, and so one ledger. It is looked for on this host, and then through the job's
- * first node, which has an agent whenever there is a hub. If there is none, a step starts one here,
- * and the job's own later commands find that through its agents. */
+/* The job's hub is looked for on this host, and then through the job's first node, which has an
+ * agent whenever there is a hub. That takes a step of Slurm's, of which a job has only so many. So
+ * squeue is asked first whether there are agents at all, and --steps reads the hubs' bulletins. A
+ * step that finds no hub starts one of its own (launcher/slurm/hub_socket.c). */
 #include "launcher/front/other_job.h"
 
 #include "common/memory.h"
+#include "launcher/hub/bulletin.h"
+#include "launcher/inspect/steps.h"
 #include "launcher/slurm/config.h"
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/job.h"
@@ -50,8 +53,24 @@ static bool check_state(const struct options *options, const char *id, enum job_
                 id, id);
 }
 
+/* Agents that ssh has started are in no step, so the option must be given here too. */
+static bool reach_agents(const struct options *options, const struct job *job,
+                         const struct user_job *found, struct relay *relay, json_t **listing,
+                         struct error *error)
+{
+    struct strings steps = {0};
+    if (!user_job_list_agents(job->id, &steps, error))
+        return false;
+    const bool has_agents = steps.count > 0 || job->options.bootstrap == BOOTSTRAP_SSH;
+    if (steps.count > 0 && options->action == ACTION_LIST_STEPS)
+        *listing = bulletins_read(job, &steps);
+    strings_free(&steps);
+    return !has_agents || *listing || relay_open(job, found, !needs_running_job(options), relay, error);
+}
+
+/* Sets *listing if that answers the command, and no hub is needed. */
 static bool find_hub(const struct options *options, const struct job *job, struct relay *relay,
-                     struct error *error)
+                     json_t **listing, struct error *error)
 {
     const bool only_asks = !needs_running_job(options);
     const int fd = hub_socket_call(job, only_asks);
@@ -62,7 +81,7 @@ static bool find_hub(const struct options *options, const struct job *job, struc
     const bool good =
         user_job_find(job->id, &found, error) &&
         check_state(options, job->id, found.state, error) &&
-        (!found.first_node || relay_open(job, found.first_node, only_asks, relay, error));
+        (!found.first_node || reach_agents(options, job, &found, relay, listing, error));
     free(found.first_node);
     return good;
 }
@@ -72,11 +91,17 @@ static int reach_and_work(const struct options *options, work_function *work)
     struct error error;
     struct job job;
     struct relay relay = {.fd = -1};
-    const bool found = job_find(options, &job, &error) && find_hub(options, &job, &relay, &error);
+    json_t *listing = NULL;
+    bool good = job_find(options, &job, &error) && find_hub(options, &job, &relay, &listing, &error);
+    int status = 0;
+    if (good && listing)
+        good = steps_print(options, job.id, listing, &error);
+    else if (good)
+        status = front_in_job(options, work);
+    json_decref(listing);
     job_free(&job);
-    const int status = found ? front_in_job(options, work) : front_fail(&error);
     relay_close(&relay);
-    return status;
+    return good ? status : front_fail(&error);
 }
 
 int other_job_run(const struct options *options, work_function *work)

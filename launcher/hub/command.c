@@ -171,6 +171,11 @@ static void append_holders(struct buffer *text, const struct step *step)
     }
     if (holders.has_more)
         buffer_printf(text, " and more");
+    bool has_foreign = false;
+    for (size_t i = 0; plan && i < plan->node_count; i++)
+        has_foreign |= ledger_has_foreign(step->hub->ledger, plan->nodes[i].node);
+    if (has_foreign)
+        buffer_printf(text, "; another hub of the job has steps there (see squeue --steps)");
 }
 
 char *describe_wait(const struct step *step)

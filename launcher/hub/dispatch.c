@@ -5,6 +5,7 @@
 #include "launcher/hub/lifecycle.h"
 #include "launcher/hub/nodes.h"
 #include "launcher/hub/records.h"
+#include "launcher/hub/rivals.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
 #include "launcher/hub/services/inspect.h"
@@ -146,7 +147,7 @@ static void take_spawn(struct step_node *node, struct message *message)
     struct plan *plan;
     struct step *children = spawn_take_call(node, message, &plan);
     if (children && plan)
-        lifecycle_place(children, plan);
+        lifecycle_take_plan(children, plan);
 }
 
 static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct message *) = {
@@ -257,9 +258,18 @@ void dispatch_loss(struct hub *hub, uint32_t agent, const struct error *why)
         struct step_node *node = step->plan ? step_node_of_agent(step, agent) : NULL;
         if (node && step->state != STEP_IS_OVER && !node->done)
             lifecycle_lose_node(node, why);
+        rivals_lose_agent(step, agent);
     }
     connections_lose_agent(hub->connections, agent);
     hub_review(hub);
+}
+
+static void take_others_claims(struct hub *hub, const struct frame *frame)
+{
+    struct plan *plan;
+    struct step *step = rivals_take_answer(hub, frame, &plan);
+    if (step)
+        lifecycle_place(step, plan);
 }
 
 static void set_suspended(struct hub *hub, bool suspended)
@@ -287,6 +297,8 @@ void dispatch_frame(struct hub *hub, const struct frame *frame)
         take_step_frame(hub, frame);
     } else if (frame->type == AGENT_SUSPENDED || frame->type == AGENT_RESUMED) {
         set_suspended(hub, frame->type == AGENT_SUSPENDED);
+    } else if (frame->type == AGENT_OTHERS_HOLD) {
+        take_others_claims(hub, frame);
     } else if (frame->type == AGENT_TERMINATED) {
         hub->agents_were_terminated = true;
         hub_review(hub);

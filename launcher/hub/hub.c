@@ -6,11 +6,13 @@
 #include "common/number.h"
 #include "common/process.h"
 #include "common/runner.h"
+#include "launcher/hub/bulletin.h"
 #include "launcher/hub/dispatch.h"
 #include "launcher/hub/lifecycle.h"
 #include "launcher/hub/nodes.h"
 #include "launcher/hub/records.h"
 #include "launcher/hub/requests.h"
+#include "launcher/hub/rivals.h"
 #include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
@@ -59,6 +61,7 @@ static void on_agents_ready(void *owner, struct allocation *allocation, uint64_t
     hub->ledger = ledger_create(allocation);
     hub->queue = queue_create(allocation, hub->ledger);
     steps_set_range(hub->steps, bootstrap_step);
+    bulletin_start(hub->bulletin, bootstrap_step);
 
     const size_t count = allocation->node_count;
     char *text = xasprintf("%zu node%s reported", count, plural(count));
@@ -101,6 +104,8 @@ static void on_agents_frame(void *owner, const struct frame *frame)
     struct hub *hub = owner;
     if (frame->type == TUNNEL_UP || frame->type == TUNNEL_CLOSED)
         connections_receive_tunnelled(hub->connections, frame);
+    else if (frame->type == AGENT_RIVALLED)
+        rivals_take_news(hub, frame->first);
     else if (hub->state == HUB_READY)
         dispatch_frame(hub, frame);
 }
@@ -185,6 +190,7 @@ static void on_review(struct ev_loop *loop, ev_prepare *watcher, int events)
         return;
     }
     lifecycle_advance(hub);
+    bulletin_review(hub->bulletin);
     ev_io_start(loop, &listener);
     linger_if_idle(hub);
 }
@@ -227,7 +233,8 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
 static void create_parts(struct hub *hub)
 {
     static const struct agents_handlers handlers = {
-        on_agents_note, on_agents_ready, on_agents_failed, on_agents_degraded, on_agents_frame, on_node_changed, on_node_drained, on_node_lost};
+        on_agents_note,  on_agents_ready, on_agents_failed, on_agents_degraded,
+        on_agents_frame, on_node_changed, on_node_drained,  on_node_lost};
     randombytes_buf(&hub->id, sizeof hub->id);
     TAILQ_INIT(&hub->commands);
     TAILQ_INIT(&hub->due_commands);
@@ -241,6 +248,7 @@ static void create_parts(struct hub *hub)
     hub->deadlocks = deadlocks_create(hub);
     hub->inquiries = inquiries_create(hub);
     hub->records = records_create(hub);
+    hub->bulletin = bulletin_create(hub);
 }
 
 int hub_main(void)
@@ -271,6 +279,7 @@ int hub_main(void)
     ev_io_start(hub->loop, &signals);
     ev_timer_start(hub->loop, &idle);
     ev_run(hub->loop, 0);
+    bulletin_remove(hub->bulletin);
 
     /* With their links gone, the agents kill their tasks and exit. pxrun --stop waits for that. */
     agents_stop(hub->agents);

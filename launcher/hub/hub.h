@@ -30,7 +30,8 @@ struct hub {
     struct buffer backend_events; /* for the next review; see backend/backend.h */
     struct agents *agents;
     bool agents_were_terminated; /* by a signal that may be the job's end: leave once idle */
-    bool needs_fresh_agents;     /* some are gone for good, so start again when that harms no step */
+    bool needs_fresh_agents; /* some are gone for good, so start again when that harms no step */
+    bool has_rivals;         /* see rivals.h */
 
     /* These are NULL until HUB_READY. */
     struct allocation *allocation;
@@ -44,6 +45,7 @@ struct hub {
     struct deadlocks *deadlocks;
     struct inquiries *inquiries;
     struct records *records;
+    struct bulletin *bulletin;
 
     /* The next review makes the hub leave, and fails every command if there is a reason. */
     bool must_leave;

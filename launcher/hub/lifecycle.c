@@ -9,6 +9,7 @@
 #include "launcher/hub/failures.h"
 #include "launcher/hub/nodes.h"
 #include "launcher/hub/records.h"
+#include "launcher/hub/rivals.h"
 #include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
@@ -100,7 +101,8 @@ void lifecycle_place(struct step *step, struct plan *plan)
     }
     step_take_plan(step, plan);
     report_plan(step);
-    if (!step_is_spawned(step) && (!nodes_check_size(step, &error) || !settle_backend(step, &error))) {
+    if (!step_is_spawned(step) &&
+        (!nodes_check_size(step, &error) || !settle_backend(step, &error))) {
         command_fail(command, &error);
         return;
     }
@@ -116,6 +118,12 @@ void lifecycle_place(struct step *step, struct plan *plan)
                                        .prolog = submission->prolog,
                                        .epilog = submission->epilog};
     command_tell(command, &(struct message){TELL_PLACED, .placed = placed});
+}
+
+void lifecycle_take_plan(struct step *step, struct plan *plan)
+{
+    if (!rivals_ask(step, plan))
+        lifecycle_place(step, plan);
 }
 
 void lifecycle_launch(struct step *step)
@@ -141,6 +149,7 @@ void lifecycle_launch(struct step *step)
 void lifecycle_vacate_node(struct step_node *node)
 {
     struct step *step = node->step;
+    rivals_release_node(step, (size_t)(node - step->nodes));
     ledger_release_node(step->hub->ledger, &step->ticket.claim, (size_t)(node - step->nodes));
     queue_reconsider(step->hub->queue);
     hub_review(step->hub);
@@ -179,7 +188,7 @@ static void hand_down_inner_steps(const struct step *ended)
     for (struct step *step = steps_first(ended->hub->steps); step; step = TAILQ_NEXT(step, link)) {
         if (step_outer(step) != ended)
             continue;
-        const bool waits = step->state == STEP_IS_WAITING;
+        const bool waits = step->ticket.shape != NULL;
         if (waits)
             queue_remove(queue, &step->ticket);
         step->ticket.claim.outer = ended->ticket.claim.outer;
@@ -193,7 +202,7 @@ void lifecycle_end(struct step *step)
 {
     struct hub *hub = step->hub;
     spawn_end(step);
-    if (step->state == STEP_IS_WAITING)
+    if (step->state == STEP_IS_WAITING && !rivals_withdraw(step))
         queue_remove(hub->queue, &step->ticket);
     if (step->state == STEP_IS_RUNNING) {
         fences_drop_step(hub->fences, step);
@@ -204,6 +213,8 @@ void lifecycle_end(struct step *step)
         stdio_end(step);
     }
     if (step->plan) {
+        for (size_t i = 0; i < step->plan->node_count; i++)
+            rivals_release_node(step, i);
         ledger_release(hub->ledger, &step->ticket.claim);
         queue_reconsider(hub->queue);
     }
@@ -376,7 +387,7 @@ static void carry_out(struct decision *decision)
 {
     struct step *step = (struct step *)decision->ticket;
     if (decision->status == PLAN_PLACED) {
-        lifecycle_place(step, decision->plan);
+        lifecycle_take_plan(step, decision->plan);
     } else if (step_is_spawned(step)) {
         if (decision->status == PLAN_REFUSED)
             spawn_refuse(step, decision->reason.text);

@@ -9,8 +9,10 @@
 void lifecycle_settle(struct hub *hub);
 void lifecycle_advance(struct hub *hub);
 
-/* Takes over a plan that the ledger has entered, and launches the step unless its client must
- * confirm first. */
+/* Takes over a plan that the ledger has entered. It is placed once no other hub stands in its way.
+ */
+void lifecycle_take_plan(struct step *step, struct plan *plan);
+/* Launches the step, unless its client must confirm first. */
 void lifecycle_place(struct step *step, struct plan *plan);
 void lifecycle_launch(struct step *step);
 /* The node's tasks are gone, though it may still have output to send. */

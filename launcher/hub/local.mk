@@ -1,4 +1,5 @@
 launcher_liblauncher_a_SOURCES += \
+	launcher/hub/bulletin.c launcher/hub/bulletin.h \
 	launcher/hub/command.c launcher/hub/command.h \
 	launcher/hub/connection.c launcher/hub/connection.h \
 	launcher/hub/dispatch.c launcher/hub/dispatch.h \
@@ -11,6 +12,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/nodes.c launcher/hub/nodes.h \
 	launcher/hub/records.c launcher/hub/records.h \
 	launcher/hub/requests.c launcher/hub/requests.h \
+	launcher/hub/rivals.c launcher/hub/rivals.h \
 	launcher/hub/step.c launcher/hub/step.h \
 	launcher/hub/agents/agents.c launcher/hub/agents/agents.h \
 	launcher/hub/agents/bootstrap.c launcher/hub/agents/bootstrap.h \

@@ -298,6 +298,8 @@ static void take_inspect(const struct client_request *request)
 
 static void take_progress(const struct client_request *request)
 {
+    if (!request->connection->progress)
+        hub_review(request->hub); /* for the bulletin */
     free(request->connection->progress);
     request->connection->progress = xstrdup(request->message->text.text);
 }

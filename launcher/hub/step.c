@@ -58,7 +58,7 @@ static int compare_numbers(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static struct step *find_in_any_state(const struct steps *steps, uint32_t id)
+struct step *steps_find_in_any_state(const struct steps *steps, uint32_t id)
 {
     char *const *key = tfind(&id, &steps->by_id, compare_numbers);
     return key ? (struct step *)(*key - offsetof(struct step, info.id)) : NULL;
@@ -71,7 +71,7 @@ static bool is_placed(enum step_state state)
 
 struct step *steps_find(const struct steps *steps, uint32_t id)
 {
-    struct step *step = find_in_any_state(steps, id);
+    struct step *step = steps_find_in_any_state(steps, id);
     return step && is_placed(step->state) ? step : NULL;
 }
 
@@ -80,7 +80,7 @@ struct step *steps_find_number(const struct steps *steps, uint64_t number)
     if (!steps->first_number)
         return NULL;
     const uint64_t index = number / LAP * NUMBERS_PER_LAP + number % NUMBERS_PER_LAP;
-    struct step *step = find_in_any_state(steps, (uint32_t)(index + 1));
+    struct step *step = steps_find_in_any_state(steps, (uint32_t)(index + 1));
     return step && step->state != STEP_IS_OVER && step_number(step) == number ? step : NULL;
 }
 

@@ -51,6 +51,7 @@ struct step {
     /* Each is its service's own. */
     struct step_stdio *stdio;
     struct spawn *spawn;
+    struct asked_claim *asked; /* while it waits for its nodes to grant a plan */
     void *backend_state;
 };
 
@@ -67,6 +68,7 @@ size_t steps_count_placed(const struct steps *steps);
 struct step *steps_first(const struct steps *steps);
 /* These return NULL for none. The first finds only steps that are placed or run. */
 struct step *steps_find(const struct steps *steps, uint32_t id);
+struct step *steps_find_in_any_state(const struct steps *steps, uint32_t id);
 struct step *steps_find_number(const struct steps *steps, uint64_t number);
 
 /* Takes over the launch and the array of requests, one for each program. `outer` may be NULL. */

@@ -1,15 +1,20 @@
 /* A job's hub listens on pxrun/UID/CLUSTER/JOB, and its agents on that name with a suffix.
  *
- * Slurm kills a hub together with the step of Slurm's in which it was started, and would take
- * everyone's steps with it. So a hub that a task of srun starts is pxrun/UID/CLUSTER/JOB.STEP, and
- * only that step's tasks run anything through it. They use the job's hub instead if there is one.
- */
+ * A hub lives no longer than the login or the step of Slurm's in which it was started, and keeps
+ * that command's hard limits. So only the job's own script or shell starts the job's hub. Any other
+ * command uses that one if it is there, and else starts a hub under a name of its own:
+ *
+ *     JOB.STEP   for the tasks of that step of Slurm's
+ *     JOB.sSID   for a session that has set SLURM_JOB_ID by hand
+ *     JOB.pPID   for one command: a visitor through --jobid, or one with crippling limits */
 #include "launcher/slurm/hub_socket.h"
 
 #include "common/limits.h"
 #include "common/memory.h"
 #include "launcher/slurm/config.h"
 #include "launcher/slurm/enclosing.h"
+#include "launcher/slurm/job_shell.h"
+#include "launcher/slurm/user_jobs.h"
 #include "launcher/slurm/variables.h"
 #include "wire/transport/rendezvous.h"
 
@@ -45,15 +50,20 @@ static char *find_cluster_name(void)
     return name;
 }
 
-char *hub_socket_of_job(const char *job_id)
+char *hub_socket_of_job(const char *job_id, bool is_named_by_option)
 {
     struct buffer name = {0};
     char *cluster = find_cluster_name();
     buffer_printf(&name, "pxrun/%u/%.40s/%s", geteuid(), cluster, job_id);
     free(cluster);
     uint64_t step;
-    if (job_is_in_slurm_step(&step))
+    const bool is_outside = !user_job_surrounds_process() && !job_outer_step();
+    if ((is_outside && is_named_by_option) || (!job_outer_step() && job_shell_is_freer()))
+        buffer_printf(&name, ".p%d", getpid());
+    else if (job_is_in_slurm_step(&step))
         buffer_printf(&name, ".%" PRIu64, step);
+    else if (is_outside)
+        buffer_printf(&name, ".s%d", getsid(0));
     return buffer_take(&name);
 }
 
@@ -95,6 +105,17 @@ static const char *find_piece(const char *name, enum piece piece)
     return name;
 }
 
+bool hub_socket_is_private(const char *name)
+{
+    return strstr(strrchr(name, '/'), ".p") != NULL;
+}
+
+char *hub_socket_of_whole_job(const char *name)
+{
+    const char *job = strrchr(name, '/');
+    return xstrndup(name, (size_t)(job - name) + strcspn(job, "."));
+}
+
 char *hub_socket_cluster(const char *name)
 {
     const char *cluster = find_piece(name, PIECE_CLUSTER);
@@ -123,7 +144,7 @@ static int call_hub_or_agent(const char *name)
     return fd;
 }
 
-static int call_any_step_hub(const char *name_of_job)
+static int call_any_other_hub(const char *name_of_job)
 {
     FILE *sockets = fopen("/proc/net/unix", "re");
     if (!sockets)
@@ -156,15 +177,12 @@ int hub_socket_call(const struct job *job, bool only_asks)
         fd = call_hub_or_agent(job->socket_name);
     if (fd >= 0 || !job->id)
         return fd;
-    char *name_of_job = xstrdup(job->socket_name);
-    char *step = strchr(strrchr(name_of_job, '/'), '.');
-    if (step) {
-        *step = '\0';
+    char *name_of_job = hub_socket_of_whole_job(job->socket_name);
+    if (strcmp(name_of_job, job->socket_name) != 0)
         fd = call_hub_or_agent(name_of_job);
-    }
     /* A task that has lost the name of its agent is still in that agent's step. */
     if (fd < 0 && (only_asks || job_outer_step()))
-        fd = call_any_step_hub(name_of_job);
+        fd = call_any_other_hub(name_of_job);
     free(name_of_job);
     return fd;
 }

@@ -35,7 +35,8 @@ static bool names_only_this_host(const char *hosts)
 }
 
 /* The hub asks Slurm for the job's nodes, so a job's number is all that it takes. */
-static bool find_slurm_job(const char *id, struct job *job, struct error *error)
+static bool find_slurm_job(const char *id, bool is_named_by_option, struct job *job,
+                           struct error *error)
 {
     struct hub_options *options = &job->options;
     uint64_t number;
@@ -45,7 +46,7 @@ static bool find_slurm_job(const char *id, struct job *job, struct error *error)
         options->bootstrap = BOOTSTRAP_SRUN;
     options->hosts = options->bootstrap == BOOTSTRAP_LOCAL ? this_host() : xstrdup("");
     job->id = xstrdup(id);
-    job->socket_name = hub_socket_of_job(id);
+    job->socket_name = hub_socket_of_job(id, is_named_by_option);
     return true;
 }
 
@@ -87,5 +88,6 @@ bool job_find(const struct options *options, struct job *job, struct error *erro
     if (options->hub.debug_directory)
         job->options.debug_directory = xstrdup(options->hub.debug_directory);
     const char *id = slurm_job_id();
-    return id ? find_slurm_job(id, job, error) : find_hosts(options, job, error);
+    return id ? find_slurm_job(id, options->job_id != NULL, job, error)
+              : find_hosts(options, job, error);
 }

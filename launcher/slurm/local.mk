@@ -12,6 +12,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/slurm/hub_socket.c launcher/slurm/hub_socket.h \
 	launcher/slurm/job.c launcher/slurm/job.h \
 	launcher/slurm/job_end.c launcher/slurm/job_end.h \
+	launcher/slurm/job_shell.c launcher/slurm/job_shell.h \
 	launcher/slurm/new_job.c launcher/slurm/new_job.h \
 	launcher/slurm/nodes.c launcher/slurm/nodes.h \
 	launcher/slurm/plugin_options.c launcher/slurm/plugin_options.h \

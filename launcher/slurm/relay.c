@@ -71,7 +71,7 @@ int relay_serve(char *const words[])
     return 0;
 }
 
-static bool build_command(const struct job *job, const char *node, bool only_asks,
+static bool build_command(const struct job *job, const struct user_job *found, bool only_asks,
                           struct strings *argv, struct error *error)
 {
     char *srun = slurm_find_srun(NULL, NULL, error);
@@ -84,7 +84,9 @@ static bool build_command(const struct job *job, const char *node, bool only_ask
                   "--prolog=none --epilog=none --propagate=NONE --wait=0",
                   " ");
     strings_adopt(argv, xasprintf("--jobid=%s", job->id));
-    strings_adopt(argv, xasprintf("--nodelist=%s", node));
+    strings_adopt(argv, xasprintf("--nodelist=%s", found->first_node));
+    if (found->is_heterogeneous)
+        strings_add(argv, "--het-group=0");
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         return fail_errno(error, "cannot find this program's own file");
@@ -151,16 +153,17 @@ static char read_greeting(struct relay *relay, const struct job *job, const char
     return 0;
 }
 
-bool relay_open(const struct job *job, const char *node, bool only_asks, struct relay *relay,
+bool relay_open(const struct job *job, const struct user_job *found, bool only_asks, struct relay *relay,
                 struct error *error)
 {
     *relay = (struct relay){.fd = -1, .complaint.text = "its step there ended without a word"};
     struct strings argv = {0};
     const bool started =
-        build_command(job, node, only_asks, &argv, error) && start_srun(&argv, relay, error);
+        build_command(job, found, only_asks, &argv, error) && start_srun(&argv, relay, error);
     strings_free(&argv);
     if (!started)
         return false;
+    const char *node = found->first_node;
     const char answer = read_greeting(relay, job, node);
     if (answer == HAS_HUB) {
         set_nonblocking(relay->fd);

@@ -3,6 +3,7 @@
 #define SLURM_RELAY_H
 
 #include "common/error.h"
+#include "launcher/slurm/user_jobs.h"
 #include "wire/proto/job_messages.h"
 
 /* The first word with which srun runs pxrun on the node, and what pxrun does with the rest. */
@@ -15,9 +16,9 @@ struct relay {
     struct error complaint;
 };
 
-/* Starts a small step of Slurm's on that node of the job, and no agents. If the job has a hub,
+/* Starts a small step of Slurm's on the job's first node, and no agents. If the job has a hub,
  * the next hub_socket_call() reaches it. `only_asks` is as for that. */
-bool relay_open(const struct job *job, const char *node, bool only_asks, struct relay *relay,
+bool relay_open(const struct job *job, const struct user_job *found, bool only_asks, struct relay *relay,
                 struct error *error);
 /* Ends that step, and waits for it. */
 void relay_close(struct relay *relay);

@@ -20,16 +20,21 @@ enum { SQUEUE_SECONDS = 30 };
 static char FORMAT[] = "--format=job %A %i %U %T %B %N";
 enum column { MARK, ID, SHOWN_ID, OWNER, STATE, BATCH_HOST, NODES };
 
-static bool ask_squeue(char *selection, struct buffer *answer, struct error *error)
+static bool run_squeue(char *const argv[], struct buffer *answer, struct error *error)
 {
     struct strings environment = {0};
     slurm_query_environment(&environment);
-    char *const argv[] = {"squeue", "--noheader", "--all", "--states=all", FORMAT, selection, NULL};
     const struct runner_spec question = {
         .argv = argv, .environment = environment.items, .seconds = SQUEUE_SECONDS};
     const bool answered = runner_capture(&question, answer, error);
     strings_free(&environment);
     return answered;
+}
+
+static bool ask_squeue(char *selection, struct buffer *answer, struct error *error)
+{
+    char *const argv[] = {"squeue", "--noheader", "--all", "--states=all", FORMAT, selection, NULL};
+    return run_squeue(argv, answer, error);
 }
 
 /* Splits the next job's line into the emptied `columns`. */
@@ -84,6 +89,7 @@ static bool read_job(const struct strings *columns, struct user_job *job, struct
         return fail(error, "job %s belongs to another user (%s); only its owner gets in",
                     columns->items[ID], columns->items[OWNER]);
     job->state = state_named(columns->items[STATE]);
+    job->is_heterogeneous = strstr(columns->items[SHOWN_ID], "+0");
     job->first_node = job->state == JOB_IS_RUNNING ? find_first_node(columns) : NULL;
     return true;
 }
@@ -104,6 +110,23 @@ bool user_job_find(const char *id, struct user_job *job, struct error *error)
     buffer_free(&answer);
     free(selection);
     return good;
+}
+
+bool user_job_list_agents(const char *id, struct strings *steps, struct error *error)
+{
+    char *selection = xasprintf("--jobs=%s", id);
+    char *const argv[] = {"squeue", "--noheader", "--all", "--steps", "--format=%j %i", selection, NULL};
+    struct buffer answer = {0};
+    const bool answered = run_squeue(argv, &answer, error);
+    char *rest = buffer_text(&answer);
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        char *dot = starts_with(line, "pxrund ") ? strrchr(line, '.') : NULL;
+        if (dot && strings_find(steps, dot + 1) == steps->count)
+            strings_add(steps, dot + 1);
+    }
+    buffer_free(&answer);
+    free(selection);
+    return answered;
 }
 
 bool user_job_resolve_array(char **id, struct error *error)

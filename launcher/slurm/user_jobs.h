@@ -9,11 +9,14 @@ enum job_state { JOB_HAS_ENDED, JOB_IS_PENDING, JOB_IS_SUSPENDED, JOB_IS_RUNNING
 
 struct user_job {
     enum job_state state; /* one that Slurm has forgotten, or never knew, has ended */
+    bool is_heterogeneous; /* and this is its first component */
     char *first_node;     /* of a running job: where its batch script runs. The caller frees it. */
 };
 
 /* Fails if the job is another user's. */
 bool user_job_find(const char *id, struct user_job *job, struct error *error);
+/* Appends the numbers of the job's steps in which agents run. */
+bool user_job_list_agents(const char *id, struct strings *steps, struct error *error);
 /* Replaces an ARRAY_INDEX in *id by that job's own number. Leaves any other as it is. */
 bool user_job_resolve_array(char **id, struct error *error);
 /* Appends the numbers of the running jobs; for a heterogeneous one, its first component's. */

@@ -17,6 +17,7 @@
 #include "pmix_server/agent/adoption.h"
 #include "pmix_server/agent/fences.h"
 #include "pmix_server/agent/merge.h"
+#include "pmix_server/agent/node_locks.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -112,6 +113,10 @@ static void take_order(struct agent *agent, const struct frame *frame)
         agent_journal_take_receipts(&agent->journal, message.frames.stream);
     else if (message.type == AGENT_NEIGHBOUR)
         fences_set_next_address(agent->fences, message.text.text);
+    else if (message.type == AGENT_CLAIM)
+        node_locks_claim(agent->locks, frame->id, &message.claim);
+    else if (message.type == AGENT_SHARE_NODE)
+        node_locks_share(agent->locks);
     message_free(&message);
 }
 
@@ -125,7 +130,8 @@ static void set_watch_interval(struct agent *agent, double seconds)
 
 static void send_count(struct agent *agent, enum message_type type)
 {
-    uplink_send(agent, &(struct frame){type, agent->journal.received_count, agent->number, agent->number, {0}});
+    uplink_send(agent, &(struct frame){
+                           type, agent->journal.received_count, agent->number, agent->number, {0}});
 }
 
 static void take_own_frame(struct agent *agent, const struct frame *frame)
@@ -168,7 +174,8 @@ static void take_replay(struct agent *agent, const struct frame *frame)
 static void give_up_steps(struct agent *agent)
 {
     tell_children(agent, LINK_CUT_OFF);
-    merge_observe(agent->merge, &(struct frame){AGENT_ABANDON, 0, agent->number, agent->last_below, {0}});
+    merge_observe(agent->merge,
+                  &(struct frame){AGENT_ABANDON, 0, agent->number, agent->last_below, {0}});
     agent_send_up(agent, 0, &(struct message){.type = AGENT_GAVE_UP});
     abandon_steps(agent);
 }
@@ -280,13 +287,15 @@ static void take_place(struct agent *agent, struct channel *parent, const struct
     agent->parent_is_hub = adoption->is_by_hub;
     adoption->is_by_hub = false;
     tree_destroy(agent->children);
-    agent->children = tree_create(agent->loop, agent->number + 1, adoption, on_frame_from_below, agent);
+    agent->children =
+        tree_create(agent->loop, agent->number + 1, adoption, on_frame_from_below, agent);
 
     agent->parent = parent;
     channel_hand_over(parent, "parent", &handlers, agent);
     const uint32_t node_timeout = adoption->settings.node_timeout;
     link_watch_init(&agent->parent_watch, parent, node_timeout);
-    set_watch_interval(agent, agent->has_joined ? link_watch_interval(node_timeout) : IDLE_WATCH_INTERVAL);
+    set_watch_interval(agent,
+                       agent->has_joined ? link_watch_interval(node_timeout) : IDLE_WATCH_INTERVAL);
     uplink_open(agent);
 }
 
@@ -311,7 +320,7 @@ static void join_tree(struct agent *agent, struct channel *parent, const struct 
     if (agent->settings.environment.count > 0)
         host_note_slurm_variables(&agent->host, &agent->settings.environment);
     tunnels_open(agent);
-    report_node(agent);
+    agent->locks = node_locks_create(agent, report_node);
 }
 
 static void rejoin_tree(struct agent *agent, struct channel *parent, const struct frame *frame,

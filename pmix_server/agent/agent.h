@@ -5,6 +5,7 @@
  *     uplink.c     all that goes up, through merge.c
  *     servers.c    the step servers
  *     fences.c     their collectives, whose data ring.c passes round
+ *     node_locks.c what other hubs of the job must keep off
  *     tunnels.c    clients on this node */
 #ifndef AGENT_AGENT_H
 #define AGENT_AGENT_H
@@ -50,6 +51,7 @@ struct agent {
     bool told_suspended, told_terminated; /* the parent, by this agent or one below */
     ev_timer suspension;                  /* runs from SIGTSTP to SIGCONT */
 
+    struct node_locks *locks;
     struct subtree_fences *fences;
     LIST_HEAD(, server_process) servers;
     LIST_HEAD(, tunnel) tunnels;

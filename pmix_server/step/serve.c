@@ -79,7 +79,7 @@ static void take_orphaning(struct serving *process)
         leave(process);
     channel_send_message(process->base.agent, &(struct frame){0},
                          &(struct message){.type = NODE_KILLING});
-    lifecycle_lose_hub(process->step);
+    lifecycle_lose_hub(process->step, false);
 }
 
 /* What comes to an idle server was on its way to the step before. */
@@ -102,7 +102,7 @@ static void on_agent_lost(void *owner, int cause)
     process->base.agent = NULL;
     if (!process->step)
         leave(process);
-    lifecycle_lose_hub(process->step);
+    lifecycle_lose_hub(process->step, true);
 }
 
 static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)

@@ -256,14 +256,16 @@ void lifecycle_take_signal(struct lifecycle *step, int number)
     }
 }
 
-/* The kill counts as relayed, since this may be the first sign of the job's end. */
-void lifecycle_lose_hub(struct lifecycle *step)
+/* The kill counts as relayed, since this may be the first sign of the job's end. But a dead
+ * agent's locks are gone, so its tasks must not outlive it. */
+void lifecycle_lose_hub(struct lifecycle *step, bool agent_is_dead)
 {
     if (!step->server.agent)
         return;
     log_debug("the way to the hub is lost");
     step->server.agent = NULL;
-    signals_take(step->signals, SIGNAL_BY_ORDER,
-                 (struct signal_order){SIGKILL, true, SIGNAL_RELAYED});
+    signals_take(
+        step->signals, SIGNAL_BY_ORDER,
+        (struct signal_order){SIGKILL, true, agent_is_dead ? SIGNAL_ORDERED : SIGNAL_RELAYED});
     output_resume(&step->server);
 }

@@ -20,7 +20,7 @@ struct lifecycle *lifecycle_create(const struct server_base *base,
 /* These record what has happened. */
 void lifecycle_take_frame(struct lifecycle *step, const struct frame *frame);
 void lifecycle_take_signal(struct lifecycle *step, int number);
-void lifecycle_lose_hub(struct lifecycle *step);
+void lifecycle_lose_hub(struct lifecycle *step, bool agent_is_dead);
 
 /* For after each turn of the loop. Returns whether the step is over. */
 bool lifecycle_advance(struct lifecycle *step);

@@ -11,6 +11,7 @@ static const struct field tree_settings_fields[] = {
     {FIELD(tree_settings, width)},
     {FIELD(tree_settings, node_timeout)},
     {FIELD(tree_settings, socket_name), .required = true},
+    {FIELD(tree_settings, lock_prefix)},
     {FIELD(tree_settings, debug_directory)},
     {FIELD(tree_settings, environment)},
 };
@@ -18,12 +19,9 @@ const struct schema tree_settings_schema = {SCHEMA(tree_settings),
                                             .is_valid = tree_settings_are_valid};
 
 static const struct field adoption_fields[] = {
-    {FIELD(adoption, secret)},
-    {FIELD(adoption, generation)},
-    {FIELD(adoption, is_by_hub)},
-    {STRUCT(adoption, settings, tree_settings_schema)},
-    {FIELD(adoption, addresses)},
-    {FIELD(adoption, next_address)},
+    {FIELD(adoption, secret)},    {FIELD(adoption, generation)},
+    {FIELD(adoption, is_by_hub)}, {STRUCT(adoption, settings, tree_settings_schema)},
+    {FIELD(adoption, addresses)}, {FIELD(adoption, next_address)},
 };
 const struct schema adoption_schema = {SCHEMA(adoption)};
 
@@ -39,6 +37,13 @@ static const struct field agent_loss_fields[] = {
     {FIELD(agent_loss, error_number)},
 };
 const struct schema agent_loss_schema = {SCHEMA(agent_loss)};
+
+static const struct field node_claim_fields[] = {
+    {FIELD(node_claim, cpus)},
+    {FIELD(node_claim, gpus)},
+    {FIELD(node_claim, holds)},
+};
+const struct schema node_claim_schema = {SCHEMA(node_claim)};
 
 static const struct field outage_fields[] = {
     {FIELD(outage, kind), .bound = OUTAGE_KIND_COUNT},

@@ -11,6 +11,7 @@ struct tree_settings {
     uint32_t width;
     uint32_t node_timeout;      /* seconds of silence after which a node is lost */
     char *socket_name;          /* where an agent listens for clients */
+    char *lock_prefix;          /* the same for all hubs of the job; NULL where there is no job */
     char *debug_directory;      /* NULL for no logs */
     struct strings environment; /* what the hub gave srun; empty without srun */
 };
@@ -62,7 +63,12 @@ struct outage {
     uint32_t seconds; /* so far */
 };
 
-extern const struct schema tree_settings_schema, adoption_schema, node_report_schema,
-    agent_loss_schema, outage_schema;
+struct node_claim {
+    hwloc_bitmap_t cpus, gpus;
+    bool holds; /* the step's claim is made, and not given up; in an answer, it is granted */
+};
+
+extern const struct schema node_claim_schema, tree_settings_schema, adoption_schema,
+    node_report_schema, agent_loss_schema, outage_schema;
 
 #endif

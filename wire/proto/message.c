@@ -63,6 +63,10 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(AGENT_RECEIPTS, HUB_TO_AGENT, &whole_frames_schema),
     ROW(AGENT_GAVE_UP, AGENT_TO_HUB),
     ROW(AGENT_NEIGHBOUR, HUB_TO_AGENT, &text_message_schema),
+    ROW(AGENT_RIVALLED, AGENT_TO_HUB),
+    ROW(AGENT_SHARE_NODE, HUB_TO_AGENT),
+    ROW(AGENT_CLAIM, HUB_TO_AGENT, &node_claim_schema),
+    ROW(AGENT_OTHERS_HOLD, AGENT_TO_HUB, &node_claim_schema),
     ROW(LINK_CUT_OFF, AGENT_TO_AGENT),
     ROW(LINK_DISMISS, AGENT_TO_AGENT),
 

@@ -144,6 +144,12 @@ enum message_type {
     LINK_CUT_OFF,         /* to the children of an agent that gives up */
     LINK_DISMISS,         /* to the children of one that leaves because the hub has */
 
+    /* Where a job has several hubs; see pmix_server/agent/node_locks.c. */
+    AGENT_RIVALLED,    /* another hub has an agent on the node */
+    AGENT_SHARE_NODE,  /* answers that, after the claims of the steps that run */
+    AGENT_CLAIM,       /* claim: of the step that the frame's id names */
+    AGENT_OTHERS_HOLD, /* claim: theirs. It answers that step's, or with the id 0 tells a change */
+
     MESSAGE_TYPE_LIMIT
 };
 
@@ -188,6 +194,7 @@ struct message {
         struct node_report report;
         struct agent_loss loss;
         struct outage outage;
+        struct node_claim claim;
         struct merged_reports reports;
         struct merged_progress progress;
         struct ring_order ring;

@@ -45,13 +45,15 @@ static bool is_kept(enum message_type type)
 {
     const enum message_route route = message_route(type);
     return route == STEP_TO_HUB || route == STEP_CALLS_HUB || type == TUNNEL_UP ||
-           type == TUNNEL_CLOSED || type == AGENT_GAVE_UP || type == AGENT_BACK;
+           type == TUNNEL_CLOSED || type == AGENT_GAVE_UP || type == AGENT_BACK ||
+           type == AGENT_RIVALLED || type == AGENT_OTHERS_HOLD;
 }
 
 static struct bytes call_of(const struct frame *frame)
 {
     const bool has_call = message_row(frame->type)->has_call;
-    return (struct bytes){frame->payload.data, has_call ? MIN(frame->payload.length, sizeof(uint64_t)) : 0};
+    return (struct bytes){frame->payload.data,
+                          has_call ? MIN(frame->payload.length, sizeof(uint64_t)) : 0};
 }
 
 struct shared_frame *shared_frame_create(const struct frame *frame)
@@ -101,7 +103,8 @@ bool hub_journal_receive(struct hub_journal *journal, const struct frame *frame)
 {
     if (!is_kept(frame->type) || frame->type == NODE_ENDS)
         return false;
-    frame_append(&journal->receipts, &(struct frame){frame->type, frame->id, .payload = call_of(frame)});
+    frame_append(&journal->receipts,
+                 &(struct frame){frame->type, frame->id, .payload = call_of(frame)});
     journal->receipt_weight += FRAME_WEIGHT + frame->payload.length;
     return journal->receipt_weight >= MOST_UP;
 }
@@ -171,7 +174,8 @@ void agent_journal_replay(const struct agent_journal *journal,
 bool agent_journal_receive(struct agent_journal *journal, const struct frame *frame)
 {
     journal->received_count++;
-    journal->received_weight += FRAME_WEIGHT + frame->payload.length / (frame->last - frame->first + 1);
+    journal->received_weight +=
+        FRAME_WEIGHT + frame->payload.length / (frame->last - frame->first + 1);
     if (journal->received_weight < MOST_DOWN)
         return false;
     journal->received_weight = 0;

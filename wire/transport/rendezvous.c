@@ -80,7 +80,7 @@ static char *with_suffix(const char *name)
     return xasprintf("%s+%08x%08x", name, randombytes_random(), randombytes_random());
 }
 
-static int listen_on(const char *name)
+int rendezvous_listen(const char *name)
 {
     struct sockaddr_un address;
     const socklen_t length = address_of(name, &address);
@@ -91,10 +91,18 @@ static int listen_on(const char *name)
     return fd;
 }
 
+int rendezvous_listen_suffixed(const char *name)
+{
+    char *chosen = with_suffix(name);
+    const int fd = rendezvous_listen(chosen);
+    free(chosen);
+    return fd;
+}
+
 int rendezvous_listen_alone(const char *name, bool suffixed)
 {
     char *chosen = suffixed ? with_suffix(name) : xstrdup(name);
-    const int fd = listen_on(chosen);
+    const int fd = rendezvous_listen(chosen);
     /* Looking only now means that of two who listen at once, at least one sees the other. */
     int rival = fd < 0 ? -1 : search_except(name, chosen);
     if (fd >= 0 && rival < 0 && suffixed)
@@ -108,9 +116,9 @@ int rendezvous_listen_alone(const char *name, bool suffixed)
 
 int rendezvous_listen_anyhow(const char *name, char **chosen)
 {
-    const int fd = listen_on(name);
+    const int fd = rendezvous_listen(name);
     *chosen = fd >= 0 ? xstrdup(name) : with_suffix(name);
-    return fd >= 0 ? fd : listen_on(*chosen);
+    return fd >= 0 ? fd : rendezvous_listen(*chosen);
 }
 
 int rendezvous_accept(int listener)

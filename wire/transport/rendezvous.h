@@ -13,6 +13,10 @@ int rendezvous_call(const char *name);
  * host's sockets, so it is the second thing to try. */
 int rendezvous_search(const char *name);
 
+/* Listens on exactly that name, or on that name with a random suffix. */
+int rendezvous_listen(const char *name);
+int rendezvous_listen_suffixed(const char *name);
+
 /* Listens as the only one of this user's under `name`: on that name, or with a random suffix if
  * `suffixed`. Fails with EADDRINUSE if the name is taken or there is a rival. */
 int rendezvous_listen_alone(const char *name, bool suffixed);

@@ -261,6 +261,8 @@ static void link_agents(struct agents *agents)
         .width = given_or(agents->job->options.tree_width, DEFAULT_TREE_WIDTH),
         .node_timeout = agents_node_timeout(agents),
         .socket_name = xasprintf("%s" AGENT_SOCKET_SUFFIX, agents->job->socket_name)};
+    if (agents->job->id)
+        settings.lock_prefix = hub_socket_of_whole_job(agents->job->socket_name);
     if (agents->job->options.debug_directory)
         settings.debug_directory = xstrdup(agents->job->options.debug_directory);
     bootstrap_describe_origin(agents->bootstrap, &settings);
@@ -364,7 +366,8 @@ static void on_ended(void *owner, const struct job_node *node, const char *how)
 static void start_agents(void *owner)
 {
     static const struct bootstrap_handlers handlers = {on_answered, on_said, on_ended};
-    static const struct last_words_handlers of_words = {on_complaint, on_node_failed, on_last_words_heard};
+    static const struct last_words_handlers of_words = {on_complaint, on_node_failed,
+                                                        on_last_words_heard};
     struct agents *agents = owner;
     if (agents->stage == FAILED)
         return;
@@ -472,12 +475,13 @@ const char *agents_trouble(struct agents *agents)
     if (!agents->bootstrap)
         return NULL;
     bootstrap_poll(agents->bootstrap); /* news of its victims may come before SIGCHLD */
-    return last_words_of_srun(agents->words)->is_cancelled ? NULL : last_words_trouble(agents->words);
+    return last_words_of_srun(agents->words)->is_cancelled ? NULL
+                                                           : last_words_trouble(agents->words);
 }
 
 bool agents_may_linger(const struct agents *agents)
 {
-    return agents->job->id != NULL;
+    return agents->job->id && !hub_socket_is_private(agents->job->socket_name);
 }
 
 struct traffic agents_traffic(const struct agents *agents)

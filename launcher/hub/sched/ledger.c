@@ -16,6 +16,7 @@ struct ledger_entry {
 struct account {
     LIST_HEAD(, ledger_entry) entries;
     enum node_state state;
+    struct resources foreign; /* its sets are NULL while there is none */
 };
 
 struct ledger {
@@ -79,6 +80,8 @@ static void work_out(const struct ledger *ledger, size_t number, const struct le
     resources_copy(result, &node->held);
     if (ledger->accounts[number].state >= NODE_IS_RESTARTING)
         subtract(result, &node->held);
+    if (ledger_has_foreign(ledger, number) && !query->counts)
+        subtract(result, &ledger->accounts[number].foreign);
 
     const struct ledger_entry *entry;
     LIST_FOREACH (entry, &ledger->accounts[number].entries, link) {
@@ -131,6 +134,7 @@ void ledger_destroy(struct ledger *ledger)
     for (size_t node = 0; node < ledger->allocation->node_count; node++) {
         resources_free(&ledger->free[node]);
         resources_free(&ledger->offer[node]);
+        resources_free(&ledger->accounts[node].foreign);
     }
     hwloc_bitmap_free(ledger->drained);
     hwloc_bitmap_free(ledger->drained_or_suspect);
@@ -194,8 +198,32 @@ bool plan_claims_anything(const struct plan *plan)
     return false;
 }
 
+static void forget_foreign(struct account *account)
+{
+    resources_free(&account->foreign);
+    account->foreign = (struct resources){0};
+}
+
+void ledger_set_foreign(struct ledger *ledger, size_t node, hwloc_const_bitmap_t cpus,
+                        hwloc_const_bitmap_t gpus)
+{
+    struct account *account = &ledger->accounts[node];
+    forget_foreign(account);
+    if (!hwloc_bitmap_iszero(cpus) || !hwloc_bitmap_iszero(gpus))
+        account->foreign =
+            (struct resources){must(hwloc_bitmap_dup(cpus)), must(hwloc_bitmap_dup(gpus)), 0};
+    update(ledger, node);
+}
+
+bool ledger_has_foreign(const struct ledger *ledger, size_t node)
+{
+    return ledger->accounts[node].foreign.cpus != NULL;
+}
+
 void ledger_set_node_state(struct ledger *ledger, size_t node, enum node_state state)
 {
+    if (state == NODE_IS_RESTARTING)
+        forget_foreign(&ledger->accounts[node]);
     ledger->nodes_in_state[ledger->accounts[node].state]--;
     ledger->nodes_in_state[state]++;
     ledger->accounts[node].state = state;

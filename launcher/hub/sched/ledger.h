@@ -45,6 +45,10 @@ bool plan_claims_anything(const struct plan *plan);
 void ledger_set_node_state(struct ledger *ledger, size_t node, enum node_state state);
 enum node_state ledger_node_state(const struct ledger *ledger, size_t node);
 size_t ledger_count_nodes(const struct ledger *ledger, enum node_state state);
+/* What other hubs hold on the node, until the next call or a new agent. */
+void ledger_set_foreign(struct ledger *ledger, size_t node, hwloc_const_bitmap_t cpus,
+                        hwloc_const_bitmap_t gpus);
+bool ledger_has_foreign(const struct ledger *ledger, size_t node);
 /* The drained nodes, and for a line of a list the suspects too. NULL if there are none. */
 hwloc_const_bitmap_t ledger_shunned_nodes(const struct ledger *ledger, bool for_line);
 

@@ -1,0 +1,110 @@
+#!/bin/bash
+# No command owns the job, and no CPU or GPU is given twice, whichever hubs the job has.
+. "$(dirname "$0")/lib.sh"
+needs jq ss flock
+in_cluster -N 3 --cpus 2 --gpus 2 --conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+
+# Says which GPUs it has, or that another task has one of them, and holds them until $1 appears.
+hold_gpus() {
+    local gpu lock
+    for gpu in ${CUDA_VISIBLE_DEVICES//,/ }; do
+        exec {lock}>"lock.$SLURMD_NODENAME.$gpu"
+        flock -n "$lock" || echo twice
+    done
+    echo "$SLURMD_NODENAME $CUDA_VISIBLE_DEVICES"
+    until [[ -e $1 ]]; do sleep 0.05; done
+}
+write_script hold hold_gpus
+
+# submit OPTION...: a job whose script runs each command that is written to the pipe `orders`.
+submit() {
+    scancel --me
+    mkfifo orders
+    exec 3<>orders
+    job=$(sbatch --parsable -o log --wrap 'touch ready; exec bash <orders' "$@")
+    eventually test -e ready
+}
+
+agents_steps_are() {
+    squeue -hs -o %j | { grep -cx pxrund || true; } | is "$1"
+}
+
+claim "a visitor's agents are its own, and its GPUs are kept from the job's steps"
+body() {
+    submit -N2 --exclusive --gres=gpu:2
+    pxrun --jobid="$job" -N2 -n2 -c1 --exact --gres=gpu:1 ../hold leave >visitor &
+    eventually has_lines 2 visitor
+    echo 'pxrun -N2 -n2 -c1 --exact --gres=gpu:1 ../hold stay >first &
+          until [ -s first ]; do sleep 0.05; done; pxrun -N1 -n1 --gres=gpu:1 ../hold stay >second 2>note &' >&3
+    eventually has 'another hub' note
+    agents_steps_are 2
+    sort visitor | is 'n1 0' 'n2 0'
+    sort first | is 'n1 1' 'n2 1'
+    touch leave
+    ends 0 $!
+    eventually agents_steps_are 1
+    echo 'touch stay; wait; echo $? >status' >&3
+    eventually has 0 status
+    lacks twice second
+    has_lines 1 second
+}
+check
+
+claim "the tasks of a hub that was killed keep their GPUs until they are gone"
+body() {
+    submit -N1 --gres=gpu:2
+    echo 'pxrun -n1 --gres=gpu:2 ../hold never >first; pxrun -n1 --gres=gpu:2 ../hold ready >second' >&3
+    eventually has_lines 1 first
+    kill -KILL "$(listener_of "/$job " n1)"
+    eventually has n1 second
+    lacks twice second
+}
+check
+
+claim "a command with crippling limits leaves no hub behind, as any other does"
+body() {
+    submit -N1
+    for limited in 'ulimit -t 5' 'ulimit -n 200' 'renice 5 $BASHPID' 'echo 900 >/proc/self/oom_score_adj'; do
+        rm -f over
+        echo "($limited; pxrun true) && touch over" >&3
+        eventually test -e over
+        not listener_of "/$job " n1
+    done
+    echo 'pxrun true' >&3
+    eventually listener_of "/$job " n1
+}
+check
+
+steps_seen_are() {
+    pxrun --jobid="$job" --steps=json | jq -r '.steps[] | "\(.name) \(.state)"' | is "$@"
+}
+
+claim "--steps from outside takes no step of Slurm's"
+body() {
+    submit -N1 --exclusive
+    steps_seen_are
+    echo "pxrun -J a sh -c '$hold' go >out & until [ -s out ]; do sleep 0.05; done; pxrun -J b true 2>note &" >&3
+    eventually has waiting note
+    steps_seen_are 'a running' 'b waiting'
+    echo 'touch go; wait; touch over' >&3
+    eventually test -e over
+    steps_seen_are
+    srun --jobid="$job" --overlap printenv SLURM_STEP_ID | is 1
+}
+check
+
+claim "--jobid reaches a heterogeneous job, with and without its hub"
+body() {
+    submit -N1 : -N2
+    pxrun --jobid="$job" --het-group=1 hostname | sort | is n2 n3
+    echo "pxrun -J own sh -c '$hold' never >out" >&3
+    eventually has ready out
+    pxrun --jobid="$job" --het-group=1 --overlap hostname | sort | is n2 n3
+    steps_seen_are 'own running'
+    pxrun --jobid="$job" --ranks=own,json | jq -r '.ranks[].node' | is n1
+    pxrun --jobid="$job" --cancel=own
+    steps_seen_are
+}
+check
+
+finish
