@@ -26,8 +26,10 @@ struct parameter {
     }
 
 static const struct parameter parameters[] = {
+    NUMBER("AllowedRAMSpace", allowed_ram_space, 100),
     TEXT("BcastParameters", bcast_parameters),
     TEXT("ClusterName", cluster_name),
+    NUMBER("ConstrainRAMSpace", constrain_ram_space, 0),
     NUMBER("JobFileAppend", job_file_append, 0),
     NUMBER("KillOnBadExit", kill_on_bad_exit, 0),
     NUMBER("KillWait", kill_wait, 30),
@@ -80,7 +82,7 @@ void slurm_config_free(struct slurm_config *config)
 static void set_number(uint32_t *field, const char *value)
 {
     uint64_t number;
-    if (number_parse(value, UINT32_MAX, &number))
+    if (number_scan(&(const char *){value}, UINT32_MAX, &number)) /* a percentage has decimals */
         *field = (uint32_t)number;
     else if (strcasecmp(value, "UNLIMITED") == 0 || strcasecmp(value, "INFINITE") == 0)
         *field = UINT16_MAX; /* as in Slurm, whose fields have 16 bits */

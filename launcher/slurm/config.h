@@ -19,7 +19,8 @@ struct slurm_config {
     char *mpi_default, *mpi_params, *launch_parameters;
     char *srun_port_range, *switch_type, *topology_plugin;
     char *slurmd_parameters, *proctrack_type, *bcast_parameters;
-    char *pmix_env; /* of mpi.conf */
+    uint32_t constrain_ram_space, allowed_ram_space; /* of cgroup.conf; the second in percent */
+    char *pmix_env;                                  /* of mpi.conf */
     /* CpuBind, as an environment whose names are host lists, or partitions. Only the files say. */
     struct strings node_cpu_binds, partition_cpu_binds;
 };
@@ -39,8 +40,9 @@ bool slurm_config_has_slingshot(const struct slurm_config *config);
 
 /* Whether this host seems to be part of a Slurm cluster. It may ask the controller, once. */
 bool slurm_is_configured(void);
-/* Appends the slurm.conf that srun reads here, with the files that it includes and mpi.conf. Fails
- * where there is none to be found, as on a login node without configuration files. It may block. */
+/* Appends the slurm.conf that srun reads here, with the files that it includes, mpi.conf and
+ * cgroup.conf. Fails where there is none to be found, as on a login node without configuration
+ * files. It may block. */
 bool slurm_config_read_files(struct buffer *text);
 /* Appends what `scontrol show config` prints, or why it failed. It blocks too. */
 bool slurm_config_ask_controller(struct buffer *text);

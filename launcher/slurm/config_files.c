@@ -108,6 +108,9 @@ bool slurm_config_read_files(struct buffer *text)
     char *mpi_conf = path_beside(path, "mpi.conf");
     slurm_syntax_read_file(text, mpi_conf); /* most sites have none */
     free(mpi_conf);
+    char *cgroup_conf = path_beside(path, "cgroup.conf");
+    slurm_syntax_read_file(text, cgroup_conf);
+    free(cgroup_conf);
     /* That file takes the place of the parameter. */
     char *topologies = path_beside(path, "topology.yaml");
     if (access(topologies, F_OK) == 0)

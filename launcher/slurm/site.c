@@ -103,6 +103,31 @@ void site_apply(const struct slurm_config *config, struct submission *submission
             export_pmix_env(config, &launch->programs[i].environment);
 }
 
+static bool names_own_memory(const struct request *request)
+{
+    for (size_t i = 0; i < request_setting_count(request); i++) {
+        const struct setting *setting = request_setting(request, i);
+        const enum setting_key key = setting->key;
+        if ((key == SET_MEM || key == SET_MEM_PER_CPU || key == SET_MEM_PER_GPU) &&
+            setting->origin.source == FROM_COMMAND_LINE)
+            return true;
+    }
+    return false;
+}
+
+void site_confine_memory(const struct slurm_config *config, struct request *const parts[],
+                         struct launch *launch)
+{
+    bool is_confined =
+        config->constrain_ram_space && config->task_plugin && strstr(config->task_plugin, "cgroup");
+    for (size_t i = 0; i < launch->program_count; i++)
+        is_confined &= names_own_memory(parts[i]);
+    char *percent = xasprintf("%u", config->allowed_ram_space);
+    if (is_confined)
+        plugin_settings_add(&launch->settings, "allowed-ram-space", percent);
+    free(percent);
+}
+
 /* What the list names as a default binding, in the words of --cpu-bind; or NULL. */
 static const char *binding_in(const char *list)
 {

@@ -168,6 +168,9 @@ static struct exec *exec_create(const struct exec_plan *plan)
     choose_limits(exec, task->server);
     setup->sets_nice = launch->site.propagate_nice;
     setup->nice = launch->nice;
+    if (task->server->tasks_oom_score_adj != 0)
+        snprintf(setup->oom_score_adj, sizeof setup->oom_score_adj, "%d",
+                 task->server->tasks_oom_score_adj);
     setup->hold = plan->hold;
     setup->argv = (char **)xcalloc(plan->argv.count + 2, sizeof *setup->argv) + 1;
     memcpy(setup->argv, plan->argv.items, plan->argv.count * sizeof *setup->argv);

@@ -108,6 +108,15 @@ static void unblock_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+static void set_oom_score_adj(const char *text)
+{
+    const int fd = *text ? open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return;
+    (void)!write(fd, text, strlen(text));
+    close(fd);
+}
+
 static enum forked_failure set_up(const struct forked_setup *setup)
 {
     setsid();
@@ -116,6 +125,7 @@ static enum forked_failure set_up(const struct forked_setup *setup)
     if (getppid() != setup->parent)
         return FAILED_ORPHANED;
     prctl(PR_SET_PTRACER, setup->server);
+    set_oom_score_adj(setup->oom_score_adj);
     umask(setup->umask);
     if (chdir(setup->directory) < 0 && chdir(FALLBACK_DIRECTORY) < 0)
         return FAILED_DIRECTORY;

@@ -51,9 +51,10 @@ struct forked_setup {
     bool sets_limit[RLIM_NLIMITS];
     bool sets_nice;
     int nice;
-    bool writes_pid; /* over the value of VARIABLE_TASK_PID, which is long enough */
-    bool hold;       /* it stops before the program's first instruction */
-    char **argv;     /* with room for one more word before the first */
+    char oom_score_adj[8]; /* as text; empty to leave it */
+    bool writes_pid;       /* over the value of VARIABLE_TASK_PID, which is long enough */
+    bool hold;             /* it stops before the program's first instruction */
+    char **argv;           /* with room for one more word before the first */
 };
 
 enum forked_failure {

@@ -59,7 +59,8 @@ struct server {
 
     enum server_state state;
     enum server_ending ending;
-    bool job_is_ending; /* Slurm has sent the tasks SIGTERM, and will kill them */
+    bool job_is_ending;      /* Slurm has sent the tasks SIGTERM, and will kill them */
+    int tasks_oom_score_adj; /* 0 leaves theirs as the server's */
 
     struct launch launch;
     struct step_info info;

@@ -4,7 +4,9 @@ usage: soak.py STEPS SEED PROGRAMS_FOLDER
 
 Each task writes down what it did, and `judge` compares that with what pxrun said:
   - Status 0 means that every task ran and ended with 0, and that all of its output arrived.
-  - A step that no deadly fault has touched runs to its end, and has the status of its tasks.
+  - A step runs to its end, and has the status of its tasks, unless a deadly fault has touched it,
+    one of its own nodes, or the hub.
+  - No two live tasks have one GPU.
   - Nothing hangs, and no process outlives its step.
 The first half has no fault that ends a daemon, so that their growth can be measured.
 """
@@ -26,7 +28,8 @@ from pathlib import Path
 
 STEPS, SEED, PROGRAMS = int(sys.argv[1]), sys.argv[2], Path(sys.argv[3])
 JOB = os.environ["SLURM_JOB_ID"]
-NODES = ["n1", "n2", "n3"]
+NODES = [f"n{number}" for number in range(1, 8)]  # those that the job still has
+FEWEST_NODES = 5
 NODE_TIMEOUT = int(os.environ["PXRUN_NODE_TIMEOUT"])
 PATIENCE = 300
 FAILURE_STATUS = 3
@@ -62,8 +65,8 @@ def send(pid: int | None, number: int) -> None:
 
 @dataclass
 class Disaster:
-    """A fault that may end any step, from when it strikes until the job has recovered."""
-    start: float
+    """A fault that may end the steps on a node, or on all, from when it strikes until the job has recovered."""
+    node: str | None
     end: float = float("inf")
 
 
@@ -84,10 +87,9 @@ def agent_pid(node: str) -> int | None:
     return listener_of("/agent", "on", node)
 
 
-def some_daemon(dice: random.Random) -> int | None:
+def hub_or_srun(dice: random.Random) -> int | None:
     hub = hub_pid()
-    srun = run("pgrep", "-x", "-P", str(hub), "srun").stdout.split()
-    return dice.choice([hub, int(srun[0]) if srun else None, *map(agent_pid, NODES)])
+    return dice.choice([hub, *map(int, run("pgrep", "-x", "-P", str(hub), "srun").stdout.split()[:1])])
 
 
 def cut_off(node: str, seconds: float) -> None:
@@ -109,7 +111,7 @@ def short_outage(dice: random.Random) -> None:
 
 
 def stopped_daemon(dice: random.Random) -> None:
-    stop_for(some_daemon(dice), dice.random() / 2)
+    stop_for(hub_or_srun(dice) if dice.random() < 0.3 else agent_pid(dice.choice(NODES)), dice.random() / 2)
 
 
 def harmless_signal(dice: random.Random) -> None:
@@ -123,8 +125,8 @@ def suspension(dice: random.Random) -> None:
 
 
 @contextmanager
-def disaster() -> Iterator[None]:
-    this = Disaster(time.monotonic())
+def disaster(node: str | None = None) -> Iterator[None]:
+    this = Disaster(node)
     disasters.append(this)
     yield
     time.sleep(1)  # for the news to reach the hub
@@ -132,9 +134,42 @@ def disaster() -> Iterator[None]:
     this.end = time.monotonic()
 
 
-def killed_daemon(dice: random.Random) -> None:
+def killed_hub_or_srun(dice: random.Random) -> None:
     with disaster():
-        send(some_daemon(dice), signal.SIGKILL)
+        send(hub_or_srun(dice), signal.SIGKILL)
+
+
+def killed_agent(dice: random.Random) -> None:
+    """While it is stopped it takes in frames, which are then lost with it."""
+    node = dice.choice(NODES)
+    with disaster(node):
+        agent = agent_pid(node)
+        send(agent, signal.SIGSTOP)
+        time.sleep(dice.random() / 5)
+        send(agent, signal.SIGKILL)
+
+
+def taken_node(dice: random.Random) -> None:
+    if len(NODES) == FEWEST_NODES:
+        return
+    node = dice.choice(NODES)
+    with disaster(node):
+        NODES.remove(node)
+        if dice.random() < 0.5:
+            run("on", node, "ip", "link", "set", "eth0", "down")
+        run("scontrol", "update", f"nodename={node}", "state=down", "reason=soak")
+
+
+def visitor_before_hub(dice: random.Random) -> None:
+    """The job gets a second hub, whose GPUs the other steps must keep off."""
+    with disaster():
+        hub = hub_pid()
+        step = Step(f"v{dice.getrandbits(64)}", 2, ["-c1", "--gpus-per-task=1"], milliseconds=2000, habits="g", may_fail=True)
+        send(hub, signal.SIGSTOP)
+        client = start_as_visitor(step)
+        time.sleep(0.1)
+        send(hub, signal.SIGKILL)
+    judge(step, status_of(client))
 
 
 def terminated_tasks(dice: random.Random) -> None:
@@ -143,8 +178,9 @@ def terminated_tasks(dice: random.Random) -> None:
 
 
 def long_outage(dice: random.Random) -> None:
-    with disaster():
-        cut_off(dice.choice(NODES), 2 * NODE_TIMEOUT + 5)
+    node = dice.choice(NODES)
+    with disaster(node):
+        cut_off(node, 2 * NODE_TIMEOUT + 5)
 
 
 # Steps, and the faults that are aimed at one.
@@ -160,6 +196,8 @@ class Step:
     habits: str = "-"
     input_size: int = 0
     may_fail: bool = False
+    named_nodes: list[str] | None = None
+    runs_directly: bool = True
     began: float = field(default_factory=time.monotonic)
 
     def file(self, kind: str) -> Path:
@@ -173,8 +211,17 @@ class Step:
         lines = map(str.split, self.file("journal").read_text().split("\n")[:-1])
         return [list(map(int, line[1:])) for line in lines if line[0] == word]
 
+    def nodes(self) -> list[str] | None:
+        """None if they are not known."""
+        seen = [f"n{number}" for (number,) in self.journal("node")]
+        return self.named_nodes or (seen if len(seen) == self.tasks and self.runs_directly else None)
+
     def is_excused(self) -> bool:
-        return self.may_fail or any(each.end > self.began for each in disasters)
+        nodes = self.nodes()
+        harmed = [each.node for each in disasters if each.end > self.began]
+        if harmed and nodes and not any(node is None or node in nodes for node in harmed):
+            return self.may_fail
+        return self.may_fail or bool(harmed)
 
 
 def start(step: Step, command: list[str] | None = None, output: Path | int | None = None,
@@ -186,6 +233,12 @@ def start(step: Step, command: list[str] | None = None, output: Path | int | Non
         return subprocess.Popen(["pxrun", "-J", step.name, f"-n{step.tasks}", *step.options, *(command or step.command())],
                                 stdin=source, stdout=output if isinstance(output, int) else sink, stderr=errors,
                                 process_group=0, env=environment)
+
+
+def start_as_visitor(step: Step) -> subprocess.Popen[bytes]:
+    step.options.append(f"--jobid={JOB}")
+    outside = {name: value for name, value in os.environ.items() if name == "SLURM_CONF" or not name.startswith("SLURM_")}
+    return start(step, environment=outside)
 
 
 def status_of(client: subprocess.Popen[bytes]) -> int:
@@ -210,6 +263,7 @@ def has_whole_output(step: Step) -> bool:
 
 
 def judge(step: Step, status: int) -> None:
+    require(not step.journal("twice"), "two live tasks had one GPU")
     ends = sorted(step.journal("end"))
     all_ended = ends == [[rank, FAILURE_STATUS * (rank == step.failing_rank), step.input_size]
                          for rank in range(step.tasks)]
@@ -235,8 +289,14 @@ def plain(step: Step, dice: random.Random) -> None:
 
 
 def with_gpu(step: Step, dice: random.Random) -> None:
-    step.options.append("--gpus-per-task=1")
+    step.options, step.named_nodes = ["-c1", "--gpus-per-task=1"], None
+    step.habits += "g"
+    step.milliseconds = dice.randrange(100)
     plain(step, dice)
+
+
+def visitor(step: Step, dice: random.Random) -> None:
+    judge(step, status_of(start_as_visitor(step)))
 
 
 def failing(step: Step, dice: random.Random) -> None:
@@ -256,7 +316,7 @@ def with_much_output(step: Step, dice: random.Random) -> None:
 
 
 def nested(step: Step, dice: random.Random) -> None:
-    step.tasks = 1
+    step.tasks, step.options, step.named_nodes, step.runs_directly = 1, ["-c1"], None, False
     judge(step, status_of(start(step, ["pxrun", "-n1", "-c1", *step.command()])))
 
 
@@ -337,17 +397,18 @@ def fences(step: Step, dice: random.Random) -> None:
 
 def rank_dies_under_wrapper(step: Step, dice: random.Random) -> None:
     """The others wait for a cue that never comes, and every wrapper lives on."""
-    step.tasks = max(step.tasks, 2)
+    step.tasks, step.options = max(step.tasks, 2), ["-c1"]
     script = '"$0" on-cue 10 | { read -r _; [ $SLURM_PROCID != 0 ] || kill -KILL $(pgrep -P $$ -x fences); }; exec sleep 600'
     require(status_of(start(step, ["sh", "-c", script, str(PROGRAMS / "fences")])) != 0, "false success")
 
 
-STEP_KINDS = {plain: 50, with_gpu: 6, failing: 6, with_input: 4, with_much_output: 2, nested: 4, slow_reader: 2,
+STEP_KINDS = {plain: 50, with_gpu: 8, visitor: 2, failing: 6, with_input: 4, with_much_output: 2, nested: 4, slow_reader: 2,
               full_disk: 2, suspended_client: 4, signalled_client: 10, cancelled: 3, killed_task_or_server: 4,
               fences: 3, rank_dies_under_wrapper: 0.5}
 # How many steps there are for each of these.
 HARMLESS_FAULTS = {short_outage: 150, stopped_daemon: 100, harmless_signal: 200, suspension: 1500}
-DISASTERS = {killed_daemon: 150, terminated_tasks: 400, long_outage: 4000}
+DISASTERS = {killed_agent: 40, killed_hub_or_srun: 400, visitor_before_hub: 400, taken_node: max(STEPS // 5, 1), terminated_tasks: 400,
+             long_outage: 4000}
 
 tried: Counter[str] = Counter()
 violations: list[str] = []
@@ -372,6 +433,9 @@ def run_step(number: int, job_faults: dict[Callable[[random.Random], None], int]
 
     (kind,) = dice.choices(list(STEP_KINDS), list(STEP_KINDS.values()))
     step = Step(f"s{number}", dice.randint(1, 6), ["-c1"], habits=dice.choice(["-", "-", "t", "s"]))
+    if dice.random() < 0.5:
+        step.named_nodes = dice.sample(list(NODES), dice.randint((step.tasks + 3) // 4, min(step.tasks, 3)))
+        step.options += [f"-N{len(step.named_nodes)}", f"-w{','.join(step.named_nodes)}"]
     tried[kind.__name__] += 1
     try:
         kind(step, dice)
@@ -387,7 +451,7 @@ def run_steps(first: int, last: int, job_faults: dict[Callable[[random.Random], 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda number: run_step(number, job_faults), range(first, last)))
     wait_until(lambda: not json.loads(run("pxrun", "--steps=json").stdout)["steps"], "all steps to end")
-    everything = run("pxrun", f"-n{4 * len(NODES)}", "-c1", "--ntasks-per-gpu=2", "--immediate", "true")
+    everything = run("pxrun", f"-N{len(NODES)}", f"-n{4 * len(NODES)}", "-c1", "--ntasks-per-gpu=2", "--immediate", "true")
     require(everything.returncode == 0, f"something stays claimed: {everything.stderr}")
 
 

@@ -1,12 +1,14 @@
 /* usage: soak_task JOURNAL LINES MILLISECONDS FAILING_RANK HABITS
  * A task of the soak test. It waits, prints numbered lines and exits, and writes down in the
  * journal what it really did. The letters of HABITS: i reads its input first, s leaves a process
- * behind in another session, and t finishes early and cleanly at SIGTERM. */
+ * behind in another session, g locks its GPU as only one task may, and t finishes early and cleanly
+ * at SIGTERM. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum { JOURNAL = 1, LINES, MILLISECONDS, FAILING_RANK, HABITS, ARGUMENT_COUNT };
@@ -40,16 +42,27 @@ static void leave_stray(int journal)
         pause();
 }
 
+static void lock_gpu(int journal, const char *node)
+{
+    char path[64];
+    snprintf(path, sizeof path, "gpu.%s.%s", node, getenv("CUDA_VISIBLE_DEVICES"));
+    if (flock(open(path, O_WRONLY | O_CREAT, 0600), LOCK_EX | LOCK_NB) < 0)
+        dprintf(journal, "twice\n");
+}
+
 int main(int argc, char *argv[])
 {
-    const char *rank = getenv("SLURM_PROCID");
+    const char *rank = getenv("SLURM_PROCID"), *node = getenv("SLURMD_NODENAME");
     const int journal = argc == ARGUMENT_COUNT ? open(argv[JOURNAL], O_WRONLY | O_APPEND) : -1;
-    if (journal < 0 || !rank)
+    if (journal < 0 || !rank || !node)
         return MISUSE_STATUS;
     if (strchr(argv[HABITS], 's'))
         leave_stray(journal);
     if (strchr(argv[HABITS], 't'))
         signal(SIGTERM, interrupt_sleep);
+    if (strchr(argv[HABITS], 'g'))
+        lock_gpu(journal, node);
+    dprintf(journal, "node %s\n", node + strlen("n"));
     dprintf(journal, "start %s %d %d\n", rank, getpid(), getppid());
 
     const size_t input = strchr(argv[HABITS], 'i') ? count_input() : 0;

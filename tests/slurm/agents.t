@@ -109,6 +109,31 @@ body() {
 }
 check
 
+claim "where the site confines memory, a step is held to what it names, and only to that"
+body() {
+    new_job -N1 -n2
+    grep -v '^TaskPlugin=' "$SLURM_CONF" >slurm.conf
+    echo TaskPlugin=task/cgroup >>slurm.conf
+    printf '%s\n' ConstrainRAMSpace=yes AllowedRAMSpace=150 | cat "$RIG/cgroup.conf" - >cgroup.conf
+    export SLURM_CONF=$PWD/slurm.conf
+    use() { perl -e '$x = "x"; $x x= $ARGV[0] << 20; select undef, undef, undef, $ARGV[1]' "$@"; }
+    write_script use use
+    exits 1 pxrun -n1 --mem=40 ./use 100 20
+    has 'out of memory: .* may use 60 MiB here \(the site confines memory\)' stderr
+    pxrun -n1 --mem=40 ./use 45 0.8
+    SLURM_MEM_PER_NODE=40 pxrun -n1 ./use 100 0.8
+}
+check
+
+claim "the kernel would kill a task before an agent"
+body() {
+    new_job -w n1
+    for backend in agents srun; do
+        (($(pxrun -n1 --backend=$backend cat /proc/self/oom_score_adj) > $(<"/proc/$(agent_pid n1)/oom_score_adj")))
+    done
+}
+check
+
 claim "a slow Prolog is waited for, with a note"
 body() {
     touch "$scratch/hold-prolog"

@@ -53,6 +53,43 @@ body() {
 }
 check
 
+claim "a step that names its memory is held to it, long before the job's limit"
+body() {
+    steps() {
+        pxrun -n1 -c1 --mem=20 sh -c 'echo ready; until [ -e go ]; do sleep 1; done; echo survived' >bystander &
+        until [[ -s bystander ]]; do sleep 0.1; done
+        pxrun -n1 -c1 --mem=30 perl -e '$x = "x"; $x x= 60 << 20; sleep 300' 2>leaked
+        echo $?
+        touch go
+        wait $!
+        echo $?
+    }
+    write_script steps steps
+    salloc -Q -N1 -n2 --mem=200 ./steps | is 1 0
+    has 'may use 30 MiB here .the site confines memory' leaked
+    is ready survived <bystander
+}
+check
+
+claim "at the job's limit the kernel takes tasks, even if each is smaller than the agent"
+body() {
+    steps() {
+        pxrun -n1 cat /proc/self/oom_score_adj >/dev/null
+        agent_pid n1 >before
+        pxrun -n1 sh -c 'head -c 200M /dev/zero >/dev/shm/hoard' 2>filled
+        echo $?
+        on n1 rm /dev/shm/hoard
+        pxrun -n1 echo lives
+        agent_pid n1 >after
+    }
+    write_script steps steps
+    export -f agent_pid listener_of
+    salloc -Q -N1 -n2 --mem=100 ./steps | is 137 lives
+    has 'out of memory' filled
+    is "$(<before)" <after
+}
+check
+
 claim "at scancel, tasks get the signals that they get under srun, and time to save"
 body() {
     for launcher in srun pxrun; do

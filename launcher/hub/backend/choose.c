@@ -3,6 +3,7 @@
 #include "launcher/hub/agents/agents.h"
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/command.h"
+#include "launcher/slurm/site.h"
 #include "launcher/slurm/task_step.h"
 
 #include <string.h>
@@ -73,6 +74,9 @@ bool backend_settle(struct step *step, char **explanation, struct error *error)
                     "%s needs a step of Slurm's, which pxrun cannot give to two components on the "
                     "same node, %s; ask for the job with --exclusive",
                     needs_srun ? needs_srun : "--backend=srun", shared);
+    if (step->backend == &agents_backend)
+        site_confine_memory(&agents_facts(step->hub->agents)->config, step->ticket.parts,
+                            &step->launch);
     if (needs_srun)
         *explanation = xasprintf("because %s needs a step of Slurm's", needs_srun);
     else if (request->choice != BACKEND_AUTO)

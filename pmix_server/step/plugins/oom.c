@@ -1,7 +1,9 @@
 /* Names the cause when the kernel kills a task for lack of memory. The kernel tells nobody, but
  * counts such kills in the cgroup, which all of the job's steps on this node share. So a task
  * that dies of a SIGKILL that pxrun did not send is matched with a kill that was counted since its
- * step began, and that no other task has been matched with. */
+ * step began, and that no other task has been matched with.
+ *
+ * It also has the kernel choose any task before a process of pxrun's, which all steps need. */
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/proctree.h"
@@ -12,6 +14,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct cgroup_version {
     const char *mark; /* in /proc/self/cgroup, before the path */
@@ -32,6 +35,7 @@ static struct {
     const struct cgroup_version *version;
     char *cgroup; /* the nearest that counts kills, below the mount; NULL if none does */
     uint64_t kills_before;
+    int adjustment;
     char *shortage; /* in words, once a task needs them */
     bool has_noted;
 } oom;
@@ -78,27 +82,6 @@ static void find_cgroup(void)
     }
 }
 
-static bool prepare(struct server *server, struct error *error)
-{
-    (void)server, (void)error;
-    if (!oom.has_searched)
-        find_cgroup();
-    else if (oom.cgroup)
-        count_kills(oom.cgroup, &oom.kills_before);
-    oom.has_searched = true;
-    return true;
-}
-
-/* The cgroup is the process's, and stays. */
-static bool forget(struct server *server)
-{
-    (void)server;
-    free(oom.shortage);
-    oom.shortage = NULL;
-    oom.has_noted = false;
-    return true;
-}
-
 static uint64_t lowest_limit(void)
 {
     uint64_t lowest = NO_LIMIT;
@@ -113,6 +96,44 @@ static uint64_t lowest_limit(void)
     } while (go_to_parent(cgroup));
     free(cgroup);
     return lowest;
+}
+
+/* The kernel kills the largest process, after adding so many thousandths of the limit to each. The
+ * tasks get only what outweighs a hub or an agent, so that a leak outside pxrun is still found. */
+static int choose_adjustment(void)
+{
+    enum { MOST = 1000 };
+    const uint64_t margin = UINT64_C(256) << 20;
+    const uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+    const uint64_t limit = MIN(installed, oom.cgroup ? lowest_limit() : NO_LIMIT);
+    char own[16];
+    read_kernel_file(own, sizeof own, "/proc/self/oom_score_adj");
+    const int64_t wanted = strtol(own, NULL, 10) + (int64_t)(margin * MOST / limit) + 1;
+    return wanted == 0 ? 1 : (int)MIN(wanted, MOST);
+}
+
+static bool prepare(struct server *server, struct error *error)
+{
+    (void)error;
+    if (!oom.has_searched) {
+        find_cgroup();
+        oom.adjustment = choose_adjustment();
+    } else if (oom.cgroup) {
+        count_kills(oom.cgroup, &oom.kills_before);
+    }
+    server->tasks_oom_score_adj = oom.adjustment;
+    oom.has_searched = true;
+    return true;
+}
+
+/* The cgroup is the process's, and stays. */
+static bool forget(struct server *server)
+{
+    (void)server;
+    free(oom.shortage);
+    oom.shortage = NULL;
+    oom.has_noted = false;
+    return true;
 }
 
 static bool claim_kill(const struct host *host)
