@@ -107,4 +107,20 @@ body() {
 }
 check
 
+claim "a component's only agent comes back, and the other components never notice"
+body() {
+    submit -N1 : -N2
+    echo "pxrun --het-group=1 sh -c '$hold' go >out; pxrun --het-group=0 hostname >>out; touch over" >&3
+    eventually has_lines 2 out
+    hub=$(listener_of "/$job " n1)
+    kill -KILL "$(listener_of "/$job/agent" n1)"
+    eventually listener_of "/$job/agent" n1
+    sleep 0.6 # in which the hub would have given the agents up
+    touch go
+    eventually test -e over
+    is ready ready n1 <out
+    listener_of "/$job " n1 | is "$hub"
+}
+check
+
 finish

@@ -349,7 +349,7 @@ static void on_said(void *owner, const struct job_node *node, const char *line)
         last_words_take_line(agents->words, line, node == NULL);
 }
 
-static void on_ended(void *owner, const struct job_node *node, const char *how)
+static void on_ended(void *owner, unsigned component, const struct job_node *node, const char *how)
 {
     struct agents *agents = owner;
     if (agents->stage < READY) {
@@ -357,7 +357,7 @@ static void on_ended(void *owner, const struct job_node *node, const char *how)
     } else if (agents->stage == READY && node) {
         /* The end of an agent that has answered shows on its link. */
         losses_take_answer(agents->losses, (uint32_t)node->index, NULL);
-    } else if (agents->stage == READY && !losses_take_end_of_srun(agents->losses)) {
+    } else if (agents->stage == READY && !losses_take_end_of_srun(agents->losses, component)) {
         last_words_take_trouble(agents->words, how);
         agents->handlers->degraded(agents->owner);
     }

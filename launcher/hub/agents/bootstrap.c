@@ -26,7 +26,7 @@ struct starter {
     struct runner *runner;
     unsigned component;
     const struct job_node *node; /* NULL if it serves all of the component's */
-    int input; /* an agent that waits for a parent gives up when this closes */
+    int input;                   /* an agent that waits for a parent gives up when this closes */
 };
 
 struct bootstrap {
@@ -69,8 +69,10 @@ static void on_said(void *owner, int stream, char *line)
 
 static const char *title_of(const struct bootstrap *bootstrap)
 {
-    static const char *const titles[BOOTSTRAP_METHOD_COUNT] = {
-        [BOOTSTRAP_SRUN] = "the agents' srun", [BOOTSTRAP_SSH] = "ssh", [BOOTSTRAP_LOCAL] = "pxrund"};
+    static const char *const titles[BOOTSTRAP_METHOD_COUNT] = {[BOOTSTRAP_SRUN] =
+                                                                   "the agents' srun",
+                                                               [BOOTSTRAP_SSH] = "ssh",
+                                                               [BOOTSTRAP_LOCAL] = "pxrund"};
     return titles[bootstrap->method];
 }
 
@@ -80,10 +82,11 @@ static void on_ended(void *owner, const struct runner_end *end)
     struct bootstrap *bootstrap = starter->bootstrap;
     LIST_REMOVE(starter, link);
     close_once(&starter->input);
-    bootstrap->was_killed |= !starter->node && shell_status(end->wait_status) == STATUS_SIGNALLED + SIGKILL;
+    bootstrap->was_killed |=
+        !starter->node && shell_status(end->wait_status) == STATUS_SIGNALLED + SIGKILL;
     struct error how;
     fail(&how, "%s exited with status 0", title_of(bootstrap));
-    bootstrap->handlers->ended(bootstrap->owner, starter->node,
+    bootstrap->handlers->ended(bootstrap->owner, starter->component, starter->node,
                                end->error ? end->error->text : how.text);
     free(starter);
 }
@@ -103,10 +106,8 @@ static bool run(struct bootstrap *bootstrap, char *const argv[], unsigned compon
     set_nonblocking(ends[1]);
 
     struct starter *starter = xcalloc(1, sizeof *starter);
-    *starter = (struct starter){.bootstrap = bootstrap,
-                                .component = component,
-                                .node = node,
-                                .input = ends[1]};
+    *starter = (struct starter){
+        .bootstrap = bootstrap, .component = component, .node = node, .input = ends[1]};
     const struct runner_spec spec = {.argv = argv,
                                      .name = title_of(bootstrap),
                                      .environment = bootstrap->environment.items,
@@ -137,12 +138,15 @@ static bool run_sruns(struct bootstrap *bootstrap, const char *agent_option, str
     return started;
 }
 
-static bool run_srun_on_node(struct bootstrap *bootstrap, const struct job_node *node, struct error *error)
+static bool run_srun_on_node(struct bootstrap *bootstrap, const struct job_node *node,
+                             struct error *error)
 {
     struct slurm_facts alone = *bootstrap->facts;
     alone.nodes = (struct job_nodes){.count = 1, .items = &alone.nodes.items[node->index]};
     struct strings argv = {0};
     agents_step_command(&alone, node->component, &bootstrap->environment, &argv);
+    if (node->component == 0 && job_nodes_component_count(&bootstrap->facts->nodes) > 1)
+        strings_add(&argv, "--het-group=0");
     strings_adopt(&argv, xasprintf("--nodelist=%s", node->name));
     strings_add(&argv, bootstrap->agent);
     const bool started = run(bootstrap, argv.items, node->component, node, error);
@@ -151,7 +155,7 @@ static bool run_srun_on_node(struct bootstrap *bootstrap, const struct job_node 
 }
 
 bool bootstrap_run_on_node(struct bootstrap *bootstrap, const struct job_node *node,
-                        struct error *error)
+                           struct error *error)
 {
     if (bootstrap->method == BOOTSTRAP_SRUN)
         return run_srun_on_node(bootstrap, node, error);

@@ -16,7 +16,7 @@ struct bootstrap_handlers {
     /* A line on standard error, or one on standard output that is no answer. */
     void (*said)(void *owner, const struct job_node *node, const char *line);
     /* `how` is as in "ssh exited with status 255". All that it said has come before. */
-    void (*ended)(void *owner, const struct job_node *node, const char *how);
+    void (*ended)(void *owner, unsigned component, const struct job_node *node, const char *how);
 };
 
 struct bootstrap;
@@ -32,7 +32,8 @@ void bootstrap_destroy(struct bootstrap *bootstrap);
 bool bootstrap_run(struct bootstrap *bootstrap, const struct slurm_facts *facts,
                    struct error *error);
 /* Starts one more agent, for a node that has lost its own. */
-bool bootstrap_run_on_node(struct bootstrap *bootstrap, const struct job_node *node, struct error *error);
+bool bootstrap_run_on_node(struct bootstrap *bootstrap, const struct job_node *node,
+                           struct error *error);
 /* Returns false if some process's input is full just now. Asking twice does no harm. */
 bool bootstrap_request_callback(struct bootstrap *bootstrap,
                                 const struct callback_request *request);

@@ -8,6 +8,7 @@
 #include "launcher/hub/agents/revival.h"
 #include "launcher/slurm/roll_call.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,9 +97,11 @@ struct losses *losses_create(const struct loss_setting *setting)
     struct losses *losses = xcalloc(1, sizeof *losses);
     losses->of = *setting;
     losses->fates = xcalloc(setting->nodes->count, sizeof *losses->fates);
-    losses->revivals = revivals_create(setting->loop, setting->bootstrap, setting->nodes, on_revival_failed, losses);
+    losses->revivals = revivals_create(setting->loop, setting->bootstrap, setting->nodes,
+                                       on_revival_failed, losses);
     if (setting->job_id)
-        losses->roll_call = roll_call_create(setting->loop, setting->job_id, setting->nodes, &handlers, losses);
+        losses->roll_call =
+            roll_call_create(setting->loop, setting->job_id, setting->nodes, &handlers, losses);
     losses_ask_for_drains(losses);
     return losses;
 }
@@ -149,17 +152,20 @@ void losses_take(struct losses *losses, uint32_t agent, struct agent_loss loss)
     last_words_await(losses->of.words);
 }
 
-static bool has_other_agents(const struct losses *losses, bool only_revived)
+/* `except` is a component whose first agents do not count, or UINT_MAX. */
+static bool has_agents(const struct losses *losses, unsigned except)
 {
     for (uint32_t agent = 0; agent < losses->of.nodes->count; agent++)
-        if (links_reach(losses->of.links, agent) && (losses->fates[agent].was_revived || !only_revived))
+        if (links_reach(losses->of.links, agent) &&
+            (losses->fates[agent].was_revived ||
+             losses->of.nodes->items[agent]->component != except))
             return true;
     return false;
 }
 
 void losses_release(struct losses *losses)
 {
-    const bool revives = !losses->srun_has_ended && has_other_agents(losses, false) &&
+    const bool revives = !losses->srun_has_ended && has_agents(losses, UINT_MAX) &&
                          !last_words_of_srun(losses->of.words)->is_cancelled;
     bool had_any = false;
     for (uint32_t agent = 0; agent < losses->of.nodes->count; agent++) {
@@ -196,9 +202,10 @@ void losses_take_report(struct losses *losses, uint32_t agent)
 }
 
 /* It ends by itself when the last agent that it started has died. That harms no other. */
-bool losses_take_end_of_srun(struct losses *losses)
+bool losses_take_end_of_srun(struct losses *losses, unsigned component)
 {
-    const bool goes_on = has_other_agents(losses, true) && !last_words_of_srun(losses->of.words)->is_cancelled;
+    const bool goes_on =
+        has_agents(losses, component) && !last_words_of_srun(losses->of.words)->is_cancelled;
     losses->srun_has_ended = !goes_on;
     return goes_on;
 }

@@ -36,7 +36,7 @@ void losses_ask_for_drains(struct losses *losses);
 void losses_take_answer(struct losses *losses, uint32_t agent, const char *address);
 void losses_take_report(struct losses *losses, uint32_t agent);
 /* The srun of a whole component has ended. Returns whether agents remain that it did not start. */
-bool losses_take_end_of_srun(struct losses *losses);
+bool losses_take_end_of_srun(struct losses *losses, unsigned component);
 
 /* Why every step ends when Slurm cancels the agents' own. */
 void describe_cancellation(struct error *error);
