@@ -9,7 +9,9 @@ common_libcommon_a_SOURCES = \
 	common/log.c common/log.h \
 	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
+	common/nonblocking.c common/nonblocking.h \
 	common/number.c common/number.h \
+	common/own_programs.c common/own_programs.h \
 	common/process.c common/process.h \
 	common/runner.c common/runner.h \
 	common/slurm_syntax.c common/slurm_syntax.h \

@@ -1,9 +1,9 @@
 /* The command that people type. Loading libraries would be a third of a small step's time, so this
  * program holds only what running a step in the present job takes. For anything else it becomes
  * pxrun-full, before it has read any file that could be a pipe. */
+#include "common/own_programs.h"
 #include "launcher/client/run.h"
 #include "launcher/front/front.h"
-#include "launcher/front/own_programs.h"
 #include "launcher/front/srun_name.h"
 #include "launcher/slurm/config.h"
 #include "launcher/slurm/user_jobs.h"

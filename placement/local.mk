@@ -31,6 +31,7 @@ placement_libplacement_a_SOURCES = \
 	placement/request/setting_value.c placement/request/setting_value.h \
 	placement/request/site_defaults.c placement/request/site_defaults.h \
 	placement/request/srun_quirks.c placement/request/srun_quirks.h \
+	placement/small_job.c placement/small_job.h \
 	placement/tasks/cpu_assign.c placement/tasks/cpu_assign.h \
 	placement/tasks/cpu_pool.c placement/tasks/cpu_pool.h \
 	placement/tasks/nearest_cpus.c placement/tasks/nearest_cpus.h \

@@ -9,9 +9,9 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "common/own_programs.h"
 #include "launcher/client/hub_process.h"
 #include "launcher/client/watchdog.h"
-#include "launcher/front/own_programs.h"
 #include "launcher/slurm/hub_socket.h"
 #include "wire/transport/rendezvous.h"
 

@@ -1,8 +1,8 @@
 #include "launcher/client/feeder.h"
 
 #include "common/memory.h"
+#include "common/nonblocking.h"
 #include "common/process.h"
-#include "launcher/client/nonblocking.h"
 #include "launcher/client/terminal.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "launcher/client/hub_process.h"
 
 #include "common/memory.h"
+#include "common/own_programs.h"
 #include "common/process.h"
-#include "launcher/front/own_programs.h"
 #include "wire/proto/job_messages.h"
 
 #include <errno.h>

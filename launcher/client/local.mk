@@ -1,14 +1,14 @@
 launcher_liblauncher_a_SOURCES += \
 	launcher/client/backend_request.c launcher/client/backend_request.h \
+	launcher/client/client_command.c launcher/client/client_command.h \
 	launcher/client/connection.c launcher/client/connection.h \
 	launcher/client/feeder.c launcher/client/feeder.h \
 	launcher/client/files.c launcher/client/files.h \
 	launcher/client/hub_process.c launcher/client/hub_process.h \
 	launcher/client/log_file.c launcher/client/log_file.h \
+	launcher/client/mpir.c launcher/client/mpir.h \
 	launcher/client/multiprog.c launcher/client/multiprog.h \
-	launcher/client/nonblocking.c launcher/client/nonblocking.h \
 	launcher/client/printer.c launcher/client/printer.h \
-	launcher/client/queries.c launcher/client/queries.h \
 	launcher/client/run.c launcher/client/run.h \
 	launcher/client/scripts.c launcher/client/scripts.h \
 	launcher/client/signals.c launcher/client/signals.h \

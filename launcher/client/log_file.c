@@ -52,17 +52,28 @@ void log_file_close(struct log_file *log)
     free(log);
 }
 
+static void take_failure(struct log_file *log, const struct error *error)
+{
+    if (!log->has_failed)
+        printer_note(log->printer, NOTE_ERROR, "%s; the tasks run on, but pxrun will fail",
+                     error->text);
+    log->has_failed = true;
+}
+
 void log_file_append(struct log_file *log, const char *record)
 {
-    if (!log->file) {
-        printer_record(log->printer, record);
-        return;
-    }
     struct error error;
-    if (record_file_append(log->file, record, &error) || log->has_failed)
-        return;
-    log->has_failed = true;
-    printer_note(log->printer, NOTE_ERROR, "%s; the tasks run on, but pxrun will fail", error.text);
+    if (!log->file)
+        printer_record(log->printer, record);
+    else if (!record_file_append(log->file, record, &error))
+        take_failure(log, &error);
+}
+
+void log_file_check(struct log_file *log)
+{
+    struct error error;
+    if (log && log->file && !record_file_check(log->file, &error))
+        take_failure(log, &error);
 }
 
 bool log_file_has_failed(const struct log_file *log)

@@ -14,7 +14,8 @@ void log_file_close(struct log_file *log);
 
 /* A failure stops nothing. The first is reported, and later records are still tried. */
 void log_file_append(struct log_file *log, const char *record);
-/* Accepts NULL. */
+/* These two accept NULL. The first makes it a failure if the file has been replaced. */
+void log_file_check(struct log_file *log);
 bool log_file_has_failed(const struct log_file *log);
 
 #endif

@@ -1,21 +1,21 @@
-/* The hub runs the step and decides how it ends. The client prepares what must happen on its own
- * host, carries the streams and the signals, and adds what only it can know to the status: output
- * that it could not write, and input that it could not read.
+/* A single step: one client command, with the caller's streams, terminal and signals. It adds what
+ * only the client can know to the status: output that it could not write, and input that it could
+ * not read.
  *
  * Nothing here waits outside the loop, so a signal is heard in every state. */
 #include "launcher/client/run.h"
 
-#include "common/log.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/process.h"
+#include "launcher/client/client_command.h"
 #include "launcher/client/feeder.h"
 #include "launcher/client/log_file.h"
-#include "launcher/client/scripts.h"
+#include "launcher/client/mpir.h"
 #include "launcher/client/signals.h"
 #include "launcher/client/submission.h"
 #include "launcher/client/terminal.h"
-#include "launcher/inspect/mpir.h"
+#include "launcher/records/step_record.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -30,37 +30,23 @@ enum { SHORTEST_IMMEDIATE_SILENCE = 3, SILENCE_BEYOND_TIME_LIMIT = 10 };
 static const double FIFO_RETRY_SECONDS = 0.02;
 enum { FIFO_TRIES_BEFORE_NOTE = 100 };
 
-enum run_state {
-    RUN_WAITING,
-    RUN_OPENING_FILES, /* this and the next only after TELL_PLACED */
-    RUN_IN_PROLOG,
-    RUN_RUNNING,
-    RUN_ENDING,   /* the tasks have been told to end */
-    RUN_DRAINING, /* the step is over, and output may wait for its reader */
-    RUN_IN_EPILOG,
-    RUN_DONE,
-};
-
 struct run {
     struct ev_loop *loop;
     const struct options *options;
     const struct job *job;
     struct submission submission;
     struct client_files files; /* those that are yet to be opened */
+    struct client_command command;
     struct printer *printer;
     struct signal_watch *signals;
     struct connection *connection;
-    struct scripts *scripts;
     struct feeder *feeder;
     struct log_file *log;
     int input;
 
-    enum run_state state;
-    struct started_step step;
     bool appends;
     unsigned fifo_tries;
     ev_timer fifo_retry, time_limit;
-    size_t unconfirmed; /* output that is credited, and that the hub has not been told of */
 
     int status;
     int ending_signal;
@@ -86,49 +72,73 @@ static int status_of_failure(void)
     return status_of_error(&(struct error){.status = STATUS_FAILED});
 }
 
-static void set_state(struct run *run, enum run_state state)
-{
-    static const char *const names[] = {"waiting", "opening files", "in the prolog", "running",
-                                        "ending",  "draining",      "in the epilog", "done"};
-    log_debug("the command is %s", names[state]);
-    run->state = state;
-}
-
 static bool has_tasks(const struct run *run)
 {
-    return run->state == RUN_RUNNING || run->state == RUN_ENDING;
+    return run->command.state == COMMAND_RUNNING;
 }
 
-static void send_message(struct run *run, const struct message *message)
+static int status_from_hub(const struct run *run)
 {
-    if (run->connection)
-        connection_send(run->connection, message);
+    const struct client_command *command = &run->command;
+    const int status = (int)command->result.status;
+    if (command->result.gave_up_waiting)
+        return status_from("SLURM_EXIT_IMMEDIATE", status);
+    if (!client_command_has_started(command) && (command->own_failure || status == STATUS_FAILED))
+        return status_of_failure();
+    return status;
 }
 
-static void send_signal(struct run *run, const struct client_signal *signal)
+static void report_interruption(const struct run *run)
 {
-    send_message(run, &(struct message){CLIENT_SIGNAL, .client_signal = *signal});
+    char *label = xstrdup(run->submission.label);
+    make_printable(label);
+    printer_note(run->printer, NOTE_ERROR,
+                 "step %" PRIu64 " (%.80s) was interrupted, and has ended with status %d",
+                 run->command.step.number, label, run->status);
+    free(label);
 }
 
-static void finish(struct run *run, int status)
+static void check_input(struct run *run)
 {
-    run->status = status;
-    const int input_error = run->feeder ? feeder_error(run->feeder) : 0;
-    if (input_error) {
-        printer_note(run->printer, NOTE_ERROR,
-                     "cannot read the input, so the tasks got only a part of it: %s",
-                     strerror(input_error));
-        run->status = MAX(status, STATUS_FAILED);
+    const int cause = run->feeder ? feeder_error(run->feeder) : 0;
+    if (!cause)
+        return;
+    struct error error;
+    fail(&error, "cannot read the input, so the tasks got only a part of it: %s", strerror(cause));
+    printer_note(run->printer, NOTE_ERROR, "%s", error.text);
+    client_command_fail(&run->command, error.text);
+    run->status = MAX(run->status, STATUS_FAILED);
+}
+
+static void on_finished(void *owner)
+{
+    struct run *run = owner;
+    if (run->command.connection) {
+        run->status = status_from_hub(run);
+        if (run->ending_signal == SIGINT)
+            report_interruption(run);
     }
-    set_state(run, RUN_DRAINING);
+    check_input(run);
     ev_timer_stop(run->loop, &run->fifo_retry);
     ev_timer_stop(run->loop, &run->time_limit);
     feeder_destroy(run->feeder);
     run->feeder = NULL;
     mpir_stop();
     connection_close(run->connection);
-    run->connection = NULL;
+    run->connection = run->command.connection = NULL;
     ev_break(run->loop, EVBREAK_ALL);
+}
+
+static void on_over(void *owner)
+{
+    const struct run *run = owner;
+    ev_break(run->loop, EVBREAK_ALL);
+}
+
+static void leave_hub(struct run *run, int status)
+{
+    run->status = status;
+    client_command_abandon(&run->command);
 }
 
 static void on_error(void *owner, const struct error *error)
@@ -136,21 +146,17 @@ static void on_error(void *owner, const struct error *error)
     struct run *run = owner;
     printer_note(run->printer, NOTE_ERROR, "%s", error->text);
     if (run->ending_signal)
-        finish(run, STATUS_SIGNALLED + run->ending_signal);
-    else if (run->state == RUN_WAITING && run->options->immediate)
-        finish(run, status_from("SLURM_EXIT_IMMEDIATE", status_of_error(error)));
+        leave_hub(run, STATUS_SIGNALLED + run->ending_signal);
+    else if (run->command.state == COMMAND_WAITING && run->options->immediate)
+        leave_hub(run, status_from("SLURM_EXIT_IMMEDIATE", status_of_error(error)));
     else
-        finish(run, status_of_error(error));
+        leave_hub(run, status_of_error(error));
 }
 
 static void on_credited(void *owner, size_t bytes)
 {
     struct run *run = owner;
-    run->unconfirmed += bytes;
-    if (run->unconfirmed >= WRITTEN_BATCH) {
-        send_message(run, &(struct message){CLIENT_WRITTEN, .count = {(uint32_t)run->unconfirmed}});
-        run->unconfirmed = 0;
-    }
+    client_command_credit(&run->command, bytes);
 }
 
 /* As for any program in a pipeline, that is the end, and no error to speak of. */
@@ -158,27 +164,15 @@ static void on_reader_left(void *owner)
 {
     struct run *run = owner;
     /* A signal to the whole pipeline ends the reader first, while the tasks save their work. */
-    if (run->state == RUN_RUNNING)
-        send_signal(run, &(struct client_signal){
-                             .number = SIGKILL, .ends_step = true, .for_lost_reader = true});
-}
-
-static void follow_prolog(struct run *run, enum script_state prolog)
-{
-    if (prolog == SCRIPT_RUNNING) {
-        if (run->state != RUN_IN_PROLOG)
-            set_state(run, RUN_IN_PROLOG);
-    } else if (prolog == SCRIPT_FAILED) {
-        finish(run, status_of_failure());
-    } else {
-        set_state(run, RUN_WAITING);
-        send_message(run, &(struct message){.type = CLIENT_PROCEED});
-    }
+    const struct client_signal kill_step = {SIGKILL, .ends_step = true, .for_lost_reader = true};
+    if (has_tasks(run) && !run->ending_signal)
+        client_command_signal(&run->command, &kill_step);
 }
 
 static bool open_input(struct run *run, struct error *error)
 {
-    char *path = client_file_path(run->files.input, &run->submission.launch, run->step.number);
+    char *path =
+        client_file_path(run->files.input, &run->submission.launch, run->command.step.number);
     run->input = client_file_open_input(path, error);
     free(path);
     run->files.input = NULL;
@@ -189,7 +183,8 @@ static bool open_log(struct run *run, struct error *error)
 {
     if (!run->options->log || run->log)
         return true;
-    char *path = client_file_path(run->options->log, &run->submission.launch, run->step.number);
+    char *path =
+        client_file_path(run->options->log, &run->submission.launch, run->command.step.number);
     run->log = log_file_open(path, RECORD_SHARED, run->printer, error);
     free(path);
     return run->log != NULL;
@@ -198,8 +193,8 @@ static bool open_log(struct run *run, struct error *error)
 /* Returns false with no error if it will try again. */
 static bool open_output(struct run *run, enum stream stream, struct error *error)
 {
-    char *path =
-        client_file_path(run->files.output[stream], &run->submission.launch, run->step.number);
+    char *path = client_file_path(run->files.output[stream], &run->submission.launch,
+                                  run->command.step.number);
     const int fd = client_file_open_output(path, run->appends, error);
     if (fd >= 0) {
         printer_redirect(run->printer, stream, fd, path);
@@ -223,7 +218,7 @@ static void open_files(struct run *run)
     for (enum stream stream = 0; opened && stream < STREAM_COUNT; stream++)
         opened = !run->files.output[stream] || open_output(run, stream, &error);
     if (opened)
-        follow_prolog(run, scripts_start(run->scripts, SCRIPT_PROLOG));
+        client_command_proceed(&run->command, &run->options->parts[0].argv);
     else if (!ev_is_active(&run->fifo_retry))
         on_error(run, &error);
 }
@@ -246,38 +241,41 @@ static void note_acceptance(struct run *run)
     run->is_accepted = true;
 }
 
-static void take_placed(struct run *run, const struct placed_step *placed)
+static void on_placed(void *owner, const struct placed_step *placed)
 {
+    struct run *run = owner;
     note_acceptance(run);
-    set_state(run, RUN_OPENING_FILES);
-    run->step.number = placed->number;
     run->appends = placed->append;
-    scripts_destroy(run->scripts);
-    run->scripts = scripts_create(placed, run->options, &run->options->parts[0].argv, run->printer);
     printer_end_progress(run->printer);
     open_files(run);
 }
 
-/* The hub keeps the time limit, on the job's clock. This is only for a hub that cannot. */
 static void on_time_limit(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct run *run = timer->data;
-    const struct client_signal hubs_own = {.number = SIGTERM};
-    if (run->state == RUN_RUNNING)
-        connection_limit_silence(run->connection, signal_silence_limit(&hubs_own, &run->step),
-                                 "--time, then --kill-wait and --node-timeout");
+    if (!run->ending_signal)
+        time_limit_silence(0, &run->command.step, run->connection);
 }
 
-static void take_started(struct run *run, const struct started_step *started)
+static void log_record(const struct run *run)
 {
+    if (!run->log)
+        return;
+    char *text = step_record_text(&run->command.record);
+    log_file_append(run->log, text);
+    free(text);
+}
+
+static void on_started(void *owner)
+{
+    struct run *run = owner;
     const struct launch *launch = &run->submission.launch;
     note_acceptance(run);
-    run->step = *started;
-    set_state(run, RUN_RUNNING);
+    log_record(run);
     printer_end_progress(run->printer);
     connection_limit_silence(run->connection, 0, NULL);
-    mpir_start(run->loop, run->connection, run->job->id, started->number);
+    mpir_start(run->loop, run->connection, run->job->id, run->command.step.number);
     if (run->options->time_limit) {
         ev_timer_set(&run->time_limit, run->options->time_limit, 0);
         ev_timer_start(run->loop, &run->time_limit);
@@ -293,60 +291,33 @@ static void take_started(struct run *run, const struct started_step *started)
     }
 }
 
-static void take_finished(struct run *run, const struct command_result *result)
+static void on_output(void *owner, const struct output_chunk *chunk)
 {
-    int status = (int)result->status;
-    if (result->gave_up_waiting)
-        status = status_from("SLURM_EXIT_IMMEDIATE", status);
-    else if (!has_tasks(run) && status == STATUS_FAILED)
-        status = status_of_failure();
-    if (run->ending_signal == SIGINT) {
-        char *label = xstrdup(run->submission.label);
-        make_printable(label);
-        printer_note(run->printer, NOTE_ERROR,
-                     "step %" PRIu64 " (%.80s) was interrupted, and has ended with status %d",
-                     run->step.number, label, status);
-        free(label);
-    }
-    finish(run, status);
+    const struct run *run = owner;
+    printer_output(run->printer, chunk);
 }
 
 static void on_message(void *owner, const struct message *message)
 {
     struct run *run = owner;
-    if (message->type == TELL_OUTPUT)
-        printer_output(run->printer, &message->output);
-    else if (message->type == TELL_WANT_INPUT && run->feeder)
+    if (message->type == TELL_WANT_INPUT && run->feeder)
         feeder_want(run->feeder);
-    else if (message->type == TELL_PLACED)
-        take_placed(run, &message->placed);
-    else if (message->type == TELL_STARTED)
-        take_started(run, &message->started);
-    else if (message->type == TELL_RECORD && run->log)
-        log_file_append(run->log, message->text.text);
     else if (message->type == TELL_REFUSED)
-        finish(run, RUN_REFUSED);
-    else if (message->type == TELL_FINISHED)
-        take_finished(run, &message->result);
+        leave_hub(run, RUN_REFUSED);
+    else
+        client_command_receive(&run->command, message);
 }
 
 static void end_command(struct run *run, const struct client_signal *signal)
 {
+    const bool shortens_wait = !run->ending_signal || signal->number == SIGKILL;
     if (!run->ending_signal)
         run->ending_signal = signal->number;
-    printer_limit_stalls(run->printer, signal_stall_limit(signal, run->step.kill_wait));
-    /* At the job's end, Slurm signals the scripts itself. */
-    if (!signal->from_slurm)
-        scripts_signal(run->scripts, signal->number);
-    send_signal(run, signal);
-
-    if (run->state < RUN_RUNNING) {
-        finish(run, STATUS_SIGNALLED + signal->number);
-    } else if (run->state == RUN_RUNNING || (has_tasks(run) && signal->number == SIGKILL)) {
-        set_state(run, RUN_ENDING);
-        connection_limit_silence(run->connection, signal_silence_limit(signal, &run->step),
-                                 "the tasks are killed as soon as the hub goes on");
-    }
+    signal_limit_waits(signal, &run->command.step, run->printer,
+                       shortens_wait ? run->connection : NULL);
+    client_command_signal(&run->command, signal);
+    if (run->command.state < COMMAND_RUNNING)
+        leave_hub(run, STATUS_SIGNALLED + signal->number);
 }
 
 static void on_resized(void *owner)
@@ -355,7 +326,7 @@ static void on_resized(void *owner)
     struct message resize = {.type = CLIENT_RESIZE};
     terminal_size(&resize.size.rows, &resize.size.columns);
     if (run->submission.launch.pty)
-        send_message(run, &resize);
+        client_command_send(&run->command, &resize);
 }
 
 static void on_signal(void *owner, const struct client_signal *signal)
@@ -373,7 +344,7 @@ static void on_signal(void *owner, const struct client_signal *signal)
         return;
     }
 
-    send_signal(run, signal);
+    client_command_signal(&run->command, signal);
     if (signal->number == SIGSTOP) {
         terminal_restore();
         if (run->connection)
@@ -390,19 +361,8 @@ static bool on_first_interrupt(void *owner)
     if (!has_tasks(run))
         return false;
     printer_note(run->printer, NOTE_ERROR, "interrupt: one more within 1 s ends the step");
-    send_message(run, &(struct message){.type = CLIENT_ASK_STATES});
+    client_command_send(&run->command, &(struct message){.type = CLIENT_ASK_STATES});
     return true;
-}
-
-static void on_child_ended(void *owner)
-{
-    struct run *run = owner;
-    if (run->state == RUN_IN_PROLOG) {
-        follow_prolog(run, scripts_poll(run->scripts));
-    } else if (run->state == RUN_IN_EPILOG && scripts_poll(run->scripts) != SCRIPT_RUNNING) {
-        set_state(run, RUN_DONE);
-        ev_break(run->loop, EVBREAK_ALL);
-    }
 }
 
 /* Nothing runs yet, so a command that has a bound of its own loses nothing by leaving. */
@@ -421,7 +381,7 @@ static void limit_silence_before_start(struct run *run)
 static bool submit(struct run *run, struct error *error)
 {
     static const struct signal_handlers signal_handlers = {on_signal, on_first_interrupt,
-                                                           on_resized, on_child_ended};
+                                                           on_resized};
     static const struct connection_handlers handlers = {on_message, on_error};
     if (!submission_build(run->options, &run->submission, &run->files, error))
         return false;
@@ -437,17 +397,42 @@ static bool submit(struct run *run, struct error *error)
 
     const struct message request = {CLIENT_RUN, .submission = run->submission};
     run->connection = connection_open(run->loop, run->job, run->printer, &request, &handlers, run);
+    run->command.connection = run->connection;
     limit_silence_before_start(run);
     return true;
 }
 
-static void run_epilog(struct run *run)
+static void on_amended(void *owner, const struct message *message)
 {
-    if (scripts_start(run->scripts, SCRIPT_EPILOG) != SCRIPT_RUNNING)
+    *(bool *)owner |= message->type == TELL_FINISHED;
+}
+
+static void on_not_amended(void *owner, const struct error *error)
+{
+    (void)error;
+    *(bool *)owner = true;
+}
+
+/* A step is ok only once its output is written, and the hub has recorded it before that. */
+static void settle_record(struct run *run)
+{
+    static const struct connection_handlers handlers = {on_amended, on_not_amended};
+    struct client_command *command = &run->command;
+    if (printer_lost_bytes(run->printer) > 0)
+        client_command_fail(command, "output was lost");
+    const bool is_amended = client_command_settle_record(command);
+    if (command->record.end_ms)
+        log_record(run);
+    if (!is_amended || !run->submission.state_folder)
         return;
-    set_state(run, RUN_IN_EPILOG);
-    while (run->state == RUN_IN_EPILOG)
-        ev_run(run->loop, 0);
+    const struct message amend = {CLIENT_AMEND,
+                                  .amendment = {run->submission.state_folder, command->record}};
+    bool is_over = false;
+    struct connection *connection =
+        connection_open(run->loop, run->job, run->printer, &amend, &handlers, &is_over);
+    while (!is_over)
+        ev_run(run->loop, EVRUN_ONCE);
+    connection_close(connection);
 }
 
 static int final_status(const struct run *run)
@@ -463,8 +448,15 @@ static int final_status(const struct run *run)
 int run_step(struct ev_loop *loop, const struct options *options, const struct job *job)
 {
     static const struct printer_handlers handlers = {on_credited, on_reader_left};
+    static const struct client_command_handlers command_handlers = {
+        on_placed, on_started, on_output, on_finished, on_over};
     struct run run = {.loop = loop, .options = options, .job = job, .input = STDIN_FILENO};
     run.printer = printer_create(loop, options, &handlers, &run);
+    run.command = (struct client_command){.loop = loop,
+                                          .printer = run.printer,
+                                          .options = options,
+                                          .handlers = &command_handlers,
+                                          .owner = &run};
     ev_init(&run.fifo_retry, on_fifo_retry);
     ev_init(&run.time_limit, on_time_limit);
     run.fifo_retry.data = run.time_limit.data = &run;
@@ -474,21 +466,24 @@ int run_step(struct ev_loop *loop, const struct options *options, const struct j
     struct error error;
     const bool is_submitted = submit(&run, &error);
     if (!is_submitted && options->as_srun) {
-        finish(&run, RUN_REFUSED);
+        leave_hub(&run, RUN_REFUSED);
     } else if (!is_submitted) {
         printer_note(run.printer, NOTE_ERROR, "%s", error.text);
-        finish(&run, status_of_error(&error));
+        leave_hub(&run, status_of_error(&error));
     }
-    while (run.state < RUN_DRAINING)
+    while (run.command.state < COMMAND_FINISHED)
         ev_run(loop, 0);
     printer_drain(run.printer);
     terminal_restore();
     printer_set_raw(run.printer, false);
-    run_epilog(&run);
+    settle_record(&run);
+    client_command_run_epilog(&run.command);
+    while (run.command.state < COMMAND_OVER)
+        ev_run(loop, 0);
     printer_drain(run.printer);
 
     const int status = final_status(&run);
-    scripts_destroy(run.scripts);
+    client_command_free(&run.command);
     log_file_close(run.log);
     signal_watch_destroy(run.signals);
     printer_destroy(run.printer);

@@ -1,25 +1,27 @@
 #include "launcher/client/scripts.h"
 
 #include "common/environment.h"
-#include "common/log.h"
 #include "common/memory.h"
-#include "common/process.h"
+#include "common/runner.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+enum client_script { CLIENT_PROLOG, CLIENT_EPILOG, CLIENT_SCRIPT_COUNT };
+
 struct scripts {
+    struct ev_loop *loop;
     struct printer *printer;
-    struct script {
+    void (*ended)(void *owner, bool has_failed);
+    void *owner;
+    struct {
         char *path; /* "" for none */
         bool is_users;
-    } by_kind[SCRIPT_KIND_COUNT];
+    } by_kind[CLIENT_SCRIPT_COUNT];
     struct strings command, environment;
-    enum script_kind latest;
-    pid_t pid; /* 0 unless it is running */
+    enum client_script latest;
+    struct runner *runner; /* NULL unless one is running */
 };
 
 static void set_number(struct strings *environment, const char *name, uint64_t number)
@@ -34,25 +36,28 @@ static void describe_step(struct strings *environment, const struct placed_step 
     strings_add_all(environment, environ);
     set_number(environment, "SLURM_STEP_ID", step->number);
     set_number(environment, "SLURM_STEPID", step->number);
-    set_number(environment, "SLURM_NTASKS", step->task_count);
-    set_number(environment, "SLURM_NPROCS", step->task_count);
-    set_number(environment, "SLURM_STEP_NUM_TASKS", step->task_count);
-    set_number(environment, "SLURM_NNODES", step->node_count);
-    set_number(environment, "SLURM_STEP_NUM_NODES", step->node_count);
+    set_number(environment, "SLURM_NTASKS", step->map.task_count);
+    set_number(environment, "SLURM_NPROCS", step->map.task_count);
+    set_number(environment, "SLURM_STEP_NUM_TASKS", step->map.task_count);
+    set_number(environment, "SLURM_NNODES", step->map.node_count);
+    set_number(environment, "SLURM_STEP_NUM_NODES", step->map.node_count);
     environment_set(environment, "SLURM_STEP_NODELIST", step->node_list);
 }
 
-struct scripts *scripts_create(const struct placed_step *step, const struct options *options,
-                               const struct strings *command, struct printer *printer)
+struct scripts *scripts_create(struct ev_loop *loop, const struct placed_step *step,
+                               const struct options *options, struct printer *printer,
+                               void (*ended)(void *owner, bool has_failed), void *owner)
 {
     if (!*step->prolog && !*step->epilog)
         return NULL;
     struct scripts *scripts = xcalloc(1, sizeof *scripts);
     *scripts = (struct scripts){
+        .loop = loop,
         .printer = printer,
-        .by_kind = {[SCRIPT_PROLOG] = {xstrdup(step->prolog), options->prolog != NULL},
-                    [SCRIPT_EPILOG] = {xstrdup(step->epilog), options->epilog != NULL}}};
-    strings_add_all(&scripts->command, command->items);
+        .ended = ended,
+        .owner = owner,
+        .by_kind = {[CLIENT_PROLOG] = {xstrdup(step->prolog), options->prolog != NULL},
+                    [CLIENT_EPILOG] = {xstrdup(step->epilog), options->epilog != NULL}}};
     describe_step(&scripts->environment, step);
     return scripts;
 }
@@ -61,72 +66,65 @@ void scripts_destroy(struct scripts *scripts)
 {
     if (!scripts)
         return;
-    for (size_t i = 0; i < SCRIPT_KIND_COUNT; i++)
+    runner_forget(scripts->runner, 0);
+    for (size_t i = 0; i < CLIENT_SCRIPT_COUNT; i++)
         free(scripts->by_kind[i].path);
     strings_free(&scripts->command);
     strings_free(&scripts->environment);
     free(scripts);
 }
 
-static enum script_state report_failure(const struct scripts *scripts, const char *what)
+static void on_ended(void *owner, const struct runner_end *end)
 {
-    static const char *const options[] = {"--prolog", "--epilog"};
-    static const char *const parameters[] = {"SrunProlog", "SrunEpilog"};
-    const struct script *script = &scripts->by_kind[scripts->latest];
-    if (!script->is_users) {
-        printer_note(scripts->printer, NOTE_REMARK, "the site's %s=%s %s",
-                     parameters[scripts->latest], script->path, what);
-        return SCRIPT_SUCCEEDED;
-    }
-    printer_note(scripts->printer, NOTE_ERROR, "%s=%s %s", options[scripts->latest], script->path,
-                 what);
-    return SCRIPT_FAILED;
+    struct scripts *scripts = owner;
+    const bool is_users = scripts->by_kind[scripts->latest].is_users;
+    scripts->runner = NULL;
+    if (end->error)
+        printer_note(scripts->printer, is_users ? NOTE_ERROR : NOTE_REMARK, "%s", end->error->text);
+    scripts->ended(scripts->owner, end->error && is_users);
 }
 
-enum script_state scripts_start(struct scripts *scripts, enum script_kind kind)
+static bool start(struct scripts *scripts, enum client_script kind)
 {
-    if (!scripts || !*scripts->by_kind[kind].path)
-        return SCRIPT_SUCCEEDED;
-    /* A prolog whose step is over without it. */
-    if (scripts->pid > 0)
-        kill(scripts->pid, SIGTERM);
-    scripts->pid = 0;
+    static const struct runner_handlers handlers = {.ended = on_ended};
+    static const char *const options[] = {"--prolog", "--epilog"};
+    static const char *const parameters[] = {"the site's SrunProlog", "the site's SrunEpilog"};
+    const char *path = scripts->by_kind[kind].path;
+    if (!*path)
+        return false;
+    runner_forget(scripts->runner, SIGTERM); /* a prolog whose step is over without it */
     scripts->latest = kind;
 
     struct strings argv = {0};
-    strings_add(&argv, scripts->by_kind[kind].path);
+    strings_add(&argv, path);
     strings_add_all(&argv, scripts->command.items);
-    const struct subprocess command = {.argv = argv.items,
-                                       .environment = scripts->environment.items,
-                                       .fds = {-1, STDOUT_FILENO, STDERR_FILENO}};
-    struct error error;
-    const pid_t pid = subprocess_start(&command, &error);
+    char *name =
+        xasprintf("%s=%s", (scripts->by_kind[kind].is_users ? options : parameters)[kind], path);
+    const struct runner_spec spec = {.argv = argv.items,
+                                     .name = name,
+                                     .environment = scripts->environment.items,
+                                     .fds = {0, STDOUT_FILENO, STDERR_FILENO}};
+    scripts->runner = runner_start(scripts->loop, &spec, &handlers, scripts);
+    free(name);
     strings_free(&argv);
-    if (pid < 0) {
-        fail(&error, "failed: %s", error.text);
-        return report_failure(scripts, error.text);
-    }
-    log_debug("%s runs as process %d", scripts->by_kind[kind].path, pid);
-    scripts->pid = pid;
-    return SCRIPT_RUNNING;
+    return true;
 }
 
-enum script_state scripts_poll(struct scripts *scripts)
+bool scripts_start_prolog(struct scripts *scripts, const struct strings *command)
 {
-    assert(scripts && scripts->pid > 0);
-    int status = 0;
-    if (waitpid(scripts->pid, &status, WNOHANG) == 0)
-        return SCRIPT_RUNNING;
-    scripts->pid = 0;
-    if (status == 0)
-        return SCRIPT_SUCCEEDED;
-    struct error error;
-    fail(&error, "failed with status %d", shell_status(status));
-    return report_failure(scripts, error.text);
+    if (!scripts)
+        return false;
+    strings_add_all(&scripts->command, command->items);
+    return start(scripts, CLIENT_PROLOG);
+}
+
+bool scripts_start_epilog(struct scripts *scripts)
+{
+    return scripts && scripts->command.count > 0 && start(scripts, CLIENT_EPILOG);
 }
 
 void scripts_signal(const struct scripts *scripts, int number)
 {
-    if (scripts && scripts->pid > 0)
-        kill(scripts->pid, number);
+    if (scripts)
+        runner_signal(scripts->runner, number);
 }

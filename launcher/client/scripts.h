@@ -4,22 +4,21 @@
 
 #include "launcher/client/printer.h"
 
-enum script_kind { SCRIPT_PROLOG, SCRIPT_EPILOG, SCRIPT_KIND_COUNT };
-enum script_state { SCRIPT_SUCCEEDED, SCRIPT_RUNNING, SCRIPT_FAILED };
-
 /* Those of one step. One runs at a time. */
 struct scripts;
 
-/* Returns NULL if the step has neither, and all calls below accept that. As under srun, the step's
- * command becomes the arguments. The options tell the user's scripts from the site's. */
-struct scripts *scripts_create(const struct placed_step *step, const struct options *options,
-                               const struct strings *command, struct printer *printer);
+/* Returns NULL if the step has neither, and all calls below accept that. The options tell the
+ * user's scripts from the site's, which as under srun fail nothing. A failure has been reported
+ * when `ended` is called. */
+struct scripts *scripts_create(struct ev_loop *loop, const struct placed_step *step,
+                               const struct options *options, struct printer *printer,
+                               void (*ended)(void *owner, bool has_failed), void *owner);
 void scripts_destroy(struct scripts *scripts);
 
-/* A failure has been reported. As under srun, the site's scripts fail nothing. */
-enum script_state scripts_start(struct scripts *scripts, enum script_kind kind);
-/* For after SIGCHLD, while one is running. */
-enum script_state scripts_poll(struct scripts *scripts);
+/* These return false if there is nothing to run. As under srun, the step's command becomes the
+ * arguments. The epilog runs only if the prolog's turn has come. */
+bool scripts_start_prolog(struct scripts *scripts, const struct strings *command);
+bool scripts_start_epilog(struct scripts *scripts);
 /* Sends a signal to the one that is running, if any. */
 void scripts_signal(const struct scripts *scripts, int number);
 

@@ -3,7 +3,6 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
-#include "common/runner.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -104,11 +103,7 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     pid_t sender;
     for (int number; (number = signals_next_from(watcher->fd, &sender));) {
         log_debug("got signal %d from process %d", number, sender);
-        if (number == SIGCHLD)
-            runners_take_sigchld();
-        if (number == SIGCHLD)
-            watch->handlers->child_ended(watch->owner);
-        else if (!is_ignored_by_option(watch->options, number))
+        if (!is_ignored_by_option(watch->options, number))
             take_signal(watch, number, sender);
     }
 }
@@ -116,8 +111,8 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 static void list_watched(const struct options *options, sigset_t *set)
 {
     /* The last four are only kept from stopping or killing pxrun: the call fails instead. */
-    static const int always[] = {SIGINT,  SIGTERM,  SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
-                                 SIGCHLD, SIGWINCH, SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
+    static const int always[] = {SIGINT,   SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
+                                 SIGWINCH, SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
     /* nohup ignores the first, and a shell the second where it could not continue the command. */
     static const int unless_ignored[] = {SIGHUP, SIGTSTP};
     sigemptyset(set);
@@ -162,7 +157,7 @@ void signal_watch_destroy(struct signal_watch *watch)
     free(watch);
 }
 
-double signal_stall_limit(const struct client_signal *signal, uint32_t kill_wait)
+static double stall_limit(const struct client_signal *signal, uint32_t kill_wait)
 {
     enum { SHORTEST = 2, LONGEST = 10 };
     /* Slurm's SIGKILL follows, and would leave no time to say what was lost. */
@@ -174,11 +169,26 @@ double signal_stall_limit(const struct client_signal *signal, uint32_t kill_wait
 }
 
 /* The tasks of a client that leaves are killed, so it must not leave a hub that is merely slow. */
-unsigned signal_silence_limit(const struct client_signal *signal,
-                              const struct started_step *started)
+static unsigned silence_limit(int signal_number, const struct started_step *started)
 {
     enum { AFTER_SIGKILL = 2 };
-    if (signal->number == SIGKILL)
+    if (signal_number == SIGKILL)
         return AFTER_SIGKILL;
     return (unsigned)MIN((uint64_t)started->kill_wait + started->node_timeout + 1, UINT32_MAX);
+}
+
+void signal_limit_waits(const struct client_signal *signal, const struct started_step *started,
+                        struct printer *printer, struct connection *connection)
+{
+    printer_limit_stalls(printer, stall_limit(signal, started->kill_wait));
+    if (connection)
+        connection_limit_silence(connection, silence_limit(signal->number, started),
+                                 "the tasks are killed as soon as the hub goes on");
+}
+
+void time_limit_silence(unsigned seconds_left, const struct started_step *started,
+                        struct connection *connection)
+{
+    connection_limit_silence(connection, seconds_left + silence_limit(SIGTERM, started),
+                             "--time, then --kill-wait and --node-timeout");
 }

@@ -2,7 +2,7 @@
 #ifndef CLIENT_SIGNALS_H
 #define CLIENT_SIGNALS_H
 
-#include "launcher/options/options.h"
+#include "launcher/client/connection.h"
 
 #include <ev.h>
 
@@ -13,7 +13,6 @@ struct signal_handlers {
      * to tell, and that Ctrl-C ends the command. */
     bool (*report)(void *owner);
     void (*resized)(void *owner); /* may be NULL */
-    void (*child_ended)(void *owner);
 };
 
 struct signal_watch;
@@ -24,9 +23,12 @@ struct signal_watch *signal_watch_create(struct ev_loop *loop, const struct opti
                                          struct error *error);
 void signal_watch_destroy(struct signal_watch *watch);
 
-/* After a signal that ends the command: how long a reader may stall, and the hub be silent. */
-double signal_stall_limit(const struct client_signal *signal, uint32_t kill_wait);
-unsigned signal_silence_limit(const struct client_signal *signal,
-                              const struct started_step *started);
+/* After a signal that ends the command: limits how long a reader may stall, and the hub be silent.
+ * `connection` may be NULL. */
+void signal_limit_waits(const struct client_signal *signal, const struct started_step *started,
+                        struct printer *printer, struct connection *connection);
+/* The hub keeps --time, on the job's clock. This is only for a hub that cannot. */
+void time_limit_silence(unsigned seconds_left, const struct started_step *started,
+                        struct connection *connection);
 
 #endif

@@ -281,7 +281,7 @@ bool submission_build(const struct options *options, struct submission *submissi
                    .immediate_wait = options->immediate_wait,
                    .explain = options->explain,
                    .verbose = options->verbose > 0,
-                   .wants_records = options->log != NULL},
+                   .has_log = options->log != NULL},
         .label = xstrdup(options->job_name ? options->job_name : program_name(options)),
         .state_folder = options->log || options->no_log ? NULL : state_folder(),
         .open_mode = options->open_mode,

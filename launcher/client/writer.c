@@ -1,8 +1,8 @@
 #include "launcher/client/writer.h"
 
 #include "common/memory.h"
+#include "common/nonblocking.h"
 #include "common/process.h"
-#include "launcher/client/nonblocking.h"
 
 #include <errno.h>
 #include <fcntl.h>

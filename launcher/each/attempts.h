@@ -4,17 +4,10 @@
 #define EACH_ATTEMPTS_H
 
 #include "launcher/client/connection.h"
-#include "launcher/each/line.h"
-
-#include <jansson.h>
+#include "launcher/each/line_files.h"
 
 enum outcome_kind {
-    OUTCOME_OK,
-    OUTCOME_FAILED,
-    OUTCOME_TIMED_OUT,
-    OUTCOME_CANCELLED,
-    OUTCOME_INTERRUPTED, /* by the end of the job */
-    OUTCOME_NODE_LOST,
+    OUTCOME_RAN,       /* the record says how it ended */
     OUTCOME_REFUSED,   /* it could not be started */
     OUTCOME_WITHDRAWN, /* it was taken back before it started */
     OUTCOME_ABANDONED, /* the hub has left */
@@ -22,9 +15,7 @@ enum outcome_kind {
 
 struct outcome {
     enum outcome_kind kind;
-    const json_t *record; /* of its end; NULL for the last two kinds */
-    const char *nodes;    /* NULL unless it started */
-    double seconds;
+    const struct step_record *record; /* it has no end for the last two kinds */
     const struct strings *complaints;
     const char *error_tail;
 };
@@ -32,7 +23,7 @@ struct outcome {
 struct attempt_handlers {
     /* Only for a line that was submitted as needing it. If not, it is withdrawn. */
     bool (*may_start)(void *owner, const struct line *line);
-    void (*started)(void *owner, const struct line *line, const json_t *record, const char *nodes);
+    void (*started)(void *owner, const struct line *line, const struct step_record *record);
     /* The line is the owner's again. */
     void (*ended)(void *owner, struct line *line, const struct outcome *outcome);
 };
@@ -44,10 +35,9 @@ struct attempt_counts {
 
 struct attempts;
 
-/* `continues` makes it append to the files that all lines share. */
-struct attempts *attempts_create(const struct options *command, bool continues,
-                                 struct printer *printer, const struct attempt_handlers *handlers,
-                                 void *owner);
+struct attempts *attempts_create(struct ev_loop *loop, const struct options *command,
+                                 struct line_files *files, struct printer *printer,
+                                 const struct attempt_handlers *handlers, void *owner);
 void attempts_destroy(struct attempts *attempts);
 
 struct attempt_counts attempts_count(const struct attempts *attempts);
@@ -58,14 +48,10 @@ const struct error *attempts_fault(const struct attempts *attempts);
 
 /* NULL says that the hub is gone. Lines that had not started then count as withdrawn. */
 void attempts_set_connection(struct attempts *attempts, struct connection *connection);
-/* `avoided` is a host list, or NULL. */
-void attempts_submit(struct attempts *attempts, struct line *line, const char *avoided,
-                     bool needs_permission);
+void attempts_submit(struct attempts *attempts, struct line *line, bool needs_permission);
 void attempts_receive(struct attempts *attempts, uint32_t id, const struct message *message);
 /* For each turn of the loop. */
 void attempts_advance(struct attempts *attempts);
-/* For after SIGCHLD. */
-void attempts_poll_scripts(struct attempts *attempts);
 
 void attempts_withdraw_waiting(struct attempts *attempts);
 void attempts_signal(struct attempts *attempts, const struct client_signal *signal);

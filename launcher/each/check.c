@@ -2,22 +2,22 @@
 
 #include "common/memory.h"
 #include "common/number.h"
-#include "placement/plan.h"
+#include "launcher/each/line_sizes.h"
+#include "launcher/each/shell_check.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_ERRORS_NAMED = 5 };
 
-struct findings {
+struct bad_lines {
     const struct list_source *source;
     struct error *error;
     uint64_t count;
 };
 
-static void add_finding(struct findings *findings, const char *place, const struct error *cause)
+static void add_finding(struct bad_lines *findings, const char *place, const struct error *cause)
 {
     struct error *error = findings->error;
     if (++findings->count == 1)
@@ -27,16 +27,14 @@ static void add_finding(struct findings *findings, const char *place, const stru
     error->status = cause->status;
 }
 
-static void add_bad_line(struct findings *findings, const struct line *line,
-                         const struct error *cause)
+static void add_bad_line(struct bad_lines *findings, uint64_t number, const struct error *cause)
 {
-    assert(line);
-    char *place = xasprintf("%s:%" PRIu64 ": ", source_name(findings->source), line->number);
+    char *place = xasprintf("%s:%" PRIu64 ": ", source_name(findings->source), number);
     add_finding(findings, place, cause);
     free(place);
 }
 
-static bool conclude(struct reader *reader, const struct findings *findings)
+static bool conclude(struct reader *reader, const struct bad_lines *findings)
 {
     reader_rewind(reader);
     if (findings->count <= MAX_ERRORS_NAMED)
@@ -54,9 +52,22 @@ static bool ends_in_blank(const char *text)
     return strchr(SHELL_BLANKS, text[strlen(text) - 1]) != NULL;
 }
 
+static void add_unparsed_lines(struct bad_lines *findings, struct syntax_check *syntax)
+{
+    struct error cause;
+    fail_usage(&cause, "bash cannot read it as a command of its own; a loop, an if, a quote or a "
+                       "here-document must end on the line where it begins, or go into a script");
+    syntax_check_finish(syntax);
+    const uint64_t *numbers = (const uint64_t *)syntax->bad_lines.data;
+    for (size_t i = 0; i < syntax->bad_lines.length / sizeof *numbers; i++)
+        add_bad_line(findings, numbers[i], &cause);
+    buffer_free(&syntax->bad_lines);
+}
+
 bool check_syntax(struct reader *reader, struct line_counts *counts, struct error *error)
 {
-    struct findings findings = {reader_source(reader), error, 0};
+    struct bad_lines findings = {reader_source(reader), error, 0};
+    struct syntax_check syntax = {0};
     enum reading reading;
     do {
         struct line *line;
@@ -67,59 +78,32 @@ bool check_syntax(struct reader *reader, struct line_counts *counts, struct erro
         counts->some_have_options |= line && line->command != line->text;
         if (line && !counts->first_with_last_blank && ends_in_blank(line->text))
             counts->first_with_last_blank = line->number;
-        if (reading == READ_BAD_LINE)
-            add_bad_line(&findings, line, &cause);
+        if (line && reading == READ_LINE && line->program->count == 0)
+            syntax_check_add(&syntax, line->number, line->command);
+        else if (line && reading == READ_BAD_LINE)
+            add_bad_line(&findings, line->number, &cause);
         else if (reading == READ_FAILURE)
             add_finding(&findings, "", &cause);
         line_destroy(line);
     } while (reading != READ_END && reading != READ_FAILURE);
+    add_unparsed_lines(&findings, &syntax);
     return conclude(reader, &findings);
-}
-
-static bool fits(const struct line_options *shared, const struct allocation *allocation,
-                 struct error *error)
-{
-    const struct placement_input input = {
-        .part_count = 1, .parts = &shared->options->parts[0].request, .allocation = allocation};
-    struct plan *plan;
-    if (plan_create(&input, &plan, error) != PLAN_PLACED)
-        return false;
-    plan_destroy(plan);
-    return true;
-}
-
-/* Lines that differ only in their names or files need one plan between them. */
-static struct line_id size_of(const struct line_options *shared)
-{
-    const struct part_settings *part = &shared->submission.parts[0];
-    struct buffer key = {0};
-    for (size_t i = 0; i < part->count; i++)
-        buffer_printf(&key, "%d %d %s\n", (int)part->settings[i].key,
-                      (int)part->settings[i].origin.source, part->settings[i].value);
-    const struct line_id id = {.hash = hash_of_text(buffer_text(&key))};
-    buffer_free(&key);
-    return id;
 }
 
 bool check_sizes(struct reader *reader, const struct allocation *allocation, struct error *error)
 {
-    struct findings findings = {reader_source(reader), error, 0};
-    struct history *fitting = history_create();
+    struct bad_lines findings = {reader_source(reader), error, 0};
+    struct line_sizes *sizes = line_sizes_create(allocation);
     enum reading reading;
     do {
         struct line *line;
         struct error cause;
         reading = reader_next(reader, &line, &cause);
-        if (reading == READ_LINE) {
-            const struct line_id size = size_of(line->shared);
-            if (history_is_ok(fitting, size) || fits(line->shared, allocation, &cause))
-                history_set_ok(fitting, size, true);
-            else
-                add_bad_line(&findings, line, &cause);
-        }
+        if (reading == READ_LINE && !line_sizes_get(sizes, line->shared, &cause))
+            add_bad_line(&findings, line->number, &cause);
         line_destroy(line);
     } while (reading != READ_END && reading != READ_FAILURE);
-    history_destroy(fitting);
+    line_sizes_destroy(sizes);
     return conclude(reader, &findings);
 }
 
@@ -127,7 +111,9 @@ bool check_default_size(struct reader *reader, const struct allocation *allocati
                         struct error *error)
 {
     struct line_options *shared = reader_default_options(reader, error);
-    const bool is_good = shared && fits(shared, allocation, error);
+    struct line_sizes *sizes = line_sizes_create(allocation);
+    const bool is_good = shared && line_sizes_get(sizes, shared, error);
+    line_sizes_destroy(sizes);
     line_options_release(shared);
     return is_good;
 }

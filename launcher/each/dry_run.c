@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "common/number.h"
+#include "launcher/each/line_sizes.h"
 #include "launcher/hub/sched/queue.h"
 #include "launcher/records/file.h"
 
@@ -21,6 +22,11 @@ struct trial {
     struct plan *plan;
 };
 
+struct line_kind {
+    struct line_size size;
+    uint64_t first_line, lines;
+};
+
 struct dry_run {
     const struct options *options;
     struct ledger *ledger;
@@ -29,6 +35,8 @@ struct dry_run {
     uint64_t lines, skipped, placed, waiting;
     bool has_passed_barrier;
     struct shell_cache shell;
+    struct line_sizes *sizes;
+    struct buffer kinds; /* of struct line_kind */
 };
 
 /* Takes the line. */
@@ -44,7 +52,8 @@ static void try_to_place(struct dry_run *run, struct line *line)
     trial->line = line;
     trial->ticket.part_count = 1;
     trial->ticket.parts = &line->shared->options->parts[0].request;
-    trial->ticket.yields = true;
+    trial->ticket.yields = trial->ticket.claim.is_line = true;
+    trial->ticket.claim.gpu_sharers = line->shared->submission.policy.gpu_sharers;
     SLIST_INSERT_HEAD(&run->trials, trial, link);
     queue_add(run->queue, &trial->ticket);
     for (struct decision decision; queue_decide(run->queue, &decision);) {
@@ -67,6 +76,44 @@ static void forget_trials(struct dry_run *run)
     }
 }
 
+static bool count_kind(struct dry_run *run, const struct line *line, struct error *error)
+{
+    const struct line_size *size = line_sizes_get(run->sizes, line->shared, error);
+    if (!size)
+        return false;
+    struct line_kind *kinds = (struct line_kind *)run->kinds.data;
+    for (size_t i = 0; i < run->kinds.length / sizeof *kinds; i++) {
+        if (memcmp(&kinds[i].size, size, sizeof *size) == 0) {
+            kinds[i].lines++;
+            return true;
+        }
+    }
+    buffer_append(&run->kinds, &(struct line_kind){*size, line->number, 1}, sizeof *kinds);
+    return true;
+}
+
+static void print_kind(const struct line_kind *kind)
+{
+    const struct line_size *size = &kind->size;
+    printf("%" PRIu64 " line%s like line %" PRIu64 ": %zu task%s on %zu node%s, with %zu CPU%s",
+           kind->lines, plural(kind->lines), kind->first_line, size->tasks, plural(size->tasks),
+           size->nodes, plural(size->nodes), size->cpus, plural(size->cpus));
+    if (size->gpus > 0)
+        printf(" and %zu GPU%s", size->gpus, plural(size->gpus));
+    if (size->gpu_sharers > 1)
+        printf(" that up to %zu lines share", size->gpu_sharers);
+    putchar('\n');
+}
+
+static void print_kind_as_json(const struct line_kind *kind, bool is_first)
+{
+    const struct line_size *size = &kind->size;
+    printf("%s\n  {\"line\": %" PRIu64 ", \"lines\": %" PRIu64 ", \"tasks\": %zu, \"nodes\": %zu, "
+           "\"cpus\": %zu, \"gpus\": %zu, \"lines_on_a_gpu\": %zu}",
+           is_first ? "" : ",", kind->first_line, kind->lines, size->tasks, size->nodes, size->cpus,
+           size->gpus, MAX(size->gpu_sharers, 1));
+}
+
 static void print_as_text(const struct line *line, const struct strings *argv)
 {
     struct buffer text = {0};
@@ -84,11 +131,8 @@ static void print_as_text(const struct line *line, const struct strings *argv)
 static void print_as_json(const struct dry_run *run, const struct line *line,
                           const struct strings *argv)
 {
-    json_t *words = json_array();
-    for (size_t i = 0; i < argv->count; i++)
-        json_array_append_new(words, json_from_bytes(argv->items[i]));
     json_t *json = json_pack("{s:I, s:o, s:o}", "line", (json_int_t)line->number, "options",
-                             json_from_bytes(line->shared->text), "command", words);
+                             json_from_bytes(line->shared->text), "command", json_from_words(argv));
     fputs(run->lines > 0 ? ",\n  " : "\n  ", stdout);
     json_dumpf(json, stdout, 0);
     json_decref(json);
@@ -109,11 +153,18 @@ static void take_line(struct dry_run *run, struct line *line)
 
 static void print_totals(const struct dry_run *run)
 {
+    const struct line_kind *kinds = (const struct line_kind *)run->kinds.data;
+    const size_t count = run->kinds.length / sizeof *kinds;
     if (run->options->format == FORMAT_JSON) {
+        printf("],\n \"kinds\": [");
+        for (size_t i = 0; i < count; i++)
+            print_kind_as_json(&kinds[i], i == 0);
         printf("],\n \"skipped\": %" PRIu64 ", \"at_once\": %" PRIu64 "}\n", run->skipped,
                run->placed);
         return;
     }
+    for (size_t i = 0; i < count; i++)
+        print_kind(&kinds[i]);
     printf("%" PRIu64 " line%s to run, %s%" PRIu64 " at once", run->lines, plural(run->lines),
            run->placed == MAX_LINES_PLACED ? "at least " : "", run->placed);
     if (run->has_passed_barrier)
@@ -128,6 +179,8 @@ static bool read_all(struct dry_run *run, struct reader *reader, struct error *e
     enum reading reading;
     struct line *line;
     while ((reading = reader_next(reader, &line, error)) != READ_END && !ferror(stdout)) {
+        if (reading == READ_LINE && !count_kind(run, line, error))
+            reading = READ_BAD_LINE;
         run->skipped += reading == READ_SKIPPED_LINE;
         run->has_passed_barrier |= reading == READ_BARRIER && run->lines > 0;
         if (reading == READ_BARRIER && run->options->format != FORMAT_JSON)
@@ -149,7 +202,9 @@ static bool read_all(struct dry_run *run, struct reader *reader, struct error *e
 bool list_print_plan(const struct options *options, struct reader *reader,
                      const struct allocation *allocation, struct error *error)
 {
-    struct dry_run run = {.options = options, .ledger = ledger_create(allocation)};
+    struct dry_run run = {.options = options,
+                          .ledger = ledger_create(allocation),
+                          .sizes = line_sizes_create(allocation)};
     run.queue = queue_create(allocation, run.ledger);
     if (options->format == FORMAT_JSON)
         printf("{\"lines\": [");
@@ -160,5 +215,7 @@ bool list_print_plan(const struct options *options, struct reader *reader,
     queue_destroy(run.queue);
     ledger_destroy(run.ledger);
     shell_cache_free(&run.shell);
+    line_sizes_destroy(run.sizes);
+    buffer_free(&run.kinds);
     return is_good;
 }

@@ -4,7 +4,8 @@
 #include "launcher/client/run.h"
 #include "launcher/each/dry_run.h"
 #include "launcher/each/list.h"
-#include "launcher/each/list_log.h"
+#include "launcher/each/placeholders.h"
+#include "launcher/each/resume.h"
 #include "launcher/preview/preview.h"
 #include "placement/model/allocation_json.h"
 
@@ -16,16 +17,17 @@
 
 struct opened_list {
     struct list_source *source;
-    struct history *history;
+    struct line_history *history;
     struct reader *reader;
     char *log_path;
+    double began;
     struct line_counts counts;
 };
 
 static void close_list(struct opened_list *list)
 {
     reader_destroy(list->reader);
-    history_destroy(list->history);
+    line_history_destroy(list->history);
     source_close(list->source);
     free(list->log_path);
 }
@@ -44,10 +46,13 @@ static bool name_log(const struct options *options, struct opened_list *list,
 static bool open_list(struct ev_loop *loop, const struct options *options, struct opened_list *list,
                       struct error *error)
 {
+    for (size_t i = 0; i < options->parts[0].argv.count; i++)
+        if (!placeholders_check(options->parts[0].argv.items[i], error))
+            return false;
     list->source = source_open(loop, options->each.file, error);
     if (!list->source)
         return false;
-    list->history = options->log ? history_create() : NULL;
+    list->history = options->log ? line_history_create() : NULL;
     list->reader = reader_create(options, list->source, list->history);
     struct line_options *defaults = reader_default_options(list->reader, error);
     const bool opened =
@@ -61,12 +66,12 @@ static bool read_history(const struct options *options, struct opened_list *list
                          struct error *error)
 {
     struct stat status;
-    if (!options->each.resume || !list->log_path || stat(list->log_path, &status) < 0)
+    if (options->each.resume == RESUME_NOT || !list->log_path || stat(list->log_path, &status) < 0)
         return true;
     if (!S_ISREG(status.st_mode))
         return fail_usage(error, "--resume cannot read back %s, which is no regular file",
                           list->log_path);
-    return list_log_read_history(list->log_path, list->history, error);
+    return resume_read_log(options, list->log_path, list->history, &list->began, error);
 }
 
 static bool check_if_file(struct opened_list *list, struct error *error)
@@ -156,6 +161,13 @@ static bool prepare(struct list_setup *setup, struct opened_list *list, struct e
         printer_note(setup->printer, NOTE_REMARK,
                      "%s:%" PRIu64 " ends in a blank, which is part of the argument",
                      source_name(list->source), list->counts.first_with_last_blank);
+    if (reader_first_directive(list->reader))
+        printer_note(setup->printer, NOTE_REMARK,
+                     "%s:%" PRIu64 " is only a comment here; the job's options belong in the batch "
+                     "script, and a line's before ' -- '",
+                     source_name(list->source), reader_first_directive(list->reader));
+    setup->log_path = list->log_path;
+    setup->began = list->began;
     setup->reader = list->reader;
     setup->counts = list->counts;
     return true;

@@ -1,13 +1,11 @@
 #include "launcher/each/line.h"
 
+#include "common/environment.h"
 #include "common/memory.h"
+#include "launcher/each/placeholders.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define TEXT_PLACEHOLDER "{}"
-#define NUMBER_PLACEHOLDER "{#}"
 
 void line_destroy(struct line *line)
 {
@@ -19,50 +17,61 @@ void line_destroy(struct line *line)
     free(line);
 }
 
-bool has_placeholder(const char *text)
+static char *fill_in(const struct line *line, const char *text)
 {
-    return strstr(text, TEXT_PLACEHOLDER) || strstr(text, NUMBER_PLACEHOLDER);
+    return placeholders_replace(text, line->command, line->number, '\0');
 }
 
-/* `doubled` is a character of the line that the result's reader takes literally only in pairs. */
-static char *substitute(const struct line *line, const char *text, char doubled)
+void program_argv(const struct strings *program, const char *line, uint64_t number,
+                  struct strings *argv)
 {
-    struct buffer result = {0};
-    while (*text) {
-        if (starts_with(text, TEXT_PLACEHOLDER)) {
-            for (const char *next = line->command; *next; next++)
-                buffer_append(&result, (char[]){*next, *next}, *next == doubled ? 2 : 1);
-            text += strlen(TEXT_PLACEHOLDER);
-        } else if (starts_with(text, NUMBER_PLACEHOLDER)) {
-            buffer_printf(&result, "%" PRIu64, line->number);
-            text += strlen(NUMBER_PLACEHOLDER);
-        } else {
-            buffer_append(&result, text++, 1);
-        }
-    }
-    return buffer_take(&result);
-}
-
-char *line_substitute(const struct line *line, const char *text)
-{
-    return substitute(line, text, '\0');
-}
-
-void line_argv(const struct line *line, struct shell_cache *shell, struct strings *argv)
-{
-    const struct line_options *shared = line->shared;
-    if (line->program->count == 0) {
-        shell_command_argv(shell, line->command, &shared->submission.launch.programs[0].environment,
-                           shared->options->parts[0].directory, argv);
-        return;
-    }
     bool has_its_place = false;
-    for (char **word = line->program->items; *word; word++) {
-        has_its_place |= strstr(*word, TEXT_PLACEHOLDER) != NULL;
-        strings_adopt(argv, line_substitute(line, *word));
+    for (char **word = program->items; *word; word++) {
+        has_its_place |= has_text_placeholder(*word);
+        strings_adopt(argv, placeholders_replace(*word, line, number, '\0'));
     }
     if (!has_its_place)
-        strings_add(argv, line->command);
+        strings_add(argv, line);
+}
+
+bool line_argv(const struct line *line, struct shell_cache *shell, struct strings *argv)
+{
+    const struct line_options *shared = line->shared;
+    const struct strings *environment = &shared->submission.launch.programs[0].environment;
+    if (line->program->count == 0)
+        return shell_command_argv(shell, line->command, environment,
+                                  shared->options->parts[0].directory, argv);
+    const bool is_function = shell_function_argv(line->program->items[0], environment, argv);
+    program_argv(line->program, line->command, line->number, argv);
+    return is_function;
+}
+
+/* For a shell command, the shell's name would tell nobody anything. */
+static char *label_of(const struct line *line)
+{
+    if (line->shared->options->job_name)
+        return fill_in(line, line->shared->options->job_name);
+    char *word = line->program->count > 0
+                     ? fill_in(line, line->program->items[0])
+                     : xstrndup(line->command, strcspn(line->command, SHELL_BLANKS ";"));
+    char *name = xstrdup(basename(word));
+    free(word);
+    return name;
+}
+
+static char *job_name_of(const struct line *line)
+{
+    const char *inherited = line->shared->submission.launch.job_name;
+    return line->shared->options->job_name || !*inherited ? label_of(line) : xstrdup(inherited);
+}
+
+/* The line goes in last, so that no '%' of its own is taken for a pattern. */
+char *line_file_path(const struct line *line, const char *pattern, uint64_t step)
+{
+    char *expanded = client_file_path(pattern, &line->shared->submission.launch, step);
+    char *path = fill_in(line, expanded);
+    free(expanded);
+    return path;
 }
 
 enum { ROUTE_COUNT = 1 + STREAM_COUNT };
@@ -76,7 +85,7 @@ bool line_check(const struct line *line, struct error *error)
 {
     for (size_t i = 0; i < ROUTE_COUNT; i++) {
         const char *pattern = route_at(&line->shared->submission.launch, i)->pattern;
-        if (pattern && strstr(pattern, TEXT_PLACEHOLDER) && strchr(line->command, '\\'))
+        if (has_text_placeholder(pattern) && strchr(line->command, '\\'))
             return fail_usage(error,
                               "the line has a backslash, which would turn off the patterns in the "
                               "file name %.200s; use " NUMBER_PLACEHOLDER " there",
@@ -85,31 +94,50 @@ bool line_check(const struct line *line, struct error *error)
     return true;
 }
 
-/* For a shell command, the shell's name would tell nobody anything. */
-static char *name_of_program(const struct line *line, const struct strings *argv)
+static struct part_settings *settings_of(const struct line *line)
 {
-    if (line->program->count > 0)
-        return xstrdup(basename(argv->items[0]));
-    char *word = xstrndup(line->command, strcspn(line->command, SHELL_BLANKS ";"));
-    char *name = xstrdup(basename(word));
-    free(word);
-    return name;
-}
-
-static struct part_settings *settings_with(const struct part_settings *shared, const char *avoided)
-{
+    const struct part_settings *shared = line->shared->submission.parts;
     struct part_settings *part = xcalloc(1, sizeof *part);
     part->settings = xcalloc(shared->count + 1, sizeof *part->settings);
     for (; part->count < shared->count; part->count++)
         part->settings[part->count] = shared->settings[part->count];
-    if (avoided)
+    if (line->failed_on)
         part->settings[part->count++] =
-            (struct setting){SET_AVOID, avoided, {FROM_DEFAULT, "--each"}};
+            (struct setting){SET_AVOID, line->failed_on, {FROM_DEFAULT, "--each"}};
     return part;
 }
 
-struct submission line_submission(const struct line *line, struct shell_cache *shell,
-                                  const char *avoided)
+static char *directory_of(const struct line *line, const struct program *shared)
+{
+    const char *typed = line->shared->options->parts[0].directory;
+    if (!has_placeholder(typed))
+        return xstrdup(shared->directory);
+    char *own = fill_in(line, typed);
+    const size_t base_length = *own == '/' ? 0 : strlen(shared->directory) - strlen(typed);
+    char *directory = xasprintf("%.*s%s", (int)base_length, shared->directory, own);
+    free(own);
+    return directory;
+}
+
+static bool has_own_variables(const struct line *line)
+{
+    return has_placeholder(line->shared->options->parts[0].export);
+}
+
+static void fill_in_variables(const struct line *line, const struct program *shared,
+                              struct program *program)
+{
+    program->environment = program->exported = (struct strings){0};
+    strings_add_all(&program->environment, shared->environment.items);
+    for (size_t i = 0; i < shared->exported.count; i++) {
+        const char *item = shared->exported.items[i];
+        strings_adopt(&program->exported, fill_in(line, item));
+        if (strchr(item, '=') && has_placeholder(item))
+            environment_put(&program->environment, program->exported.items[i]);
+    }
+}
+
+struct submission line_submission(const struct line *line, struct shell_cache *shell)
 {
     const struct submission *shared = &line->shared->submission;
     struct submission submission = *shared;
@@ -117,26 +145,38 @@ struct submission line_submission(const struct line *line, struct shell_cache *s
     struct program *program = launch->programs = xcalloc(1, sizeof *program);
     *program = shared->launch.programs[0];
     program->argv = (struct strings){0};
-    line_argv(line, shell, &program->argv);
+    program->directory = directory_of(line, shared->launch.programs);
+    if (has_own_variables(line))
+        fill_in_variables(line, shared->launch.programs, program);
 
-    const char *name = line->shared->options->job_name;
-    submission.label = name ? line_substitute(line, name) : name_of_program(line, &program->argv);
-    launch->job_name = xstrdup(name || !*launch->job_name ? submission.label : launch->job_name);
+    launch->settings = (struct plugin_settings){0};
+    plugin_settings_copy(&launch->settings, &shared->launch.settings, false);
+    if (line_argv(line, shell, &program->argv))
+        plugin_settings_add(&launch->settings, "line-shell", NULL);
+    submission.label = label_of(line);
+    launch->job_name = job_name_of(line);
     for (size_t i = 0; i < ROUTE_COUNT; i++) {
         char **pattern = &route_at(launch, i)->pattern;
         if (*pattern)
-            *pattern = substitute(line, *pattern, strchr(*pattern, '\\') ? '\0' : '%');
+            *pattern = placeholders_replace(*pattern, line->command, line->number,
+                                            strchr(*pattern, '\\') ? '\0' : '%');
     }
-    submission.parts = settings_with(shared->parts, avoided);
+    submission.parts = settings_of(line);
     submission.policy.explain &= !line->shared->was_submitted;
     return submission;
 }
 
-void line_submission_free(struct submission *submission)
+void line_submission_free(const struct line *line, struct submission *submission)
 {
     struct launch *launch = &submission->launch;
+    if (has_own_variables(line)) {
+        strings_free(&launch->programs->environment);
+        strings_free(&launch->programs->exported);
+    }
     strings_free(&launch->programs->argv);
+    free(launch->programs->directory);
     free(launch->programs);
+    plugin_settings_free(&launch->settings);
     free(launch->job_name);
     for (size_t i = 0; i < ROUTE_COUNT; i++)
         free(route_at(launch, i)->pattern);

@@ -1,8 +1,13 @@
 #include "launcher/each/line_options.h"
 
+#include "common/environment.h"
 #include "common/memory.h"
+#include "common/own_programs.h"
 #include "launcher/client/submission.h"
-#include "launcher/each/history.h"
+#include "launcher/each/line_history.h"
+#include "launcher/each/placeholders.h"
+#include "launcher/options/list_line.h"
+#include "launcher/slurm/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +60,38 @@ static bool route_input(struct line_options *shared, struct error *error)
                       typed);
 }
 
+static bool check_placeholders(const struct options *options, struct error *error)
+{
+    const char *const texts[] = {options->input,
+                                 options->output,
+                                 options->error,
+                                 options->job_name,
+                                 options->parts[0].directory,
+                                 options->parts[0].export};
+    for (size_t i = 0; i < LENGTH_OF(texts); i++)
+        if (!placeholders_check(texts[i], error))
+            return false;
+    return true;
+}
+
+/* A launcher inside a line takes the line for its job. Slurm's own srun could not, so pxrun stands
+ * in for it. */
+static void make_small_job(struct launch *launch)
+{
+    struct strings *environment = &launch->programs[0].environment;
+    plugin_settings_add(&launch->settings, "line-job", NULL);
+    if (!launch->preserve_environment)
+        list_line_unset_variables(environment);
+    const char *path = environment_get(environment, "PATH");
+    char *folder = path && slurm_job_id() ? own_program_find("as-srun", &(struct error){0}) : NULL;
+    if (folder) {
+        char *longer = xasprintf("%s:%s", folder, path);
+        environment_set(environment, "PATH", longer);
+        free(longer);
+    }
+    free(folder);
+}
+
 static struct line_options *create(const struct options *command, const char *text,
                                    struct error *error)
 {
@@ -62,7 +99,7 @@ static struct line_options *create(const struct options *command, const char *te
     shared->users = 1;
     shared->text = xstrdup(text);
     shared->options = options_for_line(command, text, error);
-    if (!shared->options ||
+    if (!shared->options || !check_placeholders(shared->options, error) ||
         !submission_build(shared->options, &shared->submission, &shared->files, error) ||
         !route_input(shared, error)) {
         line_options_release(shared);
@@ -70,7 +107,10 @@ static struct line_options *create(const struct options *command, const char *te
     }
 
     struct submission *submission = &shared->submission;
-    submission->policy.in_list = submission->policy.wants_records = true;
+    submission->policy.in_list = true;
+    submission->policy.gpu_sharers = shared->options->each.gpu_sharers;
+    submission->launch.shows_prompts = false;
+    make_small_job(&submission->launch);
     /* The command's -l asks for the line's number, which the client adds. */
     submission->launch.label &= !command->label;
     return shared;

@@ -10,7 +10,11 @@
 #include "common/number.h"
 #include "launcher/client/run.h"
 #include "launcher/client/signals.h"
+#include "launcher/each/backlog.h"
+#include "launcher/each/placeholders.h"
 #include "launcher/each/reporter.h"
+#include "launcher/each/resume.h"
+#include "launcher/records/progress.h"
 #include "launcher/slurm/job_end.h"
 #include "placement/model/allocation_json.h"
 
@@ -41,11 +45,12 @@ struct list {
     ev_idle has_more_to_read;
     ev_timer tick;
 
-    TAILQ_HEAD(line_queue, line) pending; /* read, or to be tried again, and not in the hub */
+    struct backlog backlog;
     size_t window;
     bool is_at_barrier, has_read_all;
     uint64_t lines_without_time;
-    bool has_noted_hopeless_line;
+    bool has_hopeless_line;
+    bool has_got_further; /* a line has been tried, or been ok, for the first time */
 
     bool is_stopping;  /* no further line starts */
     int ending_signal; /* that the running ones have been sent */
@@ -104,21 +109,16 @@ static bool on_may_start(void *owner, const struct line *line)
     return !list->is_stopping && time_left_for(list, line) <= TIME_IS_ENOUGH;
 }
 
-static void on_started(void *owner, const struct line *line, const json_t *record,
-                       const char *nodes)
+static void on_started(void *owner, const struct line *line, const struct step_record *record)
 {
     struct list *list = owner;
-    (void)nodes;
+    list->has_got_further |= line->past.tries == 0;
     reporter_take_start(&list->reporter, line, record);
     reporter_take_load(&list->reporter, attempts_count(list->attempts));
 
-    /* The hub keeps the time limits. This is only for a hub that cannot. */
     const unsigned limit = list->setup.options->time_limit;
     if (limit && !list->has_silence_limit) {
-        const unsigned beyond = signal_silence_limit(&(struct client_signal){.number = SIGTERM},
-                                                     attempts_latest_start(list->attempts));
-        connection_limit_silence(list->connection, limit + beyond,
-                                 "--time, then --kill-wait and --node-timeout");
+        time_limit_silence(limit, attempts_latest_start(list->attempts), list->connection);
         list->has_silence_limit = true;
     }
 }
@@ -131,17 +131,20 @@ enum sequel {
 };
 
 static enum sequel sequel_of(const struct list *list, const struct line *line,
-                             enum outcome_kind kind)
+                             const struct outcome *outcome)
 {
-    if (kind == OUTCOME_OK || kind == OUTCOME_REFUSED)
-        return SEQUEL_NONE;
-    const bool is_ending = list->ending_signal || printer_has_lost_reader(list->setup.printer);
-    if (is_ending || kind == OUTCOME_INTERRUPTED || kind == OUTCOME_ABANDONED)
+    const enum step_result result = outcome->record->result;
+    if (outcome->kind == OUTCOME_ABANDONED)
         return SEQUEL_NEXT_RUN;
-    if (kind == OUTCOME_NODE_LOST && line->lost_tries < MAX_LOST_TRIES)
+    if (outcome->kind == OUTCOME_REFUSED || result == RESULT_OK)
+        return SEQUEL_NONE;
+    if (list->ending_signal || printer_has_lost_reader(list->setup.printer) ||
+        result == RESULT_INTERRUPTED)
+        return SEQUEL_NEXT_RUN;
+    if (result == RESULT_LOST && line->lost_tries < MAX_LOST_TRIES)
         return SEQUEL_REPEAT;
     const bool has_tries_left = line->failed_tries < line->shared->options->each.retries;
-    if (kind != OUTCOME_CANCELLED && has_tries_left && !list->is_stopping)
+    if (result != RESULT_CANCELLED && has_tries_left && !list->is_stopping)
         return SEQUEL_RETRY;
     return SEQUEL_NONE;
 }
@@ -164,32 +167,23 @@ static void complain(const struct list *list, const struct line *line,
     }
 }
 
-/* Lines come back from the hub in any order. */
-static void put_back(struct list *list, struct line *line)
-{
-    struct line *before = TAILQ_LAST(&list->pending, line_queue);
-    while (before && before->number > line->number)
-        before = TAILQ_PREV(before, line_queue, link);
-    if (before)
-        TAILQ_INSERT_AFTER(&list->pending, before, line, link);
-    else
-        TAILQ_INSERT_HEAD(&list->pending, line, link);
-}
-
 static void on_ended(void *owner, struct line *line, const struct outcome *outcome)
 {
     struct list *list = owner;
     if (outcome->kind == OUTCOME_WITHDRAWN) {
-        put_back(list, line);
+        backlog_put_back(&list->backlog, line);
         return;
     }
-    const enum sequel sequel = sequel_of(list, line, outcome->kind);
+    const enum sequel sequel = sequel_of(list, line, outcome);
+    const bool has_run = outcome->kind == OUTCOME_RAN;
+    list->has_got_further |=
+        has_run && outcome->record->result == RESULT_OK && !line->past.has_been_ok;
     complain(list, line, outcome, sequel);
     reporter_take_end(&list->reporter, line, outcome, sequel != SEQUEL_NONE);
     reporter_take_load(&list->reporter, attempts_count(list->attempts));
 
     const struct strings *complaints = outcome->complaints;
-    if (outcome->kind == OUTCOME_INTERRUPTED)
+    if (has_run && outcome->record->result == RESULT_INTERRUPTED)
         stop(list, 0, "Slurm is ending the job's tasks, so no more lines start");
     else if (outcome->kind == OUTCOME_ABANDONED)
         stop(list, 0, complaints->count > 0 ? complaints->items[complaints->count - 1] : NULL);
@@ -202,27 +196,32 @@ static void on_ended(void *owner, struct line *line, const struct outcome *outco
     line->failed_tries += sequel == SEQUEL_RETRY;
     line->lost_tries += sequel == SEQUEL_REPEAT;
     free(line->failed_on);
-    line->failed_on = xstrdup(outcome->nodes);
-    put_back(list, line);
+    line->failed_on = xstrdup(outcome->record->nodes);
+    backlog_put_back(&list->backlog, line);
 }
 
 /* Signals */
 
 static void end_lines(struct list *list, const struct client_signal *signal)
 {
-    const struct started_step *started = attempts_latest_start(list->attempts);
     char *why = xasprintf("the list got signal %d (%s), so no more lines start", signal->number,
                           strsignal(signal->number));
     stop(list, 0, why);
     free(why);
     if (!list->ending_signal)
         list->ending_signal = signal->number;
-    printer_limit_stalls(list->setup.printer, signal_stall_limit(signal, started->kill_wait));
+    signal_limit_waits(signal, attempts_latest_start(list->attempts), list->setup.printer,
+                       list->connection);
     attempts_signal(list->attempts, signal);
-    if (list->connection)
-        connection_limit_silence(list->connection, signal_silence_limit(signal, started),
-                                 "the tasks are killed as soon as the hub goes on");
     list->has_silence_limit = true;
+}
+
+static void heed_warning(struct list *list, int number)
+{
+    char *why = xasprintf("Slurm has sent the job signal %d (%s), so no more lines start", number,
+                          strsignal(number));
+    stop(list, 0, why);
+    free(why);
 }
 
 static void on_signal(void *owner, const struct client_signal *signal)
@@ -232,6 +231,8 @@ static void on_signal(void *owner, const struct client_signal *signal)
         end_lines(list, signal);
         return;
     }
+    if (signal->from_slurm)
+        heed_warning(list, signal->number);
     if (signal->number == SIGSTOP)
         attempts_withdraw_waiting(list->attempts);
     attempts_signal(list->attempts, signal);
@@ -249,12 +250,6 @@ static bool on_first_interrupt(void *owner)
     reporter_print_progress(&list->reporter, NOTE_ERROR);
     printer_note(list->setup.printer, NOTE_ERROR, "interrupt: one more within 1 s ends the list");
     return true;
-}
-
-static void on_child_ended(void *owner)
-{
-    const struct list *list = owner;
-    attempts_poll_scripts(list->attempts);
 }
 
 /* The hub */
@@ -311,8 +306,10 @@ static void on_message(void *owner, const struct message *message)
         lose_hub(list, NULL);
     } else if (message->type == TELL_CANCELLED) {
         if (message->client_signal.ends_step)
-            stop(list, 0, "the list was cancelled by pxrun --cancel");
+            stop(list, STATUS_FAILED, "the list was cancelled by pxrun --cancel");
         on_signal(list, &message->client_signal);
+    } else if (message->type == TELL_WARNED) {
+        heed_warning(list, message->client_signal.number);
     }
 }
 
@@ -329,8 +326,8 @@ static void on_line_message(void *owner, uint32_t id, const struct message *mess
     attempts_receive(list->attempts, id, message);
 }
 
-/* A hub makes way for another after a million steps, or to start the agents afresh. The next one
- * is not called until there is a line for it. */
+/* A hub makes way for another when its step numbers are used up, or to start the agents afresh. The
+ * next one is not called until there is a line for it. */
 static void on_dropped(void *owner)
 {
     struct list *list = owner;
@@ -354,7 +351,7 @@ static void connect_to_hub(struct list *list)
 /* Returns false if there is no use in trying again in this turn. */
 static bool read_line(struct list *list)
 {
-    struct progress *progress = &list->reporter.progress;
+    struct list_progress *progress = &list->reporter.progress;
     struct line *line;
     struct error error;
     const enum reading reading = reader_next(list->setup.reader, &line, &error);
@@ -365,7 +362,7 @@ static bool read_line(struct list *list)
     }
     switch (reading) {
     case READ_LINE:
-        TAILQ_INSERT_TAIL(&list->pending, line, link);
+        backlog_add(&list->backlog, line);
         break;
     case READ_BAD_LINE:
         reporter_take_bad_line(&list->reporter, line, error.text);
@@ -386,34 +383,37 @@ static bool read_line(struct list *list)
     case READ_WAITING:
         break;
     }
-    return reading != READ_WAITING;
+    return reading != READ_WAITING || backlog_admit_tried(&list->backlog);
 }
 
 static bool pass_barrier(struct list *list)
 {
     if (attempts_count(list->attempts).all > 0)
         return false;
-    if (list->lines_without_time > 0)
-        stop(list, 0, "some lines above a wait have not run, so none below it starts");
+    if (list->lines_without_time > 0 || list->has_hopeless_line)
+        stop(list, list->lines_without_time > 0 ? 0 : STATUS_FAILED,
+             "some lines above a wait have not run, so none below it starts");
     list->is_at_barrier = false;
     return true;
 }
 
 static void turn_away(struct list *list, struct line *line)
 {
-    if (list->lines_without_time++ == 0)
+    const bool all_are_alike = line->program->count > 0;
+    if (job_end_never_allows(list->job_end, line->shared->options->time_limit)) {
+        reporter_take_bad_line(&list->reporter, line,
+                               "its time limit is not under the whole job's, so no such job can "
+                               "run it; give the line a smaller -t, or the job a larger one");
+        list->has_hopeless_line = true;
+        if (all_are_alike)
+            stop(list, STATUS_FAILED, NULL);
+    } else if (list->lines_without_time++ == 0) {
         reporter_complain(&list->reporter, line,
                           "its time limit would pass the job's end, so it is left for a later job, "
                           "as are all others like it");
-    const unsigned limit = line->shared->options->time_limit;
-    if (!list->has_noted_hopeless_line && job_end_never_allows(list->job_end, limit)) {
-        list->has_noted_hopeless_line = true;
-        reporter_complain(&list->reporter, line,
-                          "its time limit is not under the whole job's, so the same script will "
-                          "never run it; give the line a smaller -t, or the job a larger one");
     }
-    if (line->program->count > 0)
-        stop(list, 0, NULL); /* they are all alike */
+    if (all_are_alike)
+        stop(list, 0, NULL);
     line_destroy(line);
 }
 
@@ -431,17 +431,17 @@ static bool submit_first_pending(struct list *list)
     if (!list->hub_is_ready || counts.all - counts.running >= list->window ||
         (most && counts.all >= most))
         return false;
-    struct line *line = TAILQ_FIRST(&list->pending);
+    struct line *line = backlog_first(&list->backlog);
     const enum time_left time_left = time_left_for(list, line);
     if (time_left == TIME_IS_BEING_ASKED)
         return false;
 
-    TAILQ_REMOVE(&list->pending, line, link);
+    backlog_remove_first(&list->backlog);
     if (time_left == TIME_IS_SHORT) {
         turn_away(list, line);
         return true;
     }
-    attempts_submit(list->attempts, line, line->failed_on, needs_permission(list, time_left));
+    attempts_submit(list->attempts, line, needs_permission(list, time_left));
     return true;
 }
 
@@ -450,11 +450,13 @@ static bool take_one_step(struct list *list)
 {
     /* A file is read once more, to be checked against the job, so it must not have been begun. */
     const bool awaits_job = !list->knows_job && !is_from_pipe(list);
-    if (!TAILQ_EMPTY(&list->pending) || awaits_job) {
+    if (backlog_first(&list->backlog) || awaits_job) {
         if (!list->connection)
             connect_to_hub(list);
         return !awaits_job && submit_first_pending(list);
     }
+    if ((list->is_at_barrier || list->has_read_all) && backlog_admit_tried(&list->backlog))
+        return true;
     if (list->is_at_barrier)
         return pass_barrier(list);
     return !list->has_read_all && read_line(list);
@@ -463,7 +465,7 @@ static bool take_one_step(struct list *list)
 static bool is_over(const struct list *list)
 {
     return attempts_count(list->attempts).all == 0 &&
-           (list->is_stopping || (list->has_read_all && TAILQ_EMPTY(&list->pending)));
+           (list->is_stopping || (list->has_read_all && backlog_is_empty(&list->backlog)));
 }
 
 static void advance(struct ev_loop *loop, ev_prepare *watcher, int events)
@@ -474,6 +476,8 @@ static void advance(struct ev_loop *loop, ev_prepare *watcher, int events)
     const struct error *fault = attempts_fault(list->attempts);
     if (fault)
         stop(list, status_of_error(fault), fault->text);
+    if (log_file_has_failed(list->setup.log))
+        stop(list, STATUS_FAILED, "no more lines start, since the log would not have them");
     if (printer_has_lost_reader(list->setup.printer) && !list->ending_signal) {
         stop(list, STATUS_SIGNALLED + SIGPIPE, NULL);
         list->ending_signal = SIGPIPE;
@@ -500,6 +504,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct list *list = timer->data;
+    log_file_check(list->setup.log);
     reporter_tick(&list->reporter, list->hub_is_ready ? list->connection : NULL);
 }
 
@@ -522,52 +527,80 @@ static void run_lines(struct list *list)
     ev_timer_stop(loop, &list->tick);
 
     disconnect(list);
-    for (struct line *line; (line = TAILQ_FIRST(&list->pending));) {
-        TAILQ_REMOVE(&list->pending, line, link);
-        line_destroy(line);
-    }
+    backlog_free(&list->backlog);
+    log_file_check(list->setup.log);
+}
+
+static bool has_lines_left(const struct list *list)
+{
+    const struct list_progress *progress = &list->reporter.progress;
+    return list->status == 0 && (progress->may_grow || progress_lines_left(progress) > 0);
+}
+
+/* A script submits itself again on status 75, which must come to an end. But Ctrl-C is a person's.
+ */
+static bool would_get_further(const struct list *list)
+{
+    return (list->has_got_further || list->ending_signal == SIGINT) &&
+           !log_file_has_failed(list->setup.log);
+}
+
+static void advise(const struct list *list)
+{
+    if (!has_lines_left(list))
+        return;
+    if (!would_get_further(list))
+        printer_note(list->setup.printer, NOTE_ERROR,
+                     "no line was tried or finished for the first time, so another run like this "
+                     "would get no further; give the lines that are left more time");
+    else if (!list->setup.log)
+        printer_note(list->setup.printer, NOTE_REMARK,
+                     "with --log=FILE --resume, the same command would go on where it stopped");
 }
 
 static int final_status(const struct list *list)
 {
-    const struct progress *progress = &list->reporter.progress;
     if (list->status != 0)
         return list->status;
-    if (progress->may_grow || progress->ok + progress->failed < progress->lines)
-        return EX_TEMPFAIL;
+    if (has_lines_left(list))
+        return would_get_further(list) ? EX_TEMPFAIL : STATUS_FAILED;
     const bool has_lost =
         log_file_has_failed(list->setup.log) || printer_lost_bytes(list->setup.printer) > 0;
-    return progress->failed > 0 || has_lost ? STATUS_FAILED : 0;
+    return list->reporter.progress.failed > 0 || has_lost ? STATUS_FAILED : 0;
 }
 
-static struct progress first_progress(const struct list_setup *setup)
+static struct list_progress first_progress(const struct list_setup *setup)
 {
     const struct list_source *source = reader_source(setup->reader);
     const char *name = setup->options->job_name;
-    return (struct progress){.name = name && !has_placeholder(name) ? name : source_name(source),
-                             .file = source_name(source),
-                             .lines = setup->counts.lines,
-                             .may_grow = !source_is_file(source),
-                             .ok = setup->counts.skipped,
-                             .skipped = setup->counts.skipped};
+    return (struct list_progress){
+        .name = xstrdup(name && !has_placeholder(name) ? name : source_name(source)),
+        .file = xstrdup(source_name(source)),
+        .lines = setup->counts.lines,
+        .may_grow = !source_is_file(source),
+        .ok = setup->counts.skipped,
+        .skipped = setup->counts.skipped};
 }
 
 int list_run(const struct list_setup *setup)
 {
-    static const struct signal_handlers signal_handlers = {on_signal, on_first_interrupt, NULL,
-                                                           on_child_ended};
+    static const struct signal_handlers signal_handlers = {on_signal, on_first_interrupt, NULL};
     static const struct attempt_handlers handlers = {on_may_start, on_started, on_ended};
     const struct options *options = setup->options;
-    struct list list = {.setup = *setup,
-                        .each = &options->each,
-                        .reporter = {.options = options,
-                                     .printer = setup->printer,
-                                     .log = setup->log,
-                                     .progress = first_progress(setup)},
-                        .job_end = job_end_create(setup->loop, setup->job->id)};
-    TAILQ_INIT(&list.pending);
-    list.attempts =
-        attempts_create(options, options->each.resume, setup->printer, &handlers, &list);
+    struct list list = {
+        .setup = *setup,
+        .each = &options->each,
+        .reporter = {.options = options,
+                     .printer = setup->printer,
+                     .log = setup->log,
+                     .run = setup->log ? run_describe(options, setup->log_path) : NULL,
+                     .progress = first_progress(setup)},
+        .job_end = job_end_create(setup->loop, setup->job->id)};
+    backlog_init(&list.backlog);
+    struct line_files *files =
+        line_files_create(options, setup->printer, setup->began,
+                          (const char *[]){options->each.file, setup->log_path, NULL});
+    list.attempts = attempts_create(setup->loop, options, files, setup->printer, &handlers, &list);
     list.has_read_all = !is_from_pipe(&list) && setup->counts.skipped == setup->counts.lines;
 
     struct error error;
@@ -580,14 +613,14 @@ int list_run(const struct list_setup *setup)
     /* As for any program in a pipeline, a reader that has had enough is nothing to speak of. */
     const bool is_silent = list.ending_signal == SIGPIPE || (!list.knows_job && list.status != 0);
     reporter_conclude(&list.reporter, !is_silent);
-    if (final_status(&list) == EX_TEMPFAIL && !setup->log)
-        printer_note(setup->printer, NOTE_REMARK,
-                     "with --log=FILE --resume, the same command would go on where it stopped");
+    advise(&list);
     printer_drain(setup->printer);
     const int status = final_status(&list);
 
     signal_watch_destroy(signals);
     attempts_destroy(list.attempts);
+    line_files_destroy(files);
+    progress_free(&list.reporter.progress);
     job_end_destroy(list.job_end);
     return status;
 }

@@ -12,6 +12,8 @@ struct list_setup {
     const struct job *job;
     struct printer *printer;
     struct log_file *log; /* may be NULL */
+    const char *log_path;
+    double began; /* when the run that this one continues did; 0 if there is none */
     struct reader *reader;
     struct line_counts counts; /* of a file; zero for a pipe */
 };

@@ -1,6 +1,7 @@
 #include "launcher/each/reader.h"
 
 #include "common/memory.h"
+#include "launcher/each/shell_check.h"
 #include "launcher/options/lines.h"
 
 #include <stdlib.h>
@@ -8,17 +9,20 @@
 
 #define SEPARATOR "--"
 #define BARRIER "wait"
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reader {
     const struct strings *program;
     struct list_source *source;
-    struct history *history;
+    struct line_history *history;
     struct options_cache *cache;
+    /* When a line above the last wait, and any line so far, last ran. One that is to run counts as
+     * later than all. */
+    uint32_t latest_above, latest;
+    uint64_t first_directive;
 };
 
 struct reader *reader_create(const struct options *command, struct list_source *source,
-                             struct history *history)
+                             struct line_history *history)
 {
     struct reader *reader = xcalloc(1, sizeof *reader);
     *reader = (struct reader){.program = &command->parts[0].argv,
@@ -41,6 +45,11 @@ const struct list_source *reader_source(const struct reader *reader)
     return reader->source;
 }
 
+uint64_t reader_first_directive(const struct reader *reader)
+{
+    return reader->first_directive;
+}
+
 struct line_options *reader_default_options(struct reader *reader, struct error *error)
 {
     return options_cache_get(reader->cache, "", error);
@@ -49,8 +58,9 @@ struct line_options *reader_default_options(struct reader *reader, struct error 
 void reader_rewind(struct reader *reader)
 {
     source_rewind(reader->source);
+    reader->latest_above = reader->latest = 0;
     if (reader->history)
-        history_rewind(reader->history);
+        line_history_rewind(reader->history);
 }
 
 static bool starts_with_word(const char *text, const char *word)
@@ -61,16 +71,6 @@ static bool starts_with_word(const char *text, const char *word)
 static bool is_before_separator(const char *rest)
 {
     return strchr(SHELL_BLANKS, *rest) && starts_with_word(rest + 1, SEPARATOR);
-}
-
-static bool is_no_break_space(const char *rest)
-{
-    return starts_with(rest, NO_BREAK_SPACE);
-}
-
-static bool is_last_backslash(const char *rest)
-{
-    return strcmp(rest, "\\") == 0;
 }
 
 static bool is_comment(const char *text)
@@ -100,27 +100,24 @@ static char *take_options(struct line *line, struct error *error)
     return NULL;
 }
 
-static bool check_shell_line(const char *text, struct error *error)
-{
-    if (strstr(text, NO_BREAK_SPACE) && shell_find_unquoted(text, is_no_break_space))
-        return fail_usage(error, "it has a no-break space, as text from a web page does; type a "
-                                 "plain one, or put it in quotes");
-    if (strchr(text, '\\') && shell_find_unquoted(text, is_last_backslash))
-        return fail_usage(error, "it ends in a backslash, but each line is a command of its own; "
-                                 "join it with the next");
-    return true;
-}
-
 static bool interpret(struct reader *reader, struct line *line, struct error *error)
 {
     const bool is_command = reader->program->count == 0;
-    if (is_command && !check_shell_line(line->text, error))
+    if (is_command && !shell_check_comment(line->text, error))
         return false;
     char *options = is_command ? take_options(line, error) : xstrdup("");
     if (options)
         line->shared = options_cache_get(reader->cache, options, error);
     free(options);
-    return line->shared && line_check(line, error);
+    return line->shared && line_check(line, error) &&
+           (!is_command ||
+            shell_check_command(line->command, !line->shared->options->each.has_one_task, error));
+}
+
+static bool is_for_batch_system(const char *comment)
+{
+    return starts_with_word(comment, "#SBATCH") || starts_with_word(comment, "#PBS") ||
+           starts_with_word(comment, "#BSUB") || starts_with(comment, "#$ -");
 }
 
 /* An argument is data: it keeps its blanks, and may be "wait" or start with '#'. */
@@ -136,10 +133,14 @@ static enum reading next_text(struct reader *reader, char **text, struct error *
             continue;
         }
         *text = trim(*text);
-        if (starts_with_word(*text, BARRIER) && is_comment(*text + strlen(BARRIER)))
+        if (starts_with_word(*text, BARRIER) && is_comment(*text + strlen(BARRIER))) {
+            reader->latest_above = reader->latest;
             return READ_BARRIER;
-        if (!is_comment(*text))
+        }
+        if (!is_comment(*text) || !shell_check_comment(*text, error))
             return READ_LINE;
+        if (!reader->first_directive && is_for_batch_system(*text))
+            reader->first_directive = source_line_number(reader->source);
     }
     return readings[result];
 }
@@ -152,17 +153,22 @@ enum reading reader_next(struct reader *reader, struct line **line, struct error
     if (reading != READ_LINE)
         return reading;
     struct line_id id = {0};
+    struct line_past past = {0};
     if (reader->history) {
-        id = history_identify(reader->history, text);
-        if (history_is_ok(reader->history, id))
-            return READ_SKIPPED_LINE;
+        id = line_history_identify(reader->history, text);
+        past = line_history_recall(reader->history, id);
     }
+    const bool is_done = past.is_ok && past.started > reader->latest_above;
+    reader->latest = is_done ? MAX(reader->latest, past.latest) : UINT32_MAX;
+    if (is_done)
+        return READ_SKIPPED_LINE;
 
     *line = xcalloc(1, sizeof **line);
     **line = (struct line){.number = source_line_number(reader->source),
                            .text = xstrdup(text),
                            .program = reader->program,
-                           .id = id};
+                           .id = id,
+                           .past = past};
     (*line)->command = (*line)->text;
     return interpret(reader, *line, error) ? READ_LINE : READ_BAD_LINE;
 }

@@ -3,28 +3,61 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "launcher/client/terminal.h"
+#include "launcher/records/progress.h"
+#include "launcher/records/step_record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static const double SECONDS_BETWEEN_LINES = 60;
 static const double SECONDS_BETWEEN_RECORDS = 10;
 
 static void update(struct reporter *reporter)
 {
-    struct progress *progress = &reporter->progress;
+    struct list_progress *progress = &reporter->progress;
     if (progress->job_cpus == 0)
         return;
-    const double seconds = monotonic_seconds() - reporter->began;
-    const double busy_cpus = MIN(progress->busy_cpus, (double)progress->job_cpus);
-    reporter->cpu_seconds += busy_cpus * (seconds - progress->seconds);
-    progress->seconds = seconds;
+    const uint64_t now = (uint64_t)(1e3 * (monotonic_seconds() - reporter->began));
+    const double busy_cpus =
+        MIN((double)progress->busy_millicpus / 1e3, (double)progress->job_cpus);
+    reporter->cpu_seconds += busy_cpus * (double)(now - progress->milliseconds) / 1e3;
+    progress->milliseconds = now;
+}
+
+/* Releases the record. */
+static void append_to_log(const struct reporter *reporter, json_t *record)
+{
+    char *text = record_text(record);
+    log_file_append(reporter->log, text);
+    free(text);
+    json_decref(record);
+}
+
+/* A line's record is its step's, with more keys. */
+static json_t *start_line_record(const struct line *line)
+{
+    char id[LINE_ID_SIZE];
+    line_id_format(line->id, id);
+    json_t *record = record_create();
+    json_object_set_new(record, "line", json_integer((json_int_t)line->number));
+    json_object_set_new(record, "line_id", json_string(id));
+    json_object_set_new(record, "try", json_integer(line->failed_tries + 1));
+    json_object_set_new(record, "text", json_from_bytes(line->text));
+    return record;
 }
 
 static void log_progress(struct reporter *reporter)
 {
-    list_log_append_progress(reporter->log, &reporter->progress);
+    if (reporter->log) {
+        json_t *record = progress_to_json(&reporter->progress, record_create());
+        json_object_set_new(record, "time", json_integer(time(NULL)));
+        if (reporter->run)
+            json_object_set_new(record, "run", reporter->run);
+        reporter->run = NULL;
+        append_to_log(reporter, record);
+    }
     reporter->next_record_at = monotonic_seconds() + SECONDS_BETWEEN_RECORDS;
     reporter->has_news_for_log = false;
 }
@@ -41,18 +74,16 @@ void reporter_begin(struct reporter *reporter, uint64_t job_cpus)
 void reporter_take_load(struct reporter *reporter, struct attempt_counts counts)
 {
     update(reporter);
-    reporter->progress.busy_cpus = (double)counts.cpus;
+    reporter->progress.busy_millicpus = 1000 * counts.cpus;
     reporter->has_news_for_log = true;
 }
 
-void reporter_take_start(struct reporter *reporter, const struct line *line, const json_t *record)
+void reporter_take_start(struct reporter *reporter, const struct line *line,
+                         const struct step_record *record)
 {
     reporter->progress.running++;
-    if (!reporter->log)
-        return;
-    json_t *own = line_record(line, record);
-    list_log_append(reporter->log, own);
-    json_decref(own);
+    if (reporter->log)
+        append_to_log(reporter, step_record_to_json(record, start_line_record(line)));
 }
 
 void reporter_complain(const struct reporter *reporter, const struct line *line, const char *text)
@@ -64,43 +95,45 @@ void reporter_complain(const struct reporter *reporter, const struct line *line,
 void reporter_take_end(struct reporter *reporter, const struct line *line,
                        const struct outcome *outcome, bool will_run_again)
 {
-    const bool is_ok = outcome->kind == OUTCOME_OK;
-    reporter->progress.running -= outcome->nodes != NULL;
+    const struct step_record *record = outcome->record;
+    const bool is_ok = outcome->kind == OUTCOME_RAN && record->result == RESULT_OK;
+    reporter->progress.running -= record->backend != NULL;
     reporter->progress.ok += is_ok;
-    if (!outcome->record || (is_ok && !reporter->log))
-        return;
-
-    json_t *record = line_record(line, outcome->record);
-    if (!is_ok) {
-        json_object_set_new(record, "again", json_boolean(will_run_again));
-        json_object_set_new(record, "stderr", json_from_bytes(outcome->error_tail));
-    }
     if (!is_ok && !will_run_again)
-        progress_count_failure(&reporter->progress, record);
-    list_log_append(reporter->log, record);
-    json_decref(record);
+        progress_count_failure(&reporter->progress,
+                               &(struct line_failure){line->number, line->text, record->failure,
+                                                      (char *)outcome->error_tail});
+    if (!reporter->log || !record->end_ms)
+        return;
+    json_t *json = step_record_to_json(record, start_line_record(line));
+    if (!is_ok) {
+        json_object_set_new(json, "again", json_boolean(will_run_again));
+        json_object_set_new(json, "stderr", json_from_bytes(outcome->error_tail));
+    }
+    append_to_log(reporter, json);
 }
 
 void reporter_take_bad_line(struct reporter *reporter, const struct line *line, const char *why)
 {
     reporter_complain(reporter, line, why);
-    json_t *failure = json_pack("{s:s, s:o}", "state", "failed", "failure", json_from_bytes(why));
-    const struct outcome outcome = {.kind = OUTCOME_REFUSED, .record = failure, .error_tail = ""};
-    reporter_take_end(reporter, line, &outcome, false);
-    json_decref(failure);
-}
-
-static void print_with(const struct reporter *reporter, enum note_kind kind, const char *more)
-{
-    char *text = progress_text(&reporter->progress);
-    printer_note(reporter->printer, kind, "%s: %s%s", reporter->progress.name, text, more);
-    free(text);
+    progress_count_failure(&reporter->progress,
+                           &(struct line_failure){line->number, line->text, (char *)why, ""});
+    if (!reporter->log)
+        return;
+    json_t *json = start_line_record(line);
+    json_object_set_new(json, "state", json_string(step_result_name(RESULT_FAILED)));
+    json_object_set_new(json, "failure", json_from_bytes(why));
+    json_object_set_new(json, "again", json_false());
+    json_object_set_new(json, "stderr", json_string(""));
+    append_to_log(reporter, json);
 }
 
 void reporter_print_progress(struct reporter *reporter, enum note_kind kind)
 {
     update(reporter);
-    print_with(reporter, kind, "");
+    char *text = progress_text(&reporter->progress);
+    printer_note(reporter->printer, kind, "%s: %s", reporter->progress.name, text);
+    free(text);
 }
 
 static unsigned width_for_bar(const struct reporter *reporter)
@@ -119,17 +152,8 @@ static void show(struct reporter *reporter, double now)
         free(bar);
     } else if (now >= reporter->next_line_at) {
         reporter->next_line_at = now + SECONDS_BETWEEN_LINES;
-        print_with(reporter, NOTE_WAITING, "");
+        reporter_print_progress(reporter, NOTE_WAITING);
     }
-}
-
-static void tell_hub(const struct reporter *reporter, struct connection *connection)
-{
-    json_t *json = progress_to_json(&reporter->progress);
-    char *text = must(json_dumps(json, JSON_COMPACT));
-    connection_send(connection, &(struct message){CLIENT_PROGRESS, .text = {text}});
-    free(text);
-    json_decref(json);
 }
 
 void reporter_tick(struct reporter *reporter, struct connection *connection)
@@ -137,33 +161,33 @@ void reporter_tick(struct reporter *reporter, struct connection *connection)
     const double now = monotonic_seconds();
     update(reporter);
     if (connection)
-        tell_hub(reporter, connection);
+        connection_send(connection, &(struct message){CLIENT_PROGRESS, .list = reporter->progress});
     if (reporter->progress.job_cpus > 0)
         show(reporter, now);
 
     /* A reader of the log can count its lines' records, but only this tells of a pipe's lines. */
-    const struct progress *progress = &reporter->progress;
+    const struct list_progress *progress = &reporter->progress;
     const bool pipe_has_ended = reporter->may_have_grown && !progress->may_grow;
     reporter->may_have_grown = progress->may_grow;
-    if (reporter->next_record_at == 0 || pipe_has_ended ||
-        (reporter->has_news_for_log && now >= reporter->next_record_at))
+    const bool is_due =
+        pipe_has_ended || (reporter->has_news_for_log && now >= reporter->next_record_at);
+    if (reporter->next_record_at == 0 || (progress->job_cpus > 0 && is_due))
         log_progress(reporter);
 }
 
 void reporter_conclude(struct reporter *reporter, bool prints_summary)
 {
-    struct progress *progress = &reporter->progress;
+    struct list_progress *progress = &reporter->progress;
     update(reporter);
     progress->state = LIST_ENDED;
-    if (progress->seconds > 0)
-        progress->busy_cpus = reporter->cpu_seconds / progress->seconds;
+    if (progress->milliseconds > 0)
+        progress->busy_millicpus =
+            (uint64_t)(1e6 * reporter->cpu_seconds / (double)progress->milliseconds);
     log_progress(reporter);
 
     const bool is_all_ok = progress->ok == progress->lines && !progress->may_grow;
-    char *failures = progress_failures_text(progress);
+    char *summary = progress_summary(progress);
     if (prints_summary)
-        print_with(reporter, is_all_ok ? NOTE_WAITING : NOTE_ERROR, failures);
-    free(failures);
-    json_decref(progress->failures);
-    progress->failures = NULL;
+        printer_note(reporter->printer, is_all_ok ? NOTE_WAITING : NOTE_ERROR, "%s", summary);
+    free(summary);
 }

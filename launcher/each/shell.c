@@ -11,22 +11,6 @@
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:,+@%=-"
 
-const char *shell_find_unquoted(const char *line, bool (*matches)(const char *rest))
-{
-    char quote = '\0';
-    for (const char *next = line; *next; next++) {
-        if (!quote && matches(next))
-            return next;
-        if (*next == '\\' && next[1] && quote != '\'')
-            next++;
-        else if (*next == quote)
-            quote = '\0';
-        else if (!quote && (*next == '"' || *next == '\''))
-            quote = *next;
-    }
-    return NULL;
-}
-
 void shell_append_quoted(struct buffer *text, const char *word)
 {
     const char *quote = *word && !word[strspn(word, PLAIN_CHARACTERS)] ? "" : "'";
@@ -40,15 +24,39 @@ void shell_append_quoted(struct buffer *text, const char *word)
     buffer_printf(text, "%s", quote);
 }
 
-/* Some systems have programs of these names, which do something else than the shell's own. */
+static bool starts_with_keyword(const char *command)
+{
+    static const char *const keywords[] = {"case",   "coproc", "do",   "done",     "elif", "else",
+                                           "esac",   "fi",     "for",  "function", "if",   "in",
+                                           "select", "then",   "time", "until",    "while"};
+    const size_t length = strcspn(command, SHELL_BLANKS);
+    for (size_t i = 0; i < LENGTH_OF(keywords); i++)
+        if (length == strlen(keywords[i]) && starts_with(command, keywords[i]))
+            return true;
+    return false;
+}
+
+bool shell_is_plain(const char *command)
+{
+    return !command[strspn(command, PLAIN_CHARACTERS SHELL_BLANKS)] &&
+           !starts_with_keyword(command);
+}
+
+/* Some systems have programs of these names, which do something else than the shell's own. Those
+ * called true and false do the same. */
 static bool belongs_to_shell(const char *word)
 {
-    static const char *const words[] = {
-        "alias", "bg",     "cd",  "command", "fc",   "fg",   "getopts", "hash",    "jobs",  "kill",
-        "read",  "printf", "pwd", "test",    "time", "type", "ulimit",  "unalias", "umask",
-    };
-    for (size_t i = 0; i < LENGTH_OF(words); i++)
-        if (strcmp(word, words[i]) == 0)
+    static const char *const builtins[] = {
+        ".",         ":",        "alias",   "bg",       "bind",    "break",    "builtin", "caller",
+        "cd",        "command",  "compgen", "complete", "compopt", "continue", "declare", "dirs",
+        "disown",    "echo",     "enable",  "eval",     "exec",    "exit",     "export",  "fc",
+        "fg",        "getopts",  "hash",    "help",     "history", "jobs",     "kill",    "let",
+        "local",     "logout",   "mapfile", "popd",     "printf",  "pushd",    "pwd",     "read",
+        "readarray", "readonly", "return",  "set",      "shift",   "shopt",    "source",  "suspend",
+        "test",      "times",    "trap",    "type",     "typeset", "ulimit",   "umask",   "unalias",
+        "unset",     "wait"};
+    for (size_t i = 0; i < LENGTH_OF(builtins); i++)
+        if (strcmp(word, builtins[i]) == 0)
             return true;
     return strchr(word, '=') != NULL;
 }
@@ -92,44 +100,44 @@ static bool runs_without_shell(struct shell_cache *cache, const char *word,
                                const struct strings *environment)
 {
     const char *search_path = environment_get(environment, "PATH");
-    if (!search_path || is_exported_function(word, environment))
+    /* The file that BASH_ENV names may define the word, or set what the program needs. */
+    const char *startup_file = environment_get(environment, "BASH_ENV");
+    if (cache->is_off || !search_path || (startup_file && *startup_file) ||
+        belongs_to_shell(word) || is_exported_function(word, environment))
         return false;
     if (!cache->program || strcmp(cache->program, word) != 0 ||
         strcmp(cache->search_path, search_path) != 0) {
         shell_cache_free(cache);
-        *cache = (struct shell_cache){xstrdup(word), xstrdup(search_path),
-                                      is_program(word, search_path)};
+        *cache = (struct shell_cache){.program = xstrdup(word),
+                                      .search_path = xstrdup(search_path),
+                                      .runs_without_shell = is_program(word, search_path)};
     }
     return cache->runs_without_shell;
 }
 
-static bool starts_another_command(const char *rest)
-{
-    const bool redirects = *rest == '&' && (rest[1] == '>' || strchr("<>", rest[-1]));
-    return strchr(";&|()`", *rest) && !redirects;
-}
-
-/* A shell that waited for its one program would die of a signal that the program is meant to
- * catch, and take the line's status with it. */
-void shell_command_argv(struct shell_cache *cache, const char *command,
+bool shell_command_argv(struct shell_cache *cache, const char *command,
                         const struct strings *environment, const char *directory,
                         struct strings *argv)
 {
-    char *word = xstrndup(command, strspn(command, PLAIN_CHARACTERS));
-    const char *rest = command + strlen(word);
-    const bool is_one_program = *word && !belongs_to_shell(word) && strchr(SHELL_BLANKS, *rest) &&
-                                !shell_find_unquoted(rest, starts_another_command);
-    const bool is_known = is_one_program && runs_without_shell(cache, word, environment);
-    const bool is_plain = !rest[strspn(rest, PLAIN_CHARACTERS SHELL_BLANKS)];
-    if (is_known && is_plain && !directory) {
+    if (!directory && shell_is_plain(command)) {
         strings_split(argv, command, SHELL_BLANKS);
-    } else {
-        const bool makes_way = is_known || (is_one_program && strchr(word, '/'));
-        strings_add(argv, access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh");
-        strings_add(argv, "-c");
-        strings_adopt(argv, xasprintf("%s%s", makes_way ? "exec " : "", command));
+        if (runs_without_shell(cache, argv->items[0], environment))
+            return false;
+        strings_free(argv);
     }
-    free(word);
+    strings_add(argv, access(BASH_PATH, X_OK) == 0 ? BASH_PATH : "/bin/sh");
+    strings_add(argv, "-c");
+    strings_add(argv, command);
+    return true;
+}
+
+bool shell_function_argv(const char *program, const struct strings *environment,
+                         struct strings *argv)
+{
+    if (!is_exported_function(program, environment))
+        return false;
+    strings_add_all(argv, (char *[]){BASH_PATH, "-c", "\"$@\"", "bash", NULL});
+    return true;
 }
 
 void shell_cache_free(struct shell_cache *cache)

@@ -4,8 +4,8 @@
 #include "launcher/each/source.h"
 
 #include "common/memory.h"
+#include "common/nonblocking.h"
 #include "common/process.h"
-#include "launcher/client/nonblocking.h"
 
 #include <assert.h>
 #include <errno.h>

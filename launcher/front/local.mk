@@ -4,5 +4,4 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/front/front.c launcher/front/front.h \
 	launcher/front/login_node.c launcher/front/login_node.h \
 	launcher/front/other_job.c launcher/front/other_job.h \
-	launcher/front/own_programs.c launcher/front/own_programs.h \
 	launcher/front/srun_name.c launcher/front/srun_name.h

@@ -1,7 +1,7 @@
 #include "launcher/front/login_node.h"
 
 #include "common/memory.h"
-#include "launcher/client/queries.h"
+#include "launcher/inspect/queries.h"
 #include "launcher/slurm/new_job.h"
 
 #include <string.h>

@@ -91,7 +91,7 @@ static bool sum_up(const struct hub *hub, struct buffer *shown)
     const size_t without_lists = shown->length;
     for (const struct connection *connection = connections_first(hub->connections); connection;
          connection = LIST_NEXT(connection, link))
-        if (connection->progress)
+        if (connection->list.name)
             buffer_printf(shown, "list,");
     return shown->length > without_lists;
 }
@@ -140,7 +140,7 @@ void bulletin_review(struct bulletin *bulletin)
 {
     const struct command *latest = TAILQ_LAST(&bulletin->hub->commands, command_list);
     bulletin->is_wanted |=
-        latest && (latest->submission.state_folder || latest->submission.policy.wants_records);
+        latest && (latest->submission.state_folder || latest->submission.policy.has_log);
     if (bulletin->path && bulletin->is_wanted && !ev_is_active(&bulletin->delay))
         ev_timer_again(bulletin->hub->loop, &bulletin->delay);
 }

@@ -110,11 +110,11 @@ char *command_label(const struct command *command)
     return label;
 }
 
-/* A step that was never placed has a number that nobody has seen. */
+/* A step that was never placed has a number that nobody has seen, and a list names its line. */
 void command_complain(const struct command *command, const char *text)
 {
     const struct step *step = command->own_step;
-    if (!step->plan && !step->ticket.was_told) {
+    if (command->submission.policy.in_list || (!step->plan && !step->ticket.was_told)) {
         command_note(command, NOTE_ERROR, "%s", text);
         return;
     }
@@ -279,6 +279,15 @@ static void fail_peers(const struct command *command)
     }
 }
 
+void warn_list(struct connection *connection, int signal_number)
+{
+    if (!connection->list.name || connection->list_is_warned)
+        return;
+    connection->list_is_warned = true;
+    connection_tell(connection, 0,
+                    &(struct message){TELL_WARNED, .client_signal.number = signal_number});
+}
+
 void command_apply(struct command *command, struct exit_event event)
 {
     static const char *const names[] = {"waiting", "running", "aborting",
@@ -291,6 +300,10 @@ void command_apply(struct command *command, struct exit_event event)
     if (after != before)
         log_debug("the command of step id=%u is %s", command->own_step->info.id, names[after]);
 
+    const bool is_warned =
+        event.kind == EVENT_SIGNALLED && event.signal.origin == SIGNAL_RELAYED_FROM_SLURM;
+    if (is_warned && command->connection)
+        warn_list(command->connection, event.signal.number);
     if (actions.message)
         command_complain(command, actions.message);
     free(actions.message);

@@ -22,7 +22,7 @@ struct command {
     struct exit_policy *exit; /* NULL until the site's defaults are known */
     ev_timer deadline;
     size_t unwritten;            /* output that the client has been sent and has not confirmed */
-    struct command_usage *usage; /* for its records */
+    struct step_record record;   /* from its launch until its end */
     struct strings silent_nodes; /* those of which nodes.c has told it */
     struct strings notes;        /* from nodes, already passed on */
 };
@@ -46,6 +46,10 @@ void command_complain(const struct command *command, const char *text);
 void command_take_note(struct command *command, const char *node, const char *text);
 /* As in "1000003 (solver)". The caller frees it. */
 char *command_label(const struct command *command);
+
+/* If the client runs a list, tells it that Slurm has signalled the job. None of its lines then
+ * starts unasked. */
+void warn_list(struct connection *connection, int signal_number);
 
 /* Tells the exit policy, and does what it says. The event's time is filled in here. */
 void command_apply(struct command *command, struct exit_event event);

@@ -49,7 +49,7 @@ static void on_closed(void *owner, int cause)
     LIST_REMOVE(connection, link);
     buffer_free(&connection->unsent);
     free(connection->refusal);
-    free(connection->progress);
+    schema_free(&list_progress_schema, &connection->list);
     free(connection);
 }
 
@@ -69,8 +69,7 @@ void connections_receive_tunnelled(struct connections *all, const struct frame *
 {
     struct connection *connection;
     LIST_FOREACH (connection, &all->list, link)
-        if (connection->tunnel == frame->id &&
-            comes_through(connection, frame->first))
+        if (connection->tunnel == frame->id && comes_through(connection, frame->first))
             break;
     if (frame->type == TUNNEL_CLOSED) {
         if (connection)

@@ -25,10 +25,12 @@ struct connection {
 
     /* For the owner. */
     enum connection_state state;
-    char *refusal;          /* for CONNECTION_ALIEN */
-    bool wants_other_nodes; /* it and the hub differ over --bootstrap=local */
-    char *progress;         /* of its list, as JSON */
-    bool has_list;          /* a line of it has started */
+    char *refusal;             /* for CONNECTION_ALIEN */
+    bool wants_other_nodes;    /* it and the hub differ over --bootstrap=local */
+    struct list_progress list; /* its name is NULL unless the client runs one */
+    size_t unreceived;         /* of its lines' output */
+    bool list_is_warned;       /* of the job's end */
+    bool has_list;             /* a line of it has started */
     LIST_HEAD(, command) commands;
     void *commands_by_id; /* a tree of tsearch(3) */
 };

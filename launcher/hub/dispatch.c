@@ -301,6 +301,9 @@ void dispatch_frame(struct hub *hub, const struct frame *frame)
         take_others_claims(hub, frame);
     } else if (frame->type == AGENT_TERMINATED) {
         hub->agents_were_terminated = true;
+        for (struct connection *connection = connections_first(hub->connections); connection;
+             connection = LIST_NEXT(connection, link))
+            warn_list(connection, SIGTERM);
         hub_review(hub);
     }
 }

@@ -558,17 +558,6 @@ bool exit_policy_has_bound(const struct exit_policy *exit)
            is_set(exit, DEADLINE_TIME_LIMIT) || is_set(exit, DEADLINE_STRAGGLERS);
 }
 
-const char *step_result_name(enum step_result result)
-{
-    static const char *const names[] = {[RESULT_OK] = "ok",
-                                        [RESULT_FAILED] = "failed",
-                                        [RESULT_TIMEOUT] = "timeout",
-                                        [RESULT_CANCELLED] = "cancelled",
-                                        [RESULT_INTERRUPTED] = "interrupted",
-                                        [RESULT_LOST] = "lost"};
-    return names[result];
-}
-
 static int final_status(const struct exit_policy *exit)
 {
     if (exit->verdict != NO_STATUS && (exit->verdict != 0 || !exit->output_lost))

@@ -16,18 +16,6 @@ enum exit_state {
     EXIT_OVER,     /* there is nothing more to wait for */
 };
 
-/* How a step ended, as its record says. */
-enum step_result {
-    RESULT_OK,
-    RESULT_FAILED,
-    RESULT_TIMEOUT,
-    RESULT_CANCELLED,
-    RESULT_INTERRUPTED, /* the job ended */
-    RESULT_LOST,        /* a node did */
-};
-
-const char *step_result_name(enum step_result result);
-
 /* What the policy keeps of each of a command's steps: its own, and any that ranks spawned. The
  * caller sets the first three. */
 struct exit_step {

@@ -84,6 +84,10 @@ static bool settle_backend(struct step *step, struct error *error)
  * that the client will not take its request to another hub. A list submits after its welcome. */
 static bool needs_confirmation(const struct command *command)
 {
+    /* Nor may a list run further ahead of a client that takes no output, or that should stop. */
+    if (command->connection &&
+        (command->connection->list_is_warned || stdio_is_backed_up(command->connection)))
+        return true;
     const bool comes_through_agent = command->connection && !command->connection->channel;
     return command->submission.policy.confirm ||
            (comes_through_agent && !command->submission.policy.in_list);
@@ -100,6 +104,8 @@ void lifecycle_place(struct step *step, struct plan *plan)
         return;
     }
     step_take_plan(step, plan);
+    if (!step_is_spawned(step))
+        components_set_variables(&step->launch, plan, step->hub->allocation);
     report_plan(step);
     if (!step_is_spawned(step) &&
         (!nodes_check_size(step, &error) || !settle_backend(step, &error))) {
@@ -111,8 +117,7 @@ void lifecycle_place(struct step *step, struct plan *plan)
         return;
     }
     const struct placed_step placed = {.number = step_number(step),
-                                       .task_count = (uint32_t)plan->task_count,
-                                       .node_count = (uint32_t)plan->node_count,
+                                       .map = step->info.map,
                                        .node_list = step->info.node_list,
                                        .append = step->launch.append,
                                        .prolog = submission->prolog,
@@ -277,7 +282,6 @@ static void apply_site_defaults(struct command *command)
     agents_apply_site(command->hub->agents, submission);
     step->launch = submission->launch;
     submission->launch = (struct launch){0};
-    components_set_variables(&step->launch, step->ticket.parts);
 
     struct policy *policy = &submission->policy;
     policy->kill_wait = given_or(policy->kill_wait, DEFAULT_KILL_WAIT);

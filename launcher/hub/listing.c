@@ -4,22 +4,19 @@
 #include "common/process.h"
 #include "launcher/hub/failures.h"
 #include "launcher/records/file.h"
-#include "launcher/records/history.h"
+#include "launcher/records/progress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static json_t *describe_command_line(const struct launch *launch)
+void describe_command_line(const struct launch *launch, struct strings *words)
 {
-    json_t *words = json_array();
     for (size_t part = 0; part < launch->program_count; part++) {
         if (part > 0)
-            json_array_append_new(words, json_string(":"));
-        for (char **word = launch->programs[part].argv.items; *word; word++)
-            json_array_append_new(words, json_from_bytes(*word));
+            strings_add(words, ":");
+        strings_add_all(words, launch->programs[part].argv.items);
     }
-    return words;
 }
 
 static json_t *number_of(const struct step *step)
@@ -29,7 +26,7 @@ static json_t *number_of(const struct step *step)
     return json_integer((json_int_t)step_number(step));
 }
 
-void describe_step(const struct step *step, json_t *json)
+static void describe_step(const struct step *step, json_t *json)
 {
     const char *name = step->launch.job_name ? step->launch.job_name : "";
     char *reason = step->state <= STEP_IS_WAITING ? describe_wait(step) : NULL;
@@ -45,7 +42,10 @@ void describe_step(const struct step *step, json_t *json)
     json_object_set_new(json, "inside", number_of(step_outer(step)));
     json_object_set_new(json, "waits_for", reason ? json_from_bytes(reason) : json_null());
     json_object_set_new(json, "label", json_from_bytes(step->command->submission.label));
-    json_object_set_new(json, "command", describe_command_line(&step->launch));
+    struct strings words = {0};
+    describe_command_line(&step->launch, &words);
+    json_object_set_new(json, "command", json_from_words(&words));
+    strings_free(&words);
     free(reason);
 }
 
@@ -54,8 +54,8 @@ json_t *list_steps(const struct hub *hub)
     json_t *running = json_array(), *waiting = json_array();
     for (const struct connection *connection = connections_first(hub->connections); connection;
          connection = LIST_NEXT(connection, link))
-        if (connection->progress)
-            json_array_append_new(running, row_of_list(json_loads(connection->progress, 0, NULL)));
+        if (connection->list.name)
+            json_array_append_new(running, progress_to_row(&connection->list));
 
     for (const struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link)) {
         const struct command *command = step->command;
@@ -109,11 +109,7 @@ bool command_is_selected(const struct command *command, const struct step_select
 
 bool list_has_name(const struct connection *connection, const char *name)
 {
-    json_t *progress = connection->progress ? json_loads(connection->progress, 0, NULL) : NULL;
-    const char *own = json_string_value(json_object_get(progress, "list"));
-    const bool has_name = own && strcmp(own, name) == 0;
-    json_decref(progress);
-    return has_name;
+    return connection->list.name && strcmp(connection->list.name, name) == 0;
 }
 
 bool fail_no_such_step(struct error *error, const struct step_selector *selector)

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* Sets the keys of --steps=json. */
-void describe_step(const struct step *step, json_t *json);
+/* Appends its programs' words, with ':' between them. */
+void describe_command_line(const struct launch *launch, struct strings *words);
 /* An array of those. */
 json_t *list_steps(const struct hub *hub);
 /* Sends notes on which of the command's tasks run and which have ended. */

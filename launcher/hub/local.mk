@@ -13,6 +13,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/records.c launcher/hub/records.h \
 	launcher/hub/requests.c launcher/hub/requests.h \
 	launcher/hub/rivals.c launcher/hub/rivals.h \
+	launcher/hub/sched/line_share.c launcher/hub/sched/line_share.h \
 	launcher/hub/step.c launcher/hub/step.h \
 	launcher/hub/agents/agents.c launcher/hub/agents/agents.h \
 	launcher/hub/agents/bootstrap.c launcher/hub/agents/bootstrap.h \

@@ -4,6 +4,7 @@
 #include "launcher/hub/listing.h"
 #include "launcher/records/file.h"
 #include "launcher/records/state.h"
+#include "launcher/records/step_record.h"
 #include "launcher/records/writer.h"
 
 #include <stdlib.h>
@@ -17,15 +18,7 @@ struct records {
     char *recent[RECENT_COUNT]; /* a ring */
     size_t ended_count;
     int worst_status;
-};
-
-/* What a command's tasks have used, those that were spawned too. */
-struct command_usage {
-    json_t *record; /* as it was at the start */
-    double started;
-    uint64_t cpu_microseconds;
-    uint64_t max_rss_kib;
-    uint32_t max_rss_rank;
+    bool is_leaving;
 };
 
 struct records *records_create(struct hub *hub)
@@ -36,12 +29,11 @@ struct records *records_create(struct hub *hub)
     return records;
 }
 
-static double seconds_since_1970(void)
+static uint64_t milliseconds_since_1970(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    const long milliseconds = now.tv_nsec / 1000000;
-    return (double)now.tv_sec + (double)milliseconds / 1e3;
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
 static size_t count_cpus(const struct plan *plan)
@@ -52,53 +44,70 @@ static size_t count_cpus(const struct plan *plan)
     return count;
 }
 
-/* Returns the record's line, which the caller frees. */
-static char *publish(const struct command *command, const json_t *record)
+/* Takes the line. */
+static void keep(struct records *records, const char *folder, char *line, bool has_ended)
 {
-    const struct hub *hub = command->hub;
-    const struct submission *submission = &command->submission;
-    char *line = record_text(record);
-    if (submission->policy.wants_records)
-        command_tell(command, &(struct message){TELL_RECORD, .text = {line}});
-    if (submission->state_folder && hub->job.id) {
-        char *path = state_path(submission->state_folder, hub->job.id, agents_cluster(hub->agents));
-        record_writer_append(hub->records->writer, path, line);
+    const struct hub *hub = records->hub;
+    if (hub->job.id) {
+        char *path = state_path(folder, hub->job.id, agents_cluster(hub->agents));
+        record_writer_append(records->writer, path, line);
         free(path);
     }
-    return line;
+    if (!has_ended) {
+        free(line);
+        return;
+    }
+    char **slot = &records->recent[records->ended_count++ % RECENT_COUNT];
+    free(*slot);
+    *slot = line;
+}
+
+static void publish(const struct command *command)
+{
+    const struct step_record *record = &command->record;
+    const char *folder = command->submission.state_folder;
+    /* By the missing end, a list knows that it was not the line that failed. */
+    if (!command->hub->records->is_leaving || !command->submission.policy.in_list)
+        command_tell(command, &(struct message){TELL_RECORD, .record = *record});
+    /* A list must hear how each line ended, but one that never ran is not the job's to keep. */
+    if (folder && record->backend)
+        keep(command->hub->records, folder, step_record_text(record), record->end_ms > 0);
 }
 
 static void begin_record(struct command *command)
 {
     const struct hub *hub = command->hub;
-    const struct step *step = command->own_step;
-    struct command_usage *usage = xcalloc(1, sizeof *usage);
-    command->usage = usage;
-    usage->started = seconds_since_1970();
-    usage->record = record_create();
-    describe_step(step, usage->record);
-    json_object_set_new(usage->record, "job", hub->job.id ? json_string(hub->job.id) : json_null());
-    json_object_set_new(usage->record, "start", json_real(usage->started));
+    const struct step *step = command->own_step, *outer = step_outer(step);
+    command->record =
+        (struct step_record){.number = hub->state == HUB_READY ? step_number(step) : 0,
+                             .inside = outer ? step_number(outer) : 0,
+                             .job = hub->job.id ? xstrdup(hub->job.id) : NULL,
+                             .name = xstrdup(step->launch.job_name ? step->launch.job_name : ""),
+                             .label = xstrdup(command->submission.label),
+                             .start_ms = milliseconds_since_1970()};
+    describe_command_line(&step->launch, &command->record.command);
 }
 
 void records_take_start(struct command *command)
 {
     const struct step *step = command->own_step;
+    struct step_record *record = &command->record;
     begin_record(command);
-    json_t *record = command->usage->record;
-    json_object_set_new(record, "backend", json_string(step->backend->name));
-    json_object_set_new(record, "cpus", json_integer((json_int_t)count_cpus(step->plan)));
-    free(publish(command, record));
+    record->backend = xstrdup(step->backend->name);
+    record->nodes = xstrdup(step->info.node_list);
+    record->tasks = (uint32_t)step->plan->task_count;
+    record->cpus = count_cpus(step->plan);
+    publish(command);
 }
 
 void records_take_usage(const struct step *step, uint64_t cpu_microseconds, uint64_t max_rss_kib,
                         uint32_t max_rss_rank)
 {
-    struct command_usage *usage = step->command->usage;
-    usage->cpu_microseconds += cpu_microseconds;
-    if (max_rss_kib > usage->max_rss_kib && !step_is_spawned(step)) {
-        usage->max_rss_kib = max_rss_kib;
-        usage->max_rss_rank = max_rss_rank;
+    struct step_record *record = &step->command->record;
+    record->cpu_microseconds += cpu_microseconds;
+    if (max_rss_kib > record->max_rss_kib && !step_is_spawned(step)) {
+        record->max_rss_kib = max_rss_kib;
+        record->max_rss_rank = max_rss_rank;
     }
 }
 
@@ -115,63 +124,40 @@ static void pass_status_to_slurm(struct records *records, int status)
     buffer_free(&payload);
 }
 
-static void add_usage(json_t *record, const struct command_usage *usage)
-{
-    enum { KIB_A_MIB = 1024 };
-    const uint64_t cpu_milliseconds = usage->cpu_microseconds / 1000;
-    const uint64_t mib = (usage->max_rss_kib + KIB_A_MIB - 1) / KIB_A_MIB;
-    json_object_set_new(record, "cpu_seconds", json_real((double)cpu_milliseconds / 1e3));
-    json_object_set_new(record, "max_rss_mib", mib ? json_integer((json_int_t)mib) : json_null());
-    json_object_set_new(record, "max_rss_rank",
-                        mib ? json_integer(usage->max_rss_rank) : json_null());
-}
-
 void records_take_end(struct command *command, const struct exit_summary *summary)
 {
-    struct records *records = command->hub->records;
-    if (!command->usage && !command->submission.policy.in_list)
+    struct step_record *record = &command->record;
+    if (!record->backend && !command->submission.policy.in_list)
         return;
-    /* A list must hear how each line ended, but one that never ran is not the job's to keep. */
-    if (!command->usage) {
+    if (!record->backend)
         begin_record(command);
-        free(command->submission.state_folder);
-        command->submission.state_folder = NULL;
-    }
-    struct command_usage *usage = command->usage;
-    json_t *record = usage->record;
-    const double now = seconds_since_1970();
-    json_object_set_new(record, "state", json_string(step_result_name(summary->result)));
-    json_object_set_new(record, "seconds", json_integer((json_int_t)(now - usage->started)));
-    json_object_set_new(record, "end", json_real(now));
-    json_object_set_new(record, "status", json_integer(summary->status));
-    add_usage(record, usage);
-    json_object_set_new(record, "failure",
-                        summary->first_failure ? json_from_bytes(summary->first_failure)
-                                               : json_null());
+    record->end_ms = MAX(milliseconds_since_1970(), record->start_ms);
+    record->result = summary->result;
+    record->status = (uint32_t)summary->status;
+    record->failure = summary->first_failure ? xstrdup(summary->first_failure) : NULL;
+    publish(command);
+    if (record->backend)
+        pass_status_to_slurm(command->hub->records, summary->status);
+    schema_free(&step_record_schema, record);
+}
 
-    char *line = publish(command, record);
-    if (command->submission.state_folder) {
-        char **slot = &records->recent[records->ended_count++ % RECENT_COUNT];
-        free(*slot);
-        *slot = line;
-    } else {
-        free(line);
-    }
-    if (json_object_get(record, "backend"))
-        pass_status_to_slurm(records, summary->status);
-    json_decref(record);
-    free(usage);
-    command->usage = NULL;
+void records_amend(struct records *records, const struct record_amendment *amendment)
+{
+    if (records->hub->state != HUB_READY)
+        return;
+    json_t *json = step_record_to_json(&amendment->record, record_create());
+    json_object_set_new(json, "amends", json_true());
+    keep(records, amendment->state_folder, record_text(json), true);
+    json_decref(json);
+    pass_status_to_slurm(records, (int)amendment->record.status);
 }
 
 void records_take_leaving(struct records *records, enum step_result result, const char *reason)
 {
+    records->is_leaving = true;
     struct command *command;
     TAILQ_FOREACH (command, &records->hub->commands, link) {
-        /* By the missing record, a list knows that it was not the line that failed. */
-        if (command->submission.policy.in_list)
-            command->submission.policy.wants_records = false;
-        if (command->usage)
+        if (command->record.backend)
             records_take_end(command, &(struct exit_summary){.status = STATUS_FAILED,
                                                              .result = result,
                                                              .first_failure = reason});

@@ -1,5 +1,5 @@
-/* A record of each command's step when it starts, and one when it ends. They go to the job's file,
- * or to the client if that keeps a log of its own. */
+/* A record of each command's step when it starts, and one when it ends. They go to the client,
+ * and to the job's file unless the client keeps a log of its own. */
 #ifndef HUB_RECORDS_H
 #define HUB_RECORDS_H
 
@@ -13,6 +13,7 @@ void records_take_usage(const struct step *step, uint64_t cpu_microseconds, uint
                         uint32_t max_rss_rank);
 /* A step that was never launched gets a record only if it is a line of a list. */
 void records_take_end(struct command *command, const struct exit_summary *summary);
+void records_amend(struct records *records, const struct record_amendment *amendment);
 /* The hub is leaving, and what still runs ends with it. */
 void records_take_leaving(struct records *records, enum step_result result, const char *reason);
 /* The latest ended steps, which the job's file may not have yet. */

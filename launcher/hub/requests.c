@@ -185,7 +185,8 @@ static void take_run(const struct client_request *request)
         outer = NULL; /* it has no tasks, so the number is a leftover from somewhere else */
     struct step *step = step_create(hub, outer, &submission->launch, requests);
     step->ticket.explain = submission->policy.explain;
-    step->ticket.yields = submission->policy.in_list;
+    step->ticket.yields = step->ticket.claim.is_line = submission->policy.in_list;
+    step->ticket.claim.gpu_sharers = submission->policy.gpu_sharers;
     if (outer)
         step->caller_agent = find_caller(request, outer);
 
@@ -298,10 +299,21 @@ static void take_inspect(const struct client_request *request)
 
 static void take_progress(const struct client_request *request)
 {
-    if (!request->connection->progress)
+    if (!request->connection->list.name)
         hub_review(request->hub); /* for the bulletin */
-    free(request->connection->progress);
-    request->connection->progress = xstrdup(request->message->text.text);
+    schema_free(&list_progress_schema, &request->connection->list);
+    schema_copy(&list_progress_schema, &request->connection->list, &request->message->list);
+}
+
+static void take_received(const struct client_request *request)
+{
+    stdio_take_receipt(request->connection, request->message->count.bytes);
+}
+
+static void take_amend(const struct client_request *request)
+{
+    records_amend(request->hub->records, &request->message->amendment);
+    reply(request, &(struct message){.type = TELL_FINISHED});
 }
 
 static void take_ping(const struct client_request *request)
@@ -364,7 +376,8 @@ static void (*const requests[MESSAGE_TYPE_LIMIT])(const struct client_request *r
     [CLIENT_RUN] = take_run,           [CLIENT_DESCRIBE] = take_describe,
     [CLIENT_LIST] = take_list,         [CLIENT_CANCEL] = take_cancel,
     [CLIENT_PING] = take_ping,         [CLIENT_INSPECT] = take_inspect,
-    [CLIENT_PROGRESS] = take_progress,
+    [CLIENT_PROGRESS] = take_progress, [CLIENT_RECEIVED] = take_received,
+    [CLIENT_AMEND] = take_amend,
 };
 
 static void (*const orders[MESSAGE_TYPE_LIMIT])(struct command *, const struct message *) = {

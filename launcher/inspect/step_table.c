@@ -2,8 +2,8 @@
 
 #include "common/buffer.h"
 #include "common/strings.h"
-#include "launcher/each/progress.h"
 #include "launcher/inspect/units.h"
+#include "launcher/records/progress.h"
 
 #include <stdlib.h>
 
@@ -69,9 +69,11 @@ static char *command_cell(const json_t *step, const char *key)
             buffer_printf(&text, "  (%s)", remark);
     }
     if (json_is_object(json_object_get(step, "list"))) {
-        char *progress = list_progress_text(json_object_get(step, "list"));
-        buffer_printf(&text, "  (%s)", progress);
-        free(progress);
+        struct list_progress progress = progress_from_json(json_object_get(step, "list"));
+        char *counts = progress_text(&progress);
+        buffer_printf(&text, "  (%s)", counts);
+        free(counts);
+        progress_free(&progress);
     }
     return buffer_take(&text);
 }

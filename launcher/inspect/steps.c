@@ -2,11 +2,10 @@
 
 #include "common/filename.h"
 #include "common/memory.h"
-#include "launcher/each/list_log.h"
-#include "launcher/each/progress.h"
 #include "launcher/inspect/step_table.h"
-#include "launcher/records/history.h"
+#include "launcher/records/progress.h"
 #include "launcher/records/state.h"
+#include "launcher/records/step_history.h"
 #include "launcher/slurm/variables.h"
 
 #include <stdlib.h>
@@ -101,13 +100,15 @@ static char *find_records(const struct options *options, const char *job_id, boo
 }
 
 /* A list's own log says more of it than a row does, and its lines are no rows of their own. */
-static void print_list(struct view *view, json_t *progress)
+static void print_list(struct view *view, const struct list_progress *progress)
 {
     if (view->options->format != FORMAT_JSON) {
-        list_progress_print(stdout, progress);
+        char *summary = progress_summary(progress);
+        puts(summary);
+        free(summary);
         return;
     }
-    json_t *row = row_of_list(json_incref(progress));
+    json_t *row = progress_to_row(progress);
     print_step(view, row);
     json_decref(row);
     print_end(view);
@@ -124,10 +125,10 @@ bool steps_print(const struct options *options, const char *job_id, json_t *list
                 options->job_id, DAYS_TO_KEEP_RECORDS);
 
     struct view view = {.options = options};
-    json_t *progress = path && !options->ended_steps ? list_progress_from_log(path) : NULL;
-    if (progress) {
-        print_list(&view, progress);
-        json_decref(progress);
+    struct list_progress progress;
+    if (path && !options->ended_steps && progress_from_log(path, &progress)) {
+        print_list(&view, &progress);
+        progress_free(&progress);
         free(path);
         return true;
     }

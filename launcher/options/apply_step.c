@@ -65,6 +65,13 @@ bool apply_mpi(struct parser *parser, const struct choice *choice, struct error 
     return true;
 }
 
+bool apply_resume(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    parser->options->each.resume = choice->value ? RESUME_ANYWAY : RESUME_SAME_COMMAND;
+    return !choice->value || choice_says(choice, "anyway") ||
+           choice_expected(choice, "anyway, or no value", error);
+}
+
 bool apply_log(struct parser *parser, const struct choice *choice, struct error *error)
 {
     struct options *options = parser->options;

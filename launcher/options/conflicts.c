@@ -71,7 +71,7 @@ static bool check_list(const struct parser *parser, const struct choices *comman
         return fail_usage(
             error,
             "--each runs one program in one component; drop the ':' or the list in --het-group");
-    if (options->each.resume && !options->log)
+    if (options->each.resume != RESUME_NOT && !options->log)
         return fail_usage(error, "--resume reads from a log which lines are done; add --log=FILE");
     return true;
 }

@@ -4,6 +4,7 @@
 #include "launcher/options/lookup.h"
 #include "launcher/options/parser.h"
 #include "launcher/options/values.h"
+#include "placement/request/setting_value.h"
 
 #include <string.h>
 
@@ -51,6 +52,28 @@ struct choices *list_line_defaults(const struct choices *command)
             choices_copy(defaults, choice);
     }
     return defaults;
+}
+
+void list_line_unset_variables(struct strings *environment)
+{
+    struct strings names = {0};
+    for (const struct option_row *row = option_table; row->name; row++)
+        if (row->variables && (row->traits & JOB_COUNT || strcmp(row->name, "log") == 0))
+            strings_split(&names, row->variables, " ");
+    for (size_t i = environment->count; i-- > 0;) {
+        const char *entry = environment->items[i];
+        for (size_t k = 0;
+             (starts_with(entry, "SLURM_") || starts_with(entry, "PXRUN_")) && k < names.count;
+             k++) {
+            const char *rest =
+                starts_with(entry, names.items[k]) ? entry + strlen(names.items[k]) : "";
+            if (*rest == '=' || starts_with(rest, "_HET_GROUP_")) {
+                strings_remove(environment, i);
+                break;
+            }
+        }
+    }
+    strings_free(&names);
 }
 
 static bool check_line(const struct arguments *arguments, struct error *error)
@@ -110,6 +133,36 @@ static bool add_default(struct request *request, enum setting_key key, const cha
 {
     const struct setting setting = {key, value, {FROM_DEFAULT, "--each"}};
     return request_add(request, &setting, error);
+}
+
+static uint64_t number_given(const struct request *request, enum setting_key key)
+{
+    const struct setting_value *value = request_strongest(request, key);
+    return value ? value->number : 0;
+}
+
+/* With no other count, --ntasks-per-gpu says how many lines share a GPU. */
+static bool share_gpu(struct options *options, struct error *error)
+{
+    struct request **request = &options->parts[0].request;
+    const uint64_t counts = keys_given(*request) & (TASK_COUNTS | NODE_COUNTS | GPU_COUNTS);
+    if (counts != KEY(SET_NTASKS_PER_GPU))
+        return true;
+    options->each.gpu_sharers = (unsigned)number_given(*request, SET_NTASKS_PER_GPU);
+    struct request *rest = request_copy_without(*request, SET_NTASKS_PER_GPU);
+    request_destroy(*request);
+    *request = rest;
+    return add_default(rest, SET_GPUS_PER_TASK, "1", error);
+}
+
+static bool has_one_task(const struct request *request)
+{
+    const struct setting_value *nodes = request_strongest(request, SET_NODES);
+    const struct setting_value *hosts = request_strongest(request, SET_NODELIST);
+    if (request_strongest(request, SET_NTASKS))
+        return number_given(request, SET_NTASKS) == 1;
+    return number_given(request, SET_NTASKS_PER_NODE) == 1 &&
+           (nodes ? nodes->most_nodes == 1 : hosts && hosts->names.count == 1);
 }
 
 /* What a line leaves unsaid is as small as can be, so that many lines run at once. */
@@ -184,11 +237,12 @@ static bool fill_line(struct options *options, const struct options *command,
         choices_copy(&choices, &line->items[i]);
 
     struct parser parser = {.options = options, .environment = &(struct strings){0}};
-    struct request *request = options->parts[0].request;
     options->input = xstrdup("none");
-    const bool good = parser_apply(&parser, &choices, 0, 0, error) &&
-                      add_default_sizes(request, error) && add_pool(request, command, error) &&
-                      add_component(request, command->parts[0].request, line, error);
+    bool good = parser_apply(&parser, &choices, 0, 0, error) && share_gpu(options, error);
+    struct request *request = options->parts[0].request;
+    good = good && add_default_sizes(request, error) && add_pool(request, command, error) &&
+           add_component(request, command->parts[0].request, line, error);
+    options->each.has_one_task = has_one_task(request);
     remove_old_notes(&options->notes, &command->notes);
     choices_free(&choices);
     return good;

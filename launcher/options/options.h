@@ -47,13 +47,19 @@ struct step_option {
     uint64_t number; /* if so */
 };
 
+enum resume { RESUME_NOT, RESUME_SAME_COMMAND, RESUME_ANYWAY };
+
 struct each_options {
     char *file;           /* "-" for standard input; NULL without --each */
     unsigned max_running; /* 0 for no limit */
     unsigned retries;
     unsigned max_failures;         /* 0 for no limit */
-    bool resume;                   /* then `log` names a file */
+    enum resume resume;            /* unless not, `log` names a file */
     struct choices *line_defaults; /* for options_for_line() */
+
+    /* These are only in the options of a line. */
+    bool has_one_task;    /* for certain */
+    unsigned gpu_sharers; /* how many lines may have its GPU; 0 if it is its own */
 };
 
 struct options {

@@ -232,7 +232,7 @@ const struct option_row option_table[] = {
      .traits = NOT_SRUN, SINCE(0, 2)},
     {"max-failures", 0, "=N", "start no more lines once N have failed",
      NUMBER(each.max_failures, 1, INT_MAX), .traits = NOT_SRUN | WHOLE_LIST, SINCE(0, 2)},
-    {"resume", 0, "", "skip the lines that --log shows as done", FLAG(each.resume),
+    {"resume", 0, "[=anyway]", "skip the lines that --log shows as done", CALL(apply_resume),
      .traits = EVERYDAY | NOT_SRUN | COMMAND_ONLY, SINCE(0, 2)},
 
     {"steps", 0, "[=all|json|all,json]", "list the steps that run or wait, or all",

@@ -15,7 +15,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +25,7 @@
 struct record_file {
     char *path;
     int fd;
+    off_t checked_size;
     bool needs_newline;
 };
 
@@ -46,6 +46,20 @@ json_t *json_from_bytes(const char *text)
     json = json_string(copy);
     free(copy);
     return json;
+}
+
+json_t *json_from_words(const struct strings *words)
+{
+    json_t *json = must(json_array());
+    for (size_t i = 0; i < words->count; i++)
+        json_array_append_new(json, json_from_bytes(words->items[i]));
+    return json;
+}
+
+const char *record_find_value(const char *record, const char *key)
+{
+    const char *found = strstr(record, key);
+    return found ? found + strlen(key) + strspn(found + strlen(key), " ") : NULL;
 }
 
 static bool quotes_pair_up(const char *text, size_t length)
@@ -163,8 +177,8 @@ static bool take_over(struct record_file *file, enum record_lock lock, struct er
     if (fstat(file->fd, &status) < 0 || !S_ISREG(status.st_mode))
         return true;
     /* Some shared file systems have no locks. That is no reason to keep no records. */
-    if (flock(file->fd, LOCK_NB | (lock == RECORD_EXCLUSIVE ? LOCK_EX : LOCK_SH)) < 0 &&
-        errno == EWOULDBLOCK)
+    struct flock whole = {.l_type = lock == RECORD_EXCLUSIVE ? F_WRLCK : F_RDLCK};
+    if (fcntl(file->fd, F_OFD_SETLK, &whole) < 0 && (errno == EAGAIN || errno == EACCES))
         return fail(error,
                     "another pxrun is writing the log %s; wait for it to end, or name another "
                     "file with --log",
@@ -218,6 +232,19 @@ bool record_file_append_json(struct record_file *file, const json_t *record, str
     return written;
 }
 
+bool record_file_check(struct record_file *file, struct error *error)
+{
+    struct stat own, named;
+    if (fstat(file->fd, &own) < 0)
+        return fail_errno(error, "cannot write to the log %s", file->path);
+    if (stat(file->path, &named) < 0 || own.st_dev != named.st_dev || own.st_ino != named.st_ino ||
+        own.st_size < file->checked_size)
+        return fail(error, "the log %s was moved, replaced or emptied while pxrun wrote it",
+                    file->path);
+    file->checked_size = own.st_size;
+    return true;
+}
+
 void record_file_close(struct record_file *file)
 {
     if (!file)
@@ -230,7 +257,9 @@ void record_file_close(struct record_file *file)
 bool records_are_being_written(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const bool is_locked = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    struct flock whole = {.l_type = F_WRLCK};
+    const bool is_locked =
+        fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
     close_once(&fd);
     return is_locked;
 }

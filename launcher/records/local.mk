@@ -1,5 +1,8 @@
 launcher_liblauncher_a_SOURCES += \
 	launcher/records/file.c launcher/records/file.h \
-	launcher/records/history.c launcher/records/history.h \
+	launcher/records/progress.c launcher/records/progress.h \
+	launcher/records/step_history.c launcher/records/step_history.h \
+	launcher/records/progress_text.c \
 	launcher/records/state.c launcher/records/state.h \
+	launcher/records/step_record.c launcher/records/step_record.h \
 	launcher/records/writer.c launcher/records/writer.h

@@ -4,21 +4,9 @@
 #include "common/hostlist.h"
 #include "common/limits.h"
 #include "common/memory.h"
-#include "common/number.h"
 #include "launcher/slurm/variables.h"
 
 #include <stdlib.h>
-
-static size_t component_of(const struct request *part)
-{
-    uint64_t component = 0;
-    for (size_t i = 0; i < request_setting_count(part); i++) {
-        const struct setting *setting = request_setting(part, i);
-        if (setting->key == SET_HET_GROUP)
-            number_parse(setting->value, MAX_PARTS, &component);
-    }
-    return (size_t)component;
-}
 
 /* A component is a job with a number of its own, but tasks get the first one's. */
 static void enter_component(struct strings *environment, size_t component)
@@ -67,14 +55,17 @@ static void list_all_nodes(struct launch *launch)
     free(lists);
 }
 
-void components_set_variables(struct launch *launch, struct request *const parts[])
+void components_set_variables(struct launch *launch, const struct plan *plan,
+                              const struct allocation *allocation)
 {
     const size_t count = launch->program_count;
     for (size_t i = 0; i < count; i++)
         if (slurm_component_count(&launch->programs[i].environment) == 0)
             return;
-    for (size_t i = 0; i < count; i++)
-        enter_component(&launch->programs[i].environment, component_of(parts[i]));
+    for (size_t i = 0, rank = 0; i < count; rank += plan->parts[i++].task_count) {
+        const size_t node = plan->nodes[plan->node_of_rank[rank]].node;
+        enter_component(&launch->programs[i].environment, allocation->nodes[node].component);
+    }
     if (count > 1)
         list_all_nodes(launch);
 }

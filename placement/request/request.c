@@ -46,6 +46,15 @@ bool request_add(struct request *request, const struct setting *setting, struct 
     return true;
 }
 
+struct request *request_copy_without(const struct request *request, enum setting_key key)
+{
+    struct request *copy = request_create();
+    for (size_t i = 0; i < request->count; i++)
+        if (request->entries[i]->setting.key != key)
+            request_add(copy, &request->entries[i]->setting, &(struct error){0});
+    return copy;
+}
+
 size_t request_setting_count(const struct request *request)
 {
     return request->count;

@@ -84,6 +84,8 @@ struct request *request_create(void);
 /* Keeps a copy of a well-formed setting; any other is a usage error that names its value and
  * origin. Sources may come in any order. Within a source, a key's last value counts. */
 bool request_add(struct request *request, const struct setting *setting, struct error *error);
+/* A copy that lacks one key; SETTING_KEY_COUNT leaves none out. */
+struct request *request_copy_without(const struct request *request, enum setting_key key);
 size_t request_setting_count(const struct request *request);
 const struct setting *request_setting(const struct request *request, size_t index);
 /* Of a heterogeneous job: that of SET_HET_GROUP, or 0. */

@@ -40,7 +40,7 @@ struct file {
     struct files *files;
     char *path;
     const struct task *writer; /* NULL if it has several */
-    bool is_input, is_lent;
+    bool is_input, appends, is_lent;
     enum file_state state;
     double last_progress;
     bool noted_stall;
@@ -227,7 +227,7 @@ static void open_on_worker(void *context)
     if (file->is_input)
         file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     else
-        file->fd = filename_open_output(file->path, file->files->server->launch.append);
+        file->fd = filename_open_output(file->path, file->appends);
     struct stat status;
     if (file->fd < 0 || fstat(file->fd, &status) < 0) {
         file->cause = errno;
@@ -277,6 +277,7 @@ static struct file *open_file(struct files *files, const struct task *task,
                           .path = path,
                           .writer = route->is_shared ? NULL : task,
                           .is_input = is_input,
+                          .appends = route->appends || files->server->launch.append,
                           .state = FILE_CLOSED,
                           .fd = -1};
     ev_init(&file->writable, on_writable);

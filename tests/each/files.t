@@ -21,7 +21,7 @@ body() {
     chmod +x script
     uname() { echo function; }
     export -f uname
-    list ./script uname 'X=1 printenv X' 'cd /' 'time true' 'exit 3' no-such-program
+    list ./script uname 'X=1 printenv X' 'cd / && pwd >/dev/null' 'time true' 'exit 3' no-such-program
     exits 1 pxrun --each=list --max-running=1 --log=log
     is 'no interpreter' function 1 <stdout
     has '^real' stderr
@@ -134,14 +134,15 @@ claim "--dry-run shows the commands and how many run at once, and runs none"
 body() {
     lstopo-no-graphics -i 'package:2 core:4 pu:1' machine.xml
     { yes 'touch ran' || true; } | head -n 20 >list
-    pxrun --each=list --topology=machine.xml -c2 --dry-run | tail -n 2 |
-        is '    20  touch ran' '20 lines to run, 4 at once'
+    pxrun --each=list --topology=machine.xml -c2 --dry-run | tail -n 3 |
+        is '    20  touch ran' '20 lines like line 1: 1 task on 1 node, with 2 CPUs' \
+            '20 lines to run, 4 at once'
     pxrun --each=list --topology=machine.xml --max-running=3 --dry-run=json | jq .at_once | is 3
     list '-n6 -- a' '-n4 -- b' c wait d
     pxrun --each=list --topology=machine.xml --dry-run | tail -n 1 |
         is '4 lines to run, 2 at once before the first wait'
-    echo "it's" | pxrun --each=- --dry-run touch 'x{#}' | is "     1  touch x1 'it'\\''s'" \
-        '1 line to run, 1 at once'
+    echo "it's" | pxrun --each=- --topology=machine.xml --dry-run touch 'x{#}' | is "     1  touch x1 'it'\\''s'" \
+        '1 line like line 1: 1 task on 1 node, with 1 CPU' '1 line to run, 1 at once'
     echo * | is 'list machine.xml'
 }
 check

@@ -67,7 +67,8 @@ check
 
 claim "-t counts from a line's start, and no line starts that would outlast the job"
 body() {
-    list '-t 0:01 -n6 -- sleep 60' '-t 0:01 -n6 -- true' '-t 60 -- touch ran' '-t 5 -- echo short' wait 'touch ran'
+    sleep 1 # the job is at least that old
+    list '-t 0:01 -n6 -- sleep 60' '-t 0:01 -n6 -- true' '-t 29:59 -- touch ran' '-t 5 -- echo short' wait 'touch ran'
     exits 75 pxrun --each=list --log=log
     ends_in log '"\(.line) \(.state)"' | sort | is '1 timeout' '2 ok' '4 ok'
     has "list:3: its time limit would pass the job's end" stderr
@@ -79,9 +80,10 @@ claim "a line that no such job could run is told from one that only comes too la
 body() {
     list '-t 29:59 -- touch ran' '-t 30 -- touch ran' '-t 60 -- touch ran'
     sleep 1 # the job is at least that old
-    exits 75 pxrun --each=list
+    exits 1 pxrun --each=list
+    has 'would get no further' stderr
     grep -o "list:.: its time limit [a-z]* [a-z]*" stderr |
-        is 'list:1: its time limit would pass' 'list:2: its time limit is not'
+        is 'list:1: its time limit would pass' list:{2,3}': its time limit is not'
     [[ ! -e ran ]]
 }
 check

@@ -62,7 +62,7 @@ body() {
         wait $! || true
         ((i != 3)) || printf '{"pxrun":1,"line":400,"line_id":"torn' >>log
     done
-    pxrun -Q --each=list --log=log --resume echo >>out
+    pxrun -Q --each=list --log=log --resume sh -c 'echo $0 >>out'
     sort -nu out | diff - list
     (($(wc -l <out) <= 400 + kills))
 }
@@ -72,11 +72,16 @@ claim "SIGTERM and --cancel reach the running lines, which are then not ok, and 
 body() {
     list "trap 'echo saved; exit 0' TERM; touch up; sleep 60 & wait" 'touch ran'
     for how in signal cancel; do
-        rm -f up
+        rm -f up log
         pxrun --each=list -c"$(nproc)" -J sweep --log=log --resume >out 2>err &
         eventually test -e up
-        if [[ $how == signal ]]; then kill $!; else pxrun --cancel=sweep; fi
-        ends 75 $!
+        if [[ $how == signal ]]; then
+            kill $!
+            ends 75 $!
+        else
+            pxrun --cancel=sweep
+            ends 1 $!
+        fi
         is saved <out
         has '0 of 2 lines ok, 2 left to run' err
     done

@@ -3,6 +3,7 @@
  * A story is a list of events, and its outcome a list of what the policy did, each with its time.
  * Deadlines are met as the clock passes them. */
 #include "launcher/hub/exit_policy.h"
+#include "launcher/records/step_record.h"
 #include "tests/tap.h"
 
 #include <signal.h>

@@ -206,7 +206,7 @@ check
 
 claim "an inner step dies with the outer one"
 body() {
-    pxrun -n1 -wn1 -N1 sh -c 'pxrun -n1 -N1 -wn2 sh -c "echo \$\$; exec sleep 600" >inner &
+    pxrun -n1 -wn1 -N1 sh -c 'pxrun -n1 -N1 -wn2 sh -c "echo \$\$; exec sleep 600" >inner 2>&1 &
         until [ -s inner ]; do sleep 0.02; done'
     eventually is_gone "$(cat inner)"
     eventually steps_are running 0

@@ -62,9 +62,11 @@ static const struct field text_message_fields[] = {
 const struct schema text_message_schema = {SCHEMA(text_message)};
 
 static const struct field placed_step_fields[] = {
-    {FIELD(placed_step, number)},     {FIELD(placed_step, task_count)},
-    {FIELD(placed_step, node_count)}, {FIELD(placed_step, node_list)},
-    {FIELD(placed_step, append)},     {FIELD(placed_step, prolog)},
+    {FIELD(placed_step, number)},
+    {FIELD(placed_step, node_list)},
+    {STRUCT(placed_step, map, taskmap_schema)},
+    {FIELD(placed_step, append)},
+    {FIELD(placed_step, prolog)},
     {FIELD(placed_step, epilog)},
 };
 const struct schema placed_step_schema = {SCHEMA(placed_step)};

@@ -3,7 +3,7 @@
 #ifndef PROTO_CLIENT_MESSAGES_H
 #define PROTO_CLIENT_MESSAGES_H
 
-#include "wire/proto/schema.h"
+#include "wire/proto/taskmap.h"
 
 struct hello {
     uint32_t protocol;
@@ -76,8 +76,8 @@ struct text_message {
  * defaults are filled in. */
 struct placed_step {
     uint64_t number;
-    uint32_t task_count, node_count;
     const char *node_list;
+    struct taskmap map;
     bool append;
     const char *prolog, *epilog; /* "" for none */
 };

@@ -50,6 +50,7 @@ static const struct field route_fields[] = {
     {FIELD(route, kind), .bound = ROUTE_KIND_COUNT},
     {FIELD(route, rank)},
     {FIELD(route, pattern)},
+    {FIELD(route, appends)},
     {FIELD(route, is_shared)},
 };
 static const struct schema route_schema = {SCHEMA(route), .is_valid = route_is_valid};

@@ -62,6 +62,7 @@ struct route {
     enum route_kind kind;
     uint32_t rank;
     char *pattern;
+    bool appends;   /* whatever the launch says */
     bool is_shared; /* other steps may write to the file at the same time */
 };
 

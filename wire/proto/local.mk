@@ -14,6 +14,7 @@ wire_proto_libproto_a_SOURCES = \
 	wire/proto/message.c wire/proto/message.h \
 	wire/proto/node_messages.c wire/proto/node_messages.h \
 	wire/proto/pack.c wire/proto/pack.h \
+	wire/proto/record_messages.c wire/proto/record_messages.h \
 	wire/proto/schema.c wire/proto/schema.h \
 	wire/proto/signal_delays.h \
 	wire/proto/spans.c wire/proto/spans.h \

@@ -23,7 +23,9 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(CLIENT_WRITTEN, CLIENT_TO_HUB, &byte_count_schema),
     ROW(CLIENT_RESIZE, CLIENT_TO_HUB, &terminal_size_schema),
     ROW(CLIENT_INSPECT, CLIENT_TO_HUB, &inspection_schema),
-    ROW(CLIENT_PROGRESS, CLIENT_TO_HUB, &text_message_schema),
+    ROW(CLIENT_PROGRESS, CLIENT_TO_HUB, &list_progress_schema),
+    ROW(CLIENT_RECEIVED, CLIENT_TO_HUB, &byte_count_schema),
+    ROW(CLIENT_AMEND, CLIENT_TO_HUB, &record_amendment_schema),
     ROW(CLIENT_WITHDRAW, CLIENT_TO_HUB),
     ROW(CLIENT_PING, CLIENT_TO_HUB),
 
@@ -37,10 +39,11 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(TELL_WANT_INPUT, HUB_TO_CLIENT),
     ROW(TELL_JSON, HUB_TO_CLIENT, &text_message_schema),
     ROW(TELL_PONG, HUB_TO_CLIENT),
-    ROW(TELL_RECORD, HUB_TO_CLIENT, &text_message_schema),
+    ROW(TELL_RECORD, HUB_TO_CLIENT, &step_record_schema),
     ROW(TELL_INSPECTED, HUB_TO_CLIENT, &node_inspection_schema),
     ROW(TELL_REFUSED, HUB_TO_CLIENT),
     ROW(TELL_CANCELLED, HUB_TO_CLIENT, &client_signal_schema),
+    ROW(TELL_WARNED, HUB_TO_CLIENT, &client_signal_schema),
 
     ROW(AGENT_ADOPT, HUB_TO_AGENT, &adoption_schema),
     ROW(AGENT_LEAVING, AGENT_TO_PARENT, &agent_loss_schema),

@@ -10,6 +10,7 @@
 #include "wire/proto/job_messages.h"
 #include "wire/proto/merged_messages.h"
 #include "wire/proto/node_messages.h"
+#include "wire/proto/record_messages.h"
 #include "wire/proto/submission_messages.h"
 
 /* Raised by any change to a message. A hub of another version obeys only CLIENT_STOP. */
@@ -33,7 +34,9 @@ enum message_type {
     CLIENT_WRITTEN,    /* count: of output that has left the client */
     CLIENT_RESIZE,     /* size */
     CLIENT_INSPECT,    /* inspection */
-    CLIENT_PROGRESS,   /* text: JSON, which --steps shows for all the lines of a list */
+    CLIENT_PROGRESS,   /* list: which --steps shows for all the lines of a list */
+    CLIENT_RECEIVED,   /* count: of the output of all its lines, that has reached a list's client */
+    CLIENT_AMEND,      /* amendment */
     CLIENT_WITHDRAW,   /* ends the command only if its step has not been launched */
     CLIENT_PING,       /* asks whether the hub is awake */
 
@@ -48,10 +51,11 @@ enum message_type {
     TELL_WANT_INPUT,
     TELL_JSON, /* text: answers CLIENT_DESCRIBE or CLIENT_LIST */
     TELL_PONG,
-    TELL_RECORD,    /* text: a line for the log, if the policy wants those */
+    TELL_RECORD,    /* record: after TELL_STARTED, and before TELL_FINISHED */
     TELL_INSPECTED, /* inspected: one for each node */
     TELL_REFUSED,   /* in place of the reason, if the policy wants that */
     TELL_CANCELLED, /* client_signal: pxrun --cancel has named this client's list */
+    TELL_WARNED,    /* client_signal: Slurm has sent it to a line of this client's list */
 
     /* Between an agent and its parent, or the hub. */
     AGENT_ADOPT = 64, /* adoption */
@@ -187,6 +191,9 @@ struct message {
         struct placed_step placed;
         struct started_step started;
         struct command_result result;
+        struct step_record record;
+        struct record_amendment amendment;
+        struct list_progress list;
         struct tunnelled_frame tunnelled;
         struct whole_frames frames;
 

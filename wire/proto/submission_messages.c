@@ -12,9 +12,10 @@ static const struct field policy_fields[] = {
     {FIELD(policy, explain)},
     {FIELD(policy, verbose)},
     {FIELD(policy, confirm)},
-    {FIELD(policy, wants_records)},
+    {FIELD(policy, has_log)},
     {FIELD(policy, returns_refusal)},
     {FIELD(policy, in_list)},
+    {FIELD(policy, gpu_sharers)},
 };
 static const struct schema policy_schema = {SCHEMA(policy)};
 

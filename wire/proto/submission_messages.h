@@ -31,9 +31,10 @@ struct policy {
     uint32_t immediate_wait;
     bool explain, verbose;
     bool confirm;         /* the client has things to do between placement and launch */
-    bool wants_records;   /* the client keeps a log */
+    bool has_log;         /* the client keeps the records */
     bool returns_refusal; /* it has another way to run a step that does not fit the job */
     bool in_list; /* one of many from its connection: it waits quietly, and behind other commands */
+    uint32_t gpu_sharers; /* how many such may have the same GPU; 0 for none */
 };
 
 /* What one program of `a : b` asks of placement. */

@@ -3,9 +3,9 @@
 #include "common/environment.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/own_programs.h"
 #include "common/process.h"
 #include "common/runner.h"
-#include "launcher/front/own_programs.h"
 #include "launcher/slurm/agents_step.h"
 #include "launcher/slurm/variables.h"
 

@@ -73,6 +73,28 @@ static const struct claim *started_by(const struct claim *holder, const struct c
     return claim;
 }
 
+static bool is_sharer(const struct ledger_query *query, const struct claim *claim)
+{
+    return query->sharers_so_far > 0 && claim->gpu_sharers == query->asker->gpu_sharers;
+}
+
+/* Subtracts a claim, but of its GPUs only those that have enough sharers. */
+static void subtract_shared(struct resources *from, const struct ledger_entry *entry,
+                            const struct account *account, const struct ledger_query *query)
+{
+    const struct resources *taken = &entry->layout->claim;
+    const int gpu = hwloc_bitmap_first(taken->gpus);
+    uint32_t sharers = 0;
+    const struct ledger_entry *other;
+    LIST_FOREACH (other, &account->entries, link)
+        sharers +=
+            is_sharer(query, other->claim) && hwloc_bitmap_first(other->layout->claim.gpus) == gpu;
+    const bool was_free = gpu >= 0 && hwloc_bitmap_isset(from->gpus, (unsigned)gpu);
+    subtract(from, taken);
+    if (was_free && sharers <= query->sharers_so_far)
+        hwloc_bitmap_set(from->gpus, (unsigned)gpu);
+}
+
 static void work_out(const struct ledger *ledger, size_t number, const struct ledger_query *query,
                      struct resources *result)
 {
@@ -89,8 +111,12 @@ static void work_out(const struct ledger *ledger, size_t number, const struct le
             continue;
         if (ledger->last_serial - entry->claim->serial < query->least_age)
             continue;
+        if (query->within && !started_by(query->within, entry->claim))
+            continue;
         const struct claim *inner = started_by(entry->claim, query->asker);
-        if (!inner)
+        if (!inner && is_sharer(query, entry->claim))
+            subtract_shared(result, entry, &ledger->accounts[number], query);
+        else if (!inner)
             subtract(result, &entry->layout->claim);
         else if (inner->spawned)
             subtract_what_tasks_need(result, entry, node->machine);
@@ -270,7 +296,8 @@ bool ledger_has_free_cpu(const struct ledger *ledger)
 const struct resources *ledger_offer(struct ledger *ledger, const struct ledger_query *query)
 {
     const bool is_inner = query->asker && query->asker->outer;
-    const bool counts_all_claims = !is_inner && !query->counts && query->least_age == 0;
+    const bool counts_all_claims =
+        !is_inner && !query->counts && query->least_age == 0 && query->sharers_so_far == 0;
     if (counts_all_claims && query->reserved_count == 0)
         return ledger->free;
 

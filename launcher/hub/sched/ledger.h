@@ -8,11 +8,13 @@
 #include <sys/queue.h>
 
 /* What one step holds. A step that a task started may use what the steps around it hold, which
- * their `outer` links lead to. The claim's owner sets the first two fields, and zeroes the rest.
+ * their `outer` links lead to. The claim's owner sets the first four fields, and zeroes the rest.
  */
 struct claim {
     struct claim *outer;
-    bool spawned; /* by MPI_Comm_spawn, so its parents keep the CPUs that they run on */
+    bool spawned;         /* by MPI_Comm_spawn, so its parents keep the CPUs that they run on */
+    bool is_line;         /* of a list, and so the job of the steps within it */
+    uint32_t gpu_sharers; /* so many claims that say the same may have one GPU; 0 for none */
 
     const struct plan *plan; /* NULL until it is entered */
     struct ledger_entry *entries;
@@ -63,7 +65,9 @@ struct ledger_query {
     size_t reserved_count;
     /* For asking "what if": only the claims that this accepts count. NULL accepts all. */
     bool (*counts)(const struct claim *claim, size_t node);
-    uint64_t least_age; /* likewise only those after which so many others were entered */
+    uint64_t least_age;         /* likewise only those after which so many others were entered */
+    const struct claim *within; /* likewise only those inside this one, unless it is NULL */
+    uint32_t sharers_so_far; /* a GPU is free if at most so many of the asker's sharers have it */
 };
 
 /* What the asker may have on each node. It is good until the ledger is next used. */

@@ -15,6 +15,8 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "launcher/hub/sched/line_share.h"
+#include "placement/small_job.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -36,6 +38,7 @@ struct shape_queue {
     struct plan *reservation;
     bool has_idle_plan;
     struct plan *idle_plan;
+    struct small_job small_job; /* if its tickets are lines */
 };
 
 TAILQ_HEAD(shape_list, shape_queue);
@@ -65,7 +68,8 @@ void queue_destroy(struct queue *queue)
 static char *key_of(const struct ticket *ticket)
 {
     struct buffer key = {0};
-    buffer_printf(&key, "%d%d", ticket->yields, ticket->claim.spawned);
+    buffer_printf(&key, "%d%d%d %u", ticket->yields, ticket->claim.spawned, ticket->claim.is_line,
+                  ticket->claim.gpu_sharers);
     for (size_t part = 0; part < ticket->part_count; part++) {
         buffer_printf(&key, ":");
         for (size_t i = 0; i < request_setting_count(ticket->parts[part]); i++) {
@@ -161,6 +165,7 @@ void queue_remove(struct queue *queue, struct ticket *ticket)
         free(shape->key);
         free(shape->reason);
         plan_destroy(shape->idle_plan);
+        small_job_free(&shape->small_job);
         free(shape);
     } else {
         insert_shape(queue, shape);
@@ -181,6 +186,7 @@ void queue_reconsider_nodes(struct queue *queue)
         plan_destroy(shape->idle_plan);
         shape->idle_plan = NULL;
         shape->has_idle_plan = false;
+        small_job_free(&shape->small_job);
         plan_destroy(shape->reservation);
         shape->reservation = NULL;
         shape->next_guess = MAX_TIMES_PASSED;
@@ -204,18 +210,55 @@ static bool has_agents(const struct queue *queue, const struct plan *plan)
     return true;
 }
 
-static enum plan_status plan_on(const struct queue *queue, const struct ticket *ticket,
-                                const struct resources *offer, struct plan **plan,
-                                struct error *error)
+static enum plan_status plan_ticket(const struct ticket *ticket,
+                                    const struct placement_input *input, struct plan **plan,
+                                    struct error *error)
 {
+    if (ticket->claim.is_line)
+        return small_job_plan(&ticket->shape->small_job, input, plan, error);
+    return plan_create(input, plan, error);
+}
+
+static enum plan_status plan_in_line(const struct claim *line, const struct ticket *ticket,
+                                     struct placement_input input, struct plan **plan,
+                                     struct error *error)
+{
+    struct line_share share;
+    line_share_init(&share, line, input.allocation, input.free);
+    input.allocation = &share.allocation;
+    input.free = share.free;
+    input.shunned = NULL;
+    const enum plan_status status = plan_ticket(ticket, &input, plan, error);
+    line_share_free(&share);
+    if (status == PLAN_PLACED)
+        line_share_renumber(line, *plan);
+    if (status == PLAN_REFUSED) {
+        fail(error,
+             "%s (within a list, the job is what the line has; -c or --gpus-per-task gives "
+             "it more)",
+             error->text);
+        error->is_policy = true; /* Slurm's srun would take the other lines' CPUs */
+    }
+    return status;
+}
+
+/* `query` is NULL for an idle job. */
+static enum plan_status plan_once(const struct queue *queue, const struct ticket *ticket,
+                                  struct ledger_query *query, struct plan **plan,
+                                  struct error *error)
+{
+    const struct claim *line = line_around(&ticket->claim);
+    if (query)
+        query->within = line;
     const struct placement_input input = {.part_count = ticket->part_count,
                                           .parts = ticket->parts,
                                           .allocation = queue->allocation,
-                                          .free = offer,
+                                          .free = query ? ledger_offer(queue->ledger, query) : NULL,
                                           .explain = ticket->explain,
                                           .shunned =
                                               ledger_shunned_nodes(queue->ledger, ticket->yields)};
-    const enum plan_status status = plan_create(&input, plan, error);
+    const enum plan_status status = line ? plan_in_line(line, ticket, input, plan, error)
+                                         : plan_ticket(ticket, &input, plan, error);
     if (status != PLAN_PLACED || has_agents(queue, *plan))
         return status;
     plan_destroy(*plan);
@@ -224,19 +267,38 @@ static enum plan_status plan_on(const struct queue *queue, const struct ticket *
     return PLAN_MUST_WAIT;
 }
 
+/* A line that shares its GPU takes one that has the fewest others. */
+static enum plan_status plan_on(const struct queue *queue, const struct ticket *ticket,
+                                struct ledger_query query, struct plan **plan, struct error *error)
+{
+    const uint32_t most = MAX(ticket->claim.gpu_sharers, 1) - 1;
+    query.sharers_so_far = most;
+    const enum plan_status status = plan_once(queue, ticket, &query, plan, error);
+    for (query.sharers_so_far = 0; status == PLAN_PLACED && query.sharers_so_far < most;
+         query.sharers_so_far++) {
+        struct plan *better;
+        if (plan_once(queue, ticket, &query, &better, &(struct error){0}) == PLAN_PLACED) {
+            plan_destroy(*plan);
+            *plan = better;
+            break;
+        }
+    }
+    return status;
+}
+
 enum plan_status queue_try(struct queue *queue, const struct ticket *ticket,
                            bool (*counts)(const struct claim *claim, size_t node),
                            struct plan **plan, struct error *error)
 {
     const struct ledger_query query = {.asker = &ticket->claim, .counts = counts};
-    return plan_on(queue, ticket, ledger_offer(queue->ledger, &query), plan, error);
+    return plan_on(queue, ticket, query, plan, error);
 }
 
 const struct plan *queue_idle_plan(struct queue *queue, const struct ticket *ticket)
 {
     struct shape_queue *shape = ticket->shape;
     if (!shape->has_idle_plan &&
-        plan_on(queue, ticket, NULL, &shape->idle_plan, &(struct error){0}) != PLAN_PLACED)
+        plan_once(queue, ticket, NULL, &shape->idle_plan, &(struct error){0}) != PLAN_PLACED)
         shape->idle_plan = NULL;
     shape->has_idle_plan = true;
     return shape->idle_plan;
@@ -261,8 +323,7 @@ static const struct plan *reservation_of(struct queue *queue, struct shape_queue
         const struct ledger_query query = {.asker = &ticket->claim, .least_age = period};
         struct plan *guess;
         struct error unused;
-        if (plan_on(queue, ticket, ledger_offer(queue->ledger, &query), &guess, &unused) ==
-            PLAN_PLACED) {
+        if (plan_on(queue, ticket, query, &guess, &unused) == PLAN_PLACED) {
             plan_destroy(shape->reservation);
             shape->reservation = guess;
         }
@@ -334,8 +395,7 @@ static bool try_first(struct queue *queue, struct shape_queue *shape, struct dec
     if (may_be_held_back(ticket))
         query.reserved_count = find_reservations(queue, shape, reserved, &decision->goes_first);
     decision->ticket = ticket;
-    decision->status = plan_on(queue, ticket, ledger_offer(queue->ledger, &query), &decision->plan,
-                               &decision->reason);
+    decision->status = plan_on(queue, ticket, query, &decision->plan, &decision->reason);
     if (decision->status == PLAN_MUST_WAIT) {
         free(shape->reason);
         shape->reason = xstrdup(decision->reason.text);

@@ -3,6 +3,7 @@
  * Output: each node starts with some credit, and spends a byte of it for each that it sends. The
  * hub pays it back, half of it at a time, as long as the client has confirmed nearly all that it
  * was given. While the client is further behind, the debts wait, and the nodes soon fall silent.
+ * A list has many commands, so what is on the way to its client has a limit of its own.
  *
  * Input: one chunk is in flight. The client is asked for the next when every node that got it has
  * sent a receipt, and some task wants more. */
@@ -14,7 +15,9 @@ enum {
     CREDIT_FOR_A_STEP = 4 << 20,
     MIN_CREDIT = 16 << 10,
     MAX_CREDIT = 512 << 10,
+    MAX_CREDIT_OF_LINE = 128 << 10,
     MAX_UNWRITTEN = 4 * WRITTEN_BATCH,
+    MAX_UNRECEIVED = 32 * WRITTEN_BATCH,
 };
 
 struct step_stdio {
@@ -37,7 +40,8 @@ void stdio_start(struct step *step)
     const size_t count = step->plan->node_count;
     step->stdio = xcalloc(1, sizeof *step->stdio + count * sizeof step->stdio->nodes[0]);
     step->info.output_credit =
-        (uint32_t)MIN(MAX(CREDIT_FOR_A_STEP / count, MIN_CREDIT), MAX_CREDIT);
+        (uint32_t)MIN(MAX(CREDIT_FOR_A_STEP / count, MIN_CREDIT),
+                      step->ticket.claim.is_line ? MAX_CREDIT_OF_LINE : MAX_CREDIT);
 }
 
 void stdio_end(struct step *step)
@@ -55,6 +59,17 @@ static void repay(const struct step_node *node)
     stdio->owed_credit = 0;
 }
 
+bool stdio_is_backed_up(const struct connection *connection)
+{
+    return connection->unreceived >= MAX_UNRECEIVED;
+}
+
+static bool is_behind(const struct command *command)
+{
+    return command->connection &&
+           (command->unwritten >= MAX_UNWRITTEN || stdio_is_backed_up(command->connection));
+}
+
 void stdio_pass_output(struct step_node *node, struct message *message)
 {
     struct command *command = node->step->command;
@@ -62,21 +77,40 @@ void stdio_pass_output(struct step_node *node, struct message *message)
     command_tell(command, &(struct message){TELL_OUTPUT, .output = message->output});
     if (command->connection)
         command->unwritten += length;
+    if (command->connection && command->submission.policy.in_list)
+        command->connection->unreceived += length;
     stdio_of(node)->owed_credit += (uint32_t)length;
-    if (command->unwritten < MAX_UNWRITTEN)
+    if (!is_behind(command))
         repay(node);
+}
+
+static void repay_unless_behind(const struct command *command)
+{
+    const struct step *step;
+    LIST_FOREACH (step, &command->steps, of_command)
+        for (size_t i = 0;
+             !is_behind(command) && step->state == STEP_IS_RUNNING && i < step->plan->node_count;
+             i++)
+            repay(&step->nodes[i]);
 }
 
 void stdio_confirm_output(struct command *command, size_t bytes)
 {
-    const bool was_behind = command->unwritten >= MAX_UNWRITTEN;
+    const bool was_behind = is_behind(command) || !command->connection;
     command->unwritten -= MIN(bytes, command->unwritten);
-    if (!was_behind || command->unwritten >= MAX_UNWRITTEN)
+    if (was_behind)
+        repay_unless_behind(command);
+}
+
+void stdio_take_receipt(struct connection *connection, size_t bytes)
+{
+    const bool was_backed_up = stdio_is_backed_up(connection);
+    connection->unreceived -= MIN(bytes, connection->unreceived);
+    if (!was_backed_up || stdio_is_backed_up(connection))
         return;
-    const struct step *step;
-    LIST_FOREACH (step, &command->steps, of_command)
-        for (size_t i = 0; step->state == STEP_IS_RUNNING && i < step->plan->node_count; i++)
-            repay(&step->nodes[i]);
+    const struct command *command;
+    LIST_FOREACH (command, &connection->commands, of_connection)
+        repay_unless_behind(command);
 }
 
 static bool takes_input(const struct step_node *node)

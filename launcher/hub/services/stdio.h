@@ -12,6 +12,9 @@ void stdio_end(struct step *step);
 
 void stdio_pass_output(struct step_node *node, struct message *message);
 void stdio_confirm_output(struct command *command, size_t bytes);
+/* So much of a list's output has reached its client. */
+void stdio_take_receipt(struct connection *connection, size_t bytes);
+bool stdio_is_backed_up(const struct connection *connection);
 
 void stdio_send_input(struct step *step, const struct input_chunk *chunk);
 void stdio_take_input_receipt(struct step_node *node);

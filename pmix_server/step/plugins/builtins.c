@@ -9,6 +9,8 @@ extern const struct plugin pals_plugin;
 extern const struct plugin mpi_plugin;
 extern const struct plugin torch_plugin;
 extern const struct plugin verbose_plugin;
+extern const struct plugin line_job_plugin;
+extern const struct plugin line_shell_plugin;
 extern const struct plugin wrap_plugin;
 extern const struct plugin usage_plugin;
 extern const struct plugin memory_limit_plugin;
@@ -24,6 +26,8 @@ const struct plugin *const plugins[] = {
     &mpi_plugin,          /* what those share; after them, to report what they heard last */
     &torch_plugin,        /* --torch */
     &verbose_plugin,      /* --cpu-bind=verbose and the like */
+    &line_job_plugin,     /* a list's line is the job of what it starts */
+    &line_shell_plugin,   /* the script around such a line */
     &wrap_plugin,         /* --wrap */
     &usage_plugin,        /* CPU time and memory, for the record */
     &memory_limit_plugin, /* --enforce-mem */

@@ -1,5 +1,7 @@
 pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/gpu.c \
+	pmix_server/step/plugins/line_job.c \
+	pmix_server/step/plugins/line_shell.c \
 	pmix_server/step/plugins/loopback.c pmix_server/step/plugins/loopback.h \
 	pmix_server/step/plugins/memory_limit.c \
 	pmix_server/step/plugins/mpi.c pmix_server/step/plugins/mpi.h \

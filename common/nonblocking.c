@@ -1,4 +1,4 @@
-#include "launcher/client/nonblocking.h"
+#include "common/nonblocking.h"
 
 #include "common/memory.h"
 

@@ -3,7 +3,7 @@
  *
  * One that attaches expects to find the table full. So it is filled for every step, but only
  * after a moment, which short steps never reach. */
-#include "launcher/inspect/mpir.h"
+#include "launcher/client/mpir.h"
 
 #include "common/memory.h"
 

@@ -1,7 +1,7 @@
 /* The commands that only ask the hub something: --steps, --ranks, --backtrace, --cancel, --stop,
  * and the job's allocation for --dry-run. */
-#ifndef CLIENT_QUERIES_H
-#define CLIENT_QUERIES_H
+#ifndef INSPECT_QUERIES_H
+#define INSPECT_QUERIES_H
 
 #include "launcher/options/options.h"
 #include "wire/proto/submission_messages.h"

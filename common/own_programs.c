@@ -1,4 +1,4 @@
-#include "launcher/front/own_programs.h"
+#include "common/own_programs.h"
 
 #include "common/memory.h"
 

@@ -1,7 +1,7 @@
 /* MPIR, through which a debugger finds a step's tasks: it reads and writes variables of this
  * process by ptrace, and has a breakpoint in one of its functions. */
-#ifndef INSPECT_MPIR_H
-#define INSPECT_MPIR_H
+#ifndef CLIENT_MPIR_H
+#define CLIENT_MPIR_H
 
 #include "launcher/client/connection.h"
 

@@ -1,6 +1,6 @@
 /* The steps of a file of records and of a running hub, put together so that each comes once. */
-#ifndef RECORDS_HISTORY_H
-#define RECORDS_HISTORY_H
+#ifndef RECORDS_STEP_HISTORY_H
+#define RECORDS_STEP_HISTORY_H
 
 #include "common/error.h"
 
@@ -20,9 +20,5 @@ struct step_history {
 bool step_history_visit(const struct step_history *history,
                         void (*visit)(void *context, json_t *step), void *context,
                         struct error *error);
-
-/* One row stands for all the lines of a list. It has the keys of a step, and takes over the list's
- * progress as "list". */
-json_t *row_of_list(json_t *progress);
 
 #endif

@@ -1,6 +1,6 @@
 /* The output of a list's lines. Each line's is held until the line ends, and then printed whole. */
-#ifndef EACH_OUTPUT_H
-#define EACH_OUTPUT_H
+#ifndef EACH_LINE_OUTPUT_H
+#define EACH_LINE_OUTPUT_H
 
 #include "launcher/client/printer.h"
 
@@ -34,13 +34,14 @@ struct line_output *line_output_create(struct outputs *outputs, enum output_mode
                                        uint64_t line_number, void *owner);
 void line_output_destroy(struct line_output *output);
 
-/* Sends a stream to a file of the line's own, as it comes. */
+/* Appends a stream to a file, as it comes. */
 bool line_output_redirect(struct line_output *output, enum stream stream, const char *path,
-                          bool append, struct error *error);
+                          struct error *error);
 void line_output_add(struct line_output *output, const struct output_chunk *chunk);
 void line_output_end(struct line_output *output);
 
-/* The last few lines of its standard error, which the caller frees. */
+/* The last few lines of its standard error, or of a file that has both streams. The caller frees
+ * them. */
 char *line_output_error_tail(const struct line_output *output);
 
 #endif

@@ -2,7 +2,7 @@
  * is streamed, whenever it has something. The first of the queue gives the printer one piece at a
  * time, and only when that is idle. So memory stays bounded, it is known whose output was lost,
  * and a line is not logged as ok until its output has left pxrun. */
-#include "launcher/each/output.h"
+#include "launcher/each/line_output.h"
 
 #include "common/filename.h"
 #include "common/memory.h"
@@ -116,7 +116,7 @@ static void give_credit(struct line_output *output)
     const struct outputs *outputs = output->outputs;
     const bool must_pause = output->is_queued && !is_empty(output) &&
                             (!outputs->has_stopped_pausing || spool_store_is_full(outputs->store));
-    if (must_pause || output->has_ended || output->uncredited < WRITTEN_BATCH)
+    if (must_pause || output->has_ended || output->uncredited == 0)
         return;
     outputs->handlers->credited(output->owner, output->uncredited);
     output->uncredited = 0;
@@ -131,12 +131,12 @@ void outputs_stop_pausing(struct outputs *outputs)
 }
 
 bool line_output_redirect(struct line_output *output, enum stream stream, const char *path,
-                          bool append, struct error *error)
+                          struct error *error)
 {
     struct stat status;
     if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         return fail(error, "%s is a FIFO, which only the whole list can write to", path);
-    const int fd = filename_open_output(path, append);
+    const int fd = filename_open_output(path, true);
     if (fd < 0)
         return fail_errno(error, "cannot open %s", path);
     close(fd);
@@ -202,7 +202,9 @@ void line_output_add(struct line_output *output, const struct output_chunk *chun
     struct line_stream *stream = &output->streams[chunk->stream];
     if (chunk->data.length == 0)
         return;
-    if (chunk->stream == STREAM_ERROR)
+    const char *error_path = output->streams[STREAM_ERROR].path;
+    if (chunk->stream == STREAM_ERROR ||
+        (stream->path && error_path && strcmp(stream->path, error_path) == 0))
         keep_tail(&output->error_tail, chunk->data);
     if (stream->path)
         append_to_file(output, stream->path, chunk->data);

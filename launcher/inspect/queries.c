@@ -1,4 +1,4 @@
-#include "launcher/client/queries.h"
+#include "launcher/inspect/queries.h"
 
 #include "launcher/client/connection.h"
 #include "launcher/client/run.h"

@@ -2,7 +2,7 @@
  * queue from the first until they and all before them have ended, so memory stays small unless one
  * step spans many others. What has no end when the file does still runs if the hub says so, or if
  * the file's writer lives. Otherwise its job ended before a record could be written. */
-#include "launcher/records/history.h"
+#include "launcher/records/step_history.h"
 
 #include "common/memory.h"
 #include "launcher/records/file.h"
@@ -19,8 +19,9 @@ struct reading {
     const struct step_history *history;
     void (*visit)(void *context, json_t *step);
     void *context;
-    json_t *queue;  /* by key_of, in order of insertion */
-    json_t *recent; /* likewise: the hub's, until the file shows them too */
+    json_t *queue;   /* by key_of, in order of insertion */
+    json_t *recent;  /* likewise: the hub's, until the file shows them too */
+    json_t *amended; /* likewise: later records of ends, which replace the first */
     time_t now;
 };
 
@@ -56,6 +57,7 @@ static size_t find_live(const struct reading *reading, const json_t *record)
 static void give(const struct reading *reading, json_t *record)
 {
     json_object_del(record, "pxrun");
+    json_object_del(record, "amends");
     reading->visit(reading->context, record);
 }
 
@@ -117,18 +119,32 @@ static void take_line(void *context, const char *line)
     json_t *record = json_loads(line, JSON_DISABLE_EOF_CHECK, NULL);
     if (is_wanted(reading, record)) {
         char *key = key_of(record);
+        json_t *amended = has_ended(record) ? json_object_get(reading->amended, key) : NULL;
         if (has_ended(record))
             json_object_del(reading->recent, key);
-        json_object_set(reading->queue, key, record);
+        if (!json_object_get(record, "amends"))
+            json_object_set(reading->queue, key, amended ? amended : record);
         free(key);
         give_those_due(reading);
     }
     json_decref(record);
 }
 
-static void pass_over(void *context, const char *line)
+static void keep_by_key(json_t *records, json_t *record)
 {
-    (void)context, (void)line;
+    char *key = key_of(record);
+    json_object_set(records, key, record);
+    free(key);
+}
+
+static void keep_if_amendment(void *amended, const char *line)
+{
+    json_t *record = record_find_value(line, RECORD_KEY("amends"))
+                         ? json_loads(line, JSON_DISABLE_EOF_CHECK, NULL)
+                         : NULL;
+    if (record)
+        keep_by_key(amended, record);
+    json_decref(record);
 }
 
 bool step_history_visit(const struct step_history *history,
@@ -136,16 +152,19 @@ bool step_history_visit(const struct step_history *history,
                         struct error *error)
 {
     struct reading reading = {history, visit, context, .now = time(NULL)};
-    if (history->path && !records_read(history->path, pass_over, NULL, error))
+    reading.amended = must(json_object());
+    if (history->path && !records_read(history->path, keep_if_amendment, reading.amended, error)) {
+        json_decref(reading.amended);
         return false;
+    }
 
     reading.queue = must(json_object());
     reading.recent = must(json_object());
     for (size_t i = 0; i < json_array_size(history->recent); i++) {
         json_t *record = json_array_get(history->recent, i);
-        char *key = key_of(record);
-        json_object_set(reading.recent, key, record);
-        free(key);
+        keep_by_key(reading.recent, record);
+        if (json_object_get(record, "amends"))
+            keep_by_key(reading.amended, record);
     }
     const bool writer_lives = history->path && records_are_being_written(history->path);
     const bool is_read = !history->path || records_read(history->path, take_line, &reading, error);
@@ -164,23 +183,6 @@ bool step_history_visit(const struct step_history *history,
         visit(context, json_array_get(history->live, i));
     json_decref(reading.queue);
     json_decref(reading.recent);
+    json_decref(reading.amended);
     return is_read;
-}
-
-json_t *row_of_list(json_t *progress)
-{
-    static const struct {
-        const char *key, *progress_key;
-    } keys[] = {{"step", ""},           {"state", "state"},   {"name", "list"},
-                {"label", "list"},      {"tasks", "running"}, {"nodes", ""},
-                {"seconds", "seconds"}, {"inside", ""},       {"waits_for", ""}};
-    json_t *row = must(json_object());
-    for (size_t i = 0; i < LENGTH_OF(keys); i++) {
-        json_t *value = json_object_get(progress, keys[i].progress_key);
-        json_object_set(row, keys[i].key, value ? value : json_null());
-    }
-    json_object_set_new(row, "command",
-                        json_pack("[s, O?]", "--each", json_object_get(progress, "file")));
-    json_object_set_new(row, "list", progress);
-    return row;
 }

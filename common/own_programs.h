@@ -1,6 +1,6 @@
 /* The programs that are installed with pxrun, in libexec. */
-#ifndef FRONT_OWN_PROGRAMS_H
-#define FRONT_OWN_PROGRAMS_H
+#ifndef COMMON_OWN_PROGRAMS_H
+#define COMMON_OWN_PROGRAMS_H
 
 #include "common/error.h"
 

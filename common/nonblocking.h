@@ -2,8 +2,8 @@
  *
  * O_NONBLOCK would do that, but it belongs to the open file, and would break the others. So a pipe
  * or a terminal is opened a second time, and a socket is told with each call. */
-#ifndef CLIENT_NONBLOCKING_H
-#define CLIENT_NONBLOCKING_H
+#ifndef COMMON_NONBLOCKING_H
+#define COMMON_NONBLOCKING_H
 
 #include "common/buffer.h"
 

@@ -1,0 +1,75 @@
+#include "launcher/records/step_record.h"
+
+#include "launcher/records/file.h"
+
+const char *step_result_name(enum step_result result)
+{
+    static const char *const names[STEP_RESULT_COUNT] = {[RESULT_OK] = "ok",
+                                                         [RESULT_FAILED] = "failed",
+                                                         [RESULT_TIMEOUT] = "timeout",
+                                                         [RESULT_CANCELLED] = "cancelled",
+                                                         [RESULT_INTERRUPTED] = "interrupted",
+                                                         [RESULT_LOST] = "lost"};
+    return names[result];
+}
+
+static json_t *count_or_null(uint64_t count)
+{
+    return count ? json_integer((json_int_t)count) : json_null();
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return text ? json_from_bytes(text) : json_null();
+}
+
+static json_t *seconds_of(uint64_t milliseconds)
+{
+    return json_real((double)milliseconds / 1e3);
+}
+
+static void add_end(json_t *json, const struct step_record *record)
+{
+    enum { KIB_A_MIB = 1024 };
+    const uint64_t mib = (record->max_rss_kib + KIB_A_MIB - 1) / KIB_A_MIB;
+    json_object_set_new(json, "end", seconds_of(record->end_ms));
+    json_object_set_new(json, "status", json_integer(record->status));
+    json_object_set_new(json, "cpu_seconds", seconds_of(record->cpu_microseconds / 1000));
+    json_object_set_new(json, "max_rss_mib", count_or_null(mib));
+    json_object_set_new(json, "max_rss_rank",
+                        mib ? json_integer(record->max_rss_rank) : json_null());
+    json_object_set_new(json, "failure", text_or_null(record->failure));
+}
+
+json_t *step_record_to_json(const struct step_record *record, json_t *json)
+{
+    const uint64_t elapsed = MAX(record->end_ms, record->start_ms) - record->start_ms;
+    json_object_set_new(json, "step", count_or_null(record->number));
+    json_object_set_new(json, "state",
+                        json_string(record->end_ms ? step_result_name(record->result) : "running"));
+    json_object_set_new(json, "name", json_from_bytes(record->name));
+    json_object_set_new(json, "tasks", count_or_null(record->tasks));
+    json_object_set_new(json, "nodes", text_or_null(record->nodes));
+    json_object_set_new(json, "seconds", json_integer((json_int_t)(elapsed / 1000)));
+    json_object_set_new(json, "inside", count_or_null(record->inside));
+    json_object_set_new(json, "waits_for", json_null());
+    json_object_set_new(json, "label", json_from_bytes(record->label));
+    json_object_set_new(json, "command", json_from_words(&record->command));
+    json_object_set_new(json, "job", text_or_null(record->job));
+    json_object_set_new(json, "start", seconds_of(record->start_ms));
+    if (record->backend) {
+        json_object_set_new(json, "backend", json_string(record->backend));
+        json_object_set_new(json, "cpus", json_integer((json_int_t)record->cpus));
+    }
+    if (record->end_ms)
+        add_end(json, record);
+    return json;
+}
+
+char *step_record_text(const struct step_record *record)
+{
+    json_t *json = step_record_to_json(record, record_create());
+    char *text = record_text(json);
+    json_decref(json);
+    return text;
+}
