@@ -1,7 +1,6 @@
 #include "launcher/slurm/roll_call.h"
 
 #include "common/memory.h"
-#include "common/process.h"
 #include "common/runner.h"
 #include "launcher/slurm/command.h"
 #include "launcher/slurm/scontrol.h"
@@ -9,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { SECONDS_TO_ANSWER = 10, SECONDS_BETWEEN_DRAINS = 60 };
+enum { SECONDS_TO_ANSWER = 10, LONGEST_PAUSE = 60 };
 
 /* sinfo's answer starts with this, which tells it from a warning. */
 #define DRAIN_MARK "drained:"
@@ -21,7 +20,8 @@ struct roll_call {
     const struct roll_call_handlers *handlers;
     void *owner;
     struct runner *nodes_question, *drains_question; /* NULL unless they are out */
-    double next_drains_question;
+    ev_timer pause;                                  /* after a question for drains */
+    bool wants_drains;
 };
 
 static struct runner *ask(struct roll_call *call, char *const argv[],
@@ -73,7 +73,8 @@ static void on_drains(void *owner, const struct runner_end *end)
     strings_split(&lines, end->output, "\n");
     for (size_t i = 0; i < lines.count; i++)
         if (starts_with(lines.items[i], DRAIN_MARK))
-            job_nodes_add_list(&drained, 0, lines.items[i] + sizeof DRAIN_MARK - 1, &(struct error){0});
+            job_nodes_add_list(&drained, 0, lines.items[i] + sizeof DRAIN_MARK - 1,
+                               &(struct error){0});
     for (size_t i = 0; i < call->nodes->count; i++) {
         const struct job_node *node = call->nodes->items[i];
         call->handlers->drained(call->owner, node, job_nodes_find(&drained, 0, node->name));
@@ -87,11 +88,25 @@ void roll_call_ask_for_drains(struct roll_call *call)
     static const struct runner_handlers handlers = {.ended = on_drains};
     static char format[] = "--format=" DRAIN_MARK "%N";
     char *const argv[] = {"sinfo", "--noheader", "--all", "--states=drain,fail", format, NULL};
-    if (call->nodes->count < 2 || monotonic_seconds() < call->next_drains_question)
+    call->wants_drains = ev_is_active(&call->pause) || call->drains_question;
+    if (call->nodes->count < 2 || call->wants_drains)
         return;
-    call->next_drains_question = monotonic_seconds() + SECONDS_BETWEEN_DRAINS;
-    if (!call->drains_question)
-        call->drains_question = ask(call, argv, &handlers);
+    call->drains_question = ask(call, argv, &handlers);
+    call->pause.repeat = MIN(MAX(2 * call->pause.repeat, 1), LONGEST_PAUSE);
+    ev_timer_again(call->loop, &call->pause);
+}
+
+static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    struct roll_call *call = timer->data;
+    if (call->drains_question)
+        return;
+    ev_timer_stop(loop, timer);
+    if (call->wants_drains)
+        roll_call_ask_for_drains(call);
+    else
+        timer->repeat = 0;
 }
 
 struct roll_call *roll_call_create(struct ev_loop *loop, const char *job_id,
@@ -99,7 +114,10 @@ struct roll_call *roll_call_create(struct ev_loop *loop, const char *job_id,
                                    const struct roll_call_handlers *handlers, void *owner)
 {
     struct roll_call *call = xcalloc(1, sizeof *call);
-    *call = (struct roll_call){.loop = loop, .job_id = job_id, .nodes = nodes, .handlers = handlers, .owner = owner};
+    *call = (struct roll_call){
+        .loop = loop, .job_id = job_id, .nodes = nodes, .handlers = handlers, .owner = owner};
+    ev_init(&call->pause, on_pause_over);
+    call->pause.data = call;
     return call;
 }
 
@@ -109,5 +127,6 @@ void roll_call_destroy(struct roll_call *call)
         return;
     runner_forget(call->nodes_question, SIGKILL);
     runner_forget(call->drains_question, SIGKILL);
+    ev_timer_stop(call->loop, &call->pause);
     free(call);
 }

@@ -23,7 +23,8 @@ struct roll_call *roll_call_create(struct ev_loop *loop, const char *job_id,
 void roll_call_destroy(struct roll_call *call);
 
 void roll_call_ask_for_nodes(struct roll_call *call);
-/* Does nothing within a minute of the last time, or in a job of one node. */
+/* Asks later if it has just asked: the pause doubles up to a minute. A job of one node never asks.
+ */
 void roll_call_ask_for_drains(struct roll_call *call);
 
 #endif

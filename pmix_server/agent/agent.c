@@ -142,7 +142,13 @@ static void take_own_frame(struct agent *agent, const struct frame *frame)
         return;
     switch (frame->type) {
     case STEP_LAUNCH:
-        servers_launch(agent, frame);
+        if (node_locks_have_lapsed(agent->locks))
+            agent_send_up(agent, frame->id,
+                          &(struct message){
+                              NODE_LOST, .text = {"its hub did not answer for a while, and another "
+                                                  "hub of the job has the node now; try again"}});
+        else
+            servers_launch(agent, frame);
         break;
     case TUNNEL_DOWN:
         tunnels_deliver(agent, frame);
@@ -178,6 +184,7 @@ static void give_up_steps(struct agent *agent)
                   &(struct frame){AGENT_ABANDON, 0, agent->number, agent->last_below, {0}});
     agent_send_up(agent, 0, &(struct message){.type = AGENT_GAVE_UP});
     abandon_steps(agent);
+    node_locks_abandon(agent->locks);
 }
 
 static bool has_steps(const struct agent *agent)

@@ -8,7 +8,8 @@
  * also listen on JOB/shared, so that no later one takes the whole node for its own.
  *
  * A hub that has died leaves its lock for as long as its tasks live. So a new agent waits a moment
- * before it settles for sharing. */
+ * before it settles for sharing. A hub that does not answer, as when its host has crashed, keeps no
+ * lock on a node where it has no tasks. */
 #include "pmix_server/agent/node_locks.h"
 
 #include "common/log.h"
@@ -24,11 +25,12 @@
 enum unit_kind { UNIT_CPU, UNIT_GPU, UNIT_KIND_COUNT };
 enum { POLLS_BEFORE_SHARING = 40 };
 
-static const double POLL_SECONDS = 0.05;
+static const double POLL_SECONDS = 0.05, SECONDS_TO_LAPSE = 3;
 
 struct step_claim {
     LIST_ENTRY(step_claim) link;
     uint32_t step;
+    bool is_abandoned;
     struct buffer locks; /* pointers, one for each unit */
 };
 
@@ -42,9 +44,9 @@ struct node_locks {
     struct agent *agent;
     void (*ready)(struct agent *agent); /* NULL once it has been called */
     unsigned polls;
-    ev_timer poll;
+    ev_timer poll, lapse;
     struct name_lock node, shared;
-    bool has_told_hub;
+    bool has_told_hub, awaits_hub, has_lapsed;
     struct name_lock *units[UNIT_KIND_COUNT]; /* by number */
     LIST_HEAD(, step_claim) claims;
 };
@@ -63,14 +65,17 @@ static void tell_hub_of_rival(struct node_locks *locks)
 
 static void on_knock(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    (void)loop, (void)events;
+    (void)events;
     struct node_locks *locks = watcher->data;
     const int fd = rendezvous_accept(watcher->fd);
     if (fd < 0)
         return;
     close(fd);
-    if (watcher == &locks->node.listener)
-        tell_hub_of_rival(locks);
+    if (watcher != &locks->node.listener || locks->awaits_hub)
+        return;
+    tell_hub_of_rival(locks);
+    locks->awaits_hub = true;
+    ev_timer_again(loop, &locks->lapse);
 }
 
 static void hold(struct node_locks *locks, struct name_lock *lock, int fd)
@@ -139,6 +144,7 @@ void node_locks_share(struct node_locks *locks)
         free(name);
     }
     let_go(locks, &locks->node);
+    locks->awaits_hub = locks->has_lapsed = false;
     tell_hub_of_rival(locks);
 }
 
@@ -229,6 +235,37 @@ void node_locks_claim(struct node_locks *locks, uint32_t step, const struct node
     report_others(locks, step, is_granted);
 }
 
+static void on_lapse_due(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)events;
+    struct node_locks *locks = timer->data;
+    if (!LIST_EMPTY(&locks->agent->servers))
+        return;
+    ev_timer_stop(loop, timer);
+    for (struct step_claim *next, *claim = LIST_FIRST(&locks->claims); claim; claim = next) {
+        next = LIST_NEXT(claim, link);
+        if (claim->is_abandoned)
+            release(locks, claim);
+    }
+    if (locks->awaits_hub) {
+        node_locks_share(locks);
+        locks->has_lapsed = true;
+    }
+}
+
+void node_locks_abandon(struct node_locks *locks)
+{
+    struct step_claim *claim;
+    LIST_FOREACH (claim, &locks->claims, link)
+        claim->is_abandoned = true;
+    ev_timer_again(locks->agent->loop, &locks->lapse);
+}
+
+bool node_locks_have_lapsed(const struct node_locks *locks)
+{
+    return locks->has_lapsed;
+}
+
 /* It takes the lock before it looks for sharers, and they show themselves before they knock. So of
  * two that come at once, at least one sees the other. */
 static void settle(struct node_locks *locks)
@@ -263,7 +300,8 @@ struct node_locks *node_locks_create(struct agent *agent, void (*ready)(struct a
     struct node_locks *locks = xcalloc(1, sizeof *locks);
     *locks = (struct node_locks){.agent = agent, .ready = ready};
     ev_timer_init(&locks->poll, on_poll, 0, POLL_SECONDS);
-    locks->poll.data = locks;
+    ev_timer_init(&locks->lapse, on_lapse_due, 0, SECONDS_TO_LAPSE);
+    locks->poll.data = locks->lapse.data = locks;
     hold(locks, &locks->node, -1);
     hold(locks, &locks->shared, -1);
     for (enum unit_kind kind = 0; kind < UNIT_KIND_COUNT; kind++) {

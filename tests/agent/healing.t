@@ -107,7 +107,7 @@ check
 claim "a drained node gets no step that can go elsewhere"
 body() {
     new_job 2
-    scontrol update nodename=n1 state=drain reason=test
+    exits 1 pxrun -N1 -n1 sh -c 'scontrol update nodename=$SLURMD_NODENAME state=drain reason=test; false'
     trap 'scontrol update nodename=n1 state=resume' EXIT
     runs_on_n2() { pxrun -N1 -n1 hostname | is n2; }
     eventually runs_on_n2

@@ -50,6 +50,23 @@ body() {
 }
 check
 
+claim "a visitor's hub that stands still keeps no idle node from the job"
+body() {
+    submit -N2 --exclusive
+    pxrun --jobid="$job" -wn1 -N1 -n1 sh -c "$hold" go >visitor &
+    eventually has ready visitor
+    hub=$(listener_of "/$job\.p[0-9]+ ")
+    kill -STOP "$hub"
+    trap 'kill -CONT "$hub"' EXIT
+    echo 'pxrun -wn2 -N1 -n1 hostname >out' >&3
+    eventually has n2 out
+    kill -CONT "$hub"
+    trap - EXIT
+    touch go
+    ends 0 $!
+}
+check
+
 claim "the tasks of a hub that was killed keep their GPUs until they are gone"
 body() {
     submit -N1 --gres=gpu:2
