@@ -33,7 +33,7 @@ void client_command_fail(struct client_command *command, const char *text)
         command->own_failure = xstrdup(text);
 }
 
-static void on_script_ended(void *owner, bool has_failed)
+static void on_script_ended(void *owner, const char *failure)
 {
     struct client_command *command = owner;
     if (command->state == COMMAND_IN_EPILOG) {
@@ -41,8 +41,8 @@ static void on_script_ended(void *owner, bool has_failed)
         command->handlers->over(command->owner);
     } else if (command->state != COMMAND_PREPARING || command->is_withdrawn) {
         return;
-    } else if (has_failed) {
-        client_command_fail(command, "its prolog failed");
+    } else if (failure) {
+        client_command_fail(command, failure);
         client_command_withdraw(command);
     } else {
         set_state(command, COMMAND_WAITING);
@@ -53,14 +53,14 @@ static void on_script_ended(void *owner, bool has_failed)
 void client_command_proceed(struct client_command *command, const struct strings *argv)
 {
     if (!scripts_start_prolog(command->scripts, argv))
-        on_script_ended(command, false);
+        on_script_ended(command, NULL);
 }
 
 void client_command_run_epilog(struct client_command *command)
 {
     set_state(command, COMMAND_IN_EPILOG);
     if (!scripts_start_epilog(command->scripts))
-        on_script_ended(command, false);
+        on_script_ended(command, NULL);
 }
 
 static void take_placed(struct client_command *command, const struct placed_step *placed)

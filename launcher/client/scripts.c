@@ -3,23 +3,27 @@
 #include "common/environment.h"
 #include "common/memory.h"
 #include "common/runner.h"
+#include "launcher/slurm/variables.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { SECONDS_BEFORE_NOTE = 30 };
 enum client_script { CLIENT_PROLOG, CLIENT_EPILOG, CLIENT_SCRIPT_COUNT };
 
 struct scripts {
     struct ev_loop *loop;
     struct printer *printer;
-    void (*ended)(void *owner, bool has_failed);
+    void (*ended)(void *owner, const char *failure);
     void *owner;
     struct {
         char *path; /* "" for none */
         bool is_users;
     } by_kind[CLIENT_SCRIPT_COUNT];
     struct strings command, environment;
+    struct strings broadcast; /* it runs before the prolog */
+    ev_timer slow_broadcast;
     enum client_script latest;
     struct runner *runner; /* NULL unless one is running */
 };
@@ -44,11 +48,19 @@ static void describe_step(struct strings *environment, const struct placed_step 
     environment_set(environment, "SLURM_STEP_NODELIST", step->node_list);
 }
 
+static void on_slow_broadcast(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    const struct scripts *scripts = timer->data;
+    printer_note(scripts->printer, NOTE_WAITING,
+                 "--bcast is still copying the program; Ctrl-C ends the wait");
+}
+
 struct scripts *scripts_create(struct ev_loop *loop, const struct placed_step *step,
                                const struct options *options, struct printer *printer,
-                               void (*ended)(void *owner, bool has_failed), void *owner)
+                               void (*ended)(void *owner, const char *failure), void *owner)
 {
-    if (!*step->prolog && !*step->epilog)
+    if (!*step->prolog && !*step->epilog && step->broadcast.count == 0)
         return NULL;
     struct scripts *scripts = xcalloc(1, sizeof *scripts);
     *scripts = (struct scripts){
@@ -59,6 +71,9 @@ struct scripts *scripts_create(struct ev_loop *loop, const struct placed_step *s
         .by_kind = {[CLIENT_PROLOG] = {xstrdup(step->prolog), options->prolog != NULL},
                     [CLIENT_EPILOG] = {xstrdup(step->epilog), options->epilog != NULL}}};
     describe_step(&scripts->environment, step);
+    strings_add_all(&scripts->broadcast, step->broadcast.items);
+    ev_timer_init(&scripts->slow_broadcast, on_slow_broadcast, SECONDS_BEFORE_NOTE, 0);
+    scripts->slow_broadcast.data = scripts;
     return scripts;
 }
 
@@ -67,6 +82,8 @@ void scripts_destroy(struct scripts *scripts)
     if (!scripts)
         return;
     runner_forget(scripts->runner, 0);
+    ev_timer_stop(scripts->loop, &scripts->slow_broadcast);
+    strings_free(&scripts->broadcast);
     for (size_t i = 0; i < CLIENT_SCRIPT_COUNT; i++)
         free(scripts->by_kind[i].path);
     strings_free(&scripts->command);
@@ -81,7 +98,7 @@ static void on_ended(void *owner, const struct runner_end *end)
     scripts->runner = NULL;
     if (end->error)
         printer_note(scripts->printer, is_users ? NOTE_ERROR : NOTE_REMARK, "%s", end->error->text);
-    scripts->ended(scripts->owner, end->error && is_users);
+    scripts->ended(scripts->owner, end->error && is_users ? "its prolog failed" : NULL);
 }
 
 static bool start(struct scripts *scripts, enum client_script kind)
@@ -110,12 +127,40 @@ static bool start(struct scripts *scripts, enum client_script kind)
     return true;
 }
 
+static void on_broadcast_ended(void *owner, const struct runner_end *end)
+{
+    struct scripts *scripts = owner;
+    scripts->runner = NULL;
+    ev_timer_stop(scripts->loop, &scripts->slow_broadcast);
+    if (end->error)
+        printer_note(scripts->printer, NOTE_ERROR, "%s", end->error->text);
+    if (end->error || !start(scripts, CLIENT_PROLOG))
+        scripts->ended(scripts->owner, end->error ? "--bcast failed" : NULL);
+}
+
+/* Here, since the hub may be on a host that has no such file, or another of that name. */
+static void start_broadcast(struct scripts *scripts)
+{
+    static const struct runner_handlers handlers = {.ended = on_broadcast_ended};
+    struct strings environment = {0};
+    slurm_query_environment(&environment);
+    const struct runner_spec spec = {.argv = scripts->broadcast.items,
+                                     .name = "--bcast: Slurm's sbcast",
+                                     .environment = environment.items};
+    scripts->runner = runner_start(scripts->loop, &spec, &handlers, scripts);
+    ev_timer_start(scripts->loop, &scripts->slow_broadcast);
+    strings_free(&environment);
+}
+
 bool scripts_start_prolog(struct scripts *scripts, const struct strings *command)
 {
     if (!scripts)
         return false;
     strings_add_all(&scripts->command, command->items);
-    return start(scripts, CLIENT_PROLOG);
+    if (scripts->broadcast.count == 0)
+        return start(scripts, CLIENT_PROLOG);
+    start_broadcast(scripts);
+    return true;
 }
 
 bool scripts_start_epilog(struct scripts *scripts)

@@ -1,4 +1,5 @@
-/* --prolog and --epilog, which run beside the client while its loop goes on. */
+/* --prolog, --epilog and the copying for --bcast, which run beside the client while its loop goes
+ * on. */
 #ifndef CLIENT_SCRIPTS_H
 #define CLIENT_SCRIPTS_H
 
@@ -7,12 +8,12 @@
 /* Those of one step. One runs at a time. */
 struct scripts;
 
-/* Returns NULL if the step has neither, and all calls below accept that. The options tell the
+/* Returns NULL if the step has none, and all calls below accept that. The options tell the
  * user's scripts from the site's, which as under srun fail nothing. A failure has been reported
- * when `ended` is called. */
+ * when `ended` is called with a few words for it, or else with NULL. */
 struct scripts *scripts_create(struct ev_loop *loop, const struct placed_step *step,
                                const struct options *options, struct printer *printer,
-                               void (*ended)(void *owner, bool has_failed), void *owner);
+                               void (*ended)(void *owner, const char *failure), void *owner);
 void scripts_destroy(struct scripts *scripts);
 
 /* These return false if there is nothing to run. As under srun, the step's command becomes the

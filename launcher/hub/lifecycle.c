@@ -17,6 +17,7 @@
 #include "launcher/hub/services/publish.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
+#include "launcher/slurm/broadcast.h"
 #include "launcher/slurm/components.h"
 #include "placement/model/allocation_json.h"
 
@@ -112,17 +113,22 @@ void lifecycle_place(struct step *step, struct plan *plan)
         command_fail(command, &error);
         return;
     }
-    if (step_is_spawned(step) || !needs_confirmation(command)) {
+    const struct broadcast *broadcast = &submission->backend.broadcast;
+    if (step_is_spawned(step) || !(needs_confirmation(command) || broadcast->source)) {
         lifecycle_launch(step);
         return;
     }
-    const struct placed_step placed = {.number = step_number(step),
-                                       .map = step->info.map,
-                                       .node_list = step->info.node_list,
-                                       .append = step->launch.append,
-                                       .prolog = submission->prolog,
-                                       .epilog = submission->epilog};
+    struct placed_step placed = {.number = step_number(step),
+                                 .map = step->info.map,
+                                 .node_list = step->info.node_list,
+                                 .append = step->launch.append,
+                                 .prolog = submission->prolog,
+                                 .epilog = submission->epilog};
+    if (broadcast->source)
+        broadcast_plan(broadcast, &agents_facts(step->hub->agents)->config, step->hub->job.id,
+                       step_number(step), &step->launch, &placed.broadcast);
     command_tell(command, &(struct message){TELL_PLACED, .placed = placed});
+    strings_free(&placed.broadcast);
 }
 
 void lifecycle_take_plan(struct step *step, struct plan *plan)

@@ -110,6 +110,18 @@ body() {
 }
 check
 
+claim "--bcast sends the caller's file, and not the one on the hub's host"
+body() {
+    submit -N2
+    echo 'pxrun true; touch up' >&3
+    eventually test -e up
+    make='printf "#!/bin/sh\necho $0\n" >/dev/shm/app; chmod +x /dev/shm/app'
+    sh -c "$make" mine
+    on n1 sh -c "$make" other
+    pxrun --jobid="$job" -N2 -n2 --bcast=/tmp/copy /dev/shm/app | is mine mine
+}
+check
+
 claim "--jobid reaches a heterogeneous job, with and without its hub"
 body() {
     submit -N1 : -N2

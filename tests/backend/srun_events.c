@@ -109,73 +109,52 @@ static const struct {
     const char *claim;
     struct happening happenings[10];
     const char *deeds;
-    bool broadcasts;
 } cases[] = {
-    {"srun waits for every node to listen", {{LISTENS, 0, "/a"}}, "", false},
+    {"srun waits for every node to listen", {{LISTENS, 0, "/a"}}, ""},
     {"the last node is done only when srun has ended",
      {BOTH_RUN, BOTH_DONE, {ENDS, 0, NULL}},
-     STARTED "vacated 1;done 1;",
-     false},
+     STARTED "vacated 1;done 1;"},
     {"an srun that fails after its tasks fails the step, which may then be signalled",
      {BOTH_RUN, BOTH_DONE, {ENDS, 0, "it failed"}, {CANCEL, 0, NULL}},
-     STARTED "vacated 1;fault it failed, although the tasks had succeeded;done 1;",
-     false},
+     STARTED "vacated 1;fault it failed, although the tasks had succeeded;done 1;"},
     {"a task's failure explains srun's",
      {BOTH_RUN, {TASK_FAILS, 0, NULL}, BOTH_DONE, {ENDS, 0, "it failed"}},
-     STARTED "vacated 1;done 1;",
-     false},
+     STARTED "vacated 1;done 1;"},
     {"an srun that fails at once frees the nodes from their wait",
      {BOTH_LISTEN, {SAYS, 0, "srun: error: no step"}, {ENDS, 0, "it failed"}},
      STARTED "error srun: error: no step;uncalled 0;uncalled 1;"
-             "fault it failed before the tasks had started;",
-     false},
+             "fault it failed before the tasks had started;"},
     {"tasks that fail on one node free that node alone",
      {BOTH_LISTEN, {SAYS, 0, "srun: error: n2: task 1: Exited with exit code 1"}},
-     STARTED "uncalled 1;abandon;",
-     false},
+     STARTED "uncalled 1;abandon;"},
     {"an srun whose tasks never called is stopped, and then only its nodes are heard",
      {BOTH_LISTEN,
       BOTH_DONE,
       {SAYS, 0, "srun: forcing job termination"},
       {SAYS, 0, "error: plugin"}},
-     STARTED "stop;vacated 1;error error: plugin;abandon;",
-     false},
+     STARTED "stop;vacated 1;error error: plugin;abandon;"},
     {"a cancel stops an srun that outlasts its tasks",
      {BOTH_RUN, BOTH_DONE, {CANCEL, 0, NULL}},
-     STARTED "vacated 1;stop;abandon;",
-     false},
+     STARTED "vacated 1;stop;abandon;"},
     {"Slurm's cancel is told if it gives no reason",
      {BOTH_RUN, {SAYS, 0, "srun: Job step aborted"}, {ENDS, 0, "it failed"}},
-     STARTED "error Slurm has cancelled the step;",
-     false},
+     STARTED "error Slurm has cancelled the step;"},
     {"a reason that comes late is told instead",
      {BOTH_RUN,
       {SAYS, 0, "srun: Job step aborted"},
       {SAYS, 0, "*** STEP 1.2"},
       {ENDS, 0, "it failed"}},
-     STARTED "error *** STEP 1.2;",
-     false},
+     STARTED "error *** STEP 1.2;"},
     {"a plugin's output is passed on, and srun's noise is not",
      {BOTH_RUN, {PRINTS, 0, "hello"}, {SAYS, 0, "srun: Force Terminated job 1"}, {ENDS, 0, NULL}},
-     STARTED "output hello\n;",
-     false},
+     STARTED "output hello\n;"},
     {"too much output is lost output, once",
      {BOTH_RUN, {FLOODS, 0, NULL}, {PRINTS, 0, "more"}, {ENDS, 0, NULL}},
-     STARTED "lost Slurm's plugins have printed too much;",
-     false},
+     STARTED "lost Slurm's plugins have printed too much;"},
     {"nodes that name different paths start no srun",
      {{LISTENS, 0, "/a"}, {LISTENS, 1, "/b"}},
      "fault srun needs one path on all nodes, but n2 has /b and another /a; is a /dev/shm "
-     "read-only?;",
-     false},
-    {"srun waits for sbcast",
-     {BOTH_LISTEN, {ENDS, 0, NULL}},
-     "start Slurm's sbcast;" STARTED "abandon;",
-     true},
-    {"an sbcast that fails starts no srun",
-     {BOTH_LISTEN, {ENDS, 0, "it failed"}},
-     "start Slurm's sbcast;fault --bcast: it failed;",
-     true},
+     "read-only?;"},
 };
 
 static void say(int stream, char *line)
@@ -238,9 +217,6 @@ static void list_events(struct hub *hub)
 static void run_case(struct hub *hub, size_t number)
 {
     struct command command = {.exit = exit_policy_create(&(struct policy){0}, 0)};
-    if (cases[number].broadcasts)
-        command.submission.backend.broadcast =
-            (struct broadcast){.source = "x", .destination = "/y"};
     hwloc_bitmap_t none = must(hwloc_bitmap_alloc());
     const struct layout layout = {.claim = {none, none, 0}};
     struct step step = {.hub = hub, .command = &command, .state = STEP_IS_RUNNING, .info.id = 1};

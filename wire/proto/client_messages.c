@@ -68,6 +68,7 @@ static const struct field placed_step_fields[] = {
     {FIELD(placed_step, append)},
     {FIELD(placed_step, prolog)},
     {FIELD(placed_step, epilog)},
+    {FIELD(placed_step, broadcast)},
 };
 const struct schema placed_step_schema = {SCHEMA(placed_step)};
 

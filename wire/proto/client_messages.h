@@ -80,6 +80,7 @@ struct placed_step {
     struct taskmap map;
     bool append;
     const char *prolog, *epilog; /* "" for none */
+    struct strings broadcast;    /* for --bcast: the command that copies the caller's file */
 };
 
 /* The site's defaults are filled in here too. */

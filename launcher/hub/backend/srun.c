@@ -2,7 +2,7 @@
  * with its input, output, signals and MPI. They only leave the forking to a helper for each task,
  * which srun starts, so that the ranks are in Slurm's step. docs/backends.md has the picture.
  *
- *  1. The step servers are launched, and each says NODE_LISTENING. Meanwhile --bcast copies.
+ *  1. The step servers are launched, and each says NODE_LISTENING.
  *  2. srun is started. Each server says NODE_CALLED when its helpers have come, and starts its
  *     tasks.
  *  3. The servers hang up on their helpers and say NODE_DONE, and srun ends. The last NODE_DONE is
@@ -13,7 +13,6 @@
 #include "launcher/hub/agents/agents.h"
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/command.h"
-#include "launcher/slurm/broadcast.h"
 #include "launcher/slurm/command.h"
 #include "launcher/slurm/srun_words.h"
 #include "launcher/slurm/task_step.h"
@@ -35,7 +34,7 @@ enum { MOST_PRINTED = 16 << 20 };
 struct srun_step {
     struct step *step;
     bool serves_cray_pmi;
-    struct runner *sbcast, *srun; /* while they run */
+    struct runner *srun; /* while it runs */
     struct task_step_command command;
     char *input;                    /* as the first node to listen has named it */
     bool *has_called;               /* by node */
@@ -66,7 +65,8 @@ static void queue_fault(struct srun_step *run, char *text)
 
 static void queue_for_node(const struct step_node *node, enum backend_event_kind kind)
 {
-    backend_queue(node->step, (struct backend_event){kind, .node = (size_t)(node - node->step->nodes)});
+    backend_queue(node->step,
+                  (struct backend_event){kind, .node = (size_t)(node - node->step->nodes)});
 }
 
 static void on_note_due(struct ev_loop *loop, ev_timer *timer, int events)
@@ -75,9 +75,7 @@ static void on_note_due(struct ev_loop *loop, ev_timer *timer, int events)
     const struct srun_step *run = timer->data;
     const struct step *step = run->step;
     struct buffer text = {0};
-    if (run->sbcast) {
-        buffer_printf(&text, "--bcast is still copying the program");
-    } else if (run->last_node) {
+    if (run->last_node) {
         buffer_printf(&text, "the tasks have ended, but Slurm's step has not yet");
     } else if (run->srun && !all_have_called(run)) {
         size_t first = 0;
@@ -124,9 +122,12 @@ static void pass_on(struct srun_step *run, int stream, enum srun_news news, cons
     run->printed += strlen(line) + 1;
     const bool is_grave = news != SRUN_REMARK && news != SRUN_QUEUED && news != SRUN_UNQUEUED;
     if (run->printed > MOST_PRINTED)
-        backend_queue(run->step, (struct backend_event){BACKEND_OUTPUT_LOST, .text = xstrdup("Slurm's plugins have printed too much")});
+        backend_queue(run->step, (struct backend_event){
+                                     BACKEND_OUTPUT_LOST,
+                                     .text = xstrdup("Slurm's plugins have printed too much")});
     else if (stream == STDOUT_FILENO)
-        backend_queue(run->step, (struct backend_event){BACKEND_OUTPUT, .text = xasprintf("%s\n", line)});
+        backend_queue(run->step,
+                      (struct backend_event){BACKEND_OUTPUT, .text = xasprintf("%s\n", line)});
     else
         queue_note(run, is_grave ? NOTE_ERROR : NOTE_REMARK, xstrdup(line));
 }
@@ -168,7 +169,8 @@ static void on_srun_ended(void *owner, const struct runner_end *end)
 
 /* srun passes on the end of its input, which crashes slurmstepd where the tasks read files instead
  * (22.05 to 26.05). A pipe that is open both ways never ends, even if the hub does. Under
- * LaunchParameters=test_exec, srun also takes this file for the program, and wants it executable. */
+ * LaunchParameters=test_exec, srun also takes this file for the program, and wants it executable.
+ */
 static int open_endless_input(void)
 {
     int ends[2];
@@ -183,10 +185,10 @@ static int open_endless_input(void)
     return fd;
 }
 
-static struct runner *start_command(struct srun_step *run, const char *name,
-                                    const struct strings *argv,
-                                    const struct runner_handlers *handlers)
+static void start_srun(struct srun_step *run)
 {
+    static const struct runner_handlers handlers = {on_said, on_srun_ended};
+    const struct strings *argv = &run->command.argv;
     const struct step *step = run->step;
     struct buffer line = {0};
     buffer_printf(&line, "running");
@@ -196,22 +198,20 @@ static struct runner *start_command(struct srun_step *run, const char *name,
     note_if_slow(run);
 
     struct runner_spec spec = {.argv = argv->items,
-                               .name = name,
+                               .name = "Slurm's srun",
                                .environment = step->launch.helpers.environment.items,
                                .directory = step->launch.programs[0].directory,
                                .fds = {open_endless_input()}};
-    struct runner *runner = runner_start(step->hub->loop, &spec, handlers, run);
+    run->srun = runner_start(step->hub->loop, &spec, &handlers, run);
     close_once(&spec.fds[STDIN_FILENO]);
-    return runner;
 }
 
 static void start_srun_if_due(struct srun_step *run)
 {
-    static const struct runner_handlers handlers = {on_said, on_srun_ended};
     const struct step *step = run->step;
     const struct submission *submission = &step->command->submission;
-    if (run->listening < step->plan->node_count || run->sbcast || run->done > 0 ||
-        run->has_failed || exit_policy_is_doomed(step->command->exit))
+    if (run->listening < step->plan->node_count || run->done > 0 || run->has_failed ||
+        exit_policy_is_doomed(step->command->exit))
         return;
     const struct task_step wanted = {.facts = agents_facts(step->hub->agents),
                                      .plan = step->plan,
@@ -222,18 +222,9 @@ static void start_srun_if_due(struct srun_step *run)
                                      .serves_cray_pmi = run->serves_cray_pmi};
     struct error error;
     if (task_step_command(&wanted, &run->command, &error))
-        run->srun = start_command(run, "Slurm's srun", &run->command.argv, &handlers);
+        start_srun(run);
     else
         queue_fault(run, xstrdup(error.text));
-}
-
-static void on_sbcast_ended(void *owner, const struct runner_end *end)
-{
-    struct srun_step *run = owner;
-    run->sbcast = NULL;
-    if (end->error)
-        queue_fault(run, xasprintf("--bcast: %s", end->error->text));
-    start_srun_if_due(run);
 }
 
 /* Slurm runs the site's TaskProlog and TaskEpilog for the helpers, and serves Cray's PMI. */
@@ -261,7 +252,6 @@ static void adapt_launch(struct srun_step *run)
 
 static void launch(struct step *step)
 {
-    static const struct runner_handlers handlers = {on_said, on_sbcast_ended};
     struct srun_step *run = xcalloc(1, sizeof *run);
     run->step = step;
     run->has_called = xcalloc(step->plan->node_count, sizeof *run->has_called);
@@ -269,16 +259,7 @@ static void launch(struct step *step)
     run->note.data = run;
     step->backend_state = run;
     adapt_launch(run);
-
-    const struct broadcast *broadcast = &step->command->submission.backend.broadcast;
-    struct strings sbcast = {0};
-    if (broadcast->source && !step_is_spawned(step))
-        broadcast_plan(broadcast, &agents_facts(step->hub->agents)->config, step->hub->job.id,
-                       step_number(step), &step->launch, &sbcast);
     agents_backend.launch(step);
-    if (sbcast.count > 0)
-        run->sbcast = start_command(run, "Slurm's sbcast", &sbcast, &handlers);
-    strings_free(&sbcast);
 }
 
 static void stop_srun(struct srun_step *run)
@@ -300,8 +281,9 @@ static void take_listening(struct srun_step *run, const struct step_node *node, 
     if (!run->input)
         run->input = xstrdup(input);
     if (strcmp(input, run->input) != 0)
-        queue_fault(run, xasprintf("srun needs one path on all nodes, but %s has %s and another %s; is a /dev/shm read-only?",
-             step_node_name(node), input, run->input));
+        queue_fault(run, xasprintf("srun needs one path on all nodes, but %s has %s and another "
+                                   "%s; is a /dev/shm read-only?",
+                                   step_node_name(node), input, run->input));
     run->listening++;
     start_srun_if_due(run);
 }
@@ -345,7 +327,6 @@ static void end(struct step *step)
 {
     struct srun_step *run = step->backend_state;
     agents_backend.end(step);
-    runner_abandon(run->sbcast);
     runner_abandon(run->srun);
     ev_timer_stop(step->hub->loop, &run->note);
     task_step_command_free(&run->command);
