@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -165,36 +164,4 @@ void close_other_descriptors(int kept)
             close(fd);
     }
     closedir(folder);
-}
-
-pid_t subprocess_start(const struct subprocess *subprocess, struct error *error)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int fd = 0; fd < 3; fd++) {
-        if (subprocess->fds[fd] < 0)
-            posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
-        else
-            posix_spawn_file_actions_adddup2(&actions, subprocess->fds[fd], fd);
-    }
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                     (subprocess->own_session ? POSIX_SPAWN_SETSID : 0)));
-    const char *path = subprocess->path ? subprocess->path : subprocess->argv[0];
-    pid_t pid;
-    const int cause =
-        posix_spawnp(&pid, path, &actions, &attributes, subprocess->argv, subprocess->environment);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    if (cause)
-        fail(error, "cannot start %s%s: %s", subprocess->argv[0],
-             cause == EAGAIN ? " (see ulimit -u)" : "", strerror(cause));
-    return cause ? -1 : pid;
 }

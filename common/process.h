@@ -1,4 +1,4 @@
-/* Descriptors, signals and child processes. */
+/* Descriptors, signals, and how processes have ended. */
 #ifndef COMMON_PROCESS_H
 #define COMMON_PROCESS_H
 
@@ -45,17 +45,5 @@ int shell_status(int wait_status);
 bool is_crash(int wait_status);
 /* "exited with status 3" or "was killed by signal 9 (Killed)". The caller frees it. */
 char *describe_end(int wait_status);
-
-struct subprocess {
-    const char *path; /* argv[0] if NULL; looked up in PATH */
-    char *const *argv;
-    char *const *environment;
-    int fds[3];            /* -1 for /dev/null */
-    bool own_session;
-};
-
-/* Starts a program with default signal handling, and waits for its exec. Returns -1 on failure.
- * runner.h is for a child that is also to be heard and waited for. */
-pid_t subprocess_start(const struct subprocess *subprocess, struct error *error);
 
 #endif

@@ -282,7 +282,8 @@ static _Noreturn void become_child(const struct runner_spec *spec, const int fds
         const bool succeeded = spec->function(&output);
         _exit(write_all(STDOUT_FILENO, output.data, output.length) && succeeded ? 0 : 1);
     }
-    execvpe(spec->argv[0], spec->argv, spec->environment ? spec->environment : environ);
+    execvpe(spec->path ? spec->path : spec->argv[0], spec->argv,
+            spec->environment ? spec->environment : environ);
     *start_errno = errno;
     _exit(STATUS_NOT_FOUND);
 }

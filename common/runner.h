@@ -10,7 +10,8 @@
 
 /* Only `argv` or `function` is needed. Nothing in it has to outlive runner_start. */
 struct runner_spec {
-    char *const *argv; /* the program is looked up in PATH */
+    char *const *argv;
+    const char *path; /* NULL for argv[0]; it is looked up in PATH */
     /* Work that may block, in place of a program. The child prints `output` afterwards. */
     bool (*function)(struct buffer *output);
     const char *name;         /* in messages; NULL for argv[0] */

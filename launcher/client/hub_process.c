@@ -3,36 +3,43 @@
 #include "common/memory.h"
 #include "common/own_programs.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "wire/proto/job_messages.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+/* It forks at once, and only its child stays. Its status is the fork's errno. */
+static void on_forked(void *owner, const struct runner_end *end)
+{
+    struct error *error = owner;
+    if (shell_status(end->wait_status) == EAGAIN)
+        fail(error, "cannot start " HUB_PROGRAM_NAME " (see ulimit -u): %s", strerror(EAGAIN));
+    else if (end->error && shell_status(end->wait_status) == STATUS_NOT_FOUND)
+        *error = *end->error;
+}
 
 bool hub_process_start(int listener, struct error *error)
 {
+    static const struct runner_handlers handlers = {.ended = on_forked};
     char *path = own_program_find(FULL_PROGRAM_NAME, error);
     if (!path)
         return false;
-    const struct subprocess command = {.path = path,
-                                       .argv = (char *const[]){HUB_PROGRAM_NAME, NULL},
-                                       .environment = environ,
-                                       .fds = {listener, -1, -1},
-                                       .own_session = true};
-    const pid_t pid = subprocess_start(&command, error);
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const struct runner_spec hub = {.argv = (char *const[]){HUB_PROGRAM_NAME, NULL},
+                                    .path = path,
+                                    .fds = {listener, nowhere, nowhere},
+                                    .own_session = true};
+    *error->text = '\0';
+    runner_wait(runner_start(NULL, &hub, &handlers, error), INFINITY, NULL, 0);
+    close_once(&nowhere);
     free(path);
-    if (pid < 0)
-        return false;
-    /* It forks at once, and only its child stays. Its status is the fork's errno. */
-    int status = 0;
-    waitpid(pid, &status, 0);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == EAGAIN)
-        return fail(error, "cannot start " HUB_PROGRAM_NAME " (see ulimit -u): %s",
-                    strerror(EAGAIN));
-    return true;
+    return !*error->text;
 }
 
 struct hub_process hub_process_behind(int fd)

@@ -188,6 +188,13 @@ char *describe_wait(const struct step *step)
     if (hub->needs_fresh_agents || step->state == STEP_IS_NEW)
         return xstrdup(
             "waiting for the running steps to end, so that the agents can be started afresh");
+    const bool has_restarts =
+        step->ticket.shape && ledger_count_nodes(hub->ledger, NODE_IS_RESTARTING) > 0;
+    for (size_t node = 0; has_restarts && node < hub->allocation->node_count; node++)
+        if (ledger_node_state(hub->ledger, node) == NODE_IS_RESTARTING &&
+            !queue_idle_plan(hub->queue, &step->ticket))
+            return xasprintf("waiting for a new agent on %s, where the last has died",
+                             hub->allocation->nodes[node].name);
     if (!ticket_reason(&step->ticket))
         return xstrdup("waiting for its turn");
 

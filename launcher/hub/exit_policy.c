@@ -287,7 +287,7 @@ static void take_task_end(struct turn *turn)
         return;
     if (end->wait_status != 0 && exit->policy.bad_exit == BAD_EXIT_ENDS_STEP)
         kill_because(turn, xstrdup("another task failed (--kill-on-bad-exit)"));
-    else if (exit->policy.oom_ends_step && starts_with(end->cause, "out of memory"))
+    else if (exit->policy.oom_ends_step && end->ran_out_of_memory)
         kill_because(turn, xstrdup("another task ran out of memory (--oom-kill-step)"));
     else if (exit->policy.wait && !step->parent_id && exit->tasks_left > 0)
         set_deadline(turn, DEADLINE_STRAGGLERS, exit->policy.wait);

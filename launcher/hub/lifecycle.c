@@ -273,7 +273,8 @@ static void tell_waiting(struct command *command, const struct ticket *goes_firs
     struct buffer text = {0};
     buffer_printf(&text, "step %" PRIu64 " is %s", step_number(command->own_step), reason);
     if (!goes_first && ticket_reason(&command->own_step->ticket) &&
-        !command->hub->needs_fresh_agents)
+        !command->hub->needs_fresh_agents &&
+        ledger_count_nodes(command->hub->ledger, NODE_IS_RESTARTING) == 0)
         buffer_printf(&text, "; -c or --exact asks for less, and --overlap shares");
     command_note(command, NOTE_WAITING, "%s", buffer_text(&text));
     buffer_free(&text);

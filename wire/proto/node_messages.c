@@ -53,6 +53,7 @@ static const struct field task_end_fields[] = {
     {FIELD(task_end, killed_by_pxrun)},
     {FIELD(task_end, start_failure)},
     {FIELD(task_end, cause)},
+    {FIELD(task_end, ran_out_of_memory)},
     {FIELD(task_end, cpu_microseconds)},
     {FIELD(task_end, max_rss_kib)},
     {FIELD(task_end, aborted)},

@@ -61,10 +61,11 @@ struct task_end {
     enum mpi_state mpi;
     bool killed_by_pxrun;
     const char *start_failure; /* why it never started, or "" */
-    const char *cause;         /* why it was killed, if the node knows: "out of memory ..." */
+    const char *cause;         /* why it was killed, if the node knows; or "" */
     uint64_t cpu_microseconds; /* with the children that it waited for */
     uint64_t max_rss_kib;      /* of the largest of those processes */
     bool aborted;              /* it had called MPI_Abort */
+    bool ran_out_of_memory;
 };
 
 struct task_ends {

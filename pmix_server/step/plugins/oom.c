@@ -172,7 +172,8 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
         return;
     /* A wrapper script passes on its program's death as a status. */
     if (shell_status(end->wait_status) == STATUS_SIGNALLED + SIGKILL) {
-        if (claim_kill(server->host))
+        end->ran_out_of_memory = claim_kill(server->host);
+        if (end->ran_out_of_memory)
             end->cause = shortage();
         return;
     }
