@@ -17,6 +17,13 @@ m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkgco
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install pkgconf])])
 
+dnl What the C libraries of RHEL 8 and SLES 15 lack, or keep elsewhere.
+AC_SEARCH_LIBS([dlsym], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_CHECK_DECL([SYS_pidfd_open], [],
+    [AC_DEFINE([SYS_pidfd_open], [434], [The same on all architectures.])],
+    [#include <sys/syscall.h>])
+
 dnl PXRUN_WITH(PACKAGE, VARIABLE): --with-PACKAGE=DIR uses the one installed there, at run time too.
 dnl The later of two calls comes first in every search path.
 AC_DEFUN([PXRUN_WITH], [
@@ -76,7 +83,8 @@ AS_CASE([$libevent],
     [EVENT_LIBS="$libevent -Wl,-rpath,`AS_DIRNAME([$libevent])`"])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing
-Install them, or name your own with --with-pmix, --with-hwloc or PKG_CONFIG_PATH.])])
+Install them, or name your own with --with-pmix, --with-hwloc or PKG_CONFIG_PATH.
+RHEL 8 and 9, SLES 15 and Ubuntu 22.04 have an older OpenPMIx: README.md says how to get one.])])
 
 dnl A user's modules must not change the libraries under pxrun, and the agents run without the
 dnl user's LD_LIBRARY_PATH. So the programs name the folders of all libraries that are not the

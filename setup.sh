@@ -18,7 +18,8 @@ demo_packages=(openmpi-bin libopenmpi-dev)
 test_packages=(mpich libmpich-dev libpmi2-0-dev hpcc python3 python3-mpi4py cmake jq mandoc
     hwloc-nox procps gdb elfutils lmod perl)
 cluster_packages=(slurm-wlm libslurm-dev munge iproute2 nftables openssh-server openssh-client)
-tool_packages=(git clang clang-format clang-tidy libclang-rt-dev llvm shellcheck)
+tool_packages=(git clang clang-format clang-tidy libclang-rt-dev llvm shellcheck
+    libc6-dev-arm64-cross)
 
 say() {
     printf '\n== %s\n' "$*"

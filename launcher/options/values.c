@@ -59,6 +59,21 @@ bool value_port_range(const char *text, unsigned *first, unsigned *last, struct 
     return true;
 }
 
+/* sigabbrev_np would do, but the C libraries of many clusters predate it. */
+static const struct {
+    const char *name;
+    int number;
+} signal_names[] = {
+    {"HUP", SIGHUP},   {"INT", SIGINT},       {"QUIT", SIGQUIT}, {"ILL", SIGILL},
+    {"TRAP", SIGTRAP}, {"ABRT", SIGABRT},     {"BUS", SIGBUS},   {"FPE", SIGFPE},
+    {"KILL", SIGKILL}, {"USR1", SIGUSR1},     {"SEGV", SIGSEGV}, {"USR2", SIGUSR2},
+    {"PIPE", SIGPIPE}, {"ALRM", SIGALRM},     {"TERM", SIGTERM}, {"STKFLT", SIGSTKFLT},
+    {"CHLD", SIGCHLD}, {"CONT", SIGCONT},     {"STOP", SIGSTOP}, {"TSTP", SIGTSTP},
+    {"TTIN", SIGTTIN}, {"TTOU", SIGTTOU},     {"URG", SIGURG},   {"XCPU", SIGXCPU},
+    {"XFSZ", SIGXFSZ}, {"VTALRM", SIGVTALRM}, {"PROF", SIGPROF}, {"WINCH", SIGWINCH},
+    {"POLL", SIGPOLL}, {"PWR", SIGPWR},       {"SYS", SIGSYS},
+};
+
 bool value_signal(const char *text, int *number, struct error *error)
 {
     uint64_t digits = 0;
@@ -66,9 +81,9 @@ bool value_signal(const char *text, int *number, struct error *error)
     *number = (int)digits;
     if (strncasecmp(text, "SIG", strlen("SIG")) == 0)
         text += strlen("SIG");
-    for (int candidate = 1; candidate < NSIG && *number == 0; candidate++)
-        if (sigabbrev_np(candidate) && strcasecmp(sigabbrev_np(candidate), text) == 0)
-            *number = candidate;
+    for (size_t i = 0; i < LENGTH_OF(signal_names) && *number == 0; i++)
+        if (strcasecmp(signal_names[i].name, text) == 0)
+            *number = signal_names[i].number;
     return *number != 0 || fail_usage(error, "expected a signal's name or number, such as USR1");
 }
 

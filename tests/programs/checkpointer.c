@@ -7,6 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char *name_of(int number)
+{
+    static const char *const names[NSIG] = {
+        [SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGUSR1] = "USR1", [SIGUSR2] = "USR2",
+        [SIGTERM] = "TERM", [SIGCONT] = "CONT", [SIGTSTP] = "TSTP"};
+    return names[number] ? names[number] : strsignal(number);
+}
+
 int main(int argc, char *argv[])
 {
     char name[64];
@@ -23,7 +31,7 @@ int main(int argc, char *argv[])
     unsigned seconds = (unsigned)strtoul(argv[1], NULL, 10);
     for (int number; (number = sigwaitinfo(&all, NULL)) != SIGALRM;) {
         if (number > 0)
-            fprintf(log, "%s\n", sigabbrev_np(number));
+            fprintf(log, "%s\n", name_of(number));
         if (number == SIGTERM && seconds > 0) {
             alarm(seconds);
             seconds = 0;
