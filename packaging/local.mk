@@ -23,3 +23,8 @@ install-data-local:
 uninstall-local:
 	rm -f '$(DESTDIR)$(as_srundir)/srun'
 	for name in $(module_names); do rm -f '$(DESTDIR)$(modulefilesdir)'/$$name/$(VERSION); done
+
+# It skips all of its checks outside a job.
+dist_pkglibexec_SCRIPTS = packaging/selftest
+installcheck-local:
+	'$(pkglibexecdir)/selftest'

@@ -5,3 +5,6 @@ EXTRA_DIST += tests/front/conda.t tests/front/modules.sh \
 .PHONY: check-clients
 check-clients: all
 	BUILD_DIR='$(abs_top_builddir)' bash $(top_srcdir)/tests/front/conda.t
+
+test_scripts += tests/front/selftest.t
+EXTRA_DIST += tests/front/fake_cuda.c
