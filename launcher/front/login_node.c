@@ -3,7 +3,9 @@
 #include "common/memory.h"
 #include "launcher/inspect/queries.h"
 #include "launcher/slurm/new_job.h"
+#include "launcher/slurm/variables.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -41,6 +43,8 @@ int login_node_run(const struct options *options, work_function *work)
     struct new_job *job = new_job_get(&words, &status);
     strings_free(&words);
     if (job) {
+        if (options->verbose)
+            fprintf(stderr, "pxrun: got job %s\n", slurm_job_id());
         status = run_in_new_job(options, work);
         new_job_release(job, status);
     }

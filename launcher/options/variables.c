@@ -37,6 +37,15 @@ static bool reports_binding(const struct strings *environment, const char *name,
            strstr(value, type) && strstr(value, list);
 }
 
+/* A step of one task a node says that it is cyclic, though nobody asked for that. */
+static bool reports_no_order(const struct strings *environment, const char *name, const char *value)
+{
+    const char *tasks = environment_get(environment, "SLURM_STEP_NUM_TASKS");
+    const char *nodes = environment_get(environment, "SLURM_STEP_NUM_NODES");
+    return strcmp(name, "SLURM_DISTRIBUTION") == 0 && tasks && nodes && strcmp(tasks, nodes) == 0 &&
+           (strcmp(value, "cyclic") == 0 || starts_with(value, "cyclic,"));
+}
+
 static bool left_by_enclosing_step(const struct strings *environment, const char *name,
                                    const char *value)
 {
@@ -45,7 +54,7 @@ static bool left_by_enclosing_step(const struct strings *environment, const char
     for (size_t i = 0; i < LENGTH_OF(written_by_srun); i++)
         if (strcmp(name, written_by_srun[i]) == 0)
             return true;
-    return reports_binding(environment, name, value);
+    return reports_binding(environment, name, value) || reports_no_order(environment, name, value);
 }
 
 static bool is_yes(const char *value)

@@ -7,12 +7,23 @@
 #include "launcher/slurm/variables.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A component is a job with a number of its own, but tasks get the first one's. */
-static void enter_component(struct strings *environment, size_t component)
+static void enter_component(struct program *program, size_t component, const char *step_name)
 {
-    struct strings own = {0};
+    struct strings own = {0}, *environment = &program->environment;
     slurm_component_environment(environment, component, &own);
+    /* A batch script has these of the first component alone. */
+    const char *hosts = environment_get(&own, "SLURM_JOB_NODELIST");
+    if (hosts)
+        environment_set(&own, "SLURM_NODELIST", hosts);
+    if (component > 0)
+        environment_unset(&own, "SLURM_JOB_SLUID");
+    const char *first_name = environment_get(environment, "SLURM_JOB_NAME");
+    const char *name = environment_get(&own, "SLURM_JOB_NAME");
+    if (name && first_name && strcmp(first_name, step_name) == 0)
+        environment_set(&program->option_variables, "SLURM_JOB_NAME", name);
     const char *leader = environment_get(environment, "SLURM_JOB_ID");
     environment_set(&own, "SLURM_JOB_ID", leader);
     environment_set(&own, "SLURM_JOBID", leader);
@@ -64,7 +75,7 @@ void components_set_variables(struct launch *launch, const struct plan *plan,
             return;
     for (size_t i = 0, rank = 0; i < count; rank += plan->parts[i++].task_count) {
         const size_t node = plan->nodes[plan->node_of_rank[rank]].node;
-        enter_component(&launch->programs[i].environment, allocation->nodes[node].component);
+        enter_component(&launch->programs[i], allocation->nodes[node].component, launch->job_name);
     }
     if (count > 1)
         list_all_nodes(launch);

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "pmix_server/step/exec.h"
 #include "pmix_server/step/helper_variables.h"
+#include "pmix_server/step/plugin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,7 +123,15 @@ static void inherit(const struct server *server, const struct program *program,
         variable_set(environment, "PWD", program->directory);
 }
 
-/* "4(x3),2". Lightning insists on SLURM_NTASKS_PER_NODE, which only an even layout has. */
+/* Lightning insists on SLURM_NTASKS_PER_NODE, and such a line has no --ntasks-per-node to give it.
+ * Other steps get none of pxrun's making, since to any srun or sbatch below it is a request. */
+static bool is_counted_by_gpus(const struct server *server)
+{
+    return plugin_option(&server->launch, "torch") ||
+           environment_get(&server->launch.programs[0].option_variables, "SLURM_NTASKS_PER_GPU");
+}
+
+/* "4(x3),2". */
 static void set_task_counts(const struct server *server, struct variables *environment)
 {
     const struct taskmap *map = &server->info.map;
@@ -136,10 +145,8 @@ static void set_task_counts(const struct server *server, struct variables *envir
         if (run > 1)
             buffer_printf(&text, "(x%u)", run);
     }
-    if (run == map->node_count)
+    if (run == map->node_count && map->task_count > 1 && is_counted_by_gpus(server))
         variable_set_number(environment, "SLURM_NTASKS_PER_NODE", counts[0]);
-    else
-        variable_set(environment, "SLURM_NTASKS_PER_NODE", NULL);
     free(counts);
     if (!server->launch.preserve_environment)
         variable_set(environment, "SLURM_TASKS_PER_NODE", buffer_text(&text));
@@ -193,7 +200,10 @@ static void describe_step(const struct server *server, size_t part, struct varia
     variable_set(environment, "SLURM_DISTRIBUTION", info->distribution);
     if (info->plane_size)
         variable_set_number(environment, "SLURM_DIST_PLANESIZE", info->plane_size);
-    variable_set(environment, "SLURM_JOB_NAME", server->launch.job_name);
+    if (!environment_get(&server->launch.programs[part].option_variables, "SLURM_JOB_NAME"))
+        variable_set(environment, "SLURM_JOB_NAME", server->launch.job_name);
+    if (server->launch.label)
+        variable_set(environment, "SLURM_LABELIO", "1");
     char umask_text[sizeof "037777777777"];
     snprintf(umask_text, sizeof umask_text, "%04o", server->launch.umask);
     variable_set(environment, "SLURM_UMASK", umask_text);

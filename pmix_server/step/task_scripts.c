@@ -12,10 +12,12 @@
 #include <unistd.h>
 
 enum { MAX_SCRIPTS = 2, READ_SIZE = 16 << 10 };
+enum { USER_EPILOG_SECONDS = 5 }; /* as under srun */
 
 struct script {
     const char *setting; /* that named it */
     const char *path;
+    unsigned seconds; /* after which it is killed; 0 for never */
 };
 
 struct task_scripts {
@@ -27,16 +29,18 @@ struct task_scripts {
     struct exec *exec;
     ev_io readable; /* a prolog's output */
     struct buffer printed;
+    ev_timer limit;
+    bool is_overdue;
 };
 
 static size_t list_scripts(const struct launch *launch, enum script_kind kind,
                            struct script list[MAX_SCRIPTS])
 {
     const struct script in_order[][MAX_SCRIPTS] = {
-        [SCRIPT_PROLOG] = {{"TaskProlog", launch->site.task_prolog},
-                           {"--task-prolog", launch->task_prolog}},
-        [SCRIPT_EPILOG] = {{"--task-epilog", launch->task_epilog},
-                           {"TaskEpilog", launch->site.task_epilog}},
+        [SCRIPT_PROLOG] = {{"TaskProlog", launch->site.task_prolog, 0},
+                           {"--task-prolog", launch->task_prolog, 0}},
+        [SCRIPT_EPILOG] = {{"--task-epilog", launch->task_epilog, USER_EPILOG_SECONDS},
+                           {"TaskEpilog", launch->site.task_epilog, 0}},
     };
     size_t count = 0;
     for (size_t i = 0; i < MAX_SCRIPTS; i++)
@@ -117,6 +121,14 @@ static void obey_output(struct task_scripts *scripts)
     buffer_free(&scripts->printed);
 }
 
+static void on_limit(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct task_scripts *scripts = timer->data;
+    scripts->is_overdue = true;
+    kill(-exec_pid(scripts->exec), SIGKILL);
+}
+
 struct task_scripts *scripts_create(const struct exec_plan *plan, enum script_kind kind)
 {
     struct task_scripts *scripts = xcalloc(1, sizeof *scripts);
@@ -127,12 +139,15 @@ struct task_scripts *scripts_create(const struct exec_plan *plan, enum script_ki
                  kind == SCRIPT_PROLOG ? "prolog_task" : "epilog_task");
     exec_plan_init(&scripts->plan, plan->task);
     ev_init(&scripts->readable, on_readable);
-    scripts->readable.data = scripts;
+    ev_init(&scripts->limit, on_limit);
+    scripts->readable.data = scripts->limit.data = scripts;
     return scripts;
 }
 
 static void forget_process(struct task_scripts *scripts)
 {
+    ev_timer_stop(scripts->plan.task->server->loop, &scripts->limit);
+    scripts->is_overdue = false;
     scripts->plan.task->script_pid = 0;
     exec_destroy(scripts->exec);
     scripts->exec = NULL;
@@ -173,6 +188,10 @@ static bool start_current(struct task_scripts *scripts, struct error *error)
     else
         fail_errno(error, "cannot start %s=%s (see ulimit -u)", script->setting, script->path);
     close_once(&ends[1]);
+    if (scripts->exec && script->seconds) {
+        ev_timer_set(&scripts->limit, script->seconds, 0);
+        ev_timer_start(plan->task->server->loop, &scripts->limit);
+    }
     return scripts->exec != NULL;
 }
 
@@ -203,6 +222,9 @@ enum scripts_status scripts_take_end(struct task_scripts *scripts, int wait_stat
     const struct script *script = &scripts->list[scripts->current++];
     if (exec_failed(scripts->exec, error))
         fail(error, "%s: %s", script->setting, error->text);
+    else if (scripts->is_overdue)
+        fail(error, "%s=%s was killed after %u s, its limit", script->setting, script->path,
+             script->seconds);
     else if (wait_status != 0)
         fail(error, "%s=%s failed with status %d", script->setting, script->path,
              shell_status(wait_status));
