@@ -106,6 +106,29 @@ static const char *expand_one(struct buffer *path, const char *percent,
     return letter + 1;
 }
 
+char *filename_expand_job(const char *pattern, const struct strings *environment)
+{
+    if (is_literal(pattern))
+        return xstrdup(pattern);
+    const uint64_t job =
+        variable(&(struct filename_values){.environment = environment}, "SLURM_JOB_ID", 0);
+    struct buffer result = {0};
+    for (const char *percent; (percent = strchr(pattern, '%'));) {
+        const char *letter = percent + 1;
+        uint64_t width = 0;
+        number_scan(&letter, UINT32_MAX, &width);
+        const bool is_job = *letter == 'j' || *letter == 'J';
+        const char *rest = *letter ? letter + 1 : letter;
+        buffer_append(&result, pattern, (size_t)((is_job ? percent : rest) - pattern));
+        if (is_job)
+            buffer_printf(&result, "%0*" PRIu64 "%s", (int)MIN(width, MAX_PADDING), job,
+                          *letter == 'J' ? ".%s" : "");
+        pattern = rest;
+    }
+    buffer_printf(&result, "%s", pattern);
+    return buffer_take(&result);
+}
+
 char *filename_expand(const char *pattern, const struct filename_values *values)
 {
     struct buffer path = {0};

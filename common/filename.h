@@ -22,6 +22,9 @@ bool filename_is_per_task(const char *pattern);
 /* The caller frees the path. */
 char *filename_expand(const char *pattern, const struct filename_values *values);
 
+/* A pattern in which only the job's number is filled in. The caller frees it. */
+char *filename_expand_job(const char *pattern, const struct strings *environment);
+
 /* Makes the folders before each slash of the path, as far as it can. */
 void filename_make_folders(const char *path, mode_t mode);
 

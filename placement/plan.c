@@ -344,8 +344,10 @@ static void describe_step(struct plan *plan, const struct sized_program *program
     /* srun leaves the site's default out too. */
     if (source_of(programs[0].options.socket_order_cause) == FROM_SLURM_CONF)
         distribution.sockets = ORDER_DEFAULT;
-    distribution.nodes =
-        quirk_node_order(&programs[0].options, programs[0].count.tasks, programs[0].node_count);
+    /* srun settles the order before the controller has counted how many tasks fit. */
+    const size_t tasks =
+        programs[0].count.rule == COUNT_AS_MANY_AS_FIT ? SIZE_MAX : programs[0].count.tasks;
+    distribution.nodes = quirk_node_order(&programs[0].options, tasks, programs[0].node_count);
     plan->distribution = format_distribution(&distribution);
     if (distribution.nodes == ORDER_PLANE)
         plan->plane_size = distribution.plane_size;
@@ -511,15 +513,15 @@ static struct plan *search_orders(struct planner *planner, struct error *error)
     return plan;
 }
 
-/* As under srun. But --exact and --exclusive ask for no more CPUs than the tasks need. */
+/* As under srun. But what pxrun narrows by itself, such as a spawn, is to take little. */
 static bool may_keep_apart(const struct placement_input *input)
 {
     const struct allocation *allocation = input->allocation;
     if (input->part_count == 1 || input->part_count > allocation->node_count ||
         allocation->component_count > 1)
         return false;
-    return !is_explicit(request_strongest(input->parts[0], SET_EXACT)) &&
-           !is_explicit(request_strongest(input->parts[0], SET_EXCLUSIVE));
+    const struct setting_value *exact = request_strongest(input->parts[0], SET_EXACT);
+    return !exact || source_of(exact) != FROM_DEFAULT;
 }
 
 static struct plan *place_in_idle_job(struct planner *planner, struct error *error)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static char *expand_for_step(const char *pattern, uint64_t step)
 {
@@ -61,4 +62,33 @@ int client_file_open_output(const char *path, bool append, struct error *error)
     if (cause == ENXIO && !is_fifo)
         errno = EINVAL; /* a socket, for which it is no use to wait */
     return -1;
+}
+
+static bool make_file(const char *path, bool append, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return true;
+    const int fd = client_file_open_output(path, append, error);
+    return fd >= 0 && close(fd) == 0;
+}
+
+bool client_files_make(const struct launch *launch, uint64_t step, bool append, struct error *error)
+{
+    bool made = true;
+    for (size_t i = 0; i < launch->program_count; i++) {
+        const struct program *program = &launch->programs[i];
+        const struct filename_values values = {.environment = &program->environment,
+                                               .directory = program->directory,
+                                               .job_name = launch->job_name,
+                                               .step = step};
+        for (enum stream stream = 0; made && stream < STREAM_COUNT; stream++) {
+            if (!program->output[stream].appends)
+                continue;
+            char *path = filename_expand(program->output[stream].pattern, &values);
+            made = make_file(path, append, error);
+            free(path);
+        }
+    }
+    return made;
 }

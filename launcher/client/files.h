@@ -8,6 +8,7 @@
 struct client_files {
     const char *input;
     const char *output[STREAM_COUNT];
+    bool are_made_for_programs; /* by client_files_make */
 };
 
 /* Whether the name is not known until the step has its number. */
@@ -20,5 +21,8 @@ char *client_file_path(const char *pattern, const struct launch *launch, uint64_
  * failure, and leave errno set: ENXIO means a FIFO that has no reader yet. */
 int client_file_open_input(const char *path, struct error *error);
 int client_file_open_output(const char *path, bool append, struct error *error);
+/* Makes or empties the files to which the nodes of the step's programs append. */
+bool client_files_make(const struct launch *launch, uint64_t step, bool append,
+                       struct error *error);
 
 #endif

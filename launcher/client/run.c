@@ -217,7 +217,8 @@ static void open_files(struct run *run)
     bool opened = open_log(run, &error) && (!run->files.input || open_input(run, &error));
     for (enum stream stream = 0; opened && stream < STREAM_COUNT; stream++)
         opened = !run->files.output[stream] || open_output(run, stream, &error);
-    if (opened)
+    if (opened &&
+        client_files_make(&run->submission.launch, run->command.step.number, run->appends, &error))
         client_command_proceed(&run->command, &run->options->parts[0].argv);
     else if (!ev_is_active(&run->fifo_retry))
         on_error(run, &error);

@@ -80,6 +80,7 @@ static bool export_variables(const char *export, struct program *program, struct
 static void describe_options(const struct request *request, struct strings *variables)
 {
     static const char *const names[SETTING_KEY_COUNT] = {
+        [SET_NTASKS_PER_NODE] = "SLURM_NTASKS_PER_NODE",
         [SET_NTASKS_PER_SOCKET] = "SLURM_NTASKS_PER_SOCKET",
         [SET_NTASKS_PER_CORE] = "SLURM_NTASKS_PER_CORE",
         [SET_NTASKS_PER_GPU] = "SLURM_NTASKS_PER_GPU",
@@ -193,16 +194,48 @@ static bool input_is_empty(void)
            stat("/dev/null", &null) == 0 && input.st_rdev == null.st_rdev;
 }
 
+static const char *output_of(const struct part *part, enum stream stream)
+{
+    const char *text = stream == STREAM_ERROR && part->error ? part->error : part->output;
+    return text ? text : "all";
+}
+
+/* The client has one file for a stream. Where programs differ, their nodes append to files that it
+ * has only made. */
+static void route_output(const struct options *options, struct launch *launch, enum stream stream,
+                         struct client_files *files)
+{
+    const struct part *first = &options->parts[0];
+    bool are_alike = true;
+    for (size_t i = 1; i < options->part_count; i++)
+        for (enum stream each = 0; each < STREAM_COUNT; each++)
+            are_alike &= strcmp(output_of(&options->parts[i], each), output_of(first, each)) == 0;
+    if (are_alike) {
+        launch->output[stream] = route_for(output_of(first, stream), &files->output[stream]);
+        return;
+    }
+    for (size_t i = 0; i < options->part_count; i++) {
+        const char *shared = NULL;
+        struct route *route = &launch->programs[i].output[stream];
+        *route = route_for(output_of(&options->parts[i], stream), &shared);
+        if (shared)
+            *route = (struct route){
+                .kind = ROUTE_FILE, .pattern = xstrdup(shared), .is_shared = true, .appends = true};
+        files->are_made_for_programs |= shared != NULL;
+    }
+}
+
 static bool describe_streams(const struct options *options, struct launch *launch,
                              struct client_files *files, struct error *error)
 {
+    const struct part *last = &options->parts[options->part_count - 1];
     launch->pty = options->pty && isatty(STDIN_FILENO);
     launch->unbuffered = options->unbuffered || options->pty;
     if (launch->pty) {
         launch->input = launch->output[STREAM_OUTPUT] = (struct route){.kind = ROUTE_ONE_RANK};
         launch->output[STREAM_ERROR].kind = ROUTE_NOWHERE;
         terminal_size(&launch->rows, &launch->columns);
-        return !(options->input || options->output || options->error || options->label) ||
+        return !(options->input || last->output || last->error || options->label) ||
                fail(error, "--pty gives rank 0 the terminal, so drop --input, --output, --error "
                            "and --label");
     }
@@ -211,9 +244,8 @@ static bool describe_streams(const struct options *options, struct launch *launc
     if (launch->input.kind != ROUTE_FILE && !files->input && input_is_empty() &&
         launch->input.rank == 0)
         launch->input.kind = ROUTE_NOWHERE;
-    launch->output[STREAM_OUTPUT] = route_for(options->output, &files->output[STREAM_OUTPUT]);
-    launch->output[STREAM_ERROR] =
-        route_for(options->error ? options->error : options->output, &files->output[STREAM_ERROR]);
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+        route_output(options, launch, stream, files);
     const char *output = files->output[STREAM_OUTPUT], *errors = files->output[STREAM_ERROR];
     launch->shows_prompts = !output && isatty(STDOUT_FILENO);
     launch->is_for_one_file = output && errors && strcmp(output, errors) == 0;
@@ -314,8 +346,8 @@ bool submission_build(const struct options *options, struct submission *submissi
     if (!describe_umask(launch, error) || !describe_limits(options->propagate, launch, error) ||
         !describe_streams(options, launch, files, error))
         return false;
-    submission->policy.confirm =
-        files->input || files->output[STREAM_OUTPUT] || files->output[STREAM_ERROR];
+    submission->policy.confirm = files->input || files->are_made_for_programs ||
+                                 files->output[STREAM_OUTPUT] || files->output[STREAM_ERROR];
     if (options->multi_prog && !submission_read_multiprog(options, launch, error))
         return false;
     for (size_t i = 0; i < options->part_count; i++)

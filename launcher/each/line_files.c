@@ -75,8 +75,9 @@ void line_files_destroy(struct line_files *files)
 static bool is_printers(const struct line_files *files, const char *pattern)
 {
     const struct options *command = files->command;
-    const bool is_commands = (command->output && strcmp(pattern, command->output) == 0) ||
-                             (command->error && strcmp(pattern, command->error) == 0);
+    const bool is_commands =
+        (command->parts[0].output && strcmp(pattern, command->parts[0].output) == 0) ||
+        (command->parts[0].error && strcmp(pattern, command->parts[0].error) == 0);
     const bool has_lines_name = strstr(pattern, "%x") && has_placeholder(command->job_name);
     return is_commands && !has_placeholder(pattern) && !has_lines_name &&
            !client_file_is_per_step(pattern);

@@ -62,12 +62,9 @@ static bool route_input(struct line_options *shared, struct error *error)
 
 static bool check_placeholders(const struct options *options, struct error *error)
 {
-    const char *const texts[] = {options->input,
-                                 options->output,
-                                 options->error,
-                                 options->job_name,
-                                 options->parts[0].directory,
-                                 options->parts[0].export};
+    const char *const texts[] = {
+        options->input,    options->parts[0].output,    options->parts[0].error,
+        options->job_name, options->parts[0].directory, options->parts[0].export};
     for (size_t i = 0; i < LENGTH_OF(texts); i++)
         if (!placeholders_check(texts[i], error))
             return false;

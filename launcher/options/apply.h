@@ -39,7 +39,7 @@ apply_function apply_plugin_value, apply_plugin_command;
 /* apply_part.c: into the part. */
 apply_function apply_setting, apply_hosts, apply_host_file, apply_exclusive, apply_accelerators,
     apply_external_launcher, apply_torch, apply_constraint, apply_resources, apply_node_shape,
-    apply_socket_count, apply_export, apply_directory;
+    apply_socket_count, apply_export, apply_output, apply_error, apply_directory;
 
 /* apply_action.c: something else to do than to run a step. */
 apply_function apply_dry_run, apply_steps, apply_cancel, apply_signal, apply_ranks, apply_backtrace,

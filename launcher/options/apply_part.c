@@ -216,6 +216,18 @@ bool apply_export(struct parser *parser, const struct choice *choice, struct err
     return *choice->value || choice_expected(choice, "ALL, NONE or names of variables", error);
 }
 
+bool apply_output(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    replace_text(&parser->part->output, choice->value);
+    return *choice->value || choice_expected(choice, "a value", error);
+}
+
+bool apply_error(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    replace_text(&parser->part->error, choice->value);
+    return *choice->value || choice_expected(choice, "a value", error);
+}
+
 bool apply_directory(struct parser *parser, const struct choice *choice, struct error *error)
 {
     replace_text(&parser->part->directory, choice->value);

@@ -3,6 +3,7 @@
  * applied from the weakest to the strongest, and the result is checked as a whole. */
 #include "launcher/options/options.h"
 
+#include "common/filename.h"
 #include "launcher/options/arguments.h"
 #include "launcher/options/conf.h"
 #include "launcher/options/conflicts.h"
@@ -64,6 +65,25 @@ static bool set_component(struct part *part, const struct part_source *source, s
     return !source->has_component || request_add(part->request, &setting, error);
 }
 
+/* Tasks have the first component's number, but files have that of their own. */
+static void name_files_by_component(struct part *part, const struct sources *sources,
+                                    size_t component)
+{
+    struct strings own = {0};
+    slurm_component_environment(&sources->environment, component, &own);
+    char **const patterns[] = {&part->output, &part->error};
+    for (size_t i = 0; i < LENGTH_OF(patterns); i++) {
+        if (!*patterns[i] || !strchr(*patterns[i], '%'))
+            continue;
+        char *name = filename_expand_job(*patterns[i], &own);
+        const bool looks_like_rank = !name[strspn(name, "0123456789")];
+        free(*patterns[i]);
+        *patterns[i] = xasprintf("%s%s", looks_like_rank ? "./" : "", name);
+        free(name);
+    }
+    strings_free(&own);
+}
+
 static bool fill_part(struct parser *parser, const struct sources *sources, size_t index,
                       const struct part_source *source, struct error *error)
 {
@@ -73,6 +93,8 @@ static bool fill_part(struct parser *parser, const struct sources *sources, size
     strings_add_all(&options->parts[index].argv, source->argv->items);
     const bool good = parser_apply(parser, &choices, index, source->written_part, error) &&
                       set_component(&options->parts[index], source, error);
+    if (good && source->component > 0 && sources->component_count > 0 && !options->each.file)
+        name_files_by_component(&options->parts[index], sources, source->component);
     if (good && index == 0 && options->each.file)
         options->each.line_defaults = list_line_defaults(&choices);
     if (good && index == 0)

@@ -38,6 +38,7 @@ struct part {
     struct strings argv;
     char *export; /* as typed */
     char *directory;
+    char *output, *error; /* with the component's number for %j */
 };
 
 /* The step that --cancel, --ranks or --backtrace names. */
@@ -97,7 +98,7 @@ struct options {
     char *bcast;       /* "" for a bare --bcast, which is not among `srun_options` */
     struct strings bcast_options; /* --compress, --send-libs and --bcast-exclude */
 
-    char *input, *output, *error; /* as typed */
+    char *input; /* as typed */
     enum open_mode open_mode;
     bool label, unbuffered, pty;
 

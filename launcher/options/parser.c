@@ -77,6 +77,8 @@ void options_destroy(struct options *options)
         strings_free(&options->parts[i].argv);
         free(options->parts[i].export);
         free(options->parts[i].directory);
+        free(options->parts[i].output);
+        free(options->parts[i].error);
     }
     plugin_settings_free(&options->plugin_settings);
     struct strings *const lists[] = {&options->command_line, &options->srun,

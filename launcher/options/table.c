@@ -156,9 +156,10 @@ const struct option_row option_table[] = {
 
     {"label", 'l', "", "start each line with its task's rank", FLAG(label),
      .variables = "SLURM_LABELIO", .traits = EVERYDAY, .heading = "Input and output"},
-    {"output", 'o', "=FILE", "write output there; %t is the rank, %j the job", TEXT(output),
+    {"output", 'o', "=FILE", "write output there; %t is the rank, %j the job", CALL(apply_output),
+     .scope = ITS_PART_AND_LATER,
      .variables = "SLURM_STDOUTMODE SRUN_OUTPUT", .traits = EVERYDAY},
-    {"error", 'e', "=FILE", "write errors there", TEXT(error),
+    {"error", 'e', "=FILE", "write errors there", CALL(apply_error), .scope = ITS_PART_AND_LATER,
      .variables = "SLURM_STDERRMODE SRUN_ERROR", .traits = EVERYDAY},
     {"input", 'i', "=FILE", "read input from there; or all, none or a rank", TEXT(input),
      .variables = "SLURM_STDINMODE SRUN_INPUT"},

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* A component is a job with a number of its own, but tasks get the first one's. */
-static void enter_component(struct program *program, size_t component, const char *step_name)
+static void enter_component(struct program *program, size_t component, bool is_named)
 {
     struct strings own = {0}, *environment = &program->environment;
     slurm_component_environment(environment, component, &own);
@@ -20,9 +20,8 @@ static void enter_component(struct program *program, size_t component, const cha
         environment_set(&own, "SLURM_NODELIST", hosts);
     if (component > 0)
         environment_unset(&own, "SLURM_JOB_SLUID");
-    const char *first_name = environment_get(environment, "SLURM_JOB_NAME");
     const char *name = environment_get(&own, "SLURM_JOB_NAME");
-    if (name && first_name && strcmp(first_name, step_name) == 0)
+    if (name && !is_named)
         environment_set(&program->option_variables, "SLURM_JOB_NAME", name);
     const char *leader = environment_get(environment, "SLURM_JOB_ID");
     environment_set(&own, "SLURM_JOB_ID", leader);
@@ -66,6 +65,16 @@ static void list_all_nodes(struct launch *launch)
     free(lists);
 }
 
+/* Whether -J gave the step its name, which is otherwise the job's or the first program's. */
+static bool has_own_name(const struct launch *launch)
+{
+    const struct program *first = &launch->programs[0];
+    const char *usual = environment_get(&first->environment, "SLURM_JOB_NAME");
+    if (!usual && first->argv.count > 0)
+        usual = basename(first->argv.items[0]);
+    return !usual || strcmp(usual, launch->job_name) != 0;
+}
+
 void components_set_variables(struct launch *launch, const struct plan *plan,
                               const struct allocation *allocation)
 {
@@ -73,9 +82,10 @@ void components_set_variables(struct launch *launch, const struct plan *plan,
     for (size_t i = 0; i < count; i++)
         if (slurm_component_count(&launch->programs[i].environment) == 0)
             return;
+    const bool is_named = has_own_name(launch);
     for (size_t i = 0, rank = 0; i < count; rank += plan->parts[i++].task_count) {
         const size_t node = plan->nodes[plan->node_of_rank[rank]].node;
-        enter_component(&launch->programs[i], allocation->nodes[node].component, launch->job_name);
+        enter_component(&launch->programs[i], allocation->nodes[node].component, is_named);
     }
     if (count > 1)
         list_all_nodes(launch);

@@ -57,6 +57,8 @@ static bool is_homogeneous(const struct allocation *allocation, uint64_t compone
 bool quirk_packed_step_keeps_nodes(const struct effective_options *options,
                                    const struct allocation *allocation)
 {
+    if (is_explicit(options->value[SET_NODELIST]) && !is_explicit(options->value[SET_NODES]))
+        return false;
     return options->overcommit || !is_homogeneous(allocation, options->number[SET_HET_GROUP]);
 }
 
@@ -65,7 +67,8 @@ enum distribution_order quirk_node_order(const struct effective_options *options
 {
     if (options->distribution.nodes != ORDER_DEFAULT)
         return options->distribution.nodes;
-    return tasks <= node_count ? ORDER_CYCLIC : ORDER_BLOCK;
+    const bool has_levels = is_explicit(options->socket_order_cause);
+    return tasks <= node_count && !has_levels ? ORDER_CYCLIC : ORDER_BLOCK;
 }
 
 bool quirk_overcommits_last(const struct effective_options *options)

@@ -296,7 +296,8 @@ void files_open(struct files *files)
         const struct task *task = &server->tasks[i];
         struct task_files *own = &files->by_task[i];
         for (size_t stream = 0; stream < STREAM_COUNT; stream++)
-            own->output[stream] = open_file(files, task, &server->launch.output[stream], false);
+            own->output[stream] = open_file(
+                files, task, launch_output(&server->launch, task->slot->part, stream), false);
         own->input = open_file(files, task, &server->launch.input, true);
     }
 }

@@ -316,7 +316,7 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
 {
     const struct server *server = output->server;
     const struct launch *launch = &server->launch;
-    const struct route *route = &launch->output[stream];
+    const struct route *route = launch_output(launch, task->slot->part, stream);
     if (route->kind == ROUTE_NOWHERE ||
         (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
         return true;

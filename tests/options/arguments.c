@@ -54,7 +54,7 @@ static const struct outcome mistakes[] = {
 };
 
 static const struct outcome values[] = {
-    {"pxrun -i 0 -o o -e e --open-mode=append a", "input=0 output=o error=e append [a]"},
+    {"pxrun -i 0 -o o -e e --open-mode=append a", "input=0 append output=o error=e [a]"},
     {"pxrun --pty -E -J j --propagate a", "pty job_name=j propagate=ALL preserve_env [a]"},
     {"pxrun --prolog=p --epilog=e --task-prolog=tp --task-epilog=te a",
      "prolog=p epilog=e task_prolog=tp task_epilog=te [a]"},
@@ -135,8 +135,8 @@ static const struct outcome parts[] = {
     {"pxrun a : --export=X b : -D d c", "[a] : export=X [b] : export=X directory=d [c]"},
     {"pxrun --overlap a : -l b", "label --overlap() [a] : --overlap() [b]"},
     {"pxrun -w n1 a : -w n2 b", "hosts=n1,n2 --nodelist(n1) [a] : --nodelist(n2) [b]"},
-    {"pxrun -o f a : -o f b", "output=f [a] : [b]"},
-    {"pxrun -o f a : -o g b", "status 2: --output=g: it covers the whole step"},
+    {"pxrun -o f a : b : -o g c", "output=f [a] : output=f [b] : output=g [c]"},
+    {"pxrun -i f a : -i g b", "status 2: --input=g: it covers the whole step"},
     {"pxrun -n1 : -n2 a", "--ntasks(1) [a] : --ntasks(2) [a]"},
     {"pxrun a x:y", "[a x:y]"},
     {"pxrun a :", "status 2: the last side of a ':' needs a program"},

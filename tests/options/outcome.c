@@ -67,6 +67,8 @@ static void show_part(struct buffer *out, const struct part *part)
     }
     SHOW_TEXT(part, export);
     SHOW_TEXT(part, directory);
+    SHOW_TEXT(part, output);
+    SHOW_TEXT(part, error);
     show_words(out, &part->argv);
 }
 
@@ -120,8 +122,6 @@ static void show_hub(struct buffer *out, const struct hub_options *hub)
 static void show_tasks(struct buffer *out, const struct options *options)
 {
     SHOW_TEXT(options, input);
-    SHOW_TEXT(options, output);
-    SHOW_TEXT(options, error);
     buffer_printf(out, "%s", options->open_mode == OPEN_APPEND ? " append" : "");
     SHOW_FLAG(options, label);
     SHOW_FLAG(options, unbuffered);

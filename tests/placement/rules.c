@@ -86,7 +86,7 @@ static const struct example plain[] = {
     {"a feature chooses nodes", "--constraint=n2,n9 $nodes=2", "n2:0-7", NULL},
     {"but not against -w", "--constraint=n2 --nodelist=n1", NULL, "does not satisfy --constraint"},
     {"nor against -N", "--constraint=n2 --nodes=2", NULL, "1 can be used after --constraint"},
-    {"with --exact they get separate CPUs", "--exact --ntasks=1 : --ntasks=3 --cpus-per-task=2",
+    {"in a spawn they only get separate CPUs", "exact --ntasks=1 : --ntasks=3 --cpus-per-task=2",
      "n1:0 n1:1-2 n1:4-5 n2:0-1", NULL},
     {"a later program can be refused", "--ntasks=16 : --ntasks=1", NULL, "program 2: no room"},
     {0},
@@ -172,7 +172,7 @@ static const struct example accelerated[] = {
      "--nodelist=n1 --ntasks=2 --cpu-bind=map_cpu:0,4 --gpus-per-node=2 --gpu-bind=local-rank",
      "n1:1 n1:0/2,3 n1:4/2,3", NULL},
     {"programs get separate GPUs",
-     "--exact --ntasks=1 --gpus-per-task=1 : --ntasks=1 --gpus-per-task=1", "n1:12/0 n1:8/1", NULL},
+     "exact --ntasks=1 --gpus-per-task=1 : --ntasks=1 --gpus-per-task=1", "n1:12/0 n1:8/1", NULL},
     {0},
 };
 

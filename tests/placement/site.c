@@ -45,6 +45,8 @@ static const struct example block_default[] = {
 };
 
 static const struct example pack_default[] = {
+    {"packed tasks keep to the nodes that -w names",
+     "--ntasks=2 --nodelist=n2 --overcommit $nodes=2", "n2:0-3 n2:4-7", NULL},
     {"CR_Pack_Nodes takes as few nodes as it can", "$nodes=2 --ntasks=2 --exact", "n1:0 n1:4",
      NULL},
     {"and fills the first of those asked for", "--nodes=2 --ntasks=4 --exact --distribution=block",
@@ -99,6 +101,7 @@ static const struct example switched[] = {
     {"blocks follow the topology", "--distribution=block", "n2:0 n4:0 n1:0 n3:0", NULL},
     {"also by default", "--ntasks=5 --overcommit", "n2:0 n2:0 n4:0 n1:0 n3:0", NULL},
     {"but not with one task a node", "", "n1:0 n2:0 n3:0 n4:0", NULL},
+    {"unless -m has a second level", "--distribution=*:block", "n2:0 n4:0 n1:0 n3:0", NULL},
     {"a small step stays on one switch", "--nodes=2", "n2:0 n4:0", NULL},
     {"cyclic keeps the job's order", "--distribution=cyclic", "n1:0 n2:0 n3:0 n4:0", NULL},
     {0},

@@ -57,4 +57,13 @@ body() {
 }
 check
 
+claim "a task's epilog is killed after 5 s, and fails no task"
+body() {
+    stuck() { sleep 1000; }
+    write_script stuck stuck
+    exits 0 pxrun -n1 --task-epilog="$PWD/stuck" true
+    has 'task-epilog=.*killed after 5 s' stderr
+}
+check
+
 finish

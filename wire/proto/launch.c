@@ -5,6 +5,21 @@
 
 #include <string.h>
 
+static bool route_is_valid(const void *decoded)
+{
+    const struct route *route = decoded;
+    return route->kind != ROUTE_FILE || route->pattern;
+}
+
+static const struct field route_fields[] = {
+    {FIELD(route, kind), .bound = ROUTE_KIND_COUNT},
+    {FIELD(route, rank)},
+    {FIELD(route, pattern)},
+    {FIELD(route, appends)},
+    {FIELD(route, is_shared)},
+};
+static const struct schema route_schema = {SCHEMA(route), .is_valid = route_is_valid};
+
 static const struct field program_fields[] = {
     {FIELD(program, argv), .required = true},
     {FIELD(program, environment)},
@@ -12,6 +27,7 @@ static const struct field program_fields[] = {
     {FIELD(program, exported)},
     {FIELD(program, directory), .required = true},
     {FIELD(program, directory_was_asked)},
+    {STRUCT_ARRAY(program, output, route_schema)},
 };
 const struct schema program_schema = {SCHEMA(program)};
 
@@ -39,21 +55,6 @@ static const struct field plugin_settings_fields[] = {
     {STRUCT_LIST(plugin_settings, items, count, plugin_setting_schema)},
 };
 const struct schema plugin_settings_schema = {SCHEMA(plugin_settings)};
-
-static bool route_is_valid(const void *decoded)
-{
-    const struct route *route = decoded;
-    return route->kind != ROUTE_FILE || route->pattern;
-}
-
-static const struct field route_fields[] = {
-    {FIELD(route, kind), .bound = ROUTE_KIND_COUNT},
-    {FIELD(route, rank)},
-    {FIELD(route, pattern)},
-    {FIELD(route, appends)},
-    {FIELD(route, is_shared)},
-};
-static const struct schema route_schema = {SCHEMA(route), .is_valid = route_is_valid};
 
 static const struct field resource_limit_fields[] = {
     {FIELD(resource_limit, propagated)},

@@ -14,6 +14,22 @@
 #define VARIABLE_CHANGES "PXRUN_STEP_CHANGES"
 #define VARIABLE_BEFORE "PXRUN_BEFORE_"
 
+enum route_kind {
+    ROUTE_CLIENT,   /* every task's stream joins the client's */
+    ROUTE_ONE_RANK, /* only one task's does */
+    ROUTE_NOWHERE,
+    ROUTE_FILE, /* on the task's node */
+    ROUTE_KIND_COUNT,
+};
+
+struct route {
+    enum route_kind kind;
+    uint32_t rank;
+    char *pattern;
+    bool appends;   /* whatever the launch says */
+    bool is_shared; /* other steps may write to the file at the same time */
+};
+
 /* One part of `a : b`. */
 struct program {
     struct strings argv;
@@ -21,7 +37,8 @@ struct program {
     struct strings option_variables; /* what srun would tell tasks of its own options */
     struct strings exported;         /* --export's items, as NAME or NAME=VALUE */
     char *directory;
-    bool directory_was_asked; /* with -D, so that no other will do */
+    bool directory_was_asked;          /* with -D, so that no other will do */
+    struct route output[STREAM_COUNT]; /* ROUTE_CLIENT for the step's own */
 };
 
 struct rank_span {
@@ -48,22 +65,6 @@ struct plugin_setting {
 struct plugin_settings {
     size_t count;
     struct plugin_setting *items;
-};
-
-enum route_kind {
-    ROUTE_CLIENT,   /* every task's stream joins the client's */
-    ROUTE_ONE_RANK, /* only one task's does */
-    ROUTE_NOWHERE,
-    ROUTE_FILE, /* on the task's node */
-    ROUTE_KIND_COUNT,
-};
-
-struct route {
-    enum route_kind kind;
-    uint32_t rank;
-    char *pattern;
-    bool appends;   /* whatever the launch says */
-    bool is_shared; /* other steps may write to the file at the same time */
 };
 
 struct resource_limit {
@@ -122,5 +123,12 @@ void plugin_settings_copy(struct plugin_settings *copy, const struct plugin_sett
 void plugin_settings_free(struct plugin_settings *settings);
 /* The option's strongest value: "" for a flag, and NULL if it was not given. */
 const char *plugin_option(const struct launch *launch, const char *name);
+
+static inline const struct route *launch_output(const struct launch *launch, size_t part,
+                                                enum stream stream)
+{
+    const struct route *own = &launch->programs[part].output[stream];
+    return own->kind == ROUTE_CLIENT ? &launch->output[stream] : own;
+}
 
 #endif

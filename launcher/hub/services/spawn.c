@@ -43,9 +43,10 @@ static bool fill_request(struct request *request, const struct spawned_program *
                          struct error *error)
 {
     char *count = xasprintf("%u", program->task_count);
-    bool filled = add_setting(request, SET_NTASKS, count, error) &&
-                  add_setting(request, SET_CORES_PER_TASK, "1", error) &&
-                  add_setting(request, SET_EXACT, "", error);
+    bool filled =
+        add_setting(request, SET_NTASKS, count, error) &&
+        add_setting(request, SET_CORES_PER_TASK, "1", error) &&
+        request_add(request, &(struct setting){SET_EXACT, "", {FROM_DEFAULT, "a spawn"}}, error);
     free(count);
     if (filled && program->hosts.count > 0)
         filled = add_hosts(request, &program->hosts, error);
