@@ -6,14 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The caller destroys the result. */
+/* From any weaker source, a number of nodes would only be a wish. The caller destroys the result.
+ */
 static struct request *with_number(const struct request *request, enum setting_key key,
                                    size_t number)
 {
     char text[sizeof "18446744073709551615"];
     snprintf(text, sizeof text, "%zu", number);
     struct request *copy = request_copy_without(request, SETTING_KEY_COUNT);
-    request_add(copy, &(struct setting){key, text, {FROM_DEFAULT, "--each"}}, &(struct error){0});
+    request_add(copy, &(struct setting){key, text, {FROM_COMMAND_LINE, "--each"}},
+                &(struct error){0});
     return copy;
 }
 

@@ -123,11 +123,14 @@ bool line_files_plan(const struct line_files *files, const struct line *line,
            client_must_open(files, line, STREAM_ERROR);
 }
 
-/* Only a file of an untried line's, from before the list began, can hold nothing of the list. */
-static bool is_of_earlier_run(const struct line_files *files, const struct line *line,
-                              const char *pattern, const struct stat *status)
+/* The nodes have opened an own file of the line's for its first try. Of an earlier run's files,
+ * only an untried line's, from before the list began, can hold nothing of the list. */
+static bool may_hold_output(const struct line_files *files, const struct line *line,
+                            const char *pattern, const struct stat *status)
 {
     const double written = (double)status->st_mtim.tv_sec + (double)status->st_mtim.tv_nsec / 1e9;
+    if (line->failed_tries + line->lost_tries > 0 && is_lines_own(pattern))
+        return true;
     return files->began > 0 &&
            (line->past.tries > 0 || !has_placeholder(pattern) || written >= files->began);
 }
@@ -143,7 +146,7 @@ static bool empty_if_unused(struct line_files *files, const struct line *line, c
     const bool has_new_name = add_key(&files->used, key_of_text(path));
     const bool is_unused = exists && add_key(&files->used, key_of_inode(&status)) && has_new_name;
     return !is_unused || appends || status.st_size == 0 ||
-           is_of_earlier_run(files, line, pattern, &status) || truncate(path, 0) == 0 ||
+           may_hold_output(files, line, pattern, &status) || truncate(path, 0) == 0 ||
            fail_errno(error, "cannot open %s", path);
 }
 

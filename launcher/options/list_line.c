@@ -182,6 +182,7 @@ static bool add_default_sizes(struct request *request, struct error *error)
     return good && (given & GPU_COUNTS || add_default(request, SET_GRES, "none", error));
 }
 
+/* A line that names none, and whose command names none, may run in any. */
 static bool add_component(struct request *request, const struct request *command,
                           const struct choices *line, struct error *error)
 {
@@ -190,10 +191,9 @@ static bool add_component(struct request *request, const struct request *command
         const struct setting setting = {SET_HET_GROUP, own->value, {own->source, own->origin}};
         return request_add(request, &setting, error);
     }
-    for (size_t i = 0; i < request_setting_count(command); i++)
-        if (request_setting(command, i)->key == SET_HET_GROUP)
-            return request_add(request, request_setting(command, i), error);
-    return true;
+    const struct setting_value *group = request_strongest(command, SET_HET_GROUP);
+    const bool was_typed = group && *group->setting->origin.name == '-';
+    return !was_typed || request_add(request, group->setting, error);
 }
 
 static bool add_pool(struct request *request, const struct options *command, struct error *error)

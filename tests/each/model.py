@@ -178,15 +178,16 @@ class Round:
             stage_reached = number
             expect(kind != "began" or rest == line.parts[name], f"{name} got {rest!r}")
 
-    def check_ok_records(self, journal, records, events):
+    def check_records(self, journal, records, events):
         lines = {line.text: line for line in self.lines}
         for record in (record for record in records if record["state"] == "ok"):
             line = lines[record["text"]]
             own = Counter((kind, name, rest) for kind, step, name, _, rest in events
                           if step == str(record["step"]) and kind != "began")
             expect(own == {("ended", name, "0"): line.tasks for name in line.parts}, f"ok for {line.text}, which did {own}")
-            self.owed_output += [f"<{journal}/{record['step']}/{name}/{rank} {piece}>"
-                                 for name in line.parts for rank in range(line.tasks) for piece in (1, 2, 3)]
+        delivered = {str(record["step"]) for record in records if record["state"] in ("ok", "failed")}
+        self.owed_output += [f"<{journal}/{step}/{name}/{rank} {piece}>" for kind, step, name, rank, _ in events
+                             if kind == "ended" and step in delivered for piece in (1, 2, 3)]
 
     def check_calm_run(self, records, stages):
         for line in (line for stage in stages for line in stage):
@@ -252,7 +253,7 @@ class Round:
             events = [re.fullmatch(r"(\w+) \w+/(\d+)/(\w+)/(\d+) ?(.*)", text).groups()
                       for text in Path(journal).read_text().splitlines()]
             self.check_journal(events, stages)
-            self.check_ok_records(journal, records, events)
+            self.check_records(journal, records, events)
             if disturbance == "none":
                 self.check_calm_run(records, stages)
             self.check_output(may_be_cut)

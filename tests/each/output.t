@@ -105,6 +105,54 @@ body() {
 }
 check
 
+claim "no line, try or resumed run overwrites another's output, but a new run starts afresh"
+body() {
+    list 1 2 3
+    for file in out.%N out.%t 'out.{#}' 'out.{#}.%t' 'out.{//}x'; do
+        sweep() { pxrun --each=list --log=log --retries=1 -o "$file" "$@" sh -c 'echo $0; [ $0 != 2 ]'; }
+        exits 1 sweep
+        exits 1 sweep
+        sort out.* | is 1 2 2 3
+        exits 1 sweep --resume
+        sort out.* | is 1 2 2 2 2 3
+        rm out.*
+    done
+    list '-o same -- echo a' '-o ./same -- echo b'
+    echo old >same
+    pxrun -Q --each=list
+    sort same | is a b
+    exits 1 pxrun --each=list -e list
+    has 'list is the list or its log' stderr
+    wc -l <list | is 2
+}
+check
+
+claim "a line's own file has its output and errors in their order"
+body() {
+    list 'for i in {1..200..2}; do echo $i; echo $((i + 1)) >&2; done'
+    pxrun -Q --each=list -o '{#}.out'
+    seq 200 | cmp - 1.out
+}
+check
+
+claim "a client that takes no output holds its list up, so that the hub keeps little of it"
+body() {
+    seq 60 >list
+    pxrun -Q --each=list -c"$(nproc)" sh -c 'touch up.$0; until [ -e go ]; do sleep 0.02; done
+        head -c 500000 /dev/zero' | wc -c >count &
+    eventually test -e up.1
+    client=$(jobs -p)
+    kill -STOP "$client"
+    touch go
+    eventually test -e up.10
+    sleep 1
+    (($(find . -name 'up.*' | wc -l) < 25))
+    kill -CONT "$client"
+    ends 0 $!
+    is $((60 * 500000)) <count
+}
+check
+
 claim "a terminal gets a bar, and --steps one row"
 body() {
     list true "$(printf 'sh -c %q go' "$hold")"

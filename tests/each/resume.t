@@ -50,6 +50,87 @@ body() {
 }
 check
 
+claim "logs of the first release resume, but not past a run that started over, nor for another command"
+body() {
+    cp "$source_dir/tests/each/commands-1.jsonl" log
+    list 'echo a' 'echo "b" >/dev/stdout' 'test -e good && echo c' wait 'echo d'
+    exits 2 pxrun --each=list --log=log --resume echo
+    has 'the log log is of another command' stderr
+    touch good
+    pxrun -Q --each=list --log=log --resume | is c d
+
+    # Its second run started over, and was ended after one line.
+    cp "$source_dir/tests/each/program-1.jsonl" log
+    list 1 2 3
+    exits 2 pxrun --each=list --log=log --resume sh -c 'echo $0'
+    pxrun -Q --each=list --log=log --resume sh -c 'test -e "stop.$0" && sleep 60; echo $0' | sort | is 2 3
+}
+check
+
+claim "--resume refuses a command that does other work, and takes one that only runs otherwise"
+body() {
+    mkdir sub
+    list 1 2
+    exits 1 pxrun --each=list --log=log --resume test {} = 1
+    for other in 'test {} = 2' '-D sub test {} = 1' '--export=ALL,X=1 test {} = 1' '-i list test {} = 1' ''; do
+        # shellcheck disable=SC2086
+        exits 2 pxrun --each=list --log=log --resume $other
+        has 'is of another command.*--resume=anyway' stderr
+    done
+    (cd sub && exits 2 pxrun --each=../list --log=../log --resume test {} = 1)
+    exits 1 pxrun --each=list --log=log --resume -t5 -J other --max-running=1 --retries=1 test {} = 1
+    has '1 of them earlier' stderr
+    pxrun -Q --each=list --log=log --resume=anyway echo | is 2
+    mv list log sub
+    (cd sub && pxrun -Q --each=list --log=log --resume echo | is)
+}
+check
+
+claim "what is below a wait runs again if a line above has run since"
+body() {
+    list 'test -e good' wait 'echo below'
+    exits 1 pxrun --each=list --log=log --resume
+    touch good
+    list 'test -e good'
+    pxrun -Q --each=list --log=log --resume
+    list 'test -e good' wait 'echo below'
+    pxrun -Q --each=list --log=log --resume | is below
+    pxrun -Q --each=list --log=log --resume | is
+}
+check
+
+claim "untried lines go first, and a run that gets no further does not ask for another"
+body() {
+    list 'touch up; sleep 60' 'echo quick'
+    end_it() {
+        rm -f up
+        pxrun --each=list --log=log --resume --max-running=1 >>out 2>err &
+        eventually test -e up
+        kill $!
+        ends "$1" $!
+    }
+    end_it 75
+    is <out
+    end_it 75
+    is quick <out
+    end_it 1
+    has 'would get no further' err
+}
+check
+
+claim "a log that is replaced stops the list, and reading one never keeps a step from it"
+body() {
+    list 'cp log copy && mv copy log && sleep 1' wait 'touch ran'
+    exits 1 pxrun --each=list --log=log
+    has 'the log log was moved, replaced or emptied' stderr
+    [[ ! -e ran ]]
+
+    pxrun --log=shared true
+    while :; do pxrun --steps=all --log=shared; done >/dev/null &
+    for _ in {1..40}; do pxrun --log=shared true; done
+}
+check
+
 claim "after SIGKILL at any moment, no line is lost and only running ones are repeated"
 body() {
     local kills=6
