@@ -1,5 +1,6 @@
 #include "common/strings.h"
 
+#include "common/buffer.h"
 #include "common/memory.h"
 
 #include <ctype.h>
@@ -42,6 +43,17 @@ size_t strings_find(const struct strings *list, const char *text)
     while (index < list->count && strcmp(list->items[index], text) != 0)
         index++;
     return index;
+}
+
+char *strings_join(const struct strings *list, char separator)
+{
+    struct buffer joined = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        if (i > 0)
+            buffer_append(&joined, &separator, 1);
+        buffer_append(&joined, list->items[i], strlen(list->items[i]));
+    }
+    return buffer_take(&joined);
 }
 
 void strings_remove(struct strings *list, size_t index)

@@ -21,6 +21,8 @@ void strings_add_all(struct strings *list, char *const *texts);
 void strings_split(struct strings *list, const char *text, const char *separators);
 /* The index of the first that equals `text`, or the count if there is none. */
 size_t strings_find(const struct strings *list, const char *text);
+/* The items with the separator between them. The caller frees it. */
+char *strings_join(const struct strings *list, char separator);
 void strings_remove(struct strings *list, size_t index);
 void strings_free(struct strings *list);
 

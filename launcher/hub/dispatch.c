@@ -10,6 +10,7 @@
 #include "launcher/hub/services/fetch.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
+#include "launcher/hub/services/relatives.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
 
@@ -82,6 +83,7 @@ static void take_ends(struct step_node *node, struct message *message)
             apply_event(step_node_of_rank(step, end->rank),
                         (struct exit_event){.kind = EVENT_TASK_ENDED, .end = end});
     }
+    relatives_take_ends(step, &message->ends);
 }
 
 static void take_abort(struct step_node *node, struct message *message)
@@ -101,6 +103,8 @@ static void take_missing_rank(struct step_node *node, struct message *message)
     const bool is_lost = message->type == NODE_RANK_LOST;
     apply_event(node, (struct exit_event){.kind = is_lost ? EVENT_RANK_LOST : EVENT_RANK_ABSENT,
                                           .rank = message->rank.rank});
+    if (is_lost)
+        relatives_take_lost_rank(node->step, message->rank.rank);
 }
 
 static void take_trouble(struct step_node *node, struct message *message)
@@ -171,6 +175,7 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_DONE] = take_done,
     [NODE_LOST] = take_lost,
     [NODE_FETCHED] = fetches_take_answer,
+    [NODE_ANNOUNCE] = relatives_announce,
     [NODE_INSPECTED] = inquiries_take_answer,
     [CALL_COLLECTIVE] = fences_join,
     [CALL_FETCH] = fetches_take_call,
@@ -178,6 +183,7 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [CALL_LOOKUP] = names_lookup,
     [CALL_UNPUBLISH] = names_unpublish,
     [CALL_SPAWN] = take_spawn,
+    [CALL_RELATIVES] = relatives_describe,
 };
 
 static void dispatch_message(struct step_node *node, struct message *message)

@@ -35,5 +35,6 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/services/fetch.c launcher/hub/services/fetch.h \
 	launcher/hub/services/inspect.c launcher/hub/services/inspect.h \
 	launcher/hub/services/publish.c launcher/hub/services/publish.h \
+	launcher/hub/services/relatives.c launcher/hub/services/relatives.h \
 	launcher/hub/services/spawn.c launcher/hub/services/spawn.h \
 	launcher/hub/services/stdio.c launcher/hub/services/stdio.h

@@ -81,7 +81,14 @@ body() {
 check
 
 if pxrun -n1 printenv PMIX_VERSION | grep -q '^4'; then
-    skip "Open MPI 5: a session spans the nodes" "pxrun is built with libpmix 4"
+    claim "Open MPI 5: a session fails, and pxrun says that it needs a newer libpmix"
+    body() {
+        for nodes in 1 2; do
+            not pxrun -N$nodes -n3 ../openmpi session 2>stderr
+            has 'with libpmix 5, but pxrun was built with libpmix 4.*--with-pmix' stderr
+        done
+    }
+    check
 else
     claim "Open MPI 5: a session spans the nodes"
     body() {

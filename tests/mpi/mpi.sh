@@ -140,9 +140,16 @@ claims_for_open_mpi() {
     }
     check
 
+    claim "$name: a spawn finds a bare name in the working directory"
+    body() {
+        ln -s "$cases" nearby
+        pxrun -n1 "$cases" spawn 1 nearby | grep -c '2 together' | is 2
+    }
+    check
+
     claim "$name: --overcommit holds for grandchildren"
     body() {
-        pxrun -N3 -n11 -c1 sh -c "$hold" go >out &
+        pxrun -N3 -n11 -c1 sh -c "${hold:?}" go >out &
         eventually has_lines 11 out
         pxrun -O -n1 -c1 "$cases" descend 3 | sort | is "generation "{1,2,3}
         touch go

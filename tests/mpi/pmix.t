@@ -40,7 +40,7 @@ check
 claim "the ranks of full nodes read from shared memory, unless the user asks for hash"
 body() {
     pxrun -N2 -n24 -O ../pmix store | sort | uniq -c | tr -s ' ' | is " 24 shared store" " 24 sum 4324"
-    PMIX_MCA_gds=hash pxrun -N2 -n24 -O ../pmix store | grep -c 'own store' | is 24
+    PMIX_MCA_gds="hash" pxrun -N2 -n24 -O ../pmix store | grep -c 'own store' | is 24
     pxrun -N2 -n4 ../pmix store | grep -c 'own store' | is 4
 }
 check
@@ -125,6 +125,16 @@ body() {
     pxrun -n6 ../pmix group | uniq -c | has '^ *6 context [1-9]'
 }
 check
+
+if pxrun -n1 printenv PMIX_VERSION | grep -q '^[45]\.'; then
+    skip "a group's members read each other's group information" "pxrun is built with libpmix 4 or 5"
+else
+    claim "a group's members read each other's group information"
+    body() {
+        pxrun -N2 -n4 ../pmix group_info | sort | is 10{0..3}
+    }
+    check
+fi
 
 claim "what is not supported is refused, not left hanging"
 body() {

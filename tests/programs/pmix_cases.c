@@ -225,6 +225,26 @@ static void group(void)
     free(members);
 }
 
+/* As Open MPI 6 does for a communicator of a session. It needs libpmix 6 on both sides. */
+static void group_info(void)
+{
+    pmix_info_t own = info_of(PMIX_GROUP_LOCAL_CID, &(size_t){100 + self.rank}, PMIX_SIZE);
+    const pmix_info_t directives[] = {
+        info_of(PMIX_GROUP_ASSIGN_CONTEXT_ID, &yes, PMIX_BOOL),
+        info_of(PMIX_GROUP_INFO, &(pmix_data_array_t){PMIX_INFO, 1, &own}, PMIX_DATA_ARRAY)};
+    pmix_info_t *results, context = {0};
+    size_t count;
+    MUST(PMIx_Group_construct("team", &everyone, 1, directives, 2, &results, &count));
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(results[i].key, PMIX_GROUP_CONTEXT_ID) == 0)
+            context = results[i];
+    PMIX_INFO_SET_QUALIFIER(&context);
+    const pmix_proc_t next = peer((self.rank + 1) % size);
+    pmix_value_t *value;
+    MUST(PMIx_Get(&next, PMIX_GROUP_LOCAL_CID, &context, 1, &value));
+    printf("%zu\n", value->data.size);
+}
+
 static void unsupported(void)
 {
     pmix_info_t *results = NULL, nodes = info_of(PMIX_ALLOC_NUM_NODES, &(uint64_t){1}, PMIX_UINT64);
@@ -258,9 +278,9 @@ int main(int argc, char *argv[])
         const char *name;
         void (*run)(void);
     } cases[] = {
-        CASE(describe), CASE(keys),   CASE(resolve), CASE(fence),       CASE(store),
-        CASE(halves),   CASE(direct), CASE(silent),  CASE(hardware),    CASE(vanish),
-        CASE(names),    CASE(group),  CASE(stall),   CASE(unsupported),
+        CASE(describe), CASE(keys),   CASE(resolve),    CASE(fence),    CASE(store),
+        CASE(halves),   CASE(direct), CASE(silent),     CASE(hardware), CASE(vanish),
+        CASE(names),    CASE(group),  CASE(group_info), CASE(stall),    CASE(unsupported),
     };
     MUST(PMIx_Init(&self, NULL, 0));
     everyone = peer(PMIX_RANK_WILDCARD);

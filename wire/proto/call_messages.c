@@ -40,9 +40,12 @@ static const struct field ring_chunk_fields[] = {
 const struct schema ring_chunk_schema = {SCHEMA(ring_chunk)};
 
 static const struct field fetch_call_fields[] = {
+    {FIELD(fetch_call, kind), .bound = FETCH_KIND_COUNT},
     {FIELD(fetch_call, step)},
     {FIELD(fetch_call, rank)},
     {FIELD(fetch_call, timeout)},
+    {FIELD(fetch_call, signal)},
+    {FIELD(fetch_call, dismisses)},
 };
 const struct schema fetch_call_schema = {SCHEMA(fetch_call)};
 
@@ -95,6 +98,37 @@ static const struct field spawn_call_fields[] = {
     {FIELD(spawn_call, children_use_mpi)},
 };
 const struct schema spawn_call_schema = {SCHEMA(spawn_call)};
+
+static const struct field announcement_fields[] = {
+    {LIST(announcement, steps, step_count)},
+    {STRUCT(announcement, shared, shared_value_schema)},
+};
+const struct schema announcement_schema = {SCHEMA(announcement)};
+
+static const struct field relative_fields[] = {
+    {STRUCT(relative, info, step_info_schema)},
+    {FIELD(relative, argv)},
+};
+static const struct schema relative_schema = {SCHEMA(relative)};
+
+static const struct field relatives_fields[] = {
+    {STRUCT_LIST(relatives, steps, count, relative_schema)},
+    {FIELD(relatives, job_nodes)},
+    {FIELD(relatives, free_cores)},
+};
+const struct schema relatives_schema = {SCHEMA(relatives)};
+
+static const struct field rank_gone_fields[] = {
+    {FIELD(rank_gone, rank)},
+    {FIELD(rank_gone, wait_status)},
+};
+static const struct schema rank_gone_schema = {SCHEMA(rank_gone)};
+
+static const struct field ranks_gone_fields[] = {
+    {FIELD(ranks_gone, step)},
+    {STRUCT_LIST(ranks_gone, ranks, count, rank_gone_schema)},
+};
+const struct schema ranks_gone_schema = {SCHEMA(ranks_gone)};
 
 static const struct field reply_fields[] = {
     {FIELD(reply, status), .bound = REPLY_STATUS_COUNT},

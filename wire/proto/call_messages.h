@@ -2,7 +2,7 @@
 #ifndef PROTO_CALL_MESSAGES_H
 #define PROTO_CALL_MESSAGES_H
 
-#include "wire/proto/launch.h"
+#include "wire/proto/node_messages.h"
 
 /* As a count of ranks, or a rank: the whole step. */
 #define ALL_RANKS UINT32_MAX
@@ -51,13 +51,23 @@ struct ring_chunk {
     struct bytes data;
 };
 
-/* The reply has that rank's PMIx data. */
-struct fetch_call {
-    uint32_t step, rank;
-    uint32_t timeout;
+enum fetch_kind {
+    FETCH_MODEX,      /* a rank's PMIx data */
+    FETCH_PROC_TABLE, /* the processes of a step */
+    FETCH_SIGNAL,     /* nothing but the word that the ranks have got the signal */
+    FETCH_KIND_COUNT,
 };
 
-/* The hub passes a fetch on to the rank's node, under a call number of its own. */
+/* The hub passes it on to the nodes of the rank, or of ALL_RANKS, under a call number of its own.
+ * The reply has their answers one after another. It fails unless some node has found something. */
+struct fetch_call {
+    enum fetch_kind kind;
+    uint32_t step, rank;
+    uint32_t timeout;
+    int signal;
+    bool dismisses; /* the ranks are meant to end by it, and nobody waits for them */
+};
+
 struct fetched_data {
     bool found;
     struct bytes data;
@@ -110,6 +120,37 @@ struct spawn_call {
     bool children_use_mpi;           /* surely, and so their parents wait for them */
 };
 
+/* A plugin's message for all nodes of other steps too. */
+struct announcement {
+    size_t step_count; /* 0 for the sender's relatives; see hub/services/relatives.h */
+    uint32_t *steps;
+    struct shared_value shared;
+};
+
+struct relative {
+    struct step_info info;
+    struct strings argv;
+};
+
+/* The data of the reply to CALL_RELATIVES. */
+struct relatives {
+    size_t count;
+    struct relative *steps; /* the youngest first */
+    struct strings job_nodes;
+    uint32_t free_cores;
+};
+
+struct rank_gone {
+    uint32_t rank; /* it had not finalized; or ALL_RANKS, if a spawned step has ended in any way */
+    int wait_status;
+};
+
+struct ranks_gone {
+    uint32_t step;
+    size_t count;
+    struct rank_gone *ranks;
+};
+
 enum reply_status {
     REPLY_OK,
     REPLY_FAILED,
@@ -133,6 +174,7 @@ struct reply {
 };
 
 extern const struct schema ring_order_schema, ring_request_schema, ring_chunk_schema;
+extern const struct schema announcement_schema, relatives_schema, ranks_gone_schema;
 extern const struct schema collective_call_schema, fetch_call_schema, fetched_data_schema,
     publish_call_schema, lookup_call_schema, unpublish_call_schema, spawn_call_schema, reply_schema;
 

@@ -94,7 +94,8 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(STEP_CREDIT, HUB_TO_STEP, &byte_count_schema),
     ROW(STEP_RESIZE, HUB_TO_STEP, &terminal_size_schema),
     ROW(STEP_INTRODUCE, HUB_TO_STEP, &step_info_schema),
-    ROW(STEP_FETCH, HUB_TO_STEP, &rank_number_schema, .has_call = true),
+    ROW(STEP_FETCH, HUB_TO_STEP, &fetch_call_schema, .has_call = true),
+    ROW(STEP_RANKS_GONE, HUB_TO_STEP, &ranks_gone_schema),
     ROW(STEP_REPLY, HUB_TO_STEP, &reply_schema, .has_call = true),
     ROW(STEP_RELEASE, HUB_TO_STEP),
     ROW(STEP_INSPECT, HUB_TO_STEP, &inspection_schema, .has_call = true),
@@ -122,6 +123,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_IDLE, STEP_TO_AGENT),
     ROW(NODE_STRAY_USAGE, STEP_TO_HUB, &stray_usage_schema),
     ROW(NODE_FETCHED, STEP_TO_HUB, &fetched_data_schema, .has_call = true),
+    ROW(NODE_ANNOUNCE, STEP_TO_HUB, &announcement_schema),
     ROW(NODE_INSPECTED, STEP_TO_HUB, &node_inspection_schema, .has_call = true),
     ROW(NODE_LISTENING, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_CALLED, STEP_TO_HUB),
@@ -132,6 +134,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(CALL_LOOKUP, STEP_CALLS_HUB, &lookup_call_schema, .has_call = true),
     ROW(CALL_UNPUBLISH, STEP_CALLS_HUB, &unpublish_call_schema, .has_call = true),
     ROW(CALL_SPAWN, STEP_CALLS_HUB, &spawn_call_schema, .has_call = true),
+    ROW(CALL_RELATIVES, STEP_CALLS_HUB, NULL, .has_call = true),
 };
 
 const struct message_row *message_row(enum message_type type)

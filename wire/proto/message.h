@@ -97,7 +97,8 @@ enum message_type {
     STEP_CREDIT,      /* count: of further output that may be sent */
     STEP_RESIZE,      /* size */
     STEP_INTRODUCE,   /* info: of another step */
-    STEP_FETCH,       /* rank: a call of the hub's, for that rank's PMIx data */
+    STEP_FETCH,       /* fetch: a call of the hub's */
+    STEP_RANKS_GONE,  /* gone: of this step or a relative */
     STEP_REPLY,       /* reply */
     STEP_RELEASE,     /* no node will ask for this one's PMIx data any more */
     STEP_INSPECT,     /* inspection */
@@ -126,17 +127,19 @@ enum message_type {
     NODE_IDLE,        /* to the agent only: it has forgotten its step, and can take another */
     NODE_STRAY_USAGE, /* stray_usage */
     NODE_FETCHED,     /* fetched: answers STEP_FETCH */
+    NODE_ANNOUNCE,    /* announcement */
     NODE_INSPECTED,   /* inspected: answers STEP_INSPECT */
     NODE_LISTENING,   /* text: where it waits for the tasks of a step of Slurm's to call */
     NODE_CALLED,      /* all of them have */
 
     /* Likewise, but STEP_REPLY answers. */
     CALL_COLLECTIVE = 160, /* collective: PMIx_Fence, a PMI barrier, a group or a connect */
-    CALL_FETCH,            /* fetch: a direct modex */
+    CALL_FETCH,            /* fetch: a direct modex, or another question for other nodes */
     CALL_PUBLISH,          /* publish */
     CALL_LOOKUP,           /* lookup */
     CALL_UNPUBLISH,        /* unpublish */
     CALL_SPAWN,            /* spawn */
+    CALL_RELATIVES,
 
     /* What keeps the tree whole when an agent is lost; see transport/journal.c. */
     AGENT_RECEIVED = 192, /* the frame's id counts the frames that the agent has got */
@@ -227,6 +230,8 @@ struct message {
         struct lookup_call lookup;
         struct unpublish_call unpublish;
         struct spawn_call spawn;
+        struct announcement announcement;
+        struct ranks_gone gone;
         struct reply reply;
     };
 };

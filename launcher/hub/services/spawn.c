@@ -15,6 +15,7 @@ struct spawn {
     uint32_t caller_agent;
     uint64_t call;
     bool may_share_cpus;
+    int failure; /* the wait status of the first child that failed */
     ev_timer timeout;
 };
 
@@ -28,14 +29,12 @@ static bool add_setting(struct request *request, enum setting_key key, const cha
 
 static bool add_hosts(struct request *request, const struct strings *hosts, struct error *error)
 {
-    struct buffer list = {0};
-    for (size_t i = 0; i < hosts->count; i++)
-        buffer_printf(&list, "%s%s", i ? "," : "", hosts->items[i]);
+    char *list = strings_join(hosts, ',');
     char *count = xasprintf("%zu", hosts->count);
-    const bool added = add_setting(request, SET_NODELIST, buffer_text(&list), error) &&
+    const bool added = add_setting(request, SET_NODELIST, list, error) &&
                        add_setting(request, SET_NODES, count, error);
     free(count);
-    buffer_free(&list);
+    free(list);
     return added;
 }
 
@@ -137,6 +136,14 @@ static bool has_running_children(const struct command *command)
     return false;
 }
 
+/* A client asks only its own server about a step as a whole, and does not wait for it to find out.
+ */
+static void introduce_to_all(const struct step *step, const struct step *other)
+{
+    for (size_t i = 0; i < step->plan->node_count; i++)
+        step_node_introduce(&step->nodes[i], other);
+}
+
 static void answer(struct step *step, enum reply_status status)
 {
     struct spawn *spawn = step->spawn;
@@ -148,10 +155,9 @@ static void answer(struct step *step, enum reply_status status)
     const struct step *parent = steps_find(step->hub->steps, step->info.parent_step);
     if (!parent)
         return;
-    struct step_node *caller = step_node_of_agent(parent, spawn->caller_agent);
     if (status == REPLY_OK)
-        step_node_introduce(caller, step);
-    step_node_reply(caller, spawn->call,
+        introduce_to_all(parent, step);
+    step_node_reply(step_node_of_agent(parent, spawn->caller_agent), spawn->call,
                     &(struct reply){.status = status, .number = step->info.id});
 }
 
@@ -233,6 +239,13 @@ struct step *spawn_take_call(struct step_node *caller, struct message *message, 
     return step;
 }
 
+void spawn_take_launch(struct step *step)
+{
+    const struct step *parent = steps_find(step->hub->steps, step->info.parent_step);
+    if (parent && step->spawn)
+        introduce_to_all(step, parent);
+}
+
 void spawn_take_start(struct step *step)
 {
     answer(step, REPLY_OK);
@@ -240,6 +253,8 @@ void spawn_take_start(struct step *step)
 
 bool spawn_take_end(struct step *step, const struct task_end *end)
 {
+    if (step->spawn && step->spawn->failure == 0)
+        step->spawn->failure = end->wait_status;
     if (step->spawn && step->spawn->state == SPAWN_UNANSWERED && *end->start_failure) {
         fail_call(step, REPLY_FAILED, end->start_failure);
         step->backend->signal(step, &(struct signal_order){SIGKILL, true, SIGNAL_ORDERED});
@@ -251,8 +266,19 @@ bool spawn_take_end(struct step *step, const struct task_end *end)
     return spawn_has_failed(step);
 }
 
+static void tell_caller_of_end(const struct step *step)
+{
+    const struct step *parent = steps_find(step->hub->steps, step->info.parent_step);
+    struct rank_gone all = {ALL_RANKS, step->spawn->failure};
+    if (parent && parent->state == STEP_IS_RUNNING)
+        step_node_send(step_node_of_agent(parent, step->spawn->caller_agent),
+                       &(struct message){STEP_RANKS_GONE, .gone = {step->info.id, 1, &all}});
+}
+
 void spawn_end(struct step *step)
 {
+    if (step->spawn && step->spawn->state == SPAWN_SUCCEEDED)
+        tell_caller_of_end(step);
     answer(step, REPLY_FAILED);
     free(step->spawn);
     step->spawn = NULL;

@@ -13,6 +13,7 @@ void spawn_refuse(struct step *step, const char *reason);
 bool spawn_has_failed(const struct step *step);
 
 /* These take any step, and do nothing if it was not spawned. */
+void spawn_take_launch(struct step *step);
 void spawn_take_start(struct step *step);
 /* Returns true if the end belongs to a failed spawn. That is the calling rank's to handle, and
  * no failure of the command. */

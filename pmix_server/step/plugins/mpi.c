@@ -7,6 +7,7 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/process.h"
 #include "pmix_server/step/calls.h"
 
 #include <stdatomic.h>
@@ -23,7 +24,8 @@ struct programs {
     uint32_t excused;         /* left without finalizing, and harmed nobody */
     _Atomic bool is_in_shell; /* the latest */
     _Atomic bool has_aborted;
-    bool waits, has_ended; /* the task */
+    bool waits, has_ended, is_dismissed; /* the task */
+    int exit_code;
     ev_timer loss;
 };
 
@@ -120,7 +122,7 @@ static void on_loss_due(struct ev_loop *loop, ev_timer *timer, int events)
     struct programs *programs = timer->data;
     const struct task *task = programs->task;
     struct server *server = task->server;
-    if (programs->has_ended || !has_lost_one(programs))
+    if (programs->has_ended || programs->is_dismissed || !has_lost_one(programs))
         return;
 
     const bool may_be_awaited =
@@ -158,6 +160,12 @@ bool mpi_abort(const struct task *task, int status, bool waits, const char *mess
     return true;
 }
 
+void mpi_dismiss(const struct task *task)
+{
+    if (mpi.tasks)
+        programs_of(task)->is_dismissed = true;
+}
+
 bool mpi_is_in_use(const struct task *task)
 {
     const struct programs *programs = programs_of(task);
@@ -184,6 +192,11 @@ enum mpi_phase mpi_phase_of(const struct task *task)
     if (state_of(programs) == MPI_FINALIZED)
         return PHASE_FINALIZED;
     return programs->waits ? PHASE_IN_FENCE : PHASE_RUNNING;
+}
+
+int mpi_exit_code(const struct task *task)
+{
+    return mpi.tasks ? programs_of(task)->exit_code : 0;
 }
 
 static bool prepare(struct server *server, struct error *error)
@@ -214,7 +227,8 @@ static void task_ended(struct task *task, const struct rusage *usage, struct tas
     (void)usage;
     struct programs *programs = programs_of(task);
     programs->has_ended = true;
-    end->mpi = state_of(programs);
+    programs->exit_code = shell_status(end->wait_status);
+    end->mpi = programs->is_dismissed ? MPI_FINALIZED : state_of(programs);
     end->aborted = programs->has_aborted;
     report_if_absent(programs);
 }

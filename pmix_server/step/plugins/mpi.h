@@ -21,6 +21,8 @@ bool mpi_leave(const struct task *task);
 /* From any thread. The program either `waits` to be killed or exits by itself. `message` may be
  * NULL. Returns whether the step will end; if not, the program must be let go. */
 bool mpi_abort(const struct task *task, int status, bool waits, const char *message);
+/* The task is about to be ended on purpose, and no rank will miss it. */
+void mpi_dismiss(const struct task *task);
 
 /* Whether a program of the task has joined and not yet finalized or left. */
 bool mpi_is_in_use(const struct task *task);
@@ -29,7 +31,9 @@ void mpi_meet_other_step(void);
 
 /* Whether the task waits for an answer. */
 void mpi_set_waiting(const struct task *task, bool waits);
-/* May be asked of any task, also where MPI is not offered. */
+/* These may be asked of any task, also where MPI is not offered. */
 enum mpi_phase mpi_phase_of(const struct task *task);
+/* As a shell gives it; 0 until the task has ended. */
+int mpi_exit_code(const struct task *task);
 
 #endif

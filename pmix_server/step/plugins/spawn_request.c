@@ -1,10 +1,12 @@
 #include "pmix_server/step/plugins/spawn_request.h"
 
+#include "common/environment.h"
 #include "common/memory.h"
 #include "pmix_server/step/calls.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_HOST_FILE = 16 << 20 };
 
@@ -14,6 +16,29 @@ static char *resolve_path(const struct task *caller, const char *path)
     if (!path)
         return xstrdup(base);
     return *path == '/' ? xstrdup(path) : xasprintf("%s/%s", base, path);
+}
+
+static bool has_program(const char *folder, const char *name)
+{
+    char *path = xasprintf("%s/%s", folder, name);
+    const bool is_there = access(path, X_OK) == 0;
+    free(path);
+    return is_there;
+}
+
+/* PRRTE and Hydra also look in the working directory for a name that is not on PATH. */
+static char *locate_command(const struct program *program, const char *name)
+{
+    if (strchr(name, '/') || !has_program(program->directory, name))
+        return xstrdup(name);
+    const char *search_path = environment_get(&program->environment, "PATH");
+    struct strings folders = {0};
+    strings_split(&folders, search_path ? search_path : "", ":");
+    bool is_on_path = false;
+    for (size_t i = 0; i < folders.count && !is_on_path; i++)
+        is_on_path = has_program(folders.items[i], name);
+    strings_free(&folders);
+    return xasprintf("%s%s", is_on_path ? "" : "./", name);
 }
 
 /* "n1:4" and "n1 slots=4" have four. */
@@ -70,7 +95,7 @@ bool spawn_request_resolve(const struct spawn_request *request, const struct tas
     program->directory_was_asked = request->directory_was_asked;
     strings_add_all(&program->exported, parent->exported.items);
     strings_add_all(&program->environment, parent->environment.items);
-    strings_add(&program->argv, request->command);
+    strings_adopt(&program->argv, locate_command(program, request->command));
     strings_add_all(&program->argv, request->arguments);
 
     struct strings entries = {0};

@@ -11,6 +11,11 @@
 
 enum { READ_SIZE = 64 << 10 };
 
+/* In MPI_Finalize a client sends several small messages that get no answer, and each would wait
+ * 40 ms for TCP to acknowledge the last. An answer that comes sooner than this saves that packet.
+ */
+static const double ACKNOWLEDGE_AFTER = 0.001;
+
 /* One direction. It reads only while it has nothing left to write. */
 struct pump {
     struct client_relay *relay;
@@ -22,6 +27,7 @@ struct client_relay {
     const struct task *task;
     relay_ended *ended;
     struct pump from_client, to_client;
+    ev_timer acknowledge;
 };
 
 static void stop_pump(struct ev_loop *loop, struct pump *pump)
@@ -35,6 +41,7 @@ static void end_relay(struct ev_loop *loop, struct client_relay *relay)
 {
     stop_pump(loop, &relay->from_client);
     stop_pump(loop, &relay->to_client);
+    ev_timer_stop(loop, &relay->acknowledge);
     close(relay->from_client.source.fd);
     relay->ended(relay->task, relay->to_client.source.fd);
     free(relay);
@@ -70,12 +77,21 @@ static void on_source_readable(struct ev_loop *loop, ev_io *watcher, int events)
 
     const bool is_request = pump == &relay->from_client;
     mpi_set_waiting(relay->task, is_request);
-    if (is_request) {
-        /* In MPI_Finalize a client sends several small messages, and would stall for 40 ms. */
-        const int on = 1;
-        setsockopt(watcher->fd, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+    if (!is_request) {
+        ev_timer_stop(loop, &relay->acknowledge);
+    } else if (!ev_is_active(&relay->acknowledge)) {
+        ev_timer_set(&relay->acknowledge, ACKNOWLEDGE_AFTER, 0);
+        ev_timer_start(loop, &relay->acknowledge);
     }
     on_target_writable(loop, &pump->target, events);
+}
+
+static void on_acknowledge_due(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    const struct client_relay *relay = timer->data;
+    const int on = 1;
+    setsockopt(relay->from_client.source.fd, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
 }
 
 static void init_pump(struct pump *pump, struct client_relay *relay, int source, int target)
@@ -92,6 +108,8 @@ void relay_start(const struct task *task, int client_fd, int libpmix_fd, struct 
     struct client_relay *relay = xcalloc(1, sizeof *relay);
     *relay = (struct client_relay){.task = task, .ended = ended, .from_client.bytes = *handshake};
     *handshake = (struct buffer){0};
+    ev_init(&relay->acknowledge, on_acknowledge_due);
+    relay->acknowledge.data = relay;
     init_pump(&relay->from_client, relay, client_fd, libpmix_fd);
     init_pump(&relay->to_client, relay, libpmix_fd, client_fd);
     ev_io_start(task->server->loop, &relay->from_client.target);

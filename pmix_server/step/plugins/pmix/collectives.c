@@ -1,8 +1,11 @@
-/* Fences, direct modex, connecting, and groups. */
+/* Fences, direct modex, and connecting. */
+#include "pmix_server/step/plugins/pmix/collectives.h"
+
 #include "common/memory.h"
-#include "pmix_server/step/plugins/pmix/upcalls.h"
 #include "wire/transport/shared_data.h"
 
+#include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
 
 struct member {
@@ -64,7 +67,7 @@ static bool is_of_this_step(const pmix_proc_t *proc)
 
 /* Data must not be collected across steps: libpmix 4 and 5 would file the other's under this step's
  * ranks, over their own. A rank that asks for it gets it by direct modex. */
-static bool spans_steps(const pmix_proc_t procs[], size_t count)
+bool collective_spans_steps(const pmix_proc_t procs[], size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (!is_of_this_step(&procs[i]))
@@ -72,9 +75,9 @@ static bool spans_steps(const pmix_proc_t procs[], size_t count)
     return false;
 }
 
-static void join(enum collective_kind kind, const char *name, const pmix_proc_t procs[],
-                 size_t proc_count, const pmix_info_t info[], size_t info_count,
-                 struct bytes contribution, struct callback callback)
+void collective_join(enum collective_kind kind, const char *name, const pmix_proc_t procs[],
+                     size_t proc_count, const pmix_info_t info[], size_t info_count,
+                     struct bytes contribution, struct callback callback)
 {
     struct collective_call call = {.kind = kind,
                                    .timeout = upcall_number(info, info_count, PMIX_TIMEOUT, 0),
@@ -111,9 +114,9 @@ static void on_steps_met(void *context, const struct reply *reply)
 {
     struct own_half *half = context;
     if (reply->status == REPLY_OK)
-        join(COLLECTIVE_FENCE, "own half", half->procs, half->proc_count, NULL, 0,
-             (struct bytes){half->blob, half->size},
-             (struct callback){on_data, &half->modex, sizeof half->modex});
+        collective_join(COLLECTIVE_FENCE, "own half", half->procs, half->proc_count, NULL, 0,
+                        (struct bytes){half->blob, half->size},
+                        (struct callback){on_data, &half->modex, sizeof half->modex});
     else
         on_data(&half->modex, reply);
     free(half->procs);
@@ -127,10 +130,10 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
     const struct modex modex = {done, data};
     /* Even for a plain barrier libpmix gives a blob, but it reads none of them afterwards. */
     const bool collects = blob && upcall_flag(info, info_count, PMIX_COLLECT_DATA);
-    if (!collects || !spans_steps(procs, proc_count)) {
-        join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count,
-             (struct bytes){blob, collects ? size : 0},
-             (struct callback){on_data, &modex, sizeof modex});
+    if (!collects || !collective_spans_steps(procs, proc_count)) {
+        collective_join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count,
+                        (struct bytes){blob, collects ? size : 0},
+                        (struct callback){on_data, &modex, sizeof modex});
         free(blob);
         return PMIX_SUCCESS;
     }
@@ -139,14 +142,46 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
     for (size_t i = 0; i < proc_count; i++)
         if (is_of_this_step(&procs[i]))
             half.procs[half.proc_count++] = procs[i];
-    join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count, (struct bytes){0},
-         (struct callback){on_steps_met, &half, sizeof half});
+    collective_join(COLLECTIVE_FENCE, "fence", procs, proc_count, info, info_count,
+                    (struct bytes){0}, (struct callback){on_steps_met, &half, sizeof half});
     return PMIX_SUCCESS;
+}
+
+/* When a step is introduced, libpmix asks again for each of its ranks that it waits for. It frees
+ * the request at the first answer, so there must be no second. */
+static struct {
+    pthread_mutex_t lock;
+    void *requests; /* a tree of libpmix's pointers */
+} unanswered = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static int compare_pointers(const void *left, const void *right)
+{
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
+static bool is_new_request(void *request)
+{
+    pthread_mutex_lock(&unanswered.lock);
+    const bool is_new = !tfind(request, &unanswered.requests, compare_pointers);
+    must(tsearch(request, &unanswered.requests, compare_pointers));
+    pthread_mutex_unlock(&unanswered.lock);
+    return is_new;
+}
+
+static void on_rank_data(void *context, const struct reply *reply)
+{
+    const struct modex *modex = context;
+    pthread_mutex_lock(&unanswered.lock);
+    tdelete(modex->data, &unanswered.requests, compare_pointers);
+    pthread_mutex_unlock(&unanswered.lock);
+    on_data(context, reply);
 }
 
 static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t info[],
                                      size_t info_count, pmix_modex_cbfunc_t done, void *data)
 {
+    if (!is_new_request(data))
+        return PMIX_SUCCESS;
     const struct modex modex = {done, data};
     const struct fetch_call call = {
         .step = namespace_step(hosted, proc->nspace),
@@ -154,7 +189,7 @@ static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t 
         .timeout = upcall_number(info, info_count, PMIX_TIMEOUT, 0),
     };
     calls_ask(hosted->calls, &(struct message){CALL_FETCH, .fetch = call},
-              (struct callback){on_data, &modex, sizeof modex});
+              (struct callback){on_rank_data, &modex, sizeof modex});
     return PMIX_SUCCESS;
 }
 
@@ -164,8 +199,9 @@ static pmix_status_t on_connect(const pmix_proc_t procs[], size_t proc_count,
                                 void *data)
 {
     const struct operation operation = {done, data, PMIX_SUCCESS};
-    join(COLLECTIVE_CONNECT, "connection", procs, proc_count, info, info_count, (struct bytes){0},
-         (struct callback){upcall_finish_operation, &operation, sizeof operation});
+    collective_join(COLLECTIVE_CONNECT, "connection", procs, proc_count, info, info_count,
+                    (struct bytes){0},
+                    (struct callback){upcall_finish_operation, &operation, sizeof operation});
     return PMIX_SUCCESS;
 }
 
@@ -174,73 +210,9 @@ static pmix_status_t on_disconnect(const pmix_proc_t procs[], size_t proc_count,
                                    pmix_op_cbfunc_t done, void *data)
 {
     const struct operation operation = {done, data, PMIX_SUCCESS};
-    join(COLLECTIVE_DISCONNECT, "disconnection", procs, proc_count, info, info_count,
-         (struct bytes){0},
-         (struct callback){upcall_finish_operation, &operation, sizeof operation});
-    return PMIX_SUCCESS;
-}
-
-/* Lives until libpmix releases the results. */
-struct group {
-    pmix_info_cbfunc_t done;
-    void *data;
-    bool constructing;
-    pmix_data_array_t members;
-    pmix_info_t results[3];
-};
-
-static void release_group(void *context)
-{
-    struct group *group = context;
-    free(group->members.array);
-    free(group->results[2].value.data.bo.bytes); /* NULL if libpmix has taken them over */
-    free(group);
-}
-
-static void on_grouped(void *context, const struct reply *reply)
-{
-    struct group *group = *(struct group **)context;
-    const size_t context_id = reply->number;
-    struct buffer copy = {0};
-    buffer_append(&copy, reply->data.data, reply->data.length);
-    const pmix_byte_object_t endpoints = {copy.data, copy.length};
-    group->results[0] =
-        (pmix_info_t){.key = PMIX_GROUP_CONTEXT_ID, .value = {PMIX_SIZE, {.size = context_id}}};
-    group->results[1] = (pmix_info_t){.key = PMIX_GROUP_MEMBERSHIP,
-                                      .value = {PMIX_DATA_ARRAY, {.darray = &group->members}}};
-    group->results[2] =
-        (pmix_info_t){.key = PMIX_GROUP_ENDPT_DATA, .value = {PMIX_BYTE_OBJECT, {.bo = endpoints}}};
-    size_t count = 0;
-    if (reply->status == REPLY_OK && group->constructing)
-        count = LENGTH_OF(group->results) - (endpoints.size == 0);
-    group->done(upcall_status(reply->status), group->results, count, group->data, release_group,
-                group);
-}
-
-static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
-                              const pmix_proc_t procs[], size_t proc_count,
-                              const pmix_info_t info[], size_t info_count, pmix_info_cbfunc_t done,
-                              void *data)
-{
-    if (operation != PMIX_GROUP_CONSTRUCT && operation != PMIX_GROUP_DESTRUCT)
-        return PMIX_ERR_NOT_SUPPORTED;
-    /* All members have come, so there is nothing to do. Told otherwise, libpmix 5 asks twice. */
-    if (operation == PMIX_GROUP_DESTRUCT && upcall_find(info, info_count, PMIX_GROUP_LOCAL_ONLY))
-        return PMIX_OPERATION_SUCCEEDED;
-    struct group *group = xcalloc(1, sizeof *group);
-    *group = (struct group){.done = done,
-                            .data = data,
-                            .constructing = operation == PMIX_GROUP_CONSTRUCT,
-                            .members = {PMIX_PROC, proc_count, xcalloc(proc_count, sizeof *procs)}};
-    memcpy(group->members.array, procs, proc_count * sizeof *procs);
-    const pmix_value_t *own = upcall_find(info, info_count, PMIX_GROUP_ENDPT_DATA);
-    struct bytes endpoints = {0};
-    if (own && own->type == PMIX_BYTE_OBJECT && !spans_steps(procs, proc_count))
-        endpoints = (struct bytes){own->data.bo.bytes, own->data.bo.size};
-    char *identity = xasprintf("group %s", name);
-    join(COLLECTIVE_FENCE, identity, procs, proc_count, info, info_count, endpoints,
-         (struct callback){on_grouped, &group, sizeof(void *)});
-    free(identity);
+    collective_join(COLLECTIVE_DISCONNECT, "disconnection", procs, proc_count, info, info_count,
+                    (struct bytes){0},
+                    (struct callback){upcall_finish_operation, &operation, sizeof operation});
     return PMIX_SUCCESS;
 }
 
@@ -250,5 +222,4 @@ void upcalls_offer_collectives(pmix_server_module_t *module)
     module->direct_modex = on_direct_modex;
     module->connect = on_connect;
     module->disconnect = on_disconnect;
-    module->group = on_group;
 }

@@ -4,7 +4,7 @@
 
 #include "pmix_server/step/server.h"
 
-/* Takes STEP_FETCH. */
+/* Takes a STEP_FETCH of the kind FETCH_MODEX. */
 void direct_modex_serve(struct server *server, uint64_t call, uint32_t rank);
 
 #endif

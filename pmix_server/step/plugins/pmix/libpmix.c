@@ -3,6 +3,7 @@
 #include "common/environment.h"
 #include "common/memory.h"
 #include "pmix_server/step/plugins/mpi.h"
+#include "pmix_server/step/plugins/pmix/known_steps.h"
 #include "pmix_server/step/plugins/pmix/registration.h"
 #include "pmix_server/step/plugins/pmix/shared_store.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
@@ -15,6 +16,7 @@ static struct {
     pmix_status_t status; /* a failure is final */
     bool knows_step;
     unsigned port;
+    size_t others_registered; /* of the known steps */
 } library;
 
 static pmix_status_t on_finalized(const pmix_proc_t *proc, void *task, pmix_op_cbfunc_t done,
@@ -33,15 +35,6 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *task, int status, c
     (void)proc, (void)targets, (void)target_count, (void)done, (void)data;
     const char *reason = message && strcmp(message, "N/A") != 0 ? message : NULL;
     return mpi_abort(task, status, true, reason) ? PMIX_SUCCESS : PMIX_OPERATION_SUCCEEDED;
-}
-
-/* Without this, libpmix also refuses the requests to clean up files, which it serves itself. */
-static pmix_status_t on_job_control(const pmix_proc_t *proc, const pmix_proc_t targets[],
-                                    size_t target_count, const pmix_info_t info[], size_t count,
-                                    pmix_info_cbfunc_t done, void *data)
-{
-    (void)proc, (void)targets, (void)target_count, (void)info, (void)count, (void)done, (void)data;
-    return PMIX_ERR_NOT_SUPPORTED;
 }
 
 struct log_request {
@@ -101,11 +94,12 @@ static pmix_status_t initialize(struct server *server)
     static struct {
         pmix_server_module_t module;
         void *later_members[32];
-    } offered = {.module = {.client_finalized = on_finalized,
-                            .abort = on_abort,
-                            .job_control = on_job_control,
-                            .log = on_log}};
+    } offered = {.module = {.client_finalized = on_finalized, .abort = on_abort, .log = on_log}};
     upcalls_offer_collectives(&offered.module);
+    upcalls_offer_events(&offered.module);
+    upcalls_offer_groups(&offered.module);
+    upcalls_offer_job_control(&offered.module);
+    upcalls_offer_queries(&offered.module);
     upcalls_offer_names(&offered.module);
     upcalls_offer_spawn(&offered.module);
     hosted = server;
@@ -142,6 +136,17 @@ static pmix_status_t find_port(const struct server *server, unsigned *port)
     return status;
 }
 
+static void register_introduced(struct server *server)
+{
+    while (library.others_registered < known_steps_count_others()) {
+        const pmix_status_t status =
+            register_other_step(server, known_steps_other(library.others_registered++));
+        if (status != PMIX_SUCCESS)
+            server_note(server, "PMIx did not take the description of another step: %s",
+                        PMIx_Error_string(status));
+    }
+}
+
 bool libpmix_start(struct server *server, bool with_distances, struct error *error)
 {
     if (!hosted) {
@@ -153,8 +158,10 @@ bool libpmix_start(struct server *server, bool with_distances, struct error *err
         library.knows_step = true;
         library.status = register_own_step(server, with_distances);
     }
-    if (library.status == PMIX_SUCCESS && library.port == 0)
+    if (library.status == PMIX_SUCCESS && library.port == 0) {
         library.status = find_port(server, &library.port);
+        register_introduced(server);
+    }
     return library.status == PMIX_SUCCESS ||
            fail(error, "cannot start the PMIx server (see ulimit -u and -n): %s",
                 PMIx_Error_string(library.status));
@@ -173,6 +180,16 @@ void libpmix_deregister(const struct server *server)
     library.knows_step = false;
 }
 
+const char *libpmix_version(void)
+{
+    static char number[32];
+    const char *text = PMIx_Get_version();
+    text += strcspn(text, "0123456789");
+    if (!*number)
+        snprintf(number, sizeof number, "%.*s", (int)strcspn(text, " "), text);
+    return number;
+}
+
 bool libpmix_has_started(void)
 {
     return hosted != NULL;
@@ -180,10 +197,7 @@ bool libpmix_has_started(void)
 
 void libpmix_introduce(struct server *server, const struct step_info *info)
 {
-    if (!hosted)
-        return;
-    const pmix_status_t status = register_other_step(server, info);
-    if (status != PMIX_SUCCESS)
-        server_note(server, "PMIx did not take the description of another step: %s",
-                    PMIx_Error_string(status));
+    known_steps_add(info);
+    if (hosted && library.status == PMIX_SUCCESS)
+        register_introduced(server);
 }

@@ -8,6 +8,8 @@
 bool libpmix_start(struct server *server, bool with_distances, struct error *error);
 /* Where it listens, once it has started. */
 unsigned libpmix_port(void);
+/* Such as "5.0.8". It need not have started. */
+const char *libpmix_version(void);
 bool libpmix_has_started(void);
 /* Has it forget the step and its ranks' data, until libpmix_start is next called. */
 void libpmix_deregister(const struct server *server);

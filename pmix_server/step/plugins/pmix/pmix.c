@@ -3,8 +3,13 @@
 #include "common/memory.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/plugins/pmix/direct_modex.h"
+#include "pmix_server/step/plugins/pmix/events.h"
+#include "pmix_server/step/plugins/pmix/job_control.h"
+#include "pmix_server/step/plugins/pmix/known_steps.h"
 #include "pmix_server/step/plugins/pmix/libpmix.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
+#include "pmix_server/step/plugins/pmix/proc_table.h"
+#include "pmix_server/step/plugins/pmix/process_sets.h"
 #include "pmix_server/step/plugins/pmix/proxy.h"
 #include "pmix_server/step/plugins/pmix/registration.h"
 #include "pmix_server/step/plugins/pmix/shared_store.h"
@@ -48,11 +53,7 @@ static void describe_server(const struct server *server, struct variables *envir
     variable_set(environment, "PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
     variable_set(environment, "PMIX_SERVER_TMPDIR", server->folder);
     variable_set(environment, "PMIX_SYSTEM_TMPDIR", server->folder);
-    const char *version = PMIx_Get_version();
-    version += strcspn(version, "0123456789");
-    char *number = xstrndup(version, strcspn(version, " "));
-    variable_set(environment, "PMIX_VERSION", number);
-    free(number);
+    variable_set(environment, "PMIX_VERSION", libpmix_version());
 }
 
 /* The caller's choice of these components was made for another server, and a client that cannot
@@ -105,6 +106,16 @@ static void task_environment(const struct task *task, struct variables *environm
     variable_set_number(environment, "PMIX_RANK", task->rank);
 }
 
+static void serve_fetch(struct server *server, const struct message *message)
+{
+    if (message->fetch.kind == FETCH_MODEX)
+        direct_modex_serve(server, message->call, message->fetch.rank);
+    else if (message->fetch.kind == FETCH_PROC_TABLE)
+        proc_table_serve(server, message->call);
+    else
+        job_control_signal(server, message);
+}
+
 static bool take_message(struct server *server, const struct message *message)
 {
     switch (message->type) {
@@ -113,7 +124,11 @@ static bool take_message(struct server *server, const struct message *message)
         libpmix_introduce(server, &message->info);
         return true;
     case STEP_FETCH:
-        direct_modex_serve(server, message->call, message->rank.rank);
+        serve_fetch(server, message);
+        return true;
+    case STEP_RANKS_GONE:
+        events_report_gone(server, &message->gone);
+        pmix_proxy_report_deaths(server);
         return true;
     default:
         return false;
@@ -125,11 +140,12 @@ static bool forget(struct server *server)
 {
     shared_store_forget(server);
     loopback_pause(&listener);
-    return !pmix_proxy_was_called() && !libpmix_has_started();
+    return !pmix_proxy_was_called() && !libpmix_has_started() && known_steps_count_others() == 0;
 }
 
 const struct plugin pmix_plugin = {
     .name = "pmix",
+    .topics = (const struct topic *const[]){&event_topic, &process_set_topic, NULL},
     .is_wanted = mpi_is_offered,
     .prepare = prepare,
     .step_environment = step_environment,

@@ -18,6 +18,7 @@
 #include "pmix_server/step/plugins/pmix/libpmix.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
 #include "pmix_server/step/plugins/pmix/shared_store.h"
+#include "pmix_server/step/plugins/pmix/upcalls.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -155,6 +156,7 @@ static void relay_arrival(struct arrival *arrival)
     struct buffer handshake = {0};
     handshake_format(&handshake, &arrival->handshake);
     check_store(arrival);
+    client_major_version = strtoul(arrival->handshake.version, NULL, 10);
     proxy.tasks[task->local_rank].connected++;
     proxy.tasks[task->local_rank].has_called = true;
     if (all_tasks_have_called(server))
@@ -192,6 +194,17 @@ static void on_disconnect_due(struct ev_loop *loop, ev_timer *timer, int events)
     (void)loop, (void)events;
     const struct departure *departure = timer->data;
     shutdown(departure->fd, SHUT_WR);
+}
+
+void pmix_proxy_report_deaths(struct server *server)
+{
+    struct departure *departure;
+    SLIST_FOREACH (departure, &proxy.departures, link) {
+        if (ev_is_active(&departure->disconnect)) {
+            ev_timer_stop(server->loop, &departure->disconnect);
+            shutdown(departure->fd, SHUT_WR);
+        }
+    }
 }
 
 static void on_client_gone(const struct task *task, int libpmix_fd)

@@ -1,26 +1,10 @@
 /* Publishing and looking up names. The hub keeps them, with values that it cannot read. */
 #include "common/memory.h"
+#include "pmix_server/step/plugins/pmix/packing.h"
 #include "pmix_server/step/plugins/pmix/upcalls.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* The caller frees the bytes, even on failure. */
-static bool encode_value(const pmix_value_t *value, struct bytes *bytes)
-{
-    pmix_data_buffer_t packed = {0};
-    const pmix_status_t status = PMIx_Data_pack(NULL, &packed, (void *)value, 1, PMIX_VALUE);
-    *bytes = (struct bytes){packed.base_ptr, packed.bytes_used};
-    return status == PMIX_SUCCESS;
-}
-
-static void decode_value(struct bytes bytes, pmix_value_t *value)
-{
-    char *start = (char *)bytes.data;
-    pmix_data_buffer_t packed = {start, start + bytes.length, start, bytes.length, bytes.length};
-    int32_t count = 1;
-    PMIx_Data_unpack(NULL, &packed, value, &count, PMIX_VALUE);
-}
 
 static uint32_t flags_of(const pmix_info_t info[], size_t count)
 {
@@ -52,7 +36,9 @@ static pmix_status_t on_publish(const pmix_proc_t *proc, const pmix_info_t info[
             continue;
         struct published_name *name = &call.names[call.name_count++];
         name->key = info[i].key;
-        encoded = encode_value(&info[i].value, &name->value);
+        struct buffer packed = {0};
+        encoded = packed_append(&packed, &info[i].value, PMIX_VALUE);
+        name->value = bytes_of(&packed);
     }
     if (encoded)
         ask(&(struct message){CALL_PUBLISH, .publish = call}, done, data);
@@ -90,10 +76,10 @@ static void on_found(void *context, const struct reply *reply)
     pmix_pdata_t *found = xcalloc(lookup->key_count, sizeof *found);
     size_t count = 0;
     for (; count < lookup->key_count && count < reply->name_count; count++) {
-        const struct published_name name = reply->names[count];
+        struct published_name name = reply->names[count];
         found[count].proc = namespace_proc(hosted, name.step, name.rank);
         snprintf(found[count].key, sizeof found[count].key, "%s", name.key);
-        decode_value(name.value, &found[count].value);
+        packed_take(&name.value, &found[count].value, PMIX_VALUE);
     }
     lookup->done(upcall_status(reply->status), count ? found : NULL, count, lookup->data);
     for (size_t i = 0; i < count; i++)

@@ -6,11 +6,11 @@
 #include "pmix_server/step/plugins/pmix/registration.h"
 
 #include "common/environment.h"
-#include "common/hostlist.h"
-#include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "pmix_server/step/plugins/pmix/hardware.h"
+#include "pmix_server/step/plugins/pmix/known_steps.h"
+#include "pmix_server/step/plugins/pmix/packing.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -40,49 +40,6 @@ static void add_rank(void *list, const char *key, pmix_rank_t rank)
 static void add_flag(void *list, const char *key, bool flag)
 {
     PMIx_Info_list_add(list, key, &flag, PMIX_BOOL);
-}
-
-/* Both release `inner`. */
-static pmix_data_array_t to_array(void *inner)
-{
-    pmix_data_array_t array = {0};
-    PMIx_Info_list_convert(inner, &array);
-    PMIx_Info_list_release(inner);
-    return array;
-}
-
-static void add_list(void *list, const char *key, void *inner)
-{
-    pmix_data_array_t array = to_array(inner);
-    PMIx_Info_list_add(list, key, &array, PMIX_DATA_ARRAY);
-    PMIX_DATA_ARRAY_DESTRUCT(&array);
-}
-
-static char *join(const struct strings *texts, char separator)
-{
-    struct buffer joined = {0};
-    for (size_t i = 0; i < texts->count; i++) {
-        if (i > 0)
-            buffer_append(&joined, &separator, 1);
-        buffer_append(&joined, texts->items[i], strlen(texts->items[i]));
-    }
-    return buffer_take(&joined);
-}
-
-/* libpmix takes every rank on its own host for a client of its own. Those of another step, or of
- * another component of a heterogeneous job, have another server, and so get another host. */
-static struct strings list_nodes(const struct server *server, const struct step_info *info)
-{
-    struct strings names = {0};
-    hostlist_expand(&names, info->node_list, MAX_NODES, &(struct error){0});
-    for (size_t i = 0; i < names.count; i++) {
-        const bool is_this_server = info == &server->info && i == server->node_number;
-        if (!is_this_server && strcmp(names.items[i], server->host->name) == 0) {
-            free(names.items[i]);
-            names.items[i] = xasprintf("also-%s", server->host->name);
-        }
-    }
-    return names;
 }
 
 /* For each node, its ranks with commas between. */
@@ -141,7 +98,7 @@ static void add_each_node(void *list, const struct server *server, const struct 
                           const struct strings *names, const struct strings *peers)
 {
     add_u32(list, PMIX_NUM_NODES, info->map.node_count);
-    add_text(list, PMIX_NODE_LIST, join(names, ','));
+    add_text(list, PMIX_NODE_LIST, strings_join(names, ','));
     uint32_t *counts = taskmap_counts(&info->map);
     for (uint32_t i = 0; i < MIN(names->count, peers->count); i++) {
         void *node = PMIx_Info_list_start();
@@ -154,7 +111,7 @@ static void add_each_node(void *list, const struct server *server, const struct 
         add_u32(node, PMIX_NODE_SIZE, counts[i]);
         if (info == &server->info && i == server->node_number)
             add_own_node(node, server);
-        add_list(list, PMIX_NODE_INFO_ARRAY, node);
+        info_list_nest(list, PMIX_NODE_INFO_ARRAY, node);
     }
     free(counts);
 }
@@ -175,8 +132,8 @@ static void add_places(void *list, const struct server *server, const struct ste
     struct strings peers = list_peers(&info->map);
     add_each_node(list, server, info, names, &peers);
     if (registration_has_all_ranks(server, info)) {
-        add_map(list, PMIX_NODE_MAP, join(names, ','), PMIx_generate_regex);
-        add_map(list, PMIX_PROC_MAP, join(&peers, ';'), PMIx_generate_ppn);
+        add_map(list, PMIX_NODE_MAP, strings_join(names, ','), PMIx_generate_regex);
+        add_map(list, PMIX_PROC_MAP, strings_join(&peers, ';'), PMIx_generate_ppn);
     }
     strings_free(&peers);
 
@@ -201,9 +158,9 @@ static void add_parts(void *list, const struct server *server, const struct step
         if (info == &server->info) {
             const struct program *program = &server->launch.programs[i];
             PMIx_Info_list_add(app, PMIX_WDIR, program->directory, PMIX_STRING);
-            add_text(app, PMIX_APP_ARGV, join(&program->argv, ' '));
+            add_text(app, PMIX_APP_ARGV, strings_join(&program->argv, ' '));
         }
-        add_list(list, PMIX_APP_INFO_ARRAY, app);
+        info_list_nest(list, PMIX_APP_INFO_ARRAY, app);
         buffer_printf(&sizes, "%s%u", i ? " " : "", size);
         buffer_printf(&leaders, "%s%u", i ? " " : "", leader);
         leader += size;
@@ -271,7 +228,7 @@ static void add_proc(void *list, const struct rank_place *place, bool with_dista
     PMIx_Info_list_add(proc, PMIX_HOSTNAME, place->host, PMIX_STRING);
     if (task)
         add_task(proc, task, with_distances);
-    add_list(list, PMIX_PROC_DATA, proc);
+    info_list_nest(list, PMIX_PROC_DATA, proc);
 }
 
 static uint32_t appnum_of(const struct launch *launch, uint32_t rank, uint32_t part)
@@ -321,7 +278,7 @@ static void *describe_step(const struct server *server, const struct step_info *
     add_flag(list, PMIX_HOSTNAME_KEEP_FQDN, true);
     PMIx_Info_list_add(list, PMIX_MAPBY, info->distribution, PMIX_STRING);
     PMIx_Info_list_add(list, PMIX_RANKBY, info->distribution, PMIX_STRING);
-    struct strings names = list_nodes(server, info);
+    struct strings names = known_steps_name_nodes(server, info);
     add_places(list, server, info, &names);
     add_parts(list, server, info);
     add_procs(list, server, info, &names, with_distances);
@@ -337,11 +294,11 @@ static pmix_status_t blocking_status(pmix_status_t status)
 static pmix_status_t register_step(const struct server *server, uint32_t step, size_t local_count,
                                    void *list)
 {
-    pmix_data_array_t array = to_array(list);
+    pmix_data_array_t *array = info_array_from_list(list);
     const pmix_status_t status =
         PMIx_server_register_nspace(namespace_proc(server, step, 0).nspace, (int)local_count,
-                                    array.array, array.size, NULL, NULL);
-    PMIX_DATA_ARRAY_DESTRUCT(&array);
+                                    array->array, array->size, NULL, NULL);
+    info_array_release(array);
     return blocking_status(status);
 }
 

@@ -20,15 +20,57 @@ static void on_spawned(void *context, const struct reply *reply)
                 spawn->data);
 }
 
+const char upcall_spawn_directives[] =
+    PMIX_HOST "," PMIX_HOSTFILE "," PMIX_WDIR "," PMIX_SET_ENVAR "," PMIX_ADD_ENVAR
+              "," PMIX_UNSET_ENVAR "," PMIX_PREPEND_ENVAR "," PMIX_APPEND_ENVAR;
+
+static void change_variable(struct strings *environment, const char *how,
+                            const pmix_envar_t *change)
+{
+    const char *old = environment_get(environment, change->envar);
+    const char *given = change->value ? change->value : "";
+    char *value = NULL;
+    if (!old || strcmp(how, PMIX_SET_ENVAR) == 0)
+        value = xstrdup(given);
+    else if (strcmp(how, PMIX_PREPEND_ENVAR) == 0)
+        value = xasprintf("%s%c%s", given, change->separator, old);
+    else if (strcmp(how, PMIX_APPEND_ENVAR) == 0)
+        value = xasprintf("%s%c%s", old, change->separator, given);
+    if (value)
+        environment_set(environment, change->envar, value);
+    free(value);
+}
+
 static void apply_directives(struct strings *environment, const pmix_info_t info[], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const pmix_value_t *value = &info[i].value;
-        if (strcmp(info[i].key, PMIX_SET_ENVAR) == 0 && value->type == PMIX_ENVAR)
-            environment_set(environment, value->data.envar.envar, value->data.envar.value);
-        else if (strcmp(info[i].key, PMIX_UNSET_ENVAR) == 0 && value->type == PMIX_STRING)
+        if (strcmp(info[i].key, PMIX_UNSET_ENVAR) == 0 && value->type == PMIX_STRING)
             environment_unset(environment, value->data.string);
+        else if (value->type == PMIX_ENVAR && value->data.envar.envar)
+            change_variable(environment, info[i].key, &value->data.envar);
     }
+}
+
+/* MPI calls these hints, so the spawn goes ahead unless the caller requires one. */
+static bool may_pass_over_placement(const struct task *caller, const pmix_info_t info[],
+                                    size_t count)
+{
+    static const char *const keys[] = {PMIX_MAPBY, PMIX_RANKBY,   PMIX_BINDTO,
+                                       PMIX_PPR,   PMIX_ADD_HOST, PMIX_ADD_HOSTFILE};
+    bool is_required = false;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t key = 0; key < LENGTH_OF(keys); key++) {
+            if (strcmp(info[i].key, keys[key]) != 0)
+                continue;
+            calls_note(hosted->calls,
+                       "rank %u spawns with %s, which pxrun does not obey: each child gets a free "
+                       "core of the job's; choose nodes with the key \"host\"",
+                       caller->rank, keys[key]);
+            is_required |= PMIX_INFO_IS_REQUIRED(&info[i]);
+        }
+    }
+    return !is_required;
 }
 
 /* The caller passes on some of its own variables. Those that came from its step would be wrong
@@ -54,6 +96,8 @@ static bool resolve_app(const struct task *caller, const pmix_app_t *app,
                         const pmix_info_t job_info[], size_t job_count,
                         struct spawned_program *spawned)
 {
+    if (!app->cmd || app->maxprocs < 1 || !may_pass_over_placement(caller, app->info, app->ninfo))
+        return false;
     const char *directory = find_text(app, job_info, job_count, PMIX_WDIR);
     const struct spawn_request request = {
         .task_count = (uint32_t)app->maxprocs,
@@ -64,7 +108,7 @@ static bool resolve_app(const struct task *caller, const pmix_app_t *app,
         .hosts = find_text(app, job_info, job_count, PMIX_HOST),
         .host_file = find_text(app, job_info, job_count, PMIX_HOSTFILE),
     };
-    if (!app->cmd || app->maxprocs < 1 || !spawn_request_resolve(&request, caller, spawned))
+    if (!spawn_request_resolve(&request, caller, spawned))
         return false;
     struct strings *environment = &spawned->program.environment;
     add_variables(environment, caller, app->env);
@@ -84,7 +128,7 @@ static pmix_status_t on_spawn(const pmix_proc_t *proc, const pmix_info_t job_inf
     struct message message = {
         CALL_SPAWN,
         .spawn = {.rank = caller->rank, .program_count = app_count, .programs = programs}};
-    bool is_resolved = app_count > 0;
+    bool is_resolved = app_count > 0 && may_pass_over_placement(caller, job_info, job_count);
     for (size_t i = 0; i < app_count && is_resolved; i++)
         is_resolved = resolve_app(caller, &apps[i], job_info, job_count, &programs[i]);
     const struct pending_spawn spawn = {done, data};

@@ -1,6 +1,7 @@
 #include "pmix_server/step/plugins/pmix/upcalls.h"
 
 struct server *hosted;
+_Atomic unsigned long client_major_version;
 
 pmix_status_t upcall_status(enum reply_status status)
 {

@@ -6,12 +6,39 @@
 #include "pmix_server/step/calls.h"
 #include "pmix_server/step/plugins/pmix/namespaces.h"
 
+/* Clients of libpmix 5 and later may send these to any server. */
+#ifndef PMIX_QUERY_ALLOCATION
+#define PMIX_QUERY_ALLOCATION "pmix.query.allc"
+#endif
+#ifndef PMIX_QUERY_AVAILABLE_SLOTS
+#define PMIX_QUERY_AVAILABLE_SLOTS "pmix.qry.aslots"
+#endif
+#ifndef PMIX_QUERY_RESOLVE_NODE
+#define PMIX_QUERY_RESOLVE_NODE "pmix.qry.node"
+#define PMIX_QUERY_RESOLVE_PEERS "pmix.qry.peers"
+#endif
+#ifndef PMIX_JOB_CTRL_DEFINE_PSET
+#define PMIX_JOB_CTRL_DEFINE_PSET "pmix.jctrl.defpset"
+#endif
+#ifndef PMIX_GROUP_BOOTSTRAP
+#define PMIX_GROUP_BOOTSTRAP "pmix.grp.btstrp"
+#endif
+
 /* libpmix passes its host no context. Set before libpmix starts. */
 extern struct server *hosted;
 
 void upcalls_offer_collectives(pmix_server_module_t *module);
+void upcalls_offer_events(pmix_server_module_t *module);
+void upcalls_offer_groups(pmix_server_module_t *module);
+void upcalls_offer_job_control(pmix_server_module_t *module);
+void upcalls_offer_queries(pmix_server_module_t *module);
 void upcalls_offer_names(pmix_server_module_t *module);
 void upcalls_offer_spawn(pmix_server_module_t *module);
+/* The keys that a spawn obeys, with commas between. */
+extern const char upcall_spawn_directives[];
+
+/* The major version of the latest client's libpmix. */
+extern _Atomic unsigned long client_major_version;
 
 pmix_status_t upcall_status(enum reply_status status);
 const pmix_value_t *upcall_find(const pmix_info_t info[], size_t count, const char *key);
