@@ -9,8 +9,10 @@
 #include "launcher/options/list_line.h"
 #include "launcher/slurm/variables.h"
 
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Each of a million lines may have a name or a file of its own, so the cache must forget. */
 enum { CACHE_SLOTS = 256 };
@@ -80,13 +82,15 @@ static void make_small_job(struct launch *launch)
     if (!launch->preserve_environment)
         list_line_unset_variables(environment);
     const char *path = environment_get(environment, "PATH");
-    char *folder = path && slurm_job_id() ? own_program_find("as-srun", &(struct error){0}) : NULL;
-    if (folder) {
+    char *program = own_program_find(FULL_PROGRAM_NAME, &(struct error){0});
+    char *folder = program ? xasprintf("%s/as-srun", dirname(program)) : NULL;
+    if (path && folder && slurm_job_id() && access(folder, X_OK) == 0) {
         char *longer = xasprintf("%s:%s", folder, path);
         environment_set(environment, "PATH", longer);
         free(longer);
     }
     free(folder);
+    free(program);
 }
 
 static struct line_options *create(const struct options *command, const char *text,
