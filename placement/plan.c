@@ -338,15 +338,16 @@ static char *format_distribution(const struct distribution *distribution)
     return buffer_take(&text);
 }
 
-static void describe_step(struct plan *plan, const struct sized_program *programs)
+static void describe_step(struct plan *plan, const struct sized_program *programs,
+                          const struct site_config *site)
 {
     struct distribution distribution = programs[0].options.distribution;
     /* srun leaves the site's default out too. */
     if (source_of(programs[0].options.socket_order_cause) == FROM_SLURM_CONF)
         distribution.sockets = ORDER_DEFAULT;
-    /* srun settles the order before the controller has counted how many tasks fit. */
-    const size_t tasks =
-        programs[0].count.rule == COUNT_AS_MANY_AS_FIT ? SIZE_MAX : programs[0].count.tasks;
+    const bool is_uncounted = programs[0].count.rule == COUNT_AS_MANY_AS_FIT &&
+                              quirk_order_precedes_count(site->slurm_version);
+    const size_t tasks = is_uncounted ? SIZE_MAX : programs[0].count.tasks;
     distribution.nodes = quirk_node_order(&programs[0].options, tasks, programs[0].node_count);
     plan->distribution = format_distribution(&distribution);
     if (distribution.nodes == ORDER_PLANE)
@@ -420,7 +421,7 @@ static bool place_programs(struct plan_attempt *attempt, struct error *error)
     for (size_t i = 0; part_count > 1 && i < attempt->plan->layout_count; i++)
         restore_slot_order(attempt->plan, &attempt->plan->layouts[i]);
     join_explanations(attempt);
-    describe_step(attempt->plan, programs);
+    describe_step(attempt->plan, programs, &attempt->input->allocation->site);
     waive_claims_if_overlapping(attempt->plan, programs);
     return check_step_limits(attempt->plan, programs, error);
 }

@@ -71,6 +71,11 @@ enum distribution_order quirk_node_order(const struct effective_options *options
     return tasks <= node_count && !has_levels ? ORDER_CYCLIC : ORDER_BLOCK;
 }
 
+bool quirk_order_precedes_count(unsigned slurm_version)
+{
+    return slurm_version >= 2311;
+}
+
 bool quirk_overcommits_last(const struct effective_options *options)
 {
     return options->distribution.nodes == ORDER_DEFAULT;

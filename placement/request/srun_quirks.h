@@ -43,5 +43,8 @@ bool quirk_gpu_list_is_relative(const struct bind_option *list, size_t tasks,
  * is on the first host of the list, which scripts for torchrun count on. */
 enum distribution_order quirk_node_order(const struct effective_options *options, size_t tasks,
                                          size_t node_count);
+/* Where the controller counts how many tasks fit, srun has called the step's order block already.
+ */
+bool quirk_order_precedes_count(unsigned slurm_version);
 
 #endif
