@@ -129,6 +129,21 @@ char *filename_expand_job(const char *pattern, const struct strings *environment
     return buffer_take(&result);
 }
 
+char *filename_make_absolute(const char *pattern)
+{
+    char *here = *pattern == '/' ? NULL : getcwd(NULL, 0);
+    const char special = is_literal(pattern) || (here && is_literal(here)) ? '\\' : '%';
+    struct buffer whole = {0};
+    for (const char *c = here; c && *c; c++) {
+        if (*c == special)
+            buffer_append(&whole, c, 1);
+        buffer_append(&whole, c, 1);
+    }
+    buffer_printf(&whole, "%s%s", here ? "/" : "", pattern);
+    free(here);
+    return buffer_take(&whole);
+}
+
 char *filename_expand(const char *pattern, const struct filename_values *values)
 {
     struct buffer path = {0};

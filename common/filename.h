@@ -25,6 +25,9 @@ char *filename_expand(const char *pattern, const struct filename_values *values)
 /* A pattern in which only the job's number is filled in. The caller frees it. */
 char *filename_expand_job(const char *pattern, const struct strings *environment);
 
+/* A pattern for the same file, wherever a relative name would start. The caller frees it. */
+char *filename_make_absolute(const char *pattern);
+
 /* Makes the folders before each slash of the path, as far as it can. */
 void filename_make_folders(const char *path, mode_t mode);
 

@@ -1,5 +1,6 @@
-# A folder that holds only the link srun, and a module for each of the two names.
+# A folder that holds the link srun and a scancel to go with it, and a module for each of the two names.
 as_srundir = $(pkglibexecdir)/as-srun
+dist_as_srun_SCRIPTS = packaging/scancel
 modulefilesdir = $(pkgdatadir)/modulefiles
 module_names = pxrun pxrun-as-srun
 

@@ -78,10 +78,8 @@ bool client_files_make(const struct launch *launch, uint64_t step, bool append, 
     bool made = true;
     for (size_t i = 0; i < launch->program_count; i++) {
         const struct program *program = &launch->programs[i];
-        const struct filename_values values = {.environment = &program->environment,
-                                               .directory = program->directory,
-                                               .job_name = launch->job_name,
-                                               .step = step};
+        const struct filename_values values = {
+            .environment = &program->environment, .job_name = launch->job_name, .step = step};
         for (enum stream stream = 0; made && stream < STREAM_COUNT; stream++) {
             if (!program->output[stream].appends)
                 continue;

@@ -219,8 +219,10 @@ static void route_output(const struct options *options, struct launch *launch, e
         struct route *route = &launch->programs[i].output[stream];
         *route = route_for(output_of(&options->parts[i], stream), &shared);
         if (shared)
-            *route = (struct route){
-                .kind = ROUTE_FILE, .pattern = xstrdup(shared), .is_shared = true, .appends = true};
+            *route = (struct route){.kind = ROUTE_FILE,
+                                    .pattern = filename_make_absolute(shared),
+                                    .is_shared = true,
+                                    .appends = true};
         files->are_made_for_programs |= shared != NULL;
     }
 }

@@ -7,9 +7,9 @@ lmod=/usr/share/lmod/lmod/init/bash
 . "$source_dir/tests/front/modules.sh"
 install_pxrun
 
-claim "the folder as-srun holds only a link to pxrun"
+claim "the folder as-srun holds a link to pxrun, and its scancel"
 body() {
-    find "$prefix/libexec/pxrun/as-srun" -mindepth 1 -printf '%f\n' | is srun
+    find "$prefix/libexec/pxrun/as-srun" -mindepth 1 -printf '%f\n' | sort | is scancel srun
     realpath "$prefix/libexec/pxrun/as-srun/srun" | is "$prefix/bin/pxrun"
 }
 check

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The script that proves an installation at a site, run by an ordinary user on the real CPUs.
+# The installed scripts. That which proves an installation is run by an ordinary user, on real CPUs.
 . "$(dirname "$0")/../lib.sh"
 needs cc mpicc setpriv
 in_cluster -N 2 --gpus 2
@@ -47,6 +47,18 @@ body() {
     as_user 1 BLIND=1 "$selftest" "$PWD/broken"
     grep '^not ok' stdout | cut -d' ' -f3 | xargs | is '1 2 3 4 6 7 8 9 10 11 12 13 14'
     has 'sees more than one GPU' pxrun-selftest-*.txt
+}
+check
+
+claim "the scancel beside the link srun reaches pxrun's steps, and leaves the rest to Slurm's"
+body() {
+    job() {
+        srun -n1 sh -c 'trap "exit 7" USR1; scancel -s USR1 $SLURM_JOB_ID.$SLURM_STEP_ID; sleep 30 & wait'
+        echo $?
+        scancel -V | cut -c1-5
+    }
+    write_script job job
+    PATH=${selftest%/*}/as-srun:$PATH salloc -Q -N1 ./job | is 7 slurm
 }
 check
 

@@ -74,6 +74,9 @@ body() {
     seq 50 >second
     pxrun -l -o first echo a : -o second -e errors.%t sh -c 'echo b; echo c >&2' | is
     sort first second errors.* | is {0,1}': a' 2:\ {b,c} 3:\ {b,c} 4:\ {b,c}
+    mkdir 100%t elsewhere
+    (cd 100%t && pxrun -D ../elsewhere -n1 true : -n1 -o unmoved echo here)
+    is here <100%t/unmoved
     pxrun -n1 echo shown : -n1 -o none echo hidden | is shown
     pxrun --het-group=0,1 -n1 -o %j hostname
     cat "$SLURM_JOB_ID_HET_GROUP_0" "$SLURM_JOB_ID_HET_GROUP_1" | is n1 n2

@@ -105,8 +105,14 @@ def run_profile(name: str, seeds: range, scratch: Path) -> None:
     if profile.switches:
         (scratch / "topology.conf").write_text(profile.switches)
         options += ["--file", str(scratch / "topology.conf")]
-    subprocess.run([CLUSTER, *options, "--", *SELF, "--on-cluster", str(scratch), "--profile", name,
-                    str(seeds.start), str(len(seeds))], check=True, stdin=subprocess.DEVNULL)
+    command = [CLUSTER, *options, "--", *SELF, "--on-cluster", str(scratch), "--profile", name,
+               str(seeds.start), str(len(seeds))]
+    done = len(read_results(scratch))
+    # Some lines of srun's crash an old controller. A new cluster goes on, for as long as that helps.
+    while subprocess.run(command, check=False, stdin=subprocess.DEVNULL).returncode != 0:
+        done, before = len(read_results(scratch)), done
+        if done == before:
+            sys.exit(f"the cluster of the profile {name} does not work")
 
 
 def report(results: list[dict], expected: int) -> bool:

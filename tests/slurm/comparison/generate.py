@@ -135,7 +135,6 @@ def add_whole_step(rng: random.Random, side: Options) -> None:
              "export": (0.15, rng.choice(["NONE", "ALL,GIVEN=1", "KEPT", "KEPT,GIVEN=a b"]))}
     side.update({name: value for name, (chance, value) in maybe.items() if rng.random() < chance})
     if "chdir" in side:
-        side["chdir"] = "/"
         side.pop("output", None)
         side.pop("error", None)
 

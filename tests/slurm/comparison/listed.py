@@ -47,7 +47,8 @@ class Case:
     def __init__(self, job: Job, hosts: list[list[str]], line: Line, scratch: Path) -> None:
         self.job, self.hosts, self.line, self.scratch = job, hosts, line, scratch
         self.srun = outcome.run("srun", line, scratch)
-        if "busy" in self.srun.said:  # Slurm may not have released the last step yet
+        # Slurm may not have released the last step yet.
+        if "busy" in self.srun.said or self.srun.status == outcome.TIMED_OUT:
             time.sleep(0.3)
             self.srun = outcome.run("srun", line, scratch)
         self.pxrun = outcome.run("pxrun", line, scratch)
@@ -100,6 +101,8 @@ class Case:
     def judge(self) -> tuple[set[str], list[Difference]]:
         """The rules that were needed, and the differences that none explains."""
         used, left = set(), []
+        if self.srun.status == outcome.TIMED_OUT and is_obeyed(self.line, self.pxrun):
+            return {"srun hung"}, []
         if self.srun.ranks and self.pxrun.ranks and is_obeyed(self.line, self.pxrun) \
                 and self.try_srun_on_same_nodes():
             used.add(FIRST_NODES)
@@ -142,7 +145,7 @@ def always_bound(_case: Case, found: Difference) -> bool:
 
 @rule("none of the variables by which srun finds or configures itself",
       "SLURM_SRUN_COMM_.*|SLURM_STEP_LAUNCHER_PORT|SRUN_DEBUG|SLURM_OOM_KILL_STEP|SLURMD_TRES_BIND"
-      "|SLURM_TRES_(BIND|PER_TASK_(HET|PACK)_GROUP_.)|SLURM_UNBUFFEREDIO")
+      "|SLURM_TRES_BIND|SLURM_UNBUFFEREDIO")
 def sruns_own(_case: Case, found: Difference) -> bool:
     return found.pxrun is None
 
@@ -216,14 +219,14 @@ def room_of_node(case: Case, _found: Difference) -> bool:
     return case.overfills(case.srun) and is_obeyed(case.line, case.pxrun)
 
 
-@rule("starts as many tasks as fit, where srun may wait for ever", "refusal")
+@rule("starts as many tasks as fit, where srun may find no room", "refusal")
 def as_many_as_fit(case: Case, _found: Difference) -> bool:
-    return "busy" in case.srun.said and is_obeyed(case.line, case.pxrun) and any(
+    return is_obeyed(case.line, case.pxrun) and any(
         "cpus-per-task" in side and "ntasks" not in side for side in case.line.sides)
 
 
 @rule("The job's variables stay those of the whole job",
-      "SLURM_(JOB_NODELIST|NODELIST|JOB_NUM_NODES|JOB_CPUS_PER_NODE.*|NODE_ALIASES.*)")
+      "SLURM_(JOB_NODELIST|NODELIST|JOB_NUM_NODES|JOB_CPUS_PER_NODE.*|TRES_PER_TASK_.*_GROUP_.|NODE_ALIASES.*)")
 def whole_job(case: Case, _found: Difference) -> bool:
     return case.has_programs or len(case.hosts) > 1
 
@@ -290,6 +293,18 @@ def gives_way(case: Case, _found: Difference) -> bool:
 @rule("are not refused for lack of nodes of their own", "refusal")
 def shares_nodes(case: Case, _found: Difference) -> bool:
     return case.has_programs and len(case.hosts) == 1 and is_obeyed(case.line, case.pxrun)
+
+
+@rule("covers all programs of a line", f"refusal|{PLACES}")
+def overcommits_all(case: Case, _found: Difference) -> bool:
+    return case.has_programs and case.line.has("overcommit") and is_obeyed(case.line, case.pxrun)
+
+
+@rule("names its file also beside a", "file .*")
+def own_error_file(case: Case, _found: Difference) -> bool:
+    per_task = [[bool(re.search(r"%\d*[tnN]", side[name])) for side in case.line.sides if name in side]
+                for name in ("output", "error")]
+    return any(per_task[0]) and not all(per_task[1]) and has_same_lines(case)
 
 
 @rule("Options that contradict each other are refused", "refusal")

@@ -16,6 +16,7 @@ COMPARED = re.compile(r"SLURM|SRUN_|CUDA_VISIBLE|SIDE$|KEPT$|OTHER$|GIVEN$|PWD$|
 # These differ between any two steps.
 UNIQUE = {"SLURM_STEP_ID", "SLURM_STEPID", "SLURM_TASK_PID", "SLURM_LAUNCH_NODE_IPADDR"}
 SECONDS = 10
+TIMED_OUT = 124
 
 
 @dataclass
