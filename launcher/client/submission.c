@@ -118,6 +118,12 @@ static bool describe_program(const struct part *part, struct program *program, s
         program->directory =
             part->directory ? xasprintf("%s/%s", here, part->directory) : xstrdup(here);
         free(here);
+        /* PWD may hold no "." or "..". A folder that only the nodes have stays as it is. */
+        char *resolved = part->directory ? realpath(program->directory, NULL) : NULL;
+        if (resolved) {
+            free(program->directory);
+            program->directory = resolved;
+        }
     }
     return export_variables(part->export, program, error);
 }

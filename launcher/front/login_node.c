@@ -44,7 +44,7 @@ int login_node_run(const struct options *options, work_function *work)
     strings_free(&words);
     if (job) {
         if (options->verbose)
-            fprintf(stderr, "pxrun: got job %s\n", slurm_job_id());
+            fprintf(stderr, "pxrun: running in jobid %s\n", slurm_job_id());
         status = run_in_new_job(options, work);
         new_job_release(job, status);
     }

@@ -72,7 +72,8 @@ static bool scan_node_count(const char **cursor, uint64_t *count)
 
 static bool parse_nodes(struct setting_value *value, const char *text, struct error *error)
 {
-    bool valid = scan_node_count(&text, &value->number);
+    value->number = 1;
+    bool valid = *text == '-' || scan_node_count(&text, &value->number);
     value->most_nodes = value->number;
     if (valid && skip(&text, "-"))
         valid = scan_node_count(&text, &value->most_nodes);

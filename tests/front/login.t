@@ -25,6 +25,9 @@ body() {
     lacks salloc stderr
     eventually no_job_is_left
     scontrol show job "$(<id)" | has ' ExitCode=3:0'
+    exits 0 pxrun -v -D .. printenv SLURM_JOB_ID PWD
+    has "jobid $(head -n1 stdout)$" stderr
+    tail -n1 stdout | is "${PWD%/*}"
 }
 check
 

@@ -83,6 +83,7 @@ static const struct example plain[] = {
     {"a program that finds no room is placed first, and keeps its ranks",
      "--ntasks=3 --cpus-per-task=1 : --ntasks=1 --cpus-per-task=8 : --ntasks=1 --cpus-per-task=5",
      "n2:0 n2:4 n2:1 n1:0-7 n2:2-3,5-7", NULL},
+    {"a range of nodes may have only its end", "--nodes=-1", "n1:0-7", NULL},
     {"a feature chooses nodes", "--constraint=n2,n9 $nodes=2", "n2:0-7", NULL},
     {"but not against -w", "--constraint=n2 --nodelist=n1", NULL, "does not satisfy --constraint"},
     {"nor against -N", "--constraint=n2 --nodes=2", NULL, "1 can be used after --constraint"},
