@@ -53,6 +53,14 @@ static void on_grouped(void *context, const struct reply *reply)
     free(group->name);
 }
 
+/* If the upcall itself fails, libpmix leaves the members waiting. */
+static void on_refused(void *context, const struct reply *reply)
+{
+    (void)reply;
+    const struct pending_group *group = context;
+    group->done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, group->data, NULL, NULL);
+}
+
 static void on_left_locally(void *context, const struct reply *reply)
 {
     (void)reply;
@@ -74,6 +82,15 @@ static bool is_client_too_new(void)
     return true;
 }
 
+/* Clients before libpmix 6 leave out whose it is, and libpmix 6 never answers if it is given that.
+ */
+static bool names_its_owner(const pmix_value_t *value)
+{
+    const pmix_data_array_t *array = value->type == PMIX_DATA_ARRAY ? value->data.darray : NULL;
+    return array && array->type == PMIX_INFO && array->size > 0 &&
+           strcmp(((const pmix_info_t *)array->array)->key, PMIX_PROCID) == 0;
+}
+
 static struct buffer pack_contribution(const pmix_proc_t procs[], size_t proc_count,
                                        const pmix_info_t info[], size_t count)
 {
@@ -83,7 +100,7 @@ static struct buffer pack_contribution(const pmix_proc_t procs[], size_t proc_co
         const bool is_endpoints = strcmp(info[i].key, PMIX_GROUP_ENDPT_DATA) == 0 &&
                                   info[i].value.type == PMIX_BYTE_OBJECT;
         const bool is_group_info =
-            strcmp(info[i].key, PMIX_GROUP_INFO) == 0 && info[i].value.type == PMIX_DATA_ARRAY;
+            strcmp(info[i].key, PMIX_GROUP_INFO) == 0 && names_its_owner(&info[i].value);
         if ((is_endpoints && takes_endpoints) || is_group_info)
             packed_append(&packed, &info[i], PMIX_INFO);
     }
@@ -100,8 +117,11 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
                                      upcall_find(info, info_count, PMIX_GROUP_ADD_MEMBERS) ||
                                      upcall_find(info, info_count, PMIX_GROUP_BOOTSTRAP);
     if ((!constructing && operation != PMIX_GROUP_DESTRUCT) || has_unnamed_members ||
-        is_client_too_new())
-        return PMIX_ERR_NOT_SUPPORTED;
+        is_client_too_new()) {
+        const struct pending_group refused = {.done = done, .data = data};
+        calls_defer(hosted->calls, (struct callback){on_refused, &refused, sizeof refused});
+        return PMIX_SUCCESS;
+    }
 
     struct pending_group group = {done, data, constructing, xstrdup(name), {0}};
     /* All members have come, so there is nothing to wait for. Told otherwise, libpmix 5 asks twice.
