@@ -10,12 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct reader {
+struct word_reader {
     struct arguments *arguments;
     char *const *next;
 };
 
-static const char *take_word(struct reader *reader)
+static const char *take_word(struct word_reader *reader)
 {
     strings_add(&reader->arguments->for_srun, *reader->next);
     return *reader->next++;
@@ -39,7 +39,7 @@ static void add_choice(struct arguments *arguments, const struct option_row *row
 }
 
 /* `value` is what was attached to the option. One that it needs may also be the next word. */
-static bool choose(struct reader *reader, const struct option_row *row, const char *value,
+static bool choose(struct word_reader *reader, const struct option_row *row, const char *value,
                    struct error *error)
 {
     if (row->traits & FILE_ONLY)
@@ -57,7 +57,7 @@ static bool choose(struct reader *reader, const struct option_row *row, const ch
 }
 
 /* Returns false if srun has no plugin with such an option. */
-static bool choose_plugin_option(struct reader *reader, const char *prefix, const char *value)
+static bool choose_plugin_option(struct word_reader *reader, const char *prefix, const char *value)
 {
     struct plugin_option *option = slurm_plugin_option(prefix);
     if (!option)
@@ -68,7 +68,7 @@ static bool choose_plugin_option(struct reader *reader, const char *prefix, cons
     return true;
 }
 
-static bool read_long_option(struct reader *reader, struct error *error)
+static bool read_long_option(struct word_reader *reader, struct error *error)
 {
     struct strings *for_srun = &reader->arguments->for_srun;
     const size_t words_before = for_srun->count;
@@ -89,7 +89,7 @@ static bool read_long_option(struct reader *reader, struct error *error)
 }
 
 /* "-lK1" is -l and -K1: the first letter that can have a value takes the rest of the word. */
-static bool read_letters(struct reader *reader, struct error *error)
+static bool read_letters(struct word_reader *reader, struct error *error)
 {
     const char *word = take_word(reader);
     if (strcmp(word, "-np") == 0)
@@ -107,7 +107,7 @@ static bool read_letters(struct reader *reader, struct error *error)
     return true;
 }
 
-static bool read_options(struct reader *reader, struct error *error)
+static bool read_options(struct word_reader *reader, struct error *error)
 {
     for (const char *word; (word = *reader->next) && word[0] == '-' && word[1];) {
         if (strcmp(word, "--") == 0) {
@@ -120,7 +120,7 @@ static bool read_options(struct reader *reader, struct error *error)
     return true;
 }
 
-static bool read_part(struct reader *reader, struct error *error)
+static bool read_part(struct word_reader *reader, struct error *error)
 {
     struct arguments *arguments = reader->arguments;
     if (arguments->part_count == MAX_PARTS)
@@ -138,7 +138,7 @@ static bool read_part(struct reader *reader, struct error *error)
 
 bool arguments_read(struct arguments *arguments, char *const words[], struct error *error)
 {
-    struct reader reader = {.arguments = arguments, .next = words};
+    struct word_reader reader = {.arguments = arguments, .next = words};
     while (read_part(&reader, error)) {
         if (!*reader.next)
             return true;

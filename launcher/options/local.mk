@@ -21,7 +21,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/options/salloc.c launcher/options/salloc.h \
 	launcher/options/table.c launcher/options/table.h \
 	launcher/options/values.c launcher/options/values.h \
-	launcher/options/variables.c launcher/options/variables.h
+	launcher/options/input_variables.c launcher/options/input_variables.h
 
 completionsdir = $(datadir)/bash-completion/completions
 dist_completions_DATA = launcher/options/completions/pxrun

@@ -8,12 +8,12 @@
 #include "launcher/options/conf.h"
 #include "launcher/options/conflicts.h"
 #include "launcher/options/help.h"
+#include "launcher/options/input_variables.h"
 #include "launcher/options/list_line.h"
 #include "launcher/options/lookup.h"
 #include "launcher/options/parser.h"
 #include "launcher/options/parts.h"
 #include "launcher/options/salloc.h"
-#include "launcher/options/variables.h"
 #include "launcher/slurm/command.h"
 #include "launcher/slurm/variables.h"
 

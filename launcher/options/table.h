@@ -34,7 +34,7 @@ enum trait {
 };
 
 /* What is answered at once, whatever else is asked. */
-enum question { NO_QUESTION, ASKS_HELP, ASKS_USAGE, ASKS_VERSION, ASKS_COMPLETION };
+enum option_question { NO_QUESTION, ASKS_HELP, ASKS_USAGE, ASKS_VERSION, ASKS_COMPLETION };
 
 struct choice;
 struct parser;
@@ -56,7 +56,7 @@ struct option_row {
     size_t field;          /* for what is stored: an offset into struct options */
     bool field_is_text;    /* which options_destroy() frees */
     unsigned least, most;  /* for a number */
-    enum question question;
+    enum option_question question;
 
     const char *variables; /* separated by spaces, weakest first */
     const char *old_name;

@@ -3,7 +3,7 @@
 #ifndef SLURM_ROLL_CALL_H
 #define SLURM_ROLL_CALL_H
 
-#include "launcher/slurm/nodes.h"
+#include "launcher/slurm/job_nodes.h"
 
 #include <ev.h>
 

@@ -2,7 +2,7 @@
 #ifndef SLURM_SCONTROL_H
 #define SLURM_SCONTROL_H
 
-#include "launcher/slurm/nodes.h"
+#include "launcher/slurm/job_nodes.h"
 
 /* A zeroed record is empty. */
 struct job_record {

@@ -4,7 +4,7 @@
 #define SLURM_SURVEY_H
 
 #include "launcher/slurm/config.h"
-#include "launcher/slurm/nodes.h"
+#include "launcher/slurm/job_nodes.h"
 
 #include <ev.h>
 

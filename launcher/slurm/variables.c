@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum trait {
+enum variable_trait {
     FOR_AGENTS = 1 << 0,   /* what starts the agents gets it: see also agents_step_exports */
     FOR_SRUN = 1 << 1,     /* it does if it is srun */
     NOT_FOR_SRUN = 1 << 2, /* it does unless it is */

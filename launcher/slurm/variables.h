@@ -3,7 +3,7 @@
 #define SLURM_VARIABLES_H
 
 #include "common/strings.h"
-#include "launcher/slurm/nodes.h"
+#include "launcher/slurm/job_nodes.h"
 
 /* Of this process. Each is NULL if it is unset or empty. */
 const char *slurm_job_id(void);

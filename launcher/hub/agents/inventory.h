@@ -2,7 +2,7 @@
 #ifndef HUB_INVENTORY_H
 #define HUB_INVENTORY_H
 
-#include "launcher/slurm/nodes.h"
+#include "launcher/slurm/job_nodes.h"
 #include "placement/model/allocation.h"
 #include "wire/proto/frame.h"
 

@@ -4,7 +4,7 @@
 #define HUB_LINKS_H
 
 #include "launcher/hub/agents/bootstrap.h"
-#include "launcher/slurm/nodes.h"
+#include "launcher/slurm/job_nodes.h"
 #include "wire/transport/tree.h"
 
 struct links_handlers {

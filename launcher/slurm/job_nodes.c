@@ -1,4 +1,4 @@
-#include "launcher/slurm/nodes.h"
+#include "launcher/slurm/job_nodes.h"
 
 #include "common/hostlist.h"
 #include "common/limits.h"

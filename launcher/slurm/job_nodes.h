@@ -1,6 +1,6 @@
 /* A job's nodes in order, and what Slurm says that it holds on each. */
-#ifndef SLURM_NODES_H
-#define SLURM_NODES_H
+#ifndef SLURM_JOB_NODES_H
+#define SLURM_JOB_NODES_H
 
 #include "common/error.h"
 

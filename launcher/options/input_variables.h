@@ -1,6 +1,6 @@
 /* Options from the environment: srun's input variables, and PXRUN_* for pxrun's own. */
-#ifndef OPTIONS_VARIABLES_H
-#define OPTIONS_VARIABLES_H
+#ifndef OPTIONS_INPUT_VARIABLES_H
+#define OPTIONS_INPUT_VARIABLES_H
 
 #include "common/strings.h"
 #include "launcher/options/choices.h"

@@ -1,4 +1,4 @@
-#include "launcher/options/variables.h"
+#include "launcher/options/input_variables.h"
 
 #include "common/environment.h"
 #include "common/memory.h"
