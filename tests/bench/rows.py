@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import full_nodes
 import launchers
 import lists
 import measure
@@ -49,6 +50,8 @@ ROWS: dict[str, tuple[list[str], Callable[[], None]]] = {
     "idle": (SMALL, launchers.idle_agent),
     "prrte": (SMALL, launchers.prrte),  # the last there, since its daemons hold the job's CPUs
     "wide": (in_job(64, 16), launchers.wide),
+    **{f"full-{nodes}x{ranks}-{name}": (in_job(nodes, ranks), row)
+       for nodes, ranks in ((8, 32), (2, 128)) for name, row in full_nodes.ROWS.items()},
     "fence-limited": (in_job(16, 1), scale.limited_fence),
     "fence-large": (LOOPBACK, scale.large_fence),
     "agents": (LOOPBACK, scale.many_agents),
