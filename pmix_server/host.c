@@ -139,3 +139,38 @@ uint16_t host_claim_node_rank(const struct host *host)
     }
     return UINT16_MAX;
 }
+
+static void note_own_memory(struct node_shared *shared, uint64_t kib)
+{
+    static struct shared_step *own;
+    for (size_t i = 0; !own && i < LENGTH_OF(shared->steps); i++)
+        if (atomic_compare_exchange_strong(&shared->steps[i].server, &(pid_t){0}, getpid()))
+            own = &shared->steps[i];
+    if (own)
+        own->memory_kib = kib;
+    if (own && kib == 0) {
+        own->server = 0;
+        own = NULL;
+    }
+}
+
+static uint64_t sum_memory(struct node_shared *shared, bool clears_dead)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < LENGTH_OF(shared->steps); i++) {
+        struct shared_step *step = &shared->steps[i];
+        pid_t server = step->server;
+        if (server != 0 && clears_dead && kill(server, 0) < 0)
+            atomic_compare_exchange_strong(&step->server, &server, 0);
+        else if (server != 0)
+            sum += step->memory_kib;
+    }
+    return sum;
+}
+
+uint64_t host_add_up_memory(const struct host *host, uint64_t own_kib, uint64_t known_kib)
+{
+    note_own_memory(host->shared, own_kib);
+    const uint64_t sum = sum_memory(host->shared, false);
+    return sum > known_kib ? sum_memory(host->shared, true) : sum;
+}

@@ -2,6 +2,7 @@
 #ifndef PMIX_SERVER_HOST_H
 #define PMIX_SERVER_HOST_H
 
+#include "common/limits.h"
 #include "common/strings.h"
 #include "placement/model/machine.h"
 
@@ -9,10 +10,27 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+/* The latest of a GPU, and the sums of all its readings. */
+struct shared_gpu {
+    _Atomic uint64_t count, percent_sum, used_kib;
+    _Atomic uint32_t percent;
+    _Atomic double fresh_until;
+};
+
+struct shared_step {
+    _Atomic pid_t server; /* 0 while the place is free */
+    _Atomic uint64_t memory_kib;
+};
+
 /* Memory that all step servers of a node see and write. */
 struct node_shared {
     _Atomic uint64_t last_oom_kill_claimed;
     _Atomic pid_t node_ranks[UINT16_MAX]; /* which server has each */
+    struct shared_step steps[1024];
+    _Atomic double gpus_wanted_until;
+    char
+        gpu_library_path[16 << 10]; /* of the last step that wanted them; a torn text is harmless */
+    struct shared_gpu gpus[MAX_GPUS];
 
     /* The topology with its devices, from the first server that had to search for them. */
     atomic_flag topology_is_claimed;
@@ -52,5 +70,8 @@ void host_note_slurm_variables(struct host *host, const struct strings *given);
 /* PMIX_NODE_RANK: the lowest number that no other rank on this node has, of whatever step. It is
  * the calling process's until that ends. */
 uint16_t host_claim_node_rank(const struct host *host);
+/* Notes the memory that the calling server's step uses now, and returns that of all steps on the
+ * node. A sum above `known_kib` has been cleared of servers that died. */
+uint64_t host_add_up_memory(const struct host *host, uint64_t own_kib, uint64_t known_kib);
 
 #endif

@@ -3,6 +3,7 @@ pmix_server_pxrund_SOURCES = \
 	pmix_server/cleanup.c pmix_server/cleanup.h \
 	pmix_server/device_details.c pmix_server/device_details.h \
 	pmix_server/family.c pmix_server/family.h \
+	pmix_server/gpu_monitor.c pmix_server/gpu_monitor.h \
 	pmix_server/gpus.c pmix_server/gpus.h \
 	pmix_server/host.c pmix_server/host.h \
 	pmix_server/pxrund.c \

@@ -422,7 +422,8 @@ static void settle_record(struct run *run)
     if (printer_lost_bytes(run->printer) > 0)
         client_command_fail(command, "output was lost");
     const bool is_amended = client_command_settle_record(command);
-    if (command->record.end_ms)
+    command->step.number = command->record.number; /* it may never have been placed */
+    if (command->record.end_ms && open_log(run, &(struct error){0}))
         log_record(run);
     if (!is_amended || !run->submission.state_folder)
         return;

@@ -82,12 +82,14 @@ static void start_child(struct bulletin *bulletin, bool (*function)(struct buffe
                      &handlers, bulletin);
 }
 
-/* Returns whether a list runs. */
+/* Returns whether a list runs. A peak of memory counts only in its first two digits. */
 static bool sum_up(const struct hub *hub, struct buffer *shown)
 {
     for (const struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link))
         if (!step->ticket.yields)
-            buffer_printf(shown, "%u %d,", step->info.id, (int)step->state);
+            buffer_printf(shown, "%u %d %.1e %zu,", step->info.id, (int)step->state,
+                          (double)step->command->record.usage.max_node_kib,
+                          step->command->record.notes.count);
     const size_t without_lists = shown->length;
     for (const struct connection *connection = connections_first(hub->connections); connection;
          connection = LIST_NEXT(connection, link))

@@ -34,7 +34,8 @@ struct command *command_find(const struct connection *connection, uint32_t id)
 struct command *command_create(struct hub *hub, struct connection *connection, uint32_t id)
 {
     struct command *command = xcalloc(1, sizeof *command);
-    *command = (struct command){.hub = hub, .connection = connection, .id = id};
+    *command = (struct command){
+        .hub = hub, .connection = connection, .id = id, .submitted = monotonic_seconds()};
     ev_init(&command->deadline, on_deadline);
     ev_set_priority(&command->deadline, -1); /* after a stall, news that is waiting comes first */
     command->deadline.data = command;

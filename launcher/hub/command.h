@@ -23,6 +23,8 @@ struct command {
     ev_timer deadline;
     size_t unwritten;            /* output that the client has been sent and has not confirmed */
     struct step_record record;   /* from its launch until its end */
+    double submitted, launched;  /* on the monotonic clock */
+    bool job_is_ending;          /* a node has said so */
     struct strings silent_nodes; /* those of which nodes.c has told it */
     struct strings notes;        /* from nodes, already passed on */
 };

@@ -31,6 +31,7 @@ struct connection {
     size_t unreceived;         /* of its lines' output */
     bool list_is_warned;       /* of the job's end */
     bool has_list;             /* a line of it has started */
+    unsigned waste_told;       /* the kinds of note on waste that it has had */
     LIST_HEAD(, command) commands;
     void *commands_by_id; /* a tree of tsearch(3) */
 };

@@ -13,6 +13,7 @@
 #include "launcher/hub/services/relatives.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
+#include "launcher/hub/services/waste.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -78,7 +79,6 @@ static void take_ends(struct step_node *node, struct message *message)
         if (!has_rank(node, end->rank) || hwloc_bitmap_isset(step->ended_ranks, end->rank))
             continue;
         hwloc_bitmap_set(step->ended_ranks, end->rank);
-        records_take_usage(step, end->cpu_microseconds, end->max_rss_kib, end->rank);
         if (!spawn_take_end(step, end))
             apply_event(step_node_of_rank(step, end->rank),
                         (struct exit_event){.kind = EVENT_TASK_ENDED, .end = end});
@@ -89,13 +89,6 @@ static void take_ends(struct step_node *node, struct message *message)
 static void take_abort(struct step_node *node, struct message *message)
 {
     apply_event(node, (struct exit_event){.kind = EVENT_ABORT, .abort = &message->abort});
-}
-
-static void take_stray_usage(struct step_node *node, struct message *message)
-{
-    const struct stray_usage *usage = &message->stray_usage;
-    records_take_usage(node->step, usage->cpu_microseconds, usage->max_rss_kib,
-                       usage->max_rss_rank);
 }
 
 static void take_missing_rank(struct step_node *node, struct message *message)
@@ -124,6 +117,7 @@ static void take_warned(struct step_node *node, struct message *message)
 static void take_job_ending(struct step_node *node, struct message *message)
 {
     (void)message;
+    records_take_job_ending(node->step->command);
     apply_event(node, (struct exit_event){.kind = EVENT_JOB_ENDING});
 }
 
@@ -164,7 +158,7 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_NOTE] = take_note,
     [NODE_JOINED] = take_joined,
     [NODE_ENDS] = take_ends,
-    [NODE_STRAY_USAGE] = take_stray_usage,
+    [NODE_USAGE] = waste_take_usage,
     [NODE_ABORT] = take_abort,
     [NODE_RANK_LOST] = take_missing_rank,
     [NODE_RANK_ABSENT] = take_missing_rank,

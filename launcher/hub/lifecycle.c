@@ -17,6 +17,7 @@
 #include "launcher/hub/services/publish.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
+#include "launcher/hub/services/waste.h"
 #include "launcher/slurm/broadcast.h"
 #include "launcher/slurm/components.h"
 #include "placement/model/allocation_json.h"
@@ -152,6 +153,7 @@ void lifecycle_launch(struct step *step)
         if (command->connection)
             connection_deliver_welcome(command->connection);
         records_take_start(command);
+        waste_begin(step);
         nodes_take_start(step);
     }
     step->backend->launch(step);
@@ -220,6 +222,7 @@ void lifecycle_end(struct step *step)
         fetches_drop_step(hub->fetches, step);
         names_drop_step(hub->names, step);
         inquiries_drop_step(hub->inquiries, step);
+        waste_end(step);
         step->backend->end(step);
         stdio_end(step);
     }
@@ -388,6 +391,8 @@ static void refuse(struct command *command, const struct error *reason)
 {
     if (command->submission.policy.returns_refusal && !reason->is_policy) {
         command_tell(command, &(struct message){.type = TELL_REFUSED});
+        free(command->submission.state_folder); /* the step is Slurm's now, and so is its record */
+        command->submission.state_folder = NULL;
         command_apply(command, (struct exit_event){.kind = EVENT_END, .signal.number = SIGKILL});
     } else {
         command_fail(command, reason);

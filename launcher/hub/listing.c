@@ -5,6 +5,7 @@
 #include "launcher/hub/failures.h"
 #include "launcher/records/file.h"
 #include "launcher/records/progress.h"
+#include "launcher/records/step_record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,6 +31,11 @@ static void describe_step(const struct step *step, json_t *json)
 {
     const char *name = step->launch.job_name ? step->launch.job_name : "";
     char *reason = step->state <= STEP_IS_WAITING ? describe_wait(step) : NULL;
+    const struct command *command = step->command;
+    if (step == command->own_step && command->record.backend) {
+        step_record_to_json(&command->record, json);
+        step_record_add_usage(&command->record, json);
+    }
     json_object_set_new(json, "step", number_of(step));
     json_object_set_new(json, "state", json_string(step->plan ? "running" : "waiting"));
     json_object_set_new(json, "name", json_from_bytes(name));

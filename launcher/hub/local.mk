@@ -37,4 +37,6 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/services/publish.c launcher/hub/services/publish.h \
 	launcher/hub/services/relatives.c launcher/hub/services/relatives.h \
 	launcher/hub/services/spawn.c launcher/hub/services/spawn.h \
+	launcher/hub/waste_notes.c launcher/hub/waste_notes.h \
+	launcher/hub/services/waste.c launcher/hub/services/waste.h \
 	launcher/hub/services/stdio.c launcher/hub/services/stdio.h

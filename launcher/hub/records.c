@@ -1,5 +1,6 @@
 #include "launcher/hub/records.h"
 
+#include "common/process.h"
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/listing.h"
 #include "launcher/records/file.h"
@@ -36,12 +37,9 @@ static uint64_t milliseconds_since_1970(void)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-static size_t count_cpus(const struct plan *plan)
+static uint64_t milliseconds_since(double moment)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < plan->node_count; i++)
-        count += (size_t)hwloc_bitmap_weight(plan->layouts[plan->nodes[i].layout].step_cpus);
-    return count;
+    return (uint64_t)(1000 * (monotonic_seconds() - moment));
 }
 
 /* Takes the line. */
@@ -69,8 +67,10 @@ static void publish(const struct command *command)
     /* By the missing end, a list knows that it was not the line that failed. */
     if (!command->hub->records->is_leaving || !command->submission.policy.in_list)
         command_tell(command, &(struct message){TELL_RECORD, .record = *record});
-    /* A list must hear how each line ended, but one that never ran is not the job's to keep. */
-    if (folder && record->backend)
+    /* A list that stops withdraws its waiting lines by the thousand, and can run them later. */
+    const bool was_withdrawn =
+        command->submission.policy.in_list && !record->backend && record->result != RESULT_FAILED;
+    if (folder && record->number && !was_withdrawn)
         keep(command->hub->records, folder, step_record_text(record), record->end_ms > 0);
 }
 
@@ -79,12 +79,14 @@ static void begin_record(struct command *command)
     const struct hub *hub = command->hub;
     const struct step *step = command->own_step, *outer = step_outer(step);
     command->record =
-        (struct step_record){.number = hub->state == HUB_READY ? step_number(step) : 0,
+        (struct step_record){.number = hub->allocation ? step_number(step) : 0,
                              .inside = outer ? step_number(outer) : 0,
                              .job = hub->job.id ? xstrdup(hub->job.id) : NULL,
                              .name = xstrdup(step->launch.job_name ? step->launch.job_name : ""),
                              .label = xstrdup(command->submission.label),
-                             .start_ms = milliseconds_since_1970()};
+                             .start_ms = milliseconds_since_1970(),
+                             .wait_ms = milliseconds_since(command->submitted)};
+    command->launched = monotonic_seconds();
     describe_command_line(&step->launch, &command->record.command);
 }
 
@@ -96,19 +98,33 @@ void records_take_start(struct command *command)
     record->backend = xstrdup(step->backend->name);
     record->nodes = xstrdup(step->info.node_list);
     record->tasks = (uint32_t)step->plan->task_count;
-    record->cpus = count_cpus(step->plan);
+    for (size_t i = 0; i < step->plan->node_count; i++) {
+        record->cpus += (uint64_t)hwloc_bitmap_weight(step->nodes[i].layout->step_cpus);
+        record->gpus += (uint64_t)hwloc_bitmap_weight(step->nodes[i].layout->step_gpus);
+    }
     publish(command);
 }
 
-void records_take_usage(const struct step *step, uint64_t cpu_microseconds, uint64_t max_rss_kib,
-                        uint32_t max_rss_rank)
+void records_take_usage(const struct step *step, const struct step_usage *more)
 {
-    struct step_record *record = &step->command->record;
-    record->cpu_microseconds += cpu_microseconds;
-    if (max_rss_kib > record->max_rss_kib && !step_is_spawned(step)) {
-        record->max_rss_kib = max_rss_kib;
-        record->max_rss_rank = max_rss_rank;
-    }
+    struct step_usage *usage = &step->command->record.usage;
+    if (step_is_spawned(step)) /* whose ranks have numbers of their own */
+        usage->cpu_microseconds += more->cpu_microseconds;
+    else
+        step_usage_add(usage, more);
+}
+
+void records_take_job_ending(struct command *command)
+{
+    const char *folder = command->submission.state_folder;
+    const bool is_news = !command->job_is_ending;
+    command->job_is_ending = true;
+    if (!folder || !is_news)
+        return;
+    json_t *json = step_record_to_json(&command->record, record_create());
+    step_record_add_usage(&command->record, json);
+    keep(command->hub->records, folder, record_text(json), false);
+    json_decref(json);
 }
 
 /* Slurm's DerivedExitCode is the worst status of the job's steps, and the agents' is one. */
@@ -127,11 +143,10 @@ static void pass_status_to_slurm(struct records *records, int status)
 void records_take_end(struct command *command, const struct exit_summary *summary)
 {
     struct step_record *record = &command->record;
-    if (!record->backend && !command->submission.policy.in_list)
-        return;
     if (!record->backend)
         begin_record(command);
-    record->end_ms = MAX(milliseconds_since_1970(), record->start_ms);
+    record->end_ms =
+        record->start_ms + milliseconds_since(command->launched); /* the clock may be set */
     record->result = summary->result;
     record->status = (uint32_t)summary->status;
     record->failure = summary->first_failure ? xstrdup(summary->first_failure) : NULL;
@@ -157,10 +172,15 @@ void records_take_leaving(struct records *records, enum step_result result, cons
     records->is_leaving = true;
     struct command *command;
     TAILQ_FOREACH (command, &records->hub->commands, link) {
-        if (command->record.backend)
-            records_take_end(command, &(struct exit_summary){.status = STATUS_FAILED,
-                                                             .result = result,
-                                                             .first_failure = reason});
+        /* Without a reason, the commands that wait go to the next hub. */
+        if (!command->own_step || (!command->record.backend && !*reason))
+            continue;
+        struct exit_summary summary = {
+            .status = STATUS_FAILED, .result = result, .first_failure = reason};
+        if (result == RESULT_LOST &&
+            (command->job_is_ending || records->hub->agents_were_terminated))
+            summary.result = RESULT_INTERRUPTED;
+        records_take_end(command, &summary);
     }
     record_writer_flush(records->writer);
 }

@@ -9,9 +9,10 @@
 
 struct records *records_create(struct hub *hub);
 void records_take_start(struct command *command);
-void records_take_usage(const struct step *step, uint64_t cpu_microseconds, uint64_t max_rss_kib,
-                        uint32_t max_rss_rank);
-/* A step that was never launched gets a record only if it is a line of a list. */
+void records_take_usage(const struct step *step, const struct step_usage *more);
+/* Saves the usage so far, since Slurm may kill the hub along with the tasks. */
+void records_take_job_ending(struct command *command);
+/* A step that was never launched has only this record. */
 void records_take_end(struct command *command, const struct exit_summary *summary);
 void records_amend(struct records *records, const struct record_amendment *amendment);
 /* The hub is leaving, and what still runs ends with it. */

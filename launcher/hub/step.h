@@ -52,6 +52,7 @@ struct step {
     struct step_stdio *stdio;
     struct spawn *spawn;
     struct asked_claim *asked; /* while it waits for its nodes to grant a plan */
+    struct waste *waste;
     void *backend_state;
 };
 

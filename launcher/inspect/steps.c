@@ -22,7 +22,7 @@ static void print_start(const struct view *view)
     if (view->options->format == FORMAT_JSON)
         fputs("{\"steps\": [", stdout);
     else
-        step_table_print_heading(stdout, view->options->ended_steps);
+        step_table_print_heading(stdout);
 }
 
 static void print_step(void *context, json_t *step)
@@ -31,7 +31,7 @@ static void print_step(void *context, json_t *step)
     if (view->printed++ == 0)
         print_start(view);
     if (view->options->format != FORMAT_JSON) {
-        step_table_print_row(stdout, step, view->options->ended_steps);
+        step_table_print_row(stdout, step);
         return;
     }
     fputs(view->printed > 1 ? ",\n  " : "\n  ", stdout);
@@ -114,15 +114,28 @@ static void print_list(struct view *view, const struct list_progress *progress)
     print_end(view);
 }
 
+static void explain_missing_records(const struct options *options, const char *job_id, bool has_hub)
+{
+    char *folder = state_folder();
+    if (!folder || !state_can_be_written(folder))
+        fprintf(stderr,
+                "pxrun: note: job %s has no records, and none can be written to %s; set "
+                "XDG_STATE_HOME to another folder, or use --log\n",
+                job_id, folder ? folder : "$HOME/.local/state/pxrun");
+    else if (!has_hub && options->job_id)
+        fprintf(stderr,
+                "pxrun: note: job %s has no records: it ran no step of pxrun's, kept them "
+                "elsewhere (--log), or ended over %d days ago\n",
+                job_id, DAYS_TO_KEEP_RECORDS);
+    free(folder);
+}
+
 bool steps_print(const struct options *options, const char *job_id, json_t *listing,
                  struct error *error)
 {
     char *path = find_records(options, job_id, listing != NULL);
-    if (!path && !listing && options->ended_steps && options->job_id && !options->quiet)
-        fprintf(stderr,
-                "pxrun: note: job %s has no records: it ran no step of pxrun's, kept them "
-                "elsewhere (--log), or ended over %d days ago\n",
-                options->job_id, DAYS_TO_KEEP_RECORDS);
+    if (!path && !options->log && job_id && options->ended_steps && !options->quiet)
+        explain_missing_records(options, job_id, listing != NULL);
 
     struct view view = {.options = options};
     struct list_progress progress;

@@ -3,12 +3,14 @@
 #include "common/memory.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,6 +22,18 @@ char *state_folder(void)
     if (home && *home == '/')
         return xasprintf("%s/.local/state/pxrun", home);
     return NULL;
+}
+
+bool state_can_be_written(const char *folder)
+{
+    char *copy = xstrdup(folder), *nearest = copy;
+    struct statvfs system;
+    while (statvfs(nearest, &system) < 0 && errno == ENOENT)
+        nearest = dirname(nearest);
+    const bool can =
+        statvfs(nearest, &system) == 0 && system.f_bavail > 0 && access(nearest, W_OK) == 0;
+    free(copy);
+    return can;
 }
 
 char *state_path(const char *folder, const char *job_id, const char *cluster)

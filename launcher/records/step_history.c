@@ -84,10 +84,12 @@ static void give_unended(const struct reading *reading, json_t *record, bool wri
         if (reading->history->with_ended || !reading->history->live)
             give(reading, record);
     } else if (reading->history->with_ended) {
-        static const char *const unknown[] = {"seconds",     "end",         "status",
-                                              "cpu_seconds", "max_rss_mib", "max_rss_rank"};
+        static const char *const unknown[] = {"end", "status", "cpu_seconds", "max_rss_mib",
+                                              "max_rss_rank"};
         for (size_t i = 0; i < LENGTH_OF(unknown); i++)
-            json_object_set_new(record, unknown[i], json_null());
+            if (!json_object_get(record, unknown[i]))
+                json_object_set_new(record, unknown[i], json_null());
+        json_object_set_new(record, "seconds", json_null());
         json_object_set_new(record, "state", json_string("interrupted"));
         json_object_set_new(record, "failure", json_string("its end was never recorded"));
         give(reading, record);

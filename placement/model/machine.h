@@ -27,7 +27,7 @@ struct machine_gpu {
     char *type;           /* Slurm's name for it, such as "a100"; NULL if unknown */
     hwloc_bitmap_t near;  /* CPUs */
     bool near_is_unknown; /* and so taken to be all of them */
-    char bus_id[20];      /* "0000:c1:00.0"; empty unless the GPU comes straight from a topology */
+    char bus_id[20];      /* "0000:c1:00.0"; empty if unknown, and anywhere but on its own node */
     unsigned tile_count;  /* 0 unless its device is known */
 };
 

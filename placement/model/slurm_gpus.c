@@ -15,6 +15,7 @@
 #include "placement/model/bitmap.h"
 #include "placement/model/gres_conf.h"
 
+#include <string.h>
 #include <strings.h>
 
 /* The devices that may be Slurm's GPUs, in the machine's order. */
@@ -146,6 +147,7 @@ static void add_gpu(struct machine *machine, enum gpu_vendor vendor,
     if (device) {
         hwloc_bitmap_and(gpu->near, gpu->near, device->near);
         gpu->tile_count = device->tile_count;
+        memcpy(gpu->bus_id, device->bus_id, sizeof gpu->bus_id);
     }
     if (hwloc_bitmap_intersects(gpu->near, configured))
         hwloc_bitmap_and(gpu->near, gpu->near, configured);

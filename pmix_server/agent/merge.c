@@ -1,6 +1,6 @@
 /* The launches that pass on their way down tell an agent which nodes of its subtree have a step.
  * What those report, it holds until all have: their start, their arrival at a fence of the whole
- * step, their receipt for input, their ranks' details, and their end. Then one AGENT_PROGRESS says
+ * step, their receipt for input, their ranks' details, their usage and their end. Then one AGENT_PROGRESS says
  * it all, and the parent merges that in the same way. The first reports of the nodes are treated
  * likewise.
  *
@@ -280,11 +280,6 @@ static void add_ends(struct clean_ends *all, const struct clean_ends *more)
     spans_add_all(&all->without_mpi, &more->without_mpi);
     spans_add_all(&all->finalized, &more->finalized);
     all->sender = more->sender;
-    all->cpu_microseconds += more->cpu_microseconds;
-    if (more->max_rss_kib >= all->max_rss_kib) {
-        all->max_rss_kib = more->max_rss_kib;
-        all->max_rss_rank = more->max_rss_rank;
-    }
 }
 
 /* Nothing more will come from these agents. Returns whether they were all that something missed. */
@@ -319,6 +314,11 @@ static void hold_progress(struct merged_step *step, const struct merged_progress
     for (size_t i = 0; i < progress->answer_count; i++)
         is_due |= hold_answer(step, &progress->answers[i]);
     add_ends(&step->held.ends, &progress->ends);
+    if (progress->has_usage) {
+        step->held.has_usage = true;
+        step->held.usage_sender = progress->usage_sender;
+        step_usage_add(&step->held.usage, &progress->usage);
+    }
     is_due |= stop_waiting_for(step, &progress->milestones[MILESTONE_DONE]);
     if (is_due)
         send_progress(step);
@@ -338,10 +338,7 @@ static bool pool_ends(const struct task_ends *ends, uint32_t sender, struct clea
         const struct task_end *end = &ends->ends[i];
         if (!is_clean(end))
             return false;
-        struct clean_ends one = {.sender = sender,
-                                 .cpu_microseconds = end->cpu_microseconds,
-                                 .max_rss_kib = end->max_rss_kib,
-                                 .max_rss_rank = end->rank};
+        struct clean_ends one = {.sender = sender};
         struct span rank = {end->rank, end->rank};
         if (end->mpi == MPI_FINALIZED)
             one.finalized = (struct spans){1, &rank};
@@ -370,6 +367,9 @@ static bool hold_message(struct merged_step *step, uint32_t sender, const struct
     bool is_held = false;
     if (message->type == NODE_ENDS) {
         is_held = pool_ends(&message->ends, sender, &progress.ends);
+    } else if (message->type == NODE_USAGE) {
+        is_held = true;
+        progress = (struct merged_progress){.has_usage = true, .usage_sender = sender, .usage = message->usage};
     } else if (message->type == CALL_COLLECTIVE) {
         is_held = involves_whole_step(&message->collective, step->id);
         arrival = (struct fence_arrivals){agents, message->call, message->collective};

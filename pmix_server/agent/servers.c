@@ -6,6 +6,7 @@
 #include "pmix_server/agent/agent.h"
 #include "pmix_server/cleanup.h"
 #include "pmix_server/step/serve.h"
+#include "pmix_server/gpu_monitor.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -37,6 +38,8 @@ struct server_process {
 /* The latest first, so that those which are not needed time out. */
 static LIST_HEAD(, server_process) idle_servers;
 
+static pid_t gpu_monitor;
+
 static void report_lost(struct agent *agent, uint32_t step, char *text)
 {
     agent_send_up(agent, step, &(struct message){NODE_LOST, .text = {text}});
@@ -58,7 +61,7 @@ static struct server_process *find_server(const struct agent *agent, pid_t pid)
 static bool is_agents_own(const void *context, pid_t pid)
 {
     const struct agent *agent = context;
-    return pid == agent->witness.parent || find_server(agent, pid) != NULL;
+    return pid == agent->witness.parent || pid == gpu_monitor || find_server(agent, pid) != NULL;
 }
 
 static void stop_idling(struct server_process *server)
@@ -195,6 +198,8 @@ static void on_frame(void *owner, const struct frame *frame)
     }
     if (frame->type == NODE_ENDS)
         report_witnessed(agent, witness_ask(&agent->witness));
+    if (frame->type == NODE_USAGE)
+        gpu_monitor_start(&agent->host, &gpu_monitor);
     server->done |= frame->type == NODE_DONE;
     if (!server->is_orphaned)
         agent_pass_up(agent, server->step, frame);

@@ -5,11 +5,13 @@
 #include "pmix_server/step/sample.h"
 
 #include "common/process.h"
+#include "common/limits.h"
 
 #include <linux/kcmp.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <sched.h>
 
 void sample_begin(struct sample *sample, const struct server *server)
 {
@@ -84,9 +86,46 @@ static void add_process(struct rank_sample *rank, const struct process_entry *pr
     char text[4096];
     read_kernel_file(text, sizeof text, "/proc/%d/status", process->pid);
     const uint64_t anonymous_kib = number_after(text, "\nRssAnon:");
+    const uint64_t peak_kib = number_after(text, "\nVmHWM:");
+    if (peak_kib > rank->max_rss_kib) {
+        rank->max_rss_kib = peak_kib;
+        rank->file_kib = number_after(text, "\nRssFile:");
+    }
     rank->rss_kib += process->rss_kib;
     rank->least_kib += process->is_forked ? 0 : anonymous_kib;
     rank->most_kib += anonymous_kib + number_after(text, "\nRssShmem:");
+}
+
+/* Helper threads of libraries sleep, and often keep the wide mask that they started with. */
+static uint32_t count_usable_cpus(const struct family *family, const double demands[])
+{
+    static const double BUSY_SHARE = 0.1;
+    double most = 0;
+    for (size_t i = 0; i < family->thread_count; i++)
+        most = MAX(most, demands[i]);
+    cpu_set_t all[MAX_CPUS / CPU_SETSIZE] = {0}, one[LENGTH_OF(all)];
+    for (size_t i = 0; i < family->thread_count; i++)
+        if (demands[i] >= BUSY_SHARE * most && sched_getaffinity(family->threads[i], sizeof one, one) == 0)
+            CPU_OR_S(sizeof all, all, all, one);
+    return (uint32_t)CPU_COUNT_S(sizeof all, all);
+}
+
+static void add_threads(struct rank_sample *rank)
+{
+    const struct family *family = &rank->family;
+    double *demands = xcalloc(family->thread_count + 1, sizeof *demands);
+    for (size_t i = 0; i < family->thread_count; i++) {
+        char text[128], *next; /* "RUN WAIT SLICES", in nanoseconds */
+        read_kernel_file(text, sizeof text, "/proc/%d/schedstat", family->threads[i]);
+        const double run = (double)strtoull(text, &next, 10) / 1e9;
+        const double wait = (double)strtoull(next, NULL, 10) / 1e9;
+        rank->run_seconds += run;
+        rank->wait_seconds += wait;
+        demands[i] = run + wait;
+    }
+    if (family->thread_count > 1)
+        rank->usable_cpus = count_usable_cpus(family, demands);
+    free(demands);
 }
 
 void sample_read(struct sample *sample)
@@ -97,6 +136,7 @@ void sample_read(struct sample *sample)
         struct rank_sample *rank = &sample->ranks[i];
         for (size_t k = 0; k < rank->family.count; k++)
             add_process(rank, &rank->family.members[k]);
+        add_threads(rank);
         sample->least_kib += rank->least_kib;
         sample->most_kib += rank->most_kib;
     }

@@ -10,7 +10,11 @@ struct rank_sample {
     bool is_alive;
     struct family family; /* the task's own first, and then what it has left behind */
     double cpu_seconds;   /* also of the children that those have reaped */
+    /* Of the threads that exist now: how long they have run, and waited for a CPU. */
+    double run_seconds, wait_seconds;
+    uint32_t usable_cpus; /* in the kernel's masks of the busier threads; 0 with only one thread */
     uint64_t rss_kib;
+    uint64_t max_rss_kib, file_kib; /* the peak of its largest process, and that one's files now */
     /* With a shared page counted once, and without the pages of files, which the kernel can take
      * back. The first is never too high and the second never too low. */
     uint64_t least_kib, most_kib;
@@ -21,6 +25,7 @@ struct sample {
     size_t rank_count;
     struct rank_sample *ranks;    /* by local rank; one more has the processes of no rank */
     uint64_t least_kib, most_kib; /* the sums of the ranks' */
+    uint64_t likely_kib; /* the sampler's estimate, from its last exact count */
     bool is_exact;                /* each `least_kib` is the true figure */
 };
 

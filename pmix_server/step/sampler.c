@@ -39,6 +39,7 @@ static struct {
     struct sample sample;
     double cost, next_exact_count;
     uint64_t overstated_kib; /* by the ceiling, at the last exact count */
+    uint64_t doubt_kib, beyond_floor_kib; /* likewise: ceiling and true figure, less the floor */
 } sampler;
 
 static const struct pace *pace(void)
@@ -63,6 +64,14 @@ static bool needs_exact_count(const struct sample *sample)
            sample->time >= sampler.next_exact_count;
 }
 
+/* What lay above the floor is taken to shrink with the doubt, but not to grow with it. */
+static uint64_t estimate_memory(const struct sample *sample)
+{
+    const uint64_t doubt_kib = sample->most_kib - sample->least_kib;
+    const double kept = doubt_kib < sampler.doubt_kib ? (double)doubt_kib / (double)sampler.doubt_kib : 1;
+    return sample->least_kib + (uint64_t)(kept * (double)sampler.beyond_floor_kib);
+}
+
 static void take_sample(void *context)
 {
     struct sample *sample = context;
@@ -71,9 +80,15 @@ static void take_sample(void *context)
     const double read = thread_cpu_seconds();
     sampler.cost = read - began;
     sampler.overstated_kib = MIN(sampler.overstated_kib, sample->most_kib - sample->least_kib);
-    if (!needs_exact_count(sample))
+    if (!needs_exact_count(sample)) {
+        sample->likely_kib = estimate_memory(sample);
         return;
+    }
+    const uint64_t floor_kib = sample->least_kib;
     sample_count_exactly(sample);
+    sample->likely_kib = MAX(sample->least_kib, floor_kib);
+    sampler.doubt_kib = sample->most_kib - floor_kib;
+    sampler.beyond_floor_kib = sample->likely_kib - floor_kib;
     sampler.overstated_kib = sample->most_kib - sample->least_kib;
     sampler.next_exact_count = sample->time + (thread_cpu_seconds() - read) * pace()->exact_rest;
 }

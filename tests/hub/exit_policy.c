@@ -22,11 +22,11 @@ enum { KILL_WAIT = 30, NODE_TIMEOUT = 60, MAX_EVENTS = 8 };
 #define ENDS(seconds, ...)                                                                         \
     AT(seconds, EVENT_TASK_ENDED, .end = &(const struct task_end){__VA_ARGS__})
 #define OWN(seconds, rank, wait_status, mpi)                                                       \
-    ENDS(seconds, rank, wait_status, mpi, false, "", "", 0, 0, false, false)
+    ENDS(seconds, rank, wait_status, mpi, false, "", "", false, false)
 #define KILLED(seconds, rank, wait_status)                                                         \
-    ENDS(seconds, rank, wait_status, MPI_JOINED, true, "", "", 0, 0, false, false)
+    ENDS(seconds, rank, wait_status, MPI_JOINED, true, "", "", false, false)
 #define OUT_OF_MEMORY(seconds, rank)                                                               \
-    ENDS(seconds, rank, SIGKILL, MPI_UNUSED, false, "", "out of memory", 0, 0, false, true)
+    ENDS(seconds, rank, SIGKILL, MPI_UNUSED, false, "", "out of memory", false, true)
 #define ABORTS(seconds, rank, code, waits)                                                         \
     AT(seconds, EVENT_ABORT, .abort = &(const struct rank_abort){rank, code, waits, ""})
 #define END(seconds, number, origin) AT(seconds, EVENT_END, .signal = {number, true, origin})

@@ -2,7 +2,7 @@
 # The records of steps: what they hold, where they go, and how they are read.
 . "$(dirname "$0")/../lib.sh"
 needs jq perl
-in_cluster -N 2 --cpus 4
+in_cluster -N 2 --cpus 4 --conf KillWait=1
 
 # batch SCRIPT [OPTION...]: runs a job to its end, and prints its number.
 batch() {
@@ -38,9 +38,41 @@ body() {
         --jobid="$job" | is 2 true 2 true
     recorded 'select(.name == "late") | .max_rss_mib > 50' --jobid="$job" | is true
     recorded 'select(.name == "bad") | .failure' --jobid="$job" | has 'rank 1 on n2 exited with status 7'
-    pxrun --jobid="$job" --steps=all | has '^[0-9]+ +ok +good +0 +0:00:[0-9]{2} +[0-9]+% +[0-9]+M +2 +3 +n\[1-2\] +perl'
+    pxrun --jobid="$job" --steps=all | tee table |
+        has '^[0-9]+ +ok +[0-9:]{8} +[0-9]+s +0:00:[0-9]{2} +3 +8 +[0-9]+% +0 +([0-9]+M|-) +n\[1-2\] +good$'
+    grep -A1 ' bad$' table | has '^ +.*rank 1 on n2 exited with status 7'
+    has '^[0-9]+ +failed 7 ' table
+    lacks '.{101}' table
     pxrun --jobid="$job" --steps=json | jq '.steps | length' | is 0
     stat -c %a "$XDG_STATE_HOME"/pxrun/job."$job".*.jsonl | is 600
+}
+check
+
+claim "a step that was refused, or cancelled while it waited, has a record too, with its wait"
+body() {
+    unlucky() {
+        pxrun -J refused -N3 true
+        pxrun -J logged --log=log -N3 true
+        pxrun -J first sh -c "$hold" go >out &
+        until [[ -s out ]]; do sleep 0.02; done
+        for name in dropped late; do
+            pxrun -J "$name" true 2>"$name" &
+            until [[ -s $name ]]; do sleep 0.02; done
+        done
+        sleep 1
+        pxrun --cancel=dropped
+        touch go
+        wait
+    }
+    write_script unlucky unlucky
+    job=$(batch ./unlucky)
+    recorded '"\(.name) \(.state) \(.backend)"' --jobid="$job" |
+        is "refused failed null" "first ok agents" "dropped cancelled null" "late ok agents"
+    recorded 'select(.name == ("dropped", "late")) | .wait_seconds >= 1' --jobid="$job" | is true true
+    recorded 'select(.name == "refused") | .failure' --jobid="$job" | has 'nodes'
+    recorded '.name + " " + .state' --log=log | is "logged failed"
+    XDG_STATE_HOME=/proc/none exits 0 pxrun --steps=all --jobid="$job"
+    has 'none can be written to /proc/none/pxrun' stderr
 }
 check
 
@@ -63,6 +95,19 @@ body() {
     scancel "$job"
     is_interrupted() { recorded .state --jobid="$job" | is interrupted; }
     eventually is_interrupted
+}
+check
+
+claim "so is one that outlasts KillWait, and what it had used is kept"
+body() {
+    stubborn='$SIG{TERM} = q(IGNORE); $x = q(x) x 5e7; sleep 99'
+    job=$(sbatch --parsable -N2 -o job.out --wrap "trap '' TERM; pxrun perl -e '$stubborn'")
+    has_peak() { recorded '.max_node_mib > 45' --jobid="$job" | is true; }
+    eventually has_peak
+    scancel "$job"
+    is_interrupted() { recorded .state --jobid="$job" | is interrupted; }
+    eventually is_interrupted
+    has_peak
 }
 check
 
@@ -107,7 +152,7 @@ body() {
         recorded '"\(.step) \(.name) \(.state) \(.status) \(.max_rss_mib) \(.max_rss_rank)"' --log="$log" |
             is "1 mesh ok 0 812 3" "2 solve failed 139 20480 17" "3 plot interrupted null null null"
     done
-    pxrun --steps=all --log="$version_1" | has '^2 +failed +solve +139 +1:00:05 +97% +20.0G +17 +64 '
+    pxrun --steps=all --log="$version_1" | has '^2 +failed 139 .* 1:00:05 +64 +64 +97% .* solve$'
 }
 check
 

@@ -20,4 +20,5 @@ wire_proto_libproto_a_SOURCES = \
 	wire/proto/spans.c wire/proto/spans.h \
 	wire/proto/step_info.c wire/proto/step_info.h \
 	wire/proto/submission_messages.c wire/proto/submission_messages.h \
-	wire/proto/taskmap.c wire/proto/taskmap.h
+	wire/proto/taskmap.c wire/proto/taskmap.h \
+	wire/proto/usage_messages.c wire/proto/usage_messages.h

@@ -24,9 +24,6 @@ static const struct field clean_ends_fields[] = {
     {STRUCT(clean_ends, without_mpi, spans_schema)},
     {STRUCT(clean_ends, finalized, spans_schema)},
     {FIELD(clean_ends, sender)},
-    {FIELD(clean_ends, cpu_microseconds)},
-    {FIELD(clean_ends, max_rss_kib)},
-    {FIELD(clean_ends, max_rss_rank)},
 };
 static const struct schema clean_ends_schema = {SCHEMA(clean_ends)};
 
@@ -41,5 +38,8 @@ static const struct field merged_progress_fields[] = {
     {STRUCT_LIST(merged_progress, fences, fence_count, fence_arrivals_schema)},
     {STRUCT_LIST(merged_progress, answers, answer_count, node_answer_schema)},
     {STRUCT(merged_progress, ends, clean_ends_schema)},
+    {FIELD(merged_progress, has_usage)},
+    {FIELD(merged_progress, usage_sender)},
+    {STRUCT(merged_progress, usage, step_usage_schema)},
 };
 const struct schema merged_progress_schema = {SCHEMA(merged_progress)};

@@ -4,7 +4,7 @@
 #define PROTO_MERGED_MESSAGES_H
 
 #include "wire/proto/call_messages.h"
-#include "wire/proto/spans.h"
+#include "wire/proto/usage_messages.h"
 
 struct equal_reports {
     struct spans agents;
@@ -40,9 +40,6 @@ struct fence_arrivals {
 struct clean_ends {
     struct spans without_mpi, finalized; /* ranks */
     uint32_t sender;                     /* one of their agents */
-    uint64_t cpu_microseconds;           /* of all together */
-    uint64_t max_rss_kib;
-    uint32_t max_rss_rank;
 };
 
 /* What a node has to say of its own ranks cannot be merged, but it can share a message. */
@@ -58,6 +55,9 @@ struct merged_progress {
     size_t answer_count;
     struct node_answer *answers;
     struct clean_ends ends;
+    bool has_usage;
+    uint32_t usage_sender; /* one of the agents */
+    struct step_usage usage;
 };
 
 extern const struct schema merged_reports_schema, merged_progress_schema;

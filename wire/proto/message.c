@@ -121,7 +121,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_LOST, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_KILLING, STEP_TO_AGENT),
     ROW(NODE_IDLE, STEP_TO_AGENT),
-    ROW(NODE_STRAY_USAGE, STEP_TO_HUB, &stray_usage_schema),
+    ROW(NODE_USAGE, STEP_TO_HUB, &step_usage_schema),
     ROW(NODE_FETCHED, STEP_TO_HUB, &fetched_data_schema, .has_call = true),
     ROW(NODE_ANNOUNCE, STEP_TO_HUB, &announcement_schema),
     ROW(NODE_INSPECTED, STEP_TO_HUB, &node_inspection_schema, .has_call = true),

@@ -12,6 +12,7 @@
 #include "wire/proto/node_messages.h"
 #include "wire/proto/record_messages.h"
 #include "wire/proto/submission_messages.h"
+#include "wire/proto/usage_messages.h"
 
 /* Raised by any change to a message. A hub of another version obeys only CLIENT_STOP. */
 enum { PROTOCOL_VERSION = 3 };
@@ -125,7 +126,7 @@ enum message_type {
     NODE_LOST,        /* text: from the agent, in place of NODE_DONE */
     NODE_KILLING,     /* to the agent only: a receipt for SIGKILL */
     NODE_IDLE,        /* to the agent only: it has forgotten its step, and can take another */
-    NODE_STRAY_USAGE, /* stray_usage */
+    NODE_USAGE,       /* usage: now and then, and before NODE_DONE */
     NODE_FETCHED,     /* fetched: answers STEP_FETCH */
     NODE_ANNOUNCE,    /* announcement */
     NODE_INSPECTED,   /* inspected: answers STEP_INSPECT */
@@ -217,7 +218,7 @@ struct message {
         struct shared_value shared;
         struct signal_order signal;
         struct task_ends ends;
-        struct stray_usage stray_usage;
+        struct step_usage usage;
         struct rank_number rank;
         struct rank_abort abort;
         struct inspection inspection;

@@ -54,8 +54,6 @@ static const struct field task_end_fields[] = {
     {FIELD(task_end, start_failure)},
     {FIELD(task_end, cause)},
     {FIELD(task_end, ran_out_of_memory)},
-    {FIELD(task_end, cpu_microseconds)},
-    {FIELD(task_end, max_rss_kib)},
     {FIELD(task_end, aborted)},
 };
 const struct schema task_end_schema = {SCHEMA(task_end)};
@@ -64,13 +62,6 @@ static const struct field task_ends_fields[] = {
     {STRUCT_LIST(task_ends, ends, count, task_end_schema)},
 };
 const struct schema task_ends_schema = {SCHEMA(task_ends)};
-
-static const struct field stray_usage_fields[] = {
-    {FIELD(stray_usage, cpu_microseconds)},
-    {FIELD(stray_usage, max_rss_kib)},
-    {FIELD(stray_usage, max_rss_rank), .bound = MAX_TASKS},
-};
-const struct schema stray_usage_schema = {SCHEMA(stray_usage)};
 
 static const struct field rank_number_fields[] = {
     {FIELD(rank_number, rank), .bound = MAX_TASKS},

@@ -62,8 +62,6 @@ struct task_end {
     bool killed_by_pxrun;
     const char *start_failure; /* why it never started, or "" */
     const char *cause;         /* why it was killed, if the node knows; or "" */
-    uint64_t cpu_microseconds; /* with the children that it waited for */
-    uint64_t max_rss_kib;      /* of the largest of those processes */
     bool aborted;              /* it had called MPI_Abort */
     bool ran_out_of_memory;
 };
@@ -71,13 +69,6 @@ struct task_end {
 struct task_ends {
     size_t count;
     struct task_end *ends;
-};
-
-/* Of processes that outlived their parents, and so count in no task's end. */
-struct stray_usage {
-    uint64_t cpu_microseconds;
-    uint64_t max_rss_kib;
-    uint32_t max_rss_rank;
 };
 
 struct rank_number {
@@ -92,7 +83,6 @@ struct rank_abort {
 };
 
 extern const struct schema step_launch_schema, node_layout_schema, signal_order_schema,
-    shared_value_schema, task_end_schema, task_ends_schema, stray_usage_schema, rank_number_schema,
-    rank_abort_schema;
+    shared_value_schema, task_end_schema, task_ends_schema, rank_number_schema, rank_abort_schema;
 
 #endif

@@ -8,17 +8,18 @@ static const struct field step_record_fields[] = {
     {FIELD(step_record, label), .required = true},
     {FIELD(step_record, command)},
     {FIELD(step_record, start_ms)},
+    {FIELD(step_record, wait_ms)},
     {FIELD(step_record, backend)},
     {FIELD(step_record, nodes)},
     {FIELD(step_record, tasks)},
     {FIELD(step_record, cpus)},
+    {FIELD(step_record, gpus)},
+    {STRUCT(step_record, usage, step_usage_schema)},
+    {FIELD(step_record, notes)},
     {FIELD(step_record, end_ms)},
     {FIELD(step_record, result), .bound = STEP_RESULT_COUNT},
     {FIELD(step_record, status)},
     {FIELD(step_record, failure)},
-    {FIELD(step_record, cpu_microseconds)},
-    {FIELD(step_record, max_rss_kib)},
-    {FIELD(step_record, max_rss_rank)},
 };
 const struct schema step_record_schema = {SCHEMA(step_record)};
 

@@ -2,7 +2,7 @@
 #ifndef PROTO_RECORD_MESSAGES_H
 #define PROTO_RECORD_MESSAGES_H
 
-#include "wire/proto/schema.h"
+#include "wire/proto/usage_messages.h"
 
 enum step_result {
     RESULT_OK,
@@ -19,20 +19,21 @@ struct step_record {
     char *job;               /* NULL with no job */
     char *name, *label;
     struct strings command;
-    uint64_t start_ms; /* since 1970 */
+    uint64_t start_ms; /* since 1970; its end, if it was never launched */
+    uint64_t wait_ms;  /* from its submission until then */
 
     /* Only if it was launched. */
     char *backend, *nodes;
     uint32_t tasks;
-    uint64_t cpus;
+    uint64_t cpus, gpus;
+    struct step_usage usage; /* so far */
+    struct strings notes;    /* on what it wastes */
 
     /* Only once it has ended. */
     uint64_t end_ms;
     enum step_result result;
     uint32_t status;
     char *failure; /* the first thing that went wrong, or NULL */
-    uint64_t cpu_microseconds, max_rss_kib;
-    uint32_t max_rss_rank;
 };
 
 /* A step that the hub has recorded as ok has failed in the client. */

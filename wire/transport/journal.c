@@ -43,6 +43,8 @@ static struct frame copy_frame(const struct frame *frame, char *room)
 /* The others are about the tree or the whole job, and are said again if they still hold. */
 static bool is_kept(enum message_type type)
 {
+    if (type == NODE_USAGE) /* it is added up on its way, and must not count twice */
+        return false;
     const enum message_route route = message_route(type);
     return route == STEP_TO_HUB || route == STEP_CALLS_HUB || type == TUNNEL_UP ||
            type == TUNNEL_CLOSED || type == AGENT_GAVE_UP || type == AGENT_BACK ||

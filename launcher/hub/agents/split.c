@@ -43,16 +43,20 @@ static void split_arrivals(const struct splitter *splitter, const struct fence_a
     buffer_free(&without);
 }
 
-static void emit_ends(const struct splitter *splitter, uint32_t sender, struct task_ends *ends)
+static void emit_message(const struct splitter *splitter, uint32_t sender, const struct message *message)
 {
     struct buffer payload = {0};
-    message_encode(&(struct message){NODE_ENDS, .ends = *ends}, &payload);
-    emit(splitter, NODE_ENDS, sender, bytes_of(&payload));
+    message_encode(message, &payload);
+    emit(splitter, message->type, sender, bytes_of(&payload));
     buffer_free(&payload);
+}
+
+static void emit_ends(const struct splitter *splitter, uint32_t sender, struct task_ends *ends)
+{
+    emit_message(splitter, sender, &(struct message){NODE_ENDS, .ends = *ends});
     ends->count = 0;
 }
 
-/* Likewise, all the usage goes to the rank that needed the most memory. */
 static void split_ends(const struct splitter *splitter, const struct clean_ends *pool,
                        const struct spans *ranks, enum mpi_state mpi)
 {
@@ -60,12 +64,7 @@ static void split_ends(const struct splitter *splitter, const struct clean_ends 
     struct task_ends ends = {.ends = room};
     for (size_t i = 0; i < ranks->count; i++) {
         for (uint32_t rank = ranks->items[i].first; rank <= ranks->items[i].last; rank++) {
-            struct task_end *end = &room[ends.count++];
-            *end = (struct task_end){.rank = rank, .mpi = mpi};
-            if (rank == pool->max_rss_rank) {
-                end->cpu_microseconds = pool->cpu_microseconds;
-                end->max_rss_kib = pool->max_rss_kib;
-            }
+            room[ends.count++] = (struct task_end){.rank = rank, .mpi = mpi};
             if (ends.count == LENGTH_OF(room))
                 emit_ends(splitter, pool->sender, &ends);
         }
@@ -92,6 +91,8 @@ static void split_progress(const struct splitter *splitter, const struct merged_
         emit(splitter, NODE_INSPECTED, progress->answers[i].agent, progress->answers[i].payload);
     split_ends(splitter, &progress->ends, &progress->ends.without_mpi, MPI_UNUSED);
     split_ends(splitter, &progress->ends, &progress->ends.finalized, MPI_FINALIZED);
+    if (progress->has_usage)
+        emit_message(splitter, progress->usage_sender, &(struct message){NODE_USAGE, .usage = progress->usage});
     split_milestone(splitter, progress, MILESTONE_DONE);
 }
 

@@ -29,7 +29,7 @@ const struct plugin *const plugins[] = {
     &line_job_plugin,     /* a list's line is the job of what it starts */
     &line_shell_plugin,   /* the script around such a line */
     &wrap_plugin,         /* --wrap */
-    &usage_plugin,        /* CPU time and memory, for the record */
+    &usage_plugin,        /* what the tasks use, and what they waste */
     &memory_limit_plugin, /* --enforce-mem */
     &inspect_plugin,      /* --ranks, --backtrace and debuggers */
     &oom_plugin,          /* says when the kernel killed a task for lack of memory */

@@ -10,7 +10,8 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/builtins.c \
 	pmix_server/step/plugins/spawn_request.c pmix_server/step/plugins/spawn_request.h \
 	pmix_server/step/plugins/torch.c \
-	pmix_server/step/plugins/usage.c \
+	pmix_server/step/plugins/usage/crowding.c pmix_server/step/plugins/usage/crowding.h \
+	pmix_server/step/plugins/usage/usage.c \
 	pmix_server/step/plugins/verbose.c \
 	pmix_server/step/plugins/wrap.c \
 	pmix_server/step/plugins/inspect/frames.c pmix_server/step/plugins/inspect/frames.h \
