@@ -73,7 +73,7 @@ void family_free(struct family *family)
     *family = (struct family){0};
 }
 
-static bool has_loaded_mpi(pid_t pid)
+bool has_mapped(pid_t pid, const char *piece)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "/proc/%d/maps", pid);
@@ -84,7 +84,7 @@ static bool has_loaded_mpi(pid_t pid)
     size_t capacity = 0;
     bool found = false;
     while (!found && getline(&line, &capacity, maps) > 0)
-        found = strstr(line, "/libmpi") != NULL;
+        found = strstr(line, piece) != NULL;
     free(line);
     fclose(maps);
     return found;
@@ -124,7 +124,7 @@ static void gather_evidence(const struct family *family, size_t member,
     const bool awaits_child = strstr(wait, "do_wait") || strstr(wait, "sigsuspend") || reads_pipe;
 
     evidence[IS_ALIVE] = process->state != 'Z';
-    evidence[USES_MPI] = has_loaded_mpi(process->pid);
+    evidence[USES_MPI] = has_mapped(process->pid, "/libmpi");
     evidence[IS_NO_WRAPPER] = !(has_children && awaits_child);
     evidence[WHOLE_CPU_SECONDS] = (uint64_t)process->cpu_seconds;
     evidence[IS_NO_FILTER] = !reads_pipe;
@@ -152,4 +152,25 @@ const struct process_entry *family_program(const struct family *family)
         }
     }
     return program;
+}
+
+static bool has_twin(const struct family *family, const struct process_entry *process)
+{
+    for (size_t i = 0; i < family->count; i++) {
+        const struct process_entry *other = &family->members[i];
+        if (other != process && other->parent == process->parent && !other->is_forked &&
+            strcmp(other->name, process->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool family_is_worker(const struct family *family, size_t member)
+{
+    const struct process_entry *process = &family->members[member];
+    if (process->is_forked || !has_twin(family, process))
+        return false;
+    uint64_t evidence[EVIDENCE_COUNT];
+    gather_evidence(family, member, evidence);
+    return evidence[IS_ALIVE] && evidence[IS_NO_FILTER];
 }

@@ -23,5 +23,10 @@ void visit_children(pid_t pid, pid_t thread, void (*visit)(void *context, pid_t 
 /* The member that a user would call the task's program, rather than a script or tool around it or
  * a filter beside it. The family must not be empty. */
 const struct process_entry *family_program(const struct family *family);
+/* Whether a launcher, such as torchrun, has started the member beside others like it. */
+bool family_is_worker(const struct family *family, size_t member);
+
+/* Whether the path of a file that the process has mapped contains `piece`. */
+bool has_mapped(pid_t pid, const char *piece);
 
 #endif

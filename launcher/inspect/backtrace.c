@@ -5,24 +5,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LIST_WIDTH = 200 };
+enum { LIST_WIDTH = 200, MAX_THREADS_SHOWN = 10 };
 
 static int compare_stacks(const struct rank_report *a, const struct rank_report *b,
                           const void *context)
 {
     (void)context;
+    if (a->is_further_thread != b->is_further_thread)
+        return a->is_further_thread - b->is_further_thread;
     const int order = strcmp(a->text, b->text);
     if (order != 0 || *a->text)
         return order;
     return (int)a->state - (int)b->state;
 }
 
+/* A rank is in a group once for each of its workers. */
+static size_t count_ranks(const struct rank_group *group)
+{
+    size_t count = 1;
+    for (size_t i = 1; i < group->count; i++)
+        count += group->ranks[i]->report.rank != group->ranks[i - 1]->report.rank;
+    return count;
+}
+
 /* "ranks 0-3 on n[1-2]". The caller frees it. */
 static char *name_group(const struct rank_group *group)
 {
     char *ranks = rank_group_ranks(group, LIST_WIDTH), *nodes = rank_group_nodes(group, LIST_WIDTH);
-    char *name = group->count == 1 ? xasprintf("rank %s on %s", ranks, nodes)
-                                   : xasprintf("ranks %s (%zu) on %s", ranks, group->count, nodes);
+    const size_t count = count_ranks(group);
+    char *name = count == 1 ? xasprintf("rank %s on %s", ranks, nodes)
+                                   : xasprintf("ranks %s (%zu) on %s", ranks, count, nodes);
     free(ranks);
     free(nodes);
     return name;
@@ -35,8 +47,10 @@ static void print_stack(FILE *out, const char *name, const struct rank_group *gr
         fprintf(out, "%s: %s\n", name, first->state == RANK_STARTING ? "not started" : "ended");
         return;
     }
-    fprintf(out, "%s, %s %u:\n", name, group->count == 1 ? "process" : "the first is process",
-            first->pid);
+    fprintf(out, "%s%s, ", first->is_further_thread ? "a thread of " : "", name);
+    if (group->count > count_ranks(group))
+        fprintf(out, "%zu processes, ", group->count);
+    fprintf(out, "%s %u:\n", group->count == 1 ? "process" : "the first is process", first->pid);
     struct strings frames = {0};
     strings_split(&frames, first->text, "\n");
     for (size_t i = 0; i < frames.count; i++)
@@ -44,23 +58,46 @@ static void print_stack(FILE *out, const char *name, const struct rank_group *gr
     strings_free(&frames);
 }
 
+/* Libraries keep the same threads in every process. One that most processes lack is of interest. */
+static void print_odd_threads(FILE *out, const struct rank_groups *all, size_t process_count)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        const struct rank_group *group = &all->groups[i];
+        const bool is_odd = process_count == 1 || 2 * group->count <= process_count;
+        if (!group->ranks[0]->report.is_further_thread || !is_odd || ++count > MAX_THREADS_SHOWN)
+            continue;
+        char *name = name_group(group);
+        fputs("\n", out);
+        print_stack(out, name, group);
+        free(name);
+    }
+    if (count > MAX_THREADS_SHOWN)
+        fprintf(out, "\nand %zu more kinds of thread\n", count - MAX_THREADS_SHOWN);
+}
+
 bool backtrace_print(FILE *out, FILE *problems, const struct reports *reports)
 {
     struct rank_groups all = rank_groups_create(reports, compare_stacks, NULL);
-    size_t printed = 0;
+    size_t printed = 0, process_count = 0;
+    bool is_whole = true;
     for (size_t i = 0; i < all.count; i++) {
         const struct rank_group *group = &all.groups[i];
         const struct rank_report *first = &group->ranks[0]->report;
+        if (first->is_further_thread)
+            continue;
         char *name = name_group(group);
         if (first->has_problem) {
+            is_whole = false;
             fprintf(problems, "pxrun: no stack of %s: %s\n", name, first->text);
         } else {
             fputs(printed++ > 0 ? "\n" : "", out);
             print_stack(out, name, group);
+            process_count += *first->text ? group->count : 0;
         }
         free(name);
     }
-    const bool is_whole = printed == all.count;
+    print_odd_threads(out, &all, process_count);
     rank_groups_free(&all);
     return is_whole;
 }

@@ -115,8 +115,8 @@ static void on_ended(void *owner, const struct error *error)
     if (error) {
         report(query, error);
     } else if (questions[query->options->action].names_step) {
-        printer_note(query->printer, NOTE_ERROR, "there is no step %s: no step runs",
-                     query->options->step.text);
+        printer_note(query->printer, NOTE_ERROR,
+                     "no step runs; pxrun --steps=all lists those that have ended");
         query->status = STATUS_FAILED;
     }
     finish(query);

@@ -41,6 +41,8 @@ void reports_free(struct reports *reports)
 
 static int compare_ranks(const struct reported_rank *a, const struct reported_rank *b)
 {
+    if (a->report.rank == b->report.rank)
+        return (a->report.pid > b->report.pid) - (a->report.pid < b->report.pid);
     return (a->report.rank > b->report.rank) - (a->report.rank < b->report.rank);
 }
 
@@ -121,8 +123,8 @@ char *rank_group_ranks(const struct rank_group *group, size_t width)
     for (size_t next = 0; next < group->count && list.length <= width;) {
         const uint32_t first = group->ranks[next++]->report.rank;
         uint32_t last = first;
-        for (; next < group->count && group->ranks[next]->report.rank == last + 1; next++)
-            last++;
+        for (; next < group->count && group->ranks[next]->report.rank <= last + 1; next++)
+            last = group->ranks[next]->report.rank;
         buffer_printf(&list, "%s%u", list.length > 0 ? "," : "", first);
         if (last > first)
             buffer_printf(&list, "-%u", last);

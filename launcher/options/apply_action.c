@@ -100,22 +100,46 @@ bool apply_signal(struct parser *parser, const struct choice *choice, struct err
            choice_fail(choice, error);
 }
 
-bool apply_ranks(struct parser *parser, const struct choice *choice, struct error *error)
+/* The step may also be the word after the option. Returns NULL if the user has named none. */
+static char *take_step_word(struct parser *parser, const struct choice *choice)
 {
-    char *step = xstrdup(choice->value);
-    char *comma = strrchr(step, ',');
-    const bool as_json = comma && strcasecmp(comma, ",json") == 0;
-    if (as_json || (comma && strcasecmp(comma, ",table") == 0))
-        *comma = '\0';
-    parser->options->format = as_json ? FORMAT_JSON : FORMAT_TABLE;
-    const bool good = act_on_step(parser, choice, ACTION_LIST_RANKS, step, error);
+    struct strings *words = &parser->part->argv;
+    if (choice->value || words->count == 0)
+        return choice->value ? xstrdup(choice->value) : NULL;
+    char *word = xstrdup(words->items[0]);
+    strings_remove(words, 0);
+    return word;
+}
+
+/* With no step named, the hub takes the one that runs. */
+static bool act_on_running_step(struct parser *parser, const struct choice *choice, enum action action, char *step, struct error *error)
+{
+    bool good;
+    if (step)
+        good = act_on_step(parser, choice, action, step, error);
+    else if ((good = act(parser, choice, action, error)))
+        parser->options->step.text = xstrdup("");
     free(step);
     return good;
 }
 
+bool apply_ranks(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    char *step = take_step_word(parser, choice);
+    char *comma = step ? strrchr(step, ',') : NULL;
+    const char *format = comma ? comma + 1 : step;
+    const bool as_json = format && strcasecmp(format, "json") == 0;
+    if (comma && (as_json || strcasecmp(format, "table") == 0))
+        *comma = '\0';
+    else if (as_json)
+        replace_text(&step, NULL);
+    parser->options->format = as_json ? FORMAT_JSON : FORMAT_TABLE;
+    return act_on_running_step(parser, choice, ACTION_LIST_RANKS, step, error);
+}
+
 bool apply_backtrace(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    return act_on_step(parser, choice, ACTION_BACKTRACE, choice->value, error);
+    return act_on_running_step(parser, choice, ACTION_BACKTRACE, take_step_word(parser, choice), error);
 }
 
 bool apply_stop(struct parser *parser, const struct choice *choice, struct error *error)

@@ -15,8 +15,8 @@ static const char usage[] =
     "usage: pxrun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] "
     "PROGRAM...]...\n"
     "       pxrun --each=FILE [OPTION...] [PROGRAM [ARGUMENT...]]\n"
-    "       pxrun [--jobid=ID] --steps[=all] | --cancel=STEP | --ranks=STEP |\n"
-    "                          --backtrace=STEP | --stop\n";
+    "       pxrun [--jobid=ID] --steps[=all] | --cancel=STEP | --ranks[=STEP] |\n"
+    "                          --backtrace[=STEP] | --stop\n";
 
 static const char introduction[] =
     "\nStarts the tasks of a parallel program. Type it where you would type srun:\n"

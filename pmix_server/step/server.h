@@ -41,6 +41,7 @@ struct task {
     pid_t pid;        /* and its session and process group; stays when it has ended */
     pid_t script_pid; /* of the prolog or epilog that runs now, or 0 */
     bool is_shell;    /* it passes no signal on, so its group gets them */
+    double last_output; /* when output of its own was last read, or when it started */
     struct variables environment;
     struct helper *helper; /* forks its processes if srun carries out the plan; or else NULL */
 };

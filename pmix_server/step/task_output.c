@@ -186,6 +186,7 @@ static bool read_once(struct outlet *outlet)
         return false;
     }
     unfinished->length += (size_t)got;
+    outlet->output->server->tasks[outlet->task->local_rank].last_output = monotonic_seconds();
     if (got == PIPE_SIZE)
         widen_pipe(outlet);
     const char *newline = memrchr(fresh, '\n', (size_t)got);

@@ -10,6 +10,7 @@ build stuck stuck.c cc -g
 build late_rank late_rank.c mpicc.openmpi -g
 build shared_pages shared_pages.c cc
 build slow_spawn slow_spawn.c cc
+build spinners spinners.c cc -g -pthread
 export OMPI_MCA_mpi_yield_when_idle=1
 
 # This needs a minute, so it runs beside the other claims, and the last one looks at it.
@@ -47,6 +48,39 @@ body() {
     pxrun --backtrace=hang | has '^ranks 0-3,5 .*: ended$'
     pxrun --cancel=hang
     ends 143 $!
+}
+check
+
+claim "--backtrace shows a thread that other ranks lack, and each worker under a launcher"
+body() {
+    pxrun -J threads -n3 sh -c "exec nice -n19 $scratch/spinners \$((SLURM_PROCID == 1)) 2 99" &
+    stacks_are() {
+        pxrun --backtrace="$1" | grep -Eo '^(a thread of )?ranks? [^ ]+|[0-9]+ processes|[a-z]+_(in_thread|here)' |
+            is "${@:2}"
+    }
+    eventually stacks_are threads "ranks 0-2" "a thread of rank 1" spins_in_thread
+    pxrun --cancel=threads
+    ends 143 $!
+
+    pxrun -J workers -n1 sh -c "$scratch/stuck & $scratch/stuck & nice -n19 $scratch/stuck 0 & wait" &
+    eventually stacks_are workers "rank 0" spins_here "rank 0" "2 processes" waits_here
+    pxrun --cancel=workers
+    ends 143 $!
+}
+check
+
+claim "--ranks says how long each rank has been silent, also where its output is a file of its own"
+body() {
+    talker='echo ready; until [ -e go ]; do sleep 0.1; [ $SLURM_PROCID = 0 ] || echo more; done'
+    pxrun --overlap -J piped -n2 sh -c "$talker" >out &
+    piped=$!
+    pxrun --overlap -J filed -n2 -o out.%t sh -c "$talker" &
+    eventually ranks_are piped '.silent_seconds >= 2' true false
+    eventually ranks_are filed '.silent_seconds >= 2' true false
+    exits 1 pxrun --ranks
+    has '[23] steps run; give the number or name' stderr
+    touch go
+    ends 0 "$piped" $!
 }
 check
 

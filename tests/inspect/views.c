@@ -21,6 +21,8 @@ static struct reports large_step(void (*make_odd)(struct rank_report *report))
                                             .state = i % 7 ? RANK_RUNNING : RANK_SLEEPING,
                                             .cpu_percent = 90 + i % 11,
                                             .rss_kib = (2000 + i) << 10,
+                                            .cpu_milliseconds = 600000 + i,
+                                            .silent_seconds = 2,
                                             .phase = PHASE_RUNNING,
                                             .text = "sim"};
             make_odd(&ranks[i]);
@@ -37,6 +39,7 @@ static void make_three_odd(struct rank_report *report)
     if (report->rank == 4711) {
         report->state = RANK_IN_DISK_WAIT;
         report->cpu_percent = 0;
+        report->silent_seconds = 300;
     } else if (report->rank == 0 || report->rank == 99999) {
         report->rss_kib = 30 << 20;
     }
@@ -49,6 +52,14 @@ static void make_many_odd(struct rank_report *report)
         report->text = names[report->rank / 2 % 10];
         report->phase = report->rank / 20 % MPI_PHASE_COUNT;
     }
+}
+
+static void make_one_work(struct rank_report *report)
+{
+    report->phase = PHASE_BEFORE_INIT;
+    report->state = RANK_SLEEPING;
+    report->cpu_percent = 0;
+    report->cpu_milliseconds = report->rank == 7 ? 20000 : 2000;
 }
 
 static struct strings table_of(void (*make_odd)(struct rank_report *report))
@@ -69,19 +80,25 @@ static struct strings table_of(void (*make_odd)(struct rank_report *report))
 static void test_tables(void)
 {
     static const char *const expected[] = {
-        "RANKS              COUNT  NODES      PID  STATE           CPU       MEMORY  MPI          "
-        "PROGRAM",
-        "4711                   1  n48        111  disk-wait        0%        2011M  initialized  "
-        "sim",
-        "0,99999                2  n[1,1000]  100  running         90%        30.0G  initialized  "
-        "sim",
-        "1-4710,4712-99998  99997  n[1-1000]  101  running    90%-100%  2000M-2099M  initialized  "
-        "sim",
+        "RANKS              COUNT  NODES      PID  STATE           CPU  CPU-TIME       MEMORY  "
+        "SILENT  MPI          PROGRAM",
+        "4711                   1  n48        111  disk-wait        0%       10m        2011M      "
+        "5m  initialized  sim",
+        "0,99999                2  n[1,1000]  100  running         90%       10m        30.0G      "
+        "2s  initialized  sim",
+        "1-4710,4712-99998  99997  n[1-1000]  101  running    90%-100%       10m  2000M-2099M      "
+        "2s  initialized  sim",
     };
     struct strings lines = table_of(make_three_odd);
     tap_same_number((int64_t)lines.count, LENGTH_OF(expected), "100,000 ranks are three rows");
     for (size_t i = 0; i < MIN(lines.count, LENGTH_OF(expected)); i++)
         tap_same_text(lines.items[i], expected[i], "line %zu, the odd ones first", i + 1);
+    strings_free(&lines);
+
+    lines = table_of(make_one_work);
+    tap_ok(lines.count == 3 && starts_with(lines.items[1], "7 ") && strstr(lines.items[1], " 20s "),
+           "a rank that has done ten times the work has a row, though it rests now");
+    tap_ok(!strstr(lines.items[0], "MPI"), "a program without MPI has no such column");
     strings_free(&lines);
 
     lines = table_of(make_many_odd);
@@ -127,9 +144,38 @@ static void test_frames(void)
     tap_ok(!frames_from_text("ptrace: Operation not permitted.\n"), "an error has no frames");
 }
 
+static void test_threads(void)
+{
+    static const char native[] =
+        "PID 7 - process\nTID 7:\n#0  0x01 futex_wait - /lib/libc.so.6\n#1  0x02 - "
+        "/bin/python3.11\n"
+        "#2  0x03 Py_RunMain - /bin/python3.11\n"
+        "Thread 2 (Thread 0x7f01 (LWP 8) \"python\"):\n#0  0x04 in malloc () from libc.so.6\n"
+        "TID 9:\n#0  0x05 epoll_wait - /lib/libc.so.6\n";
+    static const char python[] =
+        "Process 7: python train.py\nPython v3.11.2 (/bin/python3.11)\n\n"
+        "Thread 0x7F00 (idle): \"MainThread\"\n    wait (queue.py:9)\n    <module> (train.py:4)\n"
+        "Thread 8 (active+gil): \"loader\"\n    decode (data.py:31)\n    run (threading.py:5)\n";
+    static const struct thread_stack expected[] = {
+        {7, "futex_wait in libc.so.6\nwait at queue.py:9\n<module> at train.py:4\n"},
+        {8, "decode at data.py\nrun at threading.py:5\n"},
+        {9, "epoll_wait in libc.so.6\n"},
+    };
+    struct thread_stacks stacks = {0};
+    thread_stacks_add_native(&stacks, native);
+    thread_stacks_add_python(&stacks, 7, python);
+    tap_same_number((int64_t)stacks.count, LENGTH_OF(expected), "each thread has a stack");
+    for (size_t i = 0; i < MIN(stacks.count, LENGTH_OF(expected)); i++)
+        tap_same_text(stacks.items[i].thread == expected[i].thread ? stacks.items[i].frames : NULL,
+                      expected[i].frames, "thread %d, with Python's frames for the interpreter's",
+                      expected[i].thread);
+    thread_stacks_free(&stacks);
+}
+
 int main(void)
 {
     test_tables();
     test_frames();
+    test_threads();
     return tap_done();
 }

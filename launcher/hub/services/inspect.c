@@ -158,9 +158,29 @@ static struct inspect_inquiry *create(struct step *step, enum inspection_kind ki
     return inquiry;
 }
 
+static struct step *find_only_step(const struct hub *hub, struct error *error)
+{
+    struct step *found = NULL;
+    size_t count = 0;
+    const struct command *command;
+    TAILQ_FOREACH (command, &hub->commands, link) {
+        if (command->own_step && command->own_step->state == STEP_IS_RUNNING) {
+            found = command->own_step;
+            count++;
+        }
+    }
+    if (count == 0)
+        fail(error, "no step runs; pxrun --steps=all lists those that have ended");
+    else if (count > 1)
+        fail(error, "%zu steps run; give the number or name of one, as pxrun --steps shows it", count);
+    return count == 1 ? found : NULL;
+}
+
 static struct step *find_step(const struct hub *hub, const struct step_selector *selector,
                               struct error *error)
 {
+    if (selector->number == 0 && !*selector->name)
+        return find_only_step(hub, error);
     struct step *step = NULL;
     size_t count = 0;
     const struct command *command;

@@ -4,6 +4,7 @@
  *                #0  pause () from /lib/libc.so.6
  *     eu-stack   #1  0x00005601 solve - /home/u/sim
  *                    /home/u/src/cg.c:120:5
+ *     py-spy         load_batch (train.py:2)
  *
  * Ranks that wait for the same thing must come out equal. So addresses and arguments are dropped,
  * and with them all that changes while a rank spins: the innermost frame's line, and the frames
@@ -128,4 +129,126 @@ char *frames_from_text(const char *text)
         append_frame(&stack, &frames[i], i > innermost);
     strings_free(&lines);
     return count > 0 ? buffer_take(&stack) : NULL;
+}
+
+static struct thread_stack *stack_of(struct thread_stacks *stacks, pid_t thread)
+{
+    for (size_t i = 0; i < stacks->count; i++)
+        if (stacks->items[i].thread == thread)
+            return &stacks->items[i];
+    stacks->items = xreallocarray(stacks->items, stacks->count + 1, sizeof *stacks->items);
+    stacks->items[stacks->count] = (struct thread_stack){.thread = thread};
+    return &stacks->items[stacks->count++];
+}
+
+void thread_stacks_free(struct thread_stacks *stacks)
+{
+    for (size_t i = 0; i < stacks->count; i++)
+        free(stacks->items[i].frames);
+    free(stacks->items);
+    *stacks = (struct thread_stacks){0};
+}
+
+/* Cuts the text before each line that starts a thread. */
+static void split_threads(const char *text, struct strings *threads)
+{
+    const char *start = NULL;
+    for (const char *line = text; *line; line += *line == '\n') {
+        if (starts_with(line, "TID ") || starts_with(line, "Thread ")) {
+            if (start)
+                strings_adopt(threads, xstrndup(start, (size_t)(line - start)));
+            start = line;
+        }
+        line += strcspn(line, "\n");
+    }
+    if (start)
+        strings_add(threads, start);
+}
+
+/* "TID 7:", "Thread 2 (Thread 0x7f01 (LWP 7)):" or "Thread 1 (process 7):". */
+static pid_t native_thread_of(const char *text)
+{
+    static const char *const marks[] = {"TID ", "(LWP ", "(process "};
+    for (size_t i = 0; i < LENGTH_OF(marks); i++) {
+        const char *mark = memmem(text, strcspn(text, "\n"), marks[i], strlen(marks[i]));
+        if (mark)
+            return (pid_t)strtol(mark + strlen(marks[i]), NULL, 10);
+    }
+    return 0;
+}
+
+void thread_stacks_add_native(struct thread_stacks *stacks, const char *text)
+{
+    struct strings threads = {0};
+    split_threads(text, &threads);
+    for (size_t i = 0; i < threads.count; i++) {
+        char *frames = frames_from_text(threads.items[i]);
+        if (!frames)
+            continue;
+        struct thread_stack *stack = stack_of(stacks, native_thread_of(threads.items[i]));
+        free(stack->frames);
+        stack->frames = frames;
+    }
+    strings_free(&threads);
+}
+
+static bool is_interpreters(const char *frame)
+{
+    return starts_with(frame, "Py") || starts_with(frame, "_Py") || strstr(frame, " in python") ||
+           strstr(frame, " in libpython");
+}
+
+/* What Python has called, such as a wait in MPI or NCCL. */
+static void append_called_frames(struct buffer *stack, const char *native)
+{
+    struct strings frames = {0};
+    strings_split(&frames, native ? native : "", "\n");
+    for (size_t i = 0; i < frames.count && !is_interpreters(frames.items[i]); i++)
+        buffer_printf(stack, "%s\n", frames.items[i]);
+    strings_free(&frames);
+}
+
+static void append_python_frame(struct buffer *stack, const char *line, bool with_line)
+{
+    const char *function = line + strspn(line, " ");
+    const char *place = strstr(function, " (");
+    if (!place)
+        return;
+    const char *source = place + strlen(" (");
+    const size_t length = strcspn(source, with_line ? ")" : ":)");
+    buffer_printf(stack, "%.*s at %.*s\n", (int)MIN(place - function, LONGEST_NAME), function, (int)MIN(length, LONGEST_NAME), source);
+}
+
+/* The first line is like: Thread 7 (active+gil): "MainThread". Where py-spy cannot tell the
+ * kernel's number of a thread, it prints an address. */
+static void add_python_thread(struct thread_stacks *stacks, pid_t pid, const struct strings *lines)
+{
+    const char *heading = lines->items[0];
+    const bool is_main = strstr(heading, "\"MainThread\"") != NULL;
+    const pid_t thread = is_main ? pid : (pid_t)strtol(heading + strlen("Thread "), NULL, 10);
+    if (thread == 0 || lines->count == 1)
+        return;
+    struct thread_stack *stack = stack_of(stacks, thread);
+    /* While the interpreter itself runs, the two tools have seen different moments. */
+    const bool runs_python = strstr(heading, "(active+gil)") != NULL;
+    struct buffer frames = {0};
+    if (!runs_python)
+        append_called_frames(&frames, stack->frames);
+    for (size_t i = 1; i < MIN(lines->count, MAX_FRAMES); i++)
+        append_python_frame(&frames, lines->items[i], i > 1 || !runs_python);
+    free(stack->frames);
+    stack->frames = buffer_take(&frames);
+}
+
+void thread_stacks_add_python(struct thread_stacks *stacks, pid_t pid, const char *text)
+{
+    struct strings threads = {0};
+    split_threads(text, &threads);
+    for (size_t i = 0; i < threads.count; i++) {
+        struct strings lines = {0};
+        strings_split(&lines, threads.items[i], "\n");
+        add_python_thread(stacks, pid, &lines);
+        strings_free(&lines);
+    }
+    strings_free(&threads);
 }

@@ -7,15 +7,20 @@
 #include "pmix_server/step/plugins/inspect/stacks.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/worker.h"
+#include "pmix_server/gpu_monitor.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
 
 /* CPU time comes in ticks of 10 ms. */
 enum { SAMPLE_MICROSECONDS = 400000 };
+enum { MAX_WORKERS = 32 }; /* of one rank, whose stacks are taken */
 
 struct inspection_job {
     struct worker_job job;
@@ -26,6 +31,7 @@ struct inspection_job {
     size_t rank_count;
     struct rank_report *ranks;
     struct sample before, sample;
+    size_t request_count;
     struct stack_request *requests;
     struct stack_collection *stacks;
     char **texts; /* by local rank; may be NULL */
@@ -76,6 +82,19 @@ static void find_programs(struct inspection_job *job)
     }
 }
 
+/* Output to a file of the rank's own does not pass through the server. The kernel's cached time is
+ * enough, and a file server that hangs is not asked. */
+static void look_at_output_files(struct rank_report *report)
+{
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        char path[PATH_MAX];
+        struct statx file;
+        snprintf(path, sizeof path, "/proc/%u/fd/%d", report->pid, fd);
+        if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_MTIME, &file) == 0 && S_ISREG(file.stx_mode))
+            report->silent_seconds = (uint32_t)MIN(report->silent_seconds, MAX(time(NULL) - file.stx_mtime.tv_sec, 0));
+    }
+}
+
 static void measure_ranks(struct inspection_job *job)
 {
     sample_read(&job->before);
@@ -85,17 +104,41 @@ static void measure_ranks(struct inspection_job *job)
     for (size_t i = 0; i < job->rank_count; i++) {
         const double used = job->sample.ranks[i].cpu_seconds - job->before.ranks[i].cpu_seconds;
         job->ranks[i].cpu_percent = (uint32_t)(100 * MAX(used, 0) / elapsed);
+        job->ranks[i].cpu_milliseconds = (uint64_t)(1000 * job->sample.ranks[i].cpu_seconds);
+        look_at_output_files(&job->ranks[i]);
     }
+}
+
+static void request_stack(struct inspection_job *job, size_t local_rank, pid_t pid)
+{
+    job->requests = xreallocarray(job->requests, job->request_count + 1, sizeof *job->requests);
+    job->requests[job->request_count++] = (struct stack_request){.pid = pid, .local_rank = local_rank};
+}
+
+static void request_stacks_of(struct inspection_job *job, size_t local_rank)
+{
+    const struct family *family = &job->sample.ranks[local_rank].family;
+    const pid_t program = (pid_t)job->ranks[local_rank].pid;
+    bool needs_program = true;
+    for (size_t i = 0, workers = 0; i < family->count && workers < MAX_WORKERS; i++) {
+        const struct process_entry *member = &family->members[i];
+        if (!family_is_worker(family, i))
+            continue;
+        request_stack(job, local_rank, member->pid);
+        needs_program &= member->pid != program;
+        workers++;
+    }
+    if (needs_program)
+        request_stack(job, local_rank, program);
 }
 
 static void prepare_stacks(struct inspection_job *job)
 {
     find_programs(job);
-    job->requests = xcalloc(job->rank_count, sizeof *job->requests);
     for (size_t i = 0; i < job->rank_count; i++)
-        job->requests[i].pid = job->ranks[i].state == RANK_ENDED ? 0 : (pid_t)job->ranks[i].pid;
-    job->stacks = stacks_prepare(job->requests, job->rank_count,
-                                 &job->server->launch.programs[0].environment);
+        if (job->ranks[i].pid && job->ranks[i].state != RANK_ENDED)
+            request_stacks_of(job, i);
+    job->stacks = stacks_prepare(job->requests, job->request_count, &job->server->launch.programs[0].environment);
 }
 
 static void name_executables(struct inspection_job *job)
@@ -119,20 +162,33 @@ static void inspect_ranks(void *context)
         name_executables(job);
 }
 
-static void answer(void *context)
+static int order_by_text(const void *left, const void *right)
 {
-    struct inspection_job *job = context;
-    const char *previous = "";
-    for (size_t i = 0; i < job->rank_count; i++) {
-        const char *text = job->texts[i] ? job->texts[i] : "";
-        job->ranks[i].same_text = i > 0 && strcmp(text, previous) == 0;
-        job->ranks[i].text = job->ranks[i].same_text ? "" : text;
-        previous = text;
-    }
-    const struct node_inspection report = {
-        .node = "", .rank_count = job->rank_count, .ranks = job->ranks};
-    server_send(job->server, &(struct message){NODE_INSPECTED, job->call, .inspected = report});
+    const struct rank_report *a = left, *b = right;
+    return strcmp(a->text, b->text);
+}
 
+/* Equal texts travel once. */
+static void send_reports(const struct inspection_job *job, struct rank_report reports[], size_t count)
+{
+    if (count > 0)
+        qsort(reports, count, sizeof *reports, order_by_text);
+    for (size_t i = count; i-- > 1;) {
+        reports[i].same_text = strcmp(reports[i].text, reports[i - 1].text) == 0;
+        if (reports[i].same_text)
+            reports[i].text = "";
+    }
+    const struct node_inspection report = {.node = "", .rank_count = count, .ranks = reports};
+    server_send(job->server, &(struct message){NODE_INSPECTED, job->call, .inspected = report});
+}
+
+static void destroy_job(struct inspection_job *job)
+{
+    for (size_t i = 0; i < job->request_count; i++) {
+        thread_stacks_free(&job->requests[i].threads);
+        free(job->requests[i].problem);
+    }
+    free(job->requests);
     for (size_t i = 0; i < job->rank_count; i++)
         free(job->texts[i]);
     sample_free(&job->before);
@@ -142,16 +198,53 @@ static void answer(void *context)
     free(job);
 }
 
+static void answer(struct inspection_job *job)
+{
+    for (size_t i = 0; i < job->rank_count; i++)
+        job->ranks[i].text = job->texts[i] ? job->texts[i] : "";
+    send_reports(job, job->ranks, job->rank_count);
+    destroy_job(job);
+}
+
+static bool is_repeated(const struct stack_request *request, size_t index)
+{
+    const struct thread_stack *threads = request->threads.items;
+    for (size_t i = 0; i < request->threads.count; i++)
+        if ((i < index || threads[i].thread == request->pid) && strcmp(threads[i].frames, threads[index].frames) == 0)
+            return true;
+    return false;
+}
+
+static void append_stacks(struct buffer *reports, struct rank_report report, const struct stack_request *request)
+{
+    report.pid = (uint32_t)request->pid;
+    if (request->threads.count == 0) {
+        report.has_problem = true;
+        report.text = request->problem;
+        buffer_append(reports, &report, sizeof report);
+    }
+    for (size_t i = 0; i < request->threads.count; i++) {
+        report.is_further_thread = request->threads.items[i].thread != request->pid;
+        report.text = request->threads.items[i].frames;
+        if (!report.is_further_thread || !is_repeated(request, i))
+            buffer_append(reports, &report, sizeof report);
+    }
+}
+
 static void on_stacks(void *context)
 {
     struct inspection_job *job = context;
+    struct buffer reports = {0};
     for (size_t i = 0; i < job->rank_count; i++) {
-        free(job->texts[i]);
-        job->texts[i] = job->requests[i].text;
-        job->ranks[i].has_problem = job->requests[i].failed;
+        job->ranks[i].text = "";
+        if (!job->ranks[i].pid || job->ranks[i].state == RANK_ENDED)
+            buffer_append(&reports, &job->ranks[i], sizeof job->ranks[i]);
     }
-    free(job->requests);
-    answer(job);
+    for (size_t i = 0; i < job->request_count; i++)
+        append_stacks(&reports, job->ranks[job->requests[i].local_rank], &job->requests[i]);
+    send_reports(job, (struct rank_report *)(void *)reports.data, reports.length / sizeof(struct rank_report));
+    buffer_free(&reports);
+    destroy_job(job);
 }
 
 static void on_inspected(void *context)
@@ -163,6 +256,20 @@ static void on_inspected(void *context)
         answer(job);
 }
 
+static void add_gpu_load(const struct task *task, struct rank_report *report)
+{
+    const struct slot *slot = task->slot;
+    uint32_t sum = 0;
+    for (size_t i = 0; i < slot->gpu_count; i++) {
+        const struct gpu_reading reading = gpu_monitor_read(task->server->host, slot->gpus[i]);
+        if (!reading.is_fresh)
+            return;
+        sum += reading.percent;
+    }
+    report->has_gpu_load = slot->gpu_count > 0;
+    report->gpu_percent = sum / (uint32_t)MAX(slot->gpu_count, 1);
+}
+
 static struct rank_report report_of(const struct task *task)
 {
     struct rank_report report = {.rank = task->rank, .phase = mpi_phase_of(task)};
@@ -171,6 +278,8 @@ static struct rank_report report_of(const struct task *task)
     } else if (task_is_alive(task)) {
         report.state = RANK_RUNNING;
         report.pid = (uint32_t)task->pid;
+        report.silent_seconds = (uint32_t)(monotonic_seconds() - task->last_output);
+        add_gpu_load(task, &report);
     } else {
         report.state = RANK_ENDED;
     }

@@ -4,8 +4,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/runner.h"
-#include "pmix_server/proctree.h"
-#include "pmix_server/step/plugins/inspect/frames.h"
+#include "pmix_server/family.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,21 +18,25 @@ static const double SECONDS_FOR_ALL = 80;
 
 static const char SYSTEM_PATH[] = "/usr/local/bin:/usr/bin:/bin";
 
-/* The faster first. The process's number follows the arguments. */
-static const struct tool {
+/* The process's number follows the arguments. */
+struct tool {
     const char *name;
     char *const arguments[16];
-} tools[] = {
-    {"eu-stack", {"-1", "--module", "--source", "--inlines", "-n", "100", "-p", NULL}},
+};
+
+static const struct tool python_tool = {"py-spy", {"dump", "--pid", NULL}};
+/* The faster first. */
+static const struct tool native_tools[] = {
+    {"eu-stack", {"--module", "--source", "--inlines", "-n", "100", "-p", NULL}},
     {"gdb",
      {"-nx", "-batch", "-iex", "set auto-load off", "-iex", "set print frame-arguments none", "-ex",
-      "echo \\nSTACK\\n", "-ex", "backtrace 100", "-p", NULL}},
+      "thread apply all backtrace 100", "-p", NULL}},
 };
 
 struct stack_collection {
     struct ev_loop *loop;
     const struct tool *tool;
-    char *path;
+    char *path, *python_path; /* NULL where the node has no such tool */
     struct strings environment;
     struct stack_request *requests;
     size_t count, next, running;
@@ -45,29 +48,32 @@ struct stack_collection {
 struct tool_run {
     struct stack_collection *collection;
     struct stack_request *request;
+    const struct tool *tool;
     double deadline;
 };
 
-static void find_tool(struct stack_collection *collection, const char *path)
+static char *find_tool(const struct tool *tool, const struct strings *folders)
+{
+    for (size_t i = 0; i < folders->count; i++) {
+        char *path = xasprintf("%s/%s", folders->items[i], tool->name);
+        if (*path == '/' && access(path, X_OK) == 0)
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
+static void find_tools(struct stack_collection *collection, const char *path)
 {
     struct strings folders = {0};
     strings_split(&folders, path ? path : "", ":");
     strings_split(&folders, SYSTEM_PATH, ":");
-    for (size_t i = 0; !collection->tool && i < LENGTH_OF(tools); i++) {
-        for (size_t k = 0; !collection->tool && k < folders.count; k++) {
-            free(collection->path);
-            collection->path = xasprintf("%s/%s", folders.items[k], tools[i].name);
-            if (*collection->path == '/' && access(collection->path, X_OK) == 0)
-                collection->tool = &tools[i];
-        }
+    for (size_t i = 0; !collection->path && i < LENGTH_OF(native_tools); i++) {
+        collection->tool = &native_tools[i];
+        collection->path = find_tool(collection->tool, &folders);
     }
+    collection->python_path = find_tool(&python_tool, &folders);
     strings_free(&folders);
-}
-
-static void refuse(struct stack_request *request, char *why)
-{
-    request->text = why;
-    request->failed = true;
 }
 
 static char *explain_failure(const struct tool *tool, pid_t pid, const char *output)
@@ -100,45 +106,48 @@ static char *explain_failure(const struct tool *tool, pid_t pid, const char *out
     return why;
 }
 
+static void start_tool(struct stack_collection *collection, struct stack_request *request, const struct tool *tool);
 static void start_tools(struct stack_collection *collection);
+
+static char *describe_problem(const struct tool_run *run, const struct runner_end *end)
+{
+    if (end->error && monotonic_seconds() >= run->deadline)
+        return xasprintf("%s; a process that waits for a disk or a device cannot be stopped (see --ranks)", end->error->text);
+    return explain_failure(run->tool, run->request->pid, end->error && !*end->output ? end->error->text : end->output);
+}
 
 static void on_tool_ended(void *owner, const struct runner_end *end)
 {
     struct tool_run *run = owner;
     struct stack_collection *collection = run->collection;
     struct stack_request *request = run->request;
-    /* gdb shows the innermost frame once more when it attaches. */
-    const char *stack = strstr(end->output, "\nSTACK\n");
-    request->text = frames_from_text(stack ? stack : end->output);
-    if (!request->text && end->error && monotonic_seconds() >= run->deadline)
-        refuse(
-            request,
-            xasprintf(
-                "%s; a process that waits for a disk or a device cannot be stopped (see --ranks)",
-                end->error->text));
-    else if (!request->text)
-        refuse(request,
-               explain_failure(collection->tool, request->pid,
-                               end->error && !*end->output ? end->error->text : end->output));
-    free(run);
+    if (run->tool == &python_tool)
+        thread_stacks_add_python(&request->threads, request->pid, end->output);
+    else
+        thread_stacks_add_native(&request->threads, end->output);
+    if (request->threads.count == 0 && !request->problem)
+        request->problem = describe_problem(run, end);
     collection->running--;
+    if (run->tool != &python_tool && request->is_python && monotonic_seconds() < collection->deadline)
+        start_tool(collection, request, &python_tool);
+    free(run);
     start_tools(collection);
 }
 
-static void start_tool(struct stack_collection *collection, struct stack_request *request)
+static void start_tool(struct stack_collection *collection, struct stack_request *request, const struct tool *tool)
 {
     static const struct runner_handlers handlers = {.ended = on_tool_ended};
     struct strings argv = {0};
-    strings_add(&argv, collection->path);
-    strings_add_all(&argv, collection->tool->arguments);
+    strings_add(&argv, tool == &python_tool ? collection->python_path : collection->path);
+    strings_add_all(&argv, tool->arguments);
     strings_adopt(&argv, xasprintf("%d", request->pid));
     const struct runner_spec spec = {.argv = argv.items,
-                                     .name = collection->tool->name,
+                                     .name = tool->name,
                                      .environment = collection->environment.items,
                                      .seconds = SECONDS_FOR_ONE,
                                      .own_session = true};
     struct tool_run *run = xcalloc(1, sizeof *run);
-    *run = (struct tool_run){collection, request, monotonic_seconds() + SECONDS_FOR_ONE - 1};
+    *run = (struct tool_run){collection, request, tool, monotonic_seconds() + SECONDS_FOR_ONE - 1};
     collection->running++;
     runner_start(collection->loop, &spec, &handlers, run);
     strings_free(&argv);
@@ -148,23 +157,20 @@ static void start_tools(struct stack_collection *collection)
 {
     while (collection->next < collection->count && collection->running < TOOLS_AT_ONCE) {
         struct stack_request *request = &collection->requests[collection->next++];
-        if (request->pid == 0)
-            continue;
-        if (!collection->tool)
-            refuse(request,
-                   xstrdup("the node has neither eu-stack nor gdb; have elfutils or gdb installed "
-                           "there, or put one on PATH before the step starts"));
+        if (!collection->path && !request->is_python)
+            request->problem = xstrdup("the node has neither eu-stack nor gdb; have elfutils or gdb installed "
+                           "there, or put one on PATH before the step starts");
         else if (monotonic_seconds() > collection->deadline)
-            refuse(request, xasprintf("%s had not come to it after %.0f s; eu-stack is fastest",
-                                      collection->tool->name, SECONDS_FOR_ALL));
+            request->problem = xasprintf("the tools had not come to it after %.0f s; eu-stack is faster than gdb", SECONDS_FOR_ALL);
         else
-            start_tool(collection, request);
+            start_tool(collection, request, collection->path ? collection->tool : &python_tool);
     }
     if (collection->running > 0)
         return;
     collection->done(collection->owner);
     strings_free(&collection->environment);
     free(collection->path);
+    free(collection->python_path);
     free(collection);
 }
 
@@ -173,7 +179,9 @@ struct stack_collection *stacks_prepare(struct stack_request requests[], size_t 
 {
     struct stack_collection *collection = xcalloc(1, sizeof *collection);
     *collection = (struct stack_collection){.requests = requests, .count = count};
-    find_tool(collection, environment_get(environment, "PATH"));
+    find_tools(collection, environment_get(environment, "PATH"));
+    for (size_t i = 0; collection->python_path && i < count; i++)
+        requests[i].is_python = has_mapped(requests[i].pid, "/bin/python") || has_mapped(requests[i].pid, "/libpython");
     strings_add_all(&collection->environment, environment->items);
     environment_set(&collection->environment, "LC_ALL", "C");
     environment_unset(&collection->environment, "LD_PRELOAD");
