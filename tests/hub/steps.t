@@ -30,8 +30,8 @@ body() {
     clients+=($!)
     eventually steps_are waiting 1
     pxrun --steps >table
-    has '^[0-9]+ +running .* 2  n\[1-2\] +sh -c' table
-    has '^[0-9]+ +waiting .*echo second .*1 core' table
+    has '^[0-9]+ +running .* 2 +8 .* n\[1-2\] +sh -c' table
+    grep -EA1 '^[0-9]+ +waiting .*echo second' table | has '^ +waiting for 1 core'
     pxrun -n1 --overlap true
     touch go
     ends 0 "${clients[@]}"

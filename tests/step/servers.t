@@ -104,7 +104,8 @@ check
 claim "tasks that Ctrl-Z has stopped are woken for the SIGTERM of --cancel"
 body() {
     set -m
-    pxrun -n1 -J stopped --kill-wait=600 sh -c "trap 'touch saved; exit' TERM; echo \$\$ >task; $hold" go >out &
+    # A shell that is caught in vfork never shows as stopped, so this one forks nothing meanwhile.
+    pxrun -n1 -J stopped --kill-wait=600 sh -c "trap 'touch saved; exit' TERM; echo \$\$ >task; sleep 600 & echo ready; wait" >out &
     client=$!
     eventually has ready out
     kill -TSTP $client
