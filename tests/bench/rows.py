@@ -15,6 +15,7 @@ import full_nodes
 import launchers
 import lists
 import measure
+import sampling
 import scale
 
 HERE = Path(__file__).resolve().parent
@@ -48,12 +49,14 @@ ROWS: dict[str, tuple[list[str], Callable[[], None]]] = {
     "each-million": (SMALL, lists.million_lines),
     "long-job": (SMALL, launchers.long_job),
     "idle": (SMALL, launchers.idle_agent),
+    "sampling": (SMALL, sampling.full_node),
     "prrte": (SMALL, launchers.prrte),  # the last there, since its daemons hold the job's CPUs
     "wide": (in_job(64, 16), launchers.wide),
     **{f"full-{nodes}x{ranks}-{name}": (in_job(nodes, ranks), row)
        for nodes, ranks in ((8, 32), (2, 128)) for name, row in full_nodes.ROWS.items()},
     "fence-limited": (in_job(16, 1), scale.limited_fence),
     "fence-large": (LOOPBACK, scale.large_fence),
+    "sampling-traffic": (LOOPBACK, sampling.hub_traffic),
     "agents": (LOOPBACK, scale.many_agents),
 }
 
