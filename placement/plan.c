@@ -48,9 +48,10 @@ struct planner {
     bool is_sized; /* the first attempt has filled in `programs` */
     bool avoids_nodes;
     hwloc_const_bitmap_t shunned;
-    bool keeps_apart; /* each program has nodes of its own */
-    size_t *order;    /* in which the programs are placed */
-    size_t failed;    /* the place in that order of the last one that did not fit */
+    bool keeps_apart;   /* each program has nodes of its own */
+    bool shrinks_sizes; /* an inherited -c is 1 for all programs */
+    size_t *order;      /* in which the programs are placed */
+    size_t failed;      /* the place in that order of the last one that did not fit */
 };
 
 struct plan_attempt {
@@ -200,6 +201,9 @@ static bool place_alone(struct plan_attempt *attempt, size_t part, struct sized_
                                    error))
         return false;
     site_defaults_apply(&requested, attempt->planner->site_defaults);
+    const struct setting_value *size = requested.value[SET_CPUS_PER_TASK];
+    if (attempt->planner->shrinks_sizes && size && !is_explicit(size))
+        requested.number[SET_CPUS_PER_TASK] = 1;
     struct node_selection selection;
     const bool placed =
         selection_init(&selection, &requested, &attempt->state, &attempt->plan->notes, error) &&
@@ -525,7 +529,7 @@ static bool may_keep_apart(const struct placement_input *input)
     return !exact || source_of(exact) != FROM_DEFAULT;
 }
 
-static struct plan *place_in_idle_job(struct planner *planner, struct error *error)
+static struct plan *search_arrangements(struct planner *planner, struct error *error)
 {
     planner->keeps_apart = may_keep_apart(planner->input);
     struct plan *plan = planner->keeps_apart ? search_orders(planner, &(struct error){0}) : NULL;
@@ -533,6 +537,17 @@ static struct plan *place_in_idle_job(struct planner *planner, struct error *err
         return plan;
     planner->keeps_apart = false;
     return search_orders(planner, error);
+}
+
+/* A program shrinks an inherited size only for its own sake, and may so leave the others no room.
+ */
+static struct plan *place_in_idle_job(struct planner *planner, struct error *error)
+{
+    struct plan *plan = search_arrangements(planner, error);
+    if (plan || planner->input->part_count == 1)
+        return plan;
+    planner->shrinks_sizes = true;
+    return search_arrangements(planner, &(struct error){0});
 }
 
 /* Programs that are narrowed anyway lose nothing by it. Returns whether anything has changed. */

@@ -73,7 +73,7 @@ static size_t plane_size_of(const struct rank_map *map)
 /* NULL if there is none. */
 static char *regular_distribution(const struct rank_map *map)
 {
-    if (!map->is_plain)
+    if (!map->is_plain || map->node_count == 0)
         return NULL;
     if (!map->has_topology && is_in_blocks(map))
         return xstrdup("--distribution=block,NoPack");

@@ -132,8 +132,8 @@ void slurm_query_environment(struct strings *environment)
         if (!entry_matches(*entry, unwanted))
             strings_add(environment, *entry);
     /* Only srun reads the one variable, and the others only this one. */
-    if (slurm_job_is_remote()) {
-        const char *working = getenv("SLURM_WORKING_CLUSTER");
+    const char *working = getenv("SLURM_WORKING_CLUSTER");
+    if (working && slurm_job_is_remote()) {
         char *name = xstrndup(working, strcspn(working, ":"));
         environment_set(environment, "SLURM_CLUSTERS", name);
         free(name);

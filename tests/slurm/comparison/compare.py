@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""usage: compare.py [--profile NAME] FIRST_SEED JOBS
+"""usage: compare.py [--profile NAME] [--keep FOLDER] FIRST_SEED JOBS
 
 Runs random lines under srun and under the pxrun on PATH, in random jobs on a test cluster, and
 compares ranks, nodes, variables, output, files and status. A seed gives one job and its lines, at
 the site of its profile. It fails on a difference that no rule of listed.py explains.
+A run whose results are kept in a folder goes on where it was.
 """
 import argparse
 import collections
@@ -131,6 +132,7 @@ def report(results: list[dict], expected: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--profile", choices=generate.PROFILES)
+    parser.add_argument("--keep", type=Path)
     parser.add_argument("--on-cluster", type=Path)
     parser.add_argument("--in-job", type=Path)
     parser.add_argument("first", type=int)
@@ -145,7 +147,7 @@ def main() -> int:
         run_jobs(chosen, given.on_cluster)
         return 0
     with tempfile.TemporaryDirectory(prefix="px-test.") as folder:
-        scratch = Path(folder)
+        scratch = given.keep.resolve() if given.keep else Path(folder)
         (scratch / "results").touch()
         os.environ.update(PXRUN_CONF="/dev/null", XDG_STATE_HOME=f"{folder}/state")
         for name in dict.fromkeys(map(profile_of, chosen)):

@@ -88,7 +88,11 @@ def make_job(rng: random.Random, profile: Profile) -> Job:
         sizes = [first, rng.randint(1, NODES - first)]
     else:
         sizes = [rng.choice([1, 2, 2, 3, 4, 4])]
-    return Job(profile, rng.random() < 0.5, [make_component(rng, profile, n) for n in sizes])
+    job = Job(profile, rng.random() < 0.5, [make_component(rng, profile, n) for n in sizes])
+    for options in job.components:  # sbatch refuses the two spellings in one job
+        if "gpus-per-node" in options and any("gres" in other for other in job.components):
+            options["gres"] = "gpu:" + options.pop("gpus-per-node")
+    return job
 
 
 def add_placement(rng: random.Random, profile: Profile, hosts: list[str], side: Options) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import outcome
-from generate import Job, Line
+from generate import Job, Line, Options
 from outcome import Difference, Outcome
 
 MANUAL = " ".join((Path(__file__).resolve().parents[3] / "man/pxrun-placement.7").read_text().split())
@@ -48,7 +48,7 @@ class Case:
         self.job, self.hosts, self.line, self.scratch = job, hosts, line, scratch
         self.srun = outcome.run("srun", line, scratch)
         # Slurm may not have released the last step yet.
-        if "busy" in self.srun.said or self.srun.status == outcome.TIMED_OUT:
+        if "busy" in self.srun.said or self.srun.status in outcome.TIMED_OUT:
             time.sleep(0.3)
             self.srun = outcome.run("srun", line, scratch)
         self.pxrun = outcome.run("pxrun", line, scratch)
@@ -59,6 +59,10 @@ class Case:
     def components_differ_in(self, name: str) -> bool:
         return len({options.get(name) for options in self.job.components}) > 1
 
+    @staticmethod
+    def takes_cores(side: Options, component: Options) -> bool:
+        return "threads-per-core" in side and "threads-per-core" not in component
+
     def overfills(self, result: Outcome) -> bool:
         """Whether tasks of the line's size, or else the job's, need more CPUs than a node has."""
         needed: collections.Counter[str] = collections.Counter()
@@ -67,7 +71,8 @@ class Case:
             component = next(options for options, hosts in zip(self.job.components, self.hosts)
                              if host in hosts)
             side = self.line.sides[int(variables["SIDE"])]
-            needed[host] += int(side.get("cpus-per-task", component.get("cpus-per-task", 1)))
+            needed[host] += int(side.get("cpus-per-task", component.get("cpus-per-task", 1))) \
+                * (self.job.profile.threads if self.takes_cores(side, component) else 1)
         held = cpus_held(self.hosts)
         return any(count > held[host] for host, count in needed.items())
 
@@ -101,7 +106,7 @@ class Case:
     def judge(self) -> tuple[set[str], list[Difference]]:
         """The rules that were needed, and the differences that none explains."""
         used, left = set(), []
-        if self.srun.status == outcome.TIMED_OUT and is_obeyed(self.line, self.pxrun):
+        if self.srun.status in outcome.TIMED_OUT and is_obeyed(self.line, self.pxrun):
             return {"srun hung"}, []
         if self.srun.ranks and self.pxrun.ranks and is_obeyed(self.line, self.pxrun) \
                 and self.try_srun_on_same_nodes():
@@ -214,9 +219,25 @@ def no_empty_nodes(case: Case, _found: Difference) -> bool:
     return int(case.srun.ranks[0]["SLURM_STEP_NUM_NODES"]) > len(set(case.srun.nodes))
 
 
-@rule("A node's room is what the job holds there", PLACES)
+@rule("A node's room is what the job holds there", f"{PLACES}|refusal|SLURM_CPUS_ON_NODE")
 def room_of_node(case: Case, _found: Difference) -> bool:
-    return case.overfills(case.srun) and is_obeyed(case.line, case.pxrun)
+    return case.overfills(case.srun) and ("no room" in case.pxrun.said or is_obeyed(case.line, case.pxrun))
+
+
+@rule(FIRST_NODES, "nodes")
+def first_nodes(case: Case, _found: Difference) -> bool:
+    """srun could not be made to take the same nodes. It has the same shape on others, or else
+    the job's nodes differ, and an earlier program has left a later one other sizes of them."""
+    theirs, ours = ([list(dict.fromkeys(each.nodes)).index(node) for node in each.nodes]
+                    for each in (case.srun, case.pxrun))
+    is_uneven = len(set(cpus_held(case.hosts).values())) > 1
+    return set(case.srun.nodes) != set(case.pxrun.nodes) and is_obeyed(case.line, case.pxrun) \
+        and (theirs == ours or (case.has_programs and is_uneven))
+
+
+@rule("Variables describe the step alike with every version of Slurm", "SLURM_DISTRIBUTION")
+def order_when_packed(case: Case, found: Difference) -> bool:
+    return case.is_packed and (found.srun, found.pxrun) == ("block,pack", "cyclic,pack")
 
 
 @rule("starts as many tasks as fit, where srun may find no room", "refusal")
@@ -295,7 +316,7 @@ def shares_nodes(case: Case, _found: Difference) -> bool:
     return case.has_programs and len(case.hosts) == 1 and is_obeyed(case.line, case.pxrun)
 
 
-@rule("covers all programs of a line", f"refusal|{PLACES}")
+@rule("covers all programs of a line", f"refusal|{PLACES}|SLURM_OVERCOMMIT")
 def overcommits_all(case: Case, _found: Difference) -> bool:
     return case.has_programs and case.line.has("overcommit") and is_obeyed(case.line, case.pxrun)
 

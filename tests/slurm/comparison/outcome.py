@@ -1,7 +1,6 @@
 """Runs a line under one launcher, and says how two outcomes differ."""
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -15,8 +14,8 @@ TASK = ('export SIDE=$0; export -p >"$1/$SLURM_PROCID"; echo "task $SLURM_PROCID
 COMPARED = re.compile(r"SLURM|SRUN_|CUDA_VISIBLE|SIDE$|KEPT$|OTHER$|GIVEN$|PWD$|TMPDIR$")
 # These differ between any two steps.
 UNIQUE = {"SLURM_STEP_ID", "SLURM_STEPID", "SLURM_TASK_PID", "SLURM_LAUNCH_NODE_IPADDR"}
-SECONDS = 10
-TIMED_OUT = 124
+SECONDS = 8
+TIMED_OUT = (124, 137, -9)
 
 
 @dataclass
@@ -36,8 +35,8 @@ class Outcome:
 
 
 def read_variables(report: Path) -> dict[str, str]:
-    entries = (word.partition("=") for word in shlex.split(report.read_text()) if "=" in word)
-    return {name: value for name, _, value in entries if COMPARED.match(name) and name not in UNIQUE}
+    entries = re.findall(r"^export (\w+)=['\"](.*)['\"]$", report.read_text(), re.MULTILINE)
+    return {name: value for name, value in entries if COMPARED.match(name) and name not in UNIQUE}
 
 
 def task_lines(text: str) -> list[str]:
