@@ -19,7 +19,7 @@ enum collective_kind {
 };
 
 /* If a collective's contributions are more than this together, they pass through no parent. */
-enum { MAX_DATA_IN_TREE = 4 << 10 };
+enum { MAX_DATA_IN_TREE = 64 << 10 };
 
 /* Its call number is a hash of what it is, so all nodes use the same. The reply has a number
  * that is fresh in the job, and all the contributions, in an order that may differ by node. */
