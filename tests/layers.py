@@ -19,8 +19,8 @@ class Rule(NamedTuple):
 
 
 RULES = (
-    # pack_nodes is Slurm's CR_Pack_Nodes.
-    Rule(r"(un)?pack_(?!nodes)\w+", ("wire/proto/", "wire/transport/"),
+    # pack_nodes is Slurm's CR_Pack_Nodes, and unpack_ptr is a member of libpmix's buffers.
+    Rule(r"(un)?pack_(?!nodes|ptr)\w+", ("wire/proto/", "wire/transport/"),
          "packs or unpacks a field"),
     Rule(r'"(srun|scontrol|salloc|sbatch|scancel|squeue|sinfo|sacct)"', ("launcher/slurm/",),
          "names a command of Slurm"),

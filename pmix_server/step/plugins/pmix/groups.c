@@ -91,7 +91,7 @@ static bool names_its_owner(const pmix_value_t *value)
            strcmp(((const pmix_info_t *)array->array)->key, PMIX_PROCID) == 0;
 }
 
-static struct buffer pack_contribution(const pmix_proc_t procs[], size_t proc_count,
+static struct buffer gather_contribution(const pmix_proc_t procs[], size_t proc_count,
                                        const pmix_info_t info[], size_t count)
 {
     struct buffer packed = {0};
@@ -132,7 +132,7 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
     }
     group.members = (pmix_data_array_t){PMIX_PROC, proc_count, xcalloc(proc_count, sizeof *procs)};
     memcpy(group.members.array, procs, proc_count * sizeof *procs);
-    struct buffer contribution = pack_contribution(procs, proc_count, info, info_count);
+    struct buffer contribution = gather_contribution(procs, proc_count, info, info_count);
     char *identity = xasprintf("group %s", name);
     collective_join(COLLECTIVE_FENCE, identity, procs, proc_count, info, info_count,
                     bytes_of(&contribution), (struct callback){on_grouped, &group, sizeof group});
