@@ -42,12 +42,14 @@ for meeting in fence:10 fence:300000 group:10; do
     check
 done
 
-claim "a PMI barrier with much data goes round the ring"
+claim "a PMI barrier goes round the ring only with much data"
 body() {
     build pmi2 pmi2_client.c cc -lpmi2
     pxrun --stop
-    pxrun --debug-dir=logs -O -n320 ../pmi2 | cut -d' ' -f1,2 | sort -n |
+    pxrun --debug-dir=logs --linger=60 -O -n320 ../pmi2 | cut -d' ' -f1,2 | sort -n |
         diff - <(seq 0 319 | awk '{ print $1 "/320 from;" ($1 + 1) % 320 "=" }')
+    lacks AGENT_RING logs/hub.*
+    pxrun -O -n96 ../pmi2 give 1000
     pxrun --stop
     has AGENT_RING logs/hub.*
 }
