@@ -110,14 +110,13 @@ def mpich() -> None:
 
 
 def megabytes_on(node: str) -> float:
-    """Each process's share of its own pages and of its files, and all of /dev/shm, mapped or not."""
+    """The sum of its processes' shares of all that they have mapped, which includes libpmix's stores."""
     host = output_of(f"on {node} readlink /proc/self/ns/uts").strip()
-    kilobytes = int(output_of(f"on {node} du -sk /dev/shm").split()[0])
+    kilobytes = 0
     for process in processes():
         try:
             if os.readlink(process / "ns/uts") == host and (process / "comm").read_text() != "slurmd\n":
-                pid = int(process.name)
-                kilobytes += status_of(pid, "Pss_Anon", "smaps_rollup") + status_of(pid, "Pss_File", "smaps_rollup")
+                kilobytes += status_of(int(process.name), "Pss", "smaps_rollup")
         except (FileNotFoundError, ProcessLookupError, IndexError):
             pass
     return kilobytes / 1024

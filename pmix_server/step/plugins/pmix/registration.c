@@ -12,6 +12,7 @@
 #include "pmix_server/step/plugins/pmix/known_steps.h"
 #include "pmix_server/step/plugins/pmix/packing.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -299,6 +300,7 @@ static pmix_status_t register_step(const struct server *server, uint32_t step, s
         PMIx_server_register_nspace(namespace_proc(server, step, 0).nspace, (int)local_count,
                                     array->array, array->size, NULL, NULL);
     info_array_release(array);
+    malloc_trim(0); /* the description took 15 kB a rank */
     return blocking_status(status);
 }
 
