@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 static struct {
+    void (*offer)(pmix_server_module_t *module);
     pmix_status_t status; /* a failure is final */
     bool knows_step;
     unsigned port;
@@ -95,13 +96,7 @@ static pmix_status_t initialize(struct server *server)
         pmix_server_module_t module;
         void *later_members[32];
     } offered = {.module = {.client_finalized = on_finalized, .abort = on_abort, .log = on_log}};
-    upcalls_offer_collectives(&offered.module);
-    upcalls_offer_events(&offered.module);
-    upcalls_offer_groups(&offered.module);
-    upcalls_offer_job_control(&offered.module);
-    upcalls_offer_queries(&offered.module);
-    upcalls_offer_names(&offered.module);
-    upcalls_offer_spawn(&offered.module);
+    library.offer(&offered.module);
     hosted = server;
 
     choose_settings();
@@ -145,6 +140,11 @@ static void register_introduced(struct server *server)
             server_note(server, "PMIx did not take the description of another step: %s",
                         PMIx_Error_string(status));
     }
+}
+
+void libpmix_set_upcalls(void (*offer)(pmix_server_module_t *module))
+{
+    library.offer = offer;
 }
 
 bool libpmix_start(struct server *server, bool with_distances, struct error *error)

@@ -2,8 +2,10 @@
 #ifndef PMIX_LIBPMIX_H
 #define PMIX_LIBPMIX_H
 
-#include "pmix_server/step/server.h"
+#include "pmix_server/step/plugins/pmix/namespaces.h"
 
+/* `offer` fills in the upcalls, which may themselves need libpmix started. Call this first. */
+void libpmix_set_upcalls(void (*offer)(pmix_server_module_t *module));
 /* A client of a version before 4.2 fails if it has to unpack the distances of devices. */
 bool libpmix_start(struct server *server, bool with_distances, struct error *error);
 /* Where it listens, once it has started. */

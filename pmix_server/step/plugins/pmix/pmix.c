@@ -13,6 +13,7 @@
 #include "pmix_server/step/plugins/pmix/proxy.h"
 #include "pmix_server/step/plugins/pmix/registration.h"
 #include "pmix_server/step/plugins/pmix/shared_store.h"
+#include "pmix_server/step/plugins/pmix/upcalls.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,10 +28,22 @@ static void start_for_store(struct server *server)
     libpmix_start(server, true, &(struct error){0});
 }
 
+static void offer_upcalls(pmix_server_module_t *module)
+{
+    upcalls_offer_collectives(module);
+    upcalls_offer_events(module);
+    upcalls_offer_groups(module);
+    upcalls_offer_job_control(module);
+    upcalls_offer_queries(module);
+    upcalls_offer_names(module);
+    upcalls_offer_spawn(module);
+}
+
 static bool prepare(struct server *server, struct error *error)
 {
     if (!server_make_folder(server, error) || !loopback_open(&listener, server, error))
         return false;
+    libpmix_set_upcalls(offer_upcalls);
     shared_store_prepare(server, start_for_store);
     return true;
 }
