@@ -60,14 +60,15 @@ char *slurm_locate_command(const char *name)
 }
 
 /* An srun that fails here will say why when it is run in earnest. */
-static bool is_slurms(char *path, unsigned *version)
+static bool is_slurms(const char *path, unsigned *version)
 {
     struct strings environment = {0};
     strings_add_all(&environment, environ);
     environment_set(&environment, PROBE_VARIABLE, "1");
-    const struct runner_spec probe = {.argv = (char *const[]){path, "--version", PROBE_WORD, NULL},
-                                      .environment = environment.items,
-                                      .seconds = PROBE_SECONDS};
+    const struct runner_spec probe = {
+        .argv = (char *const[]){(char *)path, "--version", PROBE_WORD, NULL},
+        .environment = environment.items,
+        .seconds = PROBE_SECONDS};
     struct buffer answer = {0};
     runner_capture(&probe, &answer, &(struct error){0});
     const bool is_pxrun = strstr(buffer_text(&answer), PROBE_ANSWER);

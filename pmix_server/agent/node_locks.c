@@ -305,9 +305,9 @@ struct node_locks *node_locks_create(struct agent *agent, void (*ready)(struct a
     hold(locks, &locks->node, -1);
     hold(locks, &locks->shared, -1);
     for (enum unit_kind kind = 0; kind < UNIT_KIND_COUNT; kind++) {
-        const size_t count = (size_t)(hwloc_bitmap_last(units_of_job(locks, kind)) + 1);
-        locks->units[kind] = xcalloc(count + 1, sizeof(struct name_lock));
-        for (size_t number = 0; number < count; number++)
+        const int count = hwloc_bitmap_last(units_of_job(locks, kind)) + 1;
+        locks->units[kind] = xcalloc((size_t)count + 1, sizeof(struct name_lock));
+        for (int number = 0; number < count; number++)
             hold(locks, &locks->units[kind][number], -1);
     }
     if (agent->settings.lock_prefix)

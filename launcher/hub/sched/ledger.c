@@ -75,7 +75,8 @@ static const struct claim *started_by(const struct claim *holder, const struct c
 
 static bool is_sharer(const struct ledger_query *query, const struct claim *claim)
 {
-    return query->sharers_so_far > 0 && claim->gpu_sharers == query->asker->gpu_sharers;
+    return query->sharers_so_far > 0 && query->asker &&
+           claim->gpu_sharers == query->asker->gpu_sharers;
 }
 
 /* Subtracts a claim, but of its GPUs only those that have enough sharers. */
