@@ -10,7 +10,7 @@ enum { MAX_RULES = 1 << 16 };
 
 static const char BLANKS[] = " \t\r";
 
-struct parser {
+struct multiprog_parser {
     const char *next;
     size_t line;
     hwloc_bitmap_t named; /* the ranks that have a line */
@@ -18,7 +18,7 @@ struct parser {
 };
 
 /* A backslash at the end of a line joins the next to it. */
-static bool skip_continuation(struct parser *parser)
+static bool skip_continuation(struct multiprog_parser *parser)
 {
     if (*parser->next != '\\')
         return false;
@@ -38,7 +38,7 @@ static void append_literally(struct buffer *word, char character)
         buffer_append(word, &character, 1);
 }
 
-static bool read_word(struct parser *parser, struct buffer *word, struct error *error)
+static bool read_word(struct multiprog_parser *parser, struct buffer *word, struct error *error)
 {
     bool quoted = false;
     while (*parser->next && *parser->next != '\n' && (quoted || !strchr(BLANKS, *parser->next))) {
@@ -57,7 +57,7 @@ static bool read_word(struct parser *parser, struct buffer *word, struct error *
     return !quoted || fail_usage(error, "a quote is not closed");
 }
 
-static bool read_words(struct parser *parser, struct strings *words, struct error *error)
+static bool read_words(struct multiprog_parser *parser, struct strings *words, struct error *error)
 {
     for (;;) {
         do
@@ -81,7 +81,7 @@ static void add_span(struct rule *rule, struct rank_span span)
     rule->spans[rule->span_count++] = span;
 }
 
-static bool read_ranks(struct parser *parser, const char *text, struct rule *rule,
+static bool read_ranks(struct multiprog_parser *parser, const char *text, struct rule *rule,
                        struct error *error)
 {
     if (parser->has_default)
@@ -106,7 +106,7 @@ static bool read_ranks(struct parser *parser, const char *text, struct rule *rul
     return true;
 }
 
-static bool read_line(struct parser *parser, struct launch *launch, struct error *error)
+static bool read_line(struct multiprog_parser *parser, struct launch *launch, struct error *error)
 {
     struct rule rule = {0};
     bool read = read_words(parser, &rule.argv, error);
@@ -129,7 +129,7 @@ static bool read_line(struct parser *parser, struct launch *launch, struct error
 bool multiprog_parse(const char *text, const char *path, struct launch *launch,
                      uint32_t *task_count, struct error *error)
 {
-    struct parser parser = {.next = text, .line = 1, .named = must(hwloc_bitmap_alloc())};
+    struct multiprog_parser parser = {.next = text, .line = 1, .named = must(hwloc_bitmap_alloc())};
     bool parsed;
     while ((parsed = read_line(&parser, launch, error)) && *parser.next++)
         parser.line++;

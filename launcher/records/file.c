@@ -224,14 +224,6 @@ char *record_text(const json_t *record)
     return must(json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS)));
 }
 
-bool record_file_append_json(struct record_file *file, const json_t *record, struct error *error)
-{
-    char *line = record_text(record);
-    const bool written = record_file_append(file, line, error);
-    free(line);
-    return written;
-}
-
 bool record_file_check(struct record_file *file, struct error *error)
 {
     struct stat own, named;

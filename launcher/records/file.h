@@ -36,7 +36,6 @@ struct record_file;
 struct record_file *record_file_open(const char *path, enum record_lock lock, struct error *error);
 /* `line` is a record's compact text, without a newline. It is written in one piece. */
 bool record_file_append(struct record_file *file, const char *line, struct error *error);
-bool record_file_append_json(struct record_file *file, const json_t *record, struct error *error);
 /* Fails if its name no longer leads to it, or it has shrunk: later records would be lost. */
 bool record_file_check(struct record_file *file, struct error *error);
 void record_file_close(struct record_file *file);

@@ -61,9 +61,22 @@ body() {
 }
 check
 
+claim "where the inner steps are lines of lists"
+body() {
+    echo true >list
+    outer n1 'pxrun --each=list -wn2 -J first'
+    outer n2 'pxrun --each=list -wn1 -J second'
+    let_them_call
+    eventually has "wait for each other's outer steps" errors
+    pxrun --cancel=first
+    ends 0 "${clients[@]}"
+    grep -cvx 0 statuses | is 1
+}
+check
+
 claim "but they run if a caller ends by itself"
 body() {
-    outer n1 'pxrun -N1 -wn2 true & until [ -e enough ]; do sleep 0.2; done'
+    outer n1 'pxrun -N1 -wn2 true & until [ -e enough ]; do sleep 0.2; done; kill $!'
     outer n2 'pxrun -N1 -wn1 true'
     let_them_call
     eventually has "wait for each other's outer steps" errors

@@ -111,6 +111,19 @@ static struct step *find_suspect(struct deadlocks *deadlocks, struct step *stuck
     }
 }
 
+/* A list keeps a line's errors until the line has ended, but shows at once what it waits for. */
+static void tell(const struct command *command)
+{
+    static const char text[] =
+        "it and other inner steps wait for each other's outer steps, so it starts "
+        "only if one of those ends by itself; pxrun --cancel ends it. Keep an inner "
+        "step within what its outer step holds, with -N, -n and -w";
+    if (command->submission.policy.in_list)
+        command_note(command, NOTE_WAITING, "%s", text);
+    else
+        command_complain(command, text);
+}
+
 static void on_search(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)events;
@@ -133,11 +146,7 @@ static void on_search(struct ev_loop *loop, ev_timer *timer, int events)
     if (suspect && deadlocks->times_suspected >= SEARCHES_BEFORE_NOTE &&
         suspect->info.id != deadlocks->last_told) {
         deadlocks->last_told = suspect->info.id;
-        command_complain(
-            suspect->command,
-            "it and other inner steps wait for each other's outer steps, so it starts "
-            "only if one of those ends by itself; pxrun --cancel ends it. Keep an inner "
-            "step within what its outer step holds, with -N, -n and -w");
+        tell(suspect->command);
     }
     buffer_free(&list);
 }
