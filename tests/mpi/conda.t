@@ -41,6 +41,13 @@ body() {
 check
 unset FI_PROVIDER_PATH
 
+claim "Open MPI 4 with PMIx 3: programs follow each other where the first has a shared store"
+body() {
+    PMIX_MCA_gds=^hash pxrun -N1 -n3 sh -c 'for i in 1 2 3; do ../openmpi4 world || exit; done' |
+        grep -c sum=3 | is 9
+}
+check
+
 claim "a task runs programs of all libraries in turn"
 body() {
     pxrun -N2 -n3 sh -c 'for library in openmpi mpich openmpi4 mvapich openmpi; do

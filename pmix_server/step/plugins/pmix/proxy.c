@@ -109,6 +109,7 @@ static void make_way_for_next_program(struct server *server)
         proxy.tasks[i].has_called = false;
     free(proxy.store);
     proxy.store = NULL;
+    shared_store_withdraw(server);
     libpmix_deregister(server);
 }
 

@@ -7,14 +7,17 @@
  * those is an empty file on which this process has a lease. The kernel makes their `open` wait, and
  * tells us. We start libpmix, and give up the lease.
  *
- * `ds21` has one lock for each local rank, which no client gives back. So the gate's file tells the
- * tasks' later programs to use `hash`. */
+ * `ds21` has one lock for each local rank, and libpmix serves a namespace from one store. So the
+ * tasks' later programs use `hash`. The gate's file tells them to, but Open MPI's own libpmix 3
+ * does not obey. The file of locks is therefore removed, and clients reach the store's folder by a
+ * link, which goes before libpmix makes that file again. */
 #include "pmix_server/step/plugins/pmix/shared_store.h"
 
 #include "common/environment.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/step/plugins/pmix/namespaces.h"
 #include "pmix_server/step/plugins/pmix/registration.h"
 
 #include <dlfcn.h>
@@ -54,6 +57,20 @@ static struct {
     ev_check lease_check;
     bool is_closed_to_newcomers;
 } store = {.kind = &hash, .lease_fd = -1};
+
+static char *link_path(const struct server *server)
+{
+    return xasprintf("%s/store", server->folder);
+}
+
+static bool make_link(const struct server *server)
+{
+    char *link = link_path(server), *folder = xasprintf("pmix_dstor_ds21_%d", getpid());
+    const bool is_made = symlink(folder, link) == 0;
+    free(link);
+    free(folder);
+    return is_made;
+}
 
 static const struct store_kind *find_shared_kind(void)
 {
@@ -120,14 +137,14 @@ void shared_store_prepare(struct server *server, store_needed *needed)
     store.kind = choose_kind(server);
     if (store.kind->needs_all_ranks && !registration_has_all_ranks(server, &server->info))
         store.kind = &hash;
-    if (store.kind->needs_gate && !make_gate(server))
+    if (store.kind->needs_gate && !(make_link(server) && make_gate(server)))
         store.kind = &hash;
     log_debug("offering PMIx clients the stores %s", store.kind->modules);
 }
 
 static void describe_gate(const struct server *server, struct variables *environment)
 {
-    char *folder = xasprintf("%s/pmix_dstor_ds21_%d", server->folder, getpid());
+    char *folder = link_path(server);
     variable_set(environment, "PMIX_DSTORE_21_BASE_PATH", folder);
     free(folder);
 
@@ -166,6 +183,20 @@ void shared_store_close_to_newcomers(const struct server *server)
     if (fd < 0 || !write_all(fd, setting, sizeof setting - 1))
         log_debug("cannot write to %s: %m", store.gate_path);
     close_once(&fd);
+
+    char *link = link_path(server);
+    char *locks =
+        xasprintf("%s/smlockseg-%s", link, namespace_proc(server, server->info.id, 0).nspace);
+    unlink(locks);
+    free(locks);
+    free(link);
+}
+
+void shared_store_withdraw(const struct server *server)
+{
+    char *link = link_path(server);
+    unlink(link);
+    free(link);
 }
 
 void shared_store_forget(struct server *server)

@@ -16,6 +16,8 @@ void shared_store_describe(const struct server *server, struct variables *enviro
 const char *shared_store_modules(void);
 /* The tasks' first programs have the store. Any program that starts from now on is a later one. */
 void shared_store_close_to_newcomers(const struct server *server);
+/* The first programs are through, and the step is about to be registered again. */
+void shared_store_withdraw(const struct server *server);
 void shared_store_forget(struct server *server);
 
 #endif
