@@ -14,15 +14,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static bool load_topology(struct host *host, bool with_devices, struct error *error)
+/* From the XML that `shared` has, if it is not NULL. */
+static bool load_topology(struct host *host, bool with_devices, const struct node_shared *shared,
+                          struct error *error)
 {
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) < 0)
         return fail_errno(error, "cannot start hwloc");
     machine_prepare_topology(topology, with_devices);
-    const int xml_size = host->shared ? host->shared->topology_xml_size : 0;
-    if (xml_size > 0) {
-        hwloc_topology_set_xmlbuffer(topology, host->shared->topology_xml, xml_size);
+    if (shared) {
+        hwloc_topology_set_xmlbuffer(topology, shared->topology_xml, shared->topology_xml_size);
         hwloc_topology_set_flags(topology, hwloc_topology_get_flags(topology) |
                                                HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
     }
@@ -59,8 +60,9 @@ bool host_find_devices(struct host *host, struct error *error)
 {
     if (host->topology_has_devices)
         return true;
-    log_debug(host->shared->topology_xml_size > 0 ? "devices are known" : "searching for devices");
-    if (!load_topology(host, true, error))
+    const bool are_known = host->shared->topology_xml_size > 0;
+    log_debug(are_known ? "devices are known" : "searching for devices");
+    if (!load_topology(host, true, are_known ? host->shared : NULL, error))
         return false;
     share_topology(host);
     return true;
@@ -89,7 +91,7 @@ bool host_survey(struct host *host, struct error *error)
     /* Older versions hide the NUMA nodes of Grace Hopper's GPUs, which --mem-bind may name. */
     setenv("HWLOC_KEEP_NVIDIA_GPU_NUMA_NODES", "1", false);
     host->in_slurm_step = getenv("SLURM_STEP_ID") != NULL;
-    if (!load_topology(host, may_have_devices(host), error) ||
+    if (!load_topology(host, may_have_devices(host), NULL, error) ||
         !(host->machine = machine_from_topology(host->topology, error)))
         return false;
 

@@ -101,7 +101,7 @@ static void append_nodes(struct buffer *text, const struct spans *agents,
              k <= agents->items[i].last && k < allocation->node_count; k++)
             strings_add(&names, allocation->nodes[k].name);
     char *list = hostlist_fold(&names);
-    if (strlen(list) > LONGEST_LIST)
+    if (names.count > 1 && strlen(list) > LONGEST_LIST)
         buffer_printf(text, "%zu nodes, from %s on", names.count, names.items[0]);
     else
         buffer_printf(text, "%s", list);

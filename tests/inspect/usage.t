@@ -62,11 +62,11 @@ check
 claim "steps that are near the job's memory only together get one note each, at once"
 body() {
     hog='$x = q(x); $x x= $ARGV[0] << 20; select undef, undef, undef, 0.1 until -e q(go)'
-    pxrun --overlap -J first -n1 perl -e "$hog" 140 2>first &
+    pxrun --overlap -J first -n1 perl -e "$hog" 140 2>first.err &
     first=$!
     first_is_known() { record_of first '.max_node_mib > 140' | is true; }
     eventually first_is_known
-    is <first
+    is <first.err
     pxrun --overlap -n1 perl -e "$hog" 140 2>second &
     eventually has "note: the job's steps use 2[89][0-9] MiB of memory on n1, and the job has 300 MiB" second
     touch go

@@ -56,8 +56,8 @@ body() {
         pxrun -J first sh -c "$hold" go >out &
         until [[ -s out ]]; do sleep 0.02; done
         for name in dropped late; do
-            pxrun -J "$name" true 2>"$name" &
-            until [[ -s $name ]]; do sleep 0.02; done
+            pxrun -J "$name" true 2>"$name.err" &
+            until [[ -s $name.err ]]; do sleep 0.02; done
         done
         sleep 1
         pxrun --cancel=dropped

@@ -114,7 +114,7 @@ check
 
 claim "a file with one writer has its output and errors in their order"
 body() {
-    alternate() { for ((i = 1; i < 400; i += 2)); do echo $i && echo $((i + 1)) >&2; done; }
+    alternate() { for ((i = 1; i < 400; i += 2)); do echo "$i" && echo $((i + 1)) >&2; done; }
     write_script alternate alternate
     one_task -o own.%t ./alternate
     one_task -o whole ./alternate
