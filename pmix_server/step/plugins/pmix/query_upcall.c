@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 /* One key, with what its answer may need. */
-struct question {
+struct asked_key {
     const char *key;
     const pmix_query_t *query;
     uint32_t step;              /* that the query names, or else the asker's */
@@ -21,12 +21,12 @@ struct question {
     void *results;
 };
 
-static const char *qualifier(const struct question *question, const char *key)
+static const char *qualifier(const struct asked_key *question, const char *key)
 {
     return upcall_text(question->query->qualifiers, question->query->nqual, key);
 }
 
-static bool add_text(const struct question *question, const char *text)
+static bool add_text(const struct asked_key *question, const char *text)
 {
     return PMIx_Info_list_add(question->results, question->key, text, PMIX_STRING) == PMIX_SUCCESS;
 }
@@ -39,7 +39,7 @@ static bool add_joined(void *list, const char *key, const struct strings *texts,
     return is_added;
 }
 
-static bool answer_namespaces(const struct question *question)
+static bool answer_namespaces(const struct asked_key *question)
 {
     struct strings names = {0};
     for (size_t i = question->relatives.count; i-- > 0;)
@@ -75,7 +75,7 @@ static void *describe_relative(const struct relative *relative)
     return job;
 }
 
-static const struct relative *find_named(const struct question *question)
+static const struct relative *find_named(const struct asked_key *question)
 {
     for (size_t i = 0; i < question->relatives.count; i++)
         if (question->relatives.steps[i].info.id == question->step)
@@ -83,7 +83,7 @@ static const struct relative *find_named(const struct question *question)
     return NULL;
 }
 
-static bool answer_namespace_info(const struct question *question)
+static bool answer_namespace_info(const struct asked_key *question)
 {
     const bool names_one = qualifier(question, PMIX_NSPACE) != NULL;
     if (names_one && !find_named(question))
@@ -97,7 +97,7 @@ static bool answer_namespace_info(const struct question *question)
     return true;
 }
 
-static bool answer_job_size(const struct question *question)
+static bool answer_job_size(const struct asked_key *question)
 {
     const struct relative *named = find_named(question);
     if (named)
@@ -106,7 +106,7 @@ static bool answer_job_size(const struct question *question)
     return named != NULL;
 }
 
-static bool answer_allocation(const struct question *question)
+static bool answer_allocation(const struct asked_key *question)
 {
     void *nodes = PMIx_Info_list_start();
     for (size_t i = 0; i < question->relatives.job_nodes.count; i++) {
@@ -119,13 +119,13 @@ static bool answer_allocation(const struct question *question)
     return true;
 }
 
-static bool answer_free_slots(const struct question *question)
+static bool answer_free_slots(const struct asked_key *question)
 {
     return PMIx_Info_list_add(question->results, question->key, &question->relatives.free_cores,
                               PMIX_UINT32) == PMIX_SUCCESS;
 }
 
-static bool answer_proc_table(const struct question *question)
+static bool answer_proc_table(const struct asked_key *question)
 {
     const bool is_local = strcmp(question->key, PMIX_QUERY_LOCAL_PROC_TABLE) == 0;
     const char *named = qualifier(question, PMIX_HOSTNAME);
@@ -137,7 +137,7 @@ static bool answer_proc_table(const struct question *question)
 
 /* Without a namespace, these two are about all steps. libpmix 5.0.8 cannot be left to answer: it
  * looks for a namespace whose name it has not set. */
-static uint32_t step_or_all(const struct question *question)
+static uint32_t step_or_all(const struct asked_key *question)
 {
     const char *nspace = qualifier(question, PMIX_NSPACE);
     if (!nspace || !*nspace)
@@ -145,7 +145,7 @@ static uint32_t step_or_all(const struct question *question)
     return question->step ? question->step : UINT32_MAX;
 }
 
-static bool answer_nodes(const struct question *question)
+static bool answer_nodes(const struct asked_key *question)
 {
     struct strings names = {0};
     const bool is_added = known_steps_list_nodes(hosted, step_or_all(question), &names) &&
@@ -154,7 +154,7 @@ static bool answer_nodes(const struct question *question)
     return is_added;
 }
 
-static bool answer_peers(const struct question *question)
+static bool answer_peers(const struct asked_key *question)
 {
     const char *host = qualifier(question, PMIX_HOSTNAME);
     struct buffer procs = {0};
@@ -167,18 +167,18 @@ static bool answer_peers(const struct question *question)
     return is_known;
 }
 
-static bool answer_spawn_support(const struct question *question)
+static bool answer_spawn_support(const struct asked_key *question)
 {
     return add_text(question, upcall_spawn_directives);
 }
 
 /* A debugger has pxrun's own MPIR interface, and none of PMIx's ways to hold a process. */
-static bool answer_debug_support(const struct question *question)
+static bool answer_debug_support(const struct asked_key *question)
 {
     return add_text(question, "");
 }
 
-static bool answer_topology(const struct question *question)
+static bool answer_topology(const struct asked_key *question)
 {
     const bool is_v1 = strcmp(question->key, PMIX_HWLOC_XML_V1) == 0;
     hwloc_topology_t topology = hosted->host->topology;
@@ -193,33 +193,33 @@ static bool answer_topology(const struct question *question)
 }
 
 /* Other nodes' servers listen only on their own loopback. */
-static bool answer_server_uri(const struct question *question)
+static bool answer_server_uri(const struct asked_key *question)
 {
     const char *host = qualifier(question, PMIX_HOSTNAME);
     return (!host || strcmp(host, hosted->host->name) == 0) &&
            add_text(question, variable_value(&hosted->tasks[0].environment, "PMIX_SERVER_URI4"));
 }
 
-static enum set_kind kind_of_sets(const struct question *question)
+static enum set_kind kind_of_sets(const struct asked_key *question)
 {
     /* All three keys of groups start alike. */
     return starts_with(question->key, PMIX_QUERY_GROUP_NAMES) ? PROCESS_GROUP : PROCESS_SET;
 }
 
-static bool answer_set_count(const struct question *question)
+static bool answer_set_count(const struct asked_key *question)
 {
     return PMIx_Info_list_add(question->results, question->key,
                               &process_sets_names(kind_of_sets(question))->count,
                               PMIX_SIZE) == PMIX_SUCCESS;
 }
 
-static bool answer_set_names(const struct question *question)
+static bool answer_set_names(const struct asked_key *question)
 {
     return add_joined(question->results, question->key, process_sets_names(kind_of_sets(question)),
                       ',');
 }
 
-static bool answer_set_members(const struct question *question)
+static bool answer_set_members(const struct asked_key *question)
 {
     const enum set_kind kind = kind_of_sets(question);
     const char *name = qualifier(question, kind == PROCESS_SET ? PMIX_PSET_NAME : PMIX_GROUP_ID);
@@ -230,7 +230,7 @@ static bool answer_set_members(const struct question *question)
 
 struct query_row {
     const char *key;
-    bool (*answer)(const struct question *question);
+    bool (*answer)(const struct asked_key *question);
     enum { NEEDS_NOTHING, NEEDS_RELATIVES, NEEDS_PROC_TABLE } needs;
 };
 
@@ -272,7 +272,7 @@ struct query_request {
     void *data;
     void *results;
     size_t question_count, next, answer_count;
-    struct question questions[];
+    struct asked_key questions[];
 };
 
 static void finish_request(struct query_request *request)
@@ -290,7 +290,7 @@ static call_answered on_ready;
 
 static void prepare_next(struct query_request *request)
 {
-    const struct question *question = &request->questions[request->next];
+    const struct asked_key *question = &request->questions[request->next];
     const struct query_row *row = find_row(question->key);
     const struct callback callback = {on_ready, &request, sizeof(void *)};
     const struct fetch_call table = {
@@ -306,7 +306,7 @@ static void prepare_next(struct query_request *request)
 static void on_ready(void *context, const struct reply *reply)
 {
     struct query_request *request = *(struct query_request **)context;
-    struct question *question = &request->questions[request->next++];
+    struct asked_key *question = &request->questions[request->next++];
     const struct query_row *row = find_row(question->key);
     bool is_ready = row && reply->status == REPLY_OK;
     if (is_ready && row->needs == NEEDS_RELATIVES)
@@ -334,7 +334,7 @@ static pmix_status_t on_query(pmix_proc_t *asker, pmix_query_t *queries, size_t 
     if (known == 0)
         return PMIX_ERR_NOT_SUPPORTED;
 
-    struct query_request *request = xcalloc(1, sizeof *request + count * sizeof(struct question));
+    struct query_request *request = xcalloc(1, sizeof *request + count * sizeof(struct asked_key));
     *request =
         (struct query_request){.done = done, .data = data, .results = PMIx_Info_list_start()};
     for (size_t i = 0; i < query_count; i++) {
@@ -342,7 +342,7 @@ static pmix_status_t on_query(pmix_proc_t *asker, pmix_query_t *queries, size_t 
         const uint32_t step = nspace && *nspace ? namespace_step(hosted, nspace) : hosted->info.id;
         for (char **key = queries[i].keys; key && *key; key++)
             request->questions[request->question_count++] =
-                (struct question){.key = *key, .query = &queries[i], .step = step};
+                (struct asked_key){.key = *key, .query = &queries[i], .step = step};
     }
     prepare_next(request);
     return PMIX_SUCCESS;
