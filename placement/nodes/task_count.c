@@ -56,6 +56,11 @@ static bool has_gpus(struct node_selection *selection)
     return false;
 }
 
+static unsigned slurm_version_of(const struct node_selection *selection)
+{
+    return selection->state->allocation->site.slurm_version;
+}
+
 static bool is_from(const struct setting_value *value, enum source source)
 {
     return value && source_of(value) == source;
@@ -78,7 +83,8 @@ static struct task_count count_from(struct node_selection *selection, enum sourc
 {
     const struct effective_options *options = selection->options;
     const struct setting_value *ntasks = options->value[SET_NTASKS];
-    if (is_from(ntasks, source) && !gpus_overrule_ntasks(selection))
+    if (is_from(ntasks, source) && !gpus_overrule_ntasks(selection) &&
+        !quirk_nodes_cancel_ntasks(options, slurm_version_of(selection)))
         return counted_by(COUNT_GIVEN, ntasks, 0, ntasks->number);
 
     const struct setting_value *per_gpu = options->value[SET_NTASKS_PER_GPU];
@@ -112,8 +118,8 @@ static struct task_count count_by_default(struct node_selection *selection)
                              MAX(options->number[SET_GPUS_PER_TASK], 1));
     const size_t node_count = preferred_node_count(selection);
     const struct setting_value *size = effective_size(options);
-    const unsigned slurm_version = selection->state->allocation->site.slurm_version;
-    if (!size || size->key == SET_CPUS_PER_GPU || quirk_size_gives_no_count(size, slurm_version))
+    if (!size || size->key == SET_CPUS_PER_GPU ||
+        quirk_size_gives_no_count(size, slurm_version_of(selection)))
         return counted_by(COUNT_ONE_A_NODE, NULL, node_count, node_count);
     size_t tasks = 0;
     for (size_t i = 0; i < selection->share_count; i++)

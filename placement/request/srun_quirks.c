@@ -7,6 +7,13 @@ bool quirk_ntasks_may_be_implied(const struct effective_options *options, size_t
     return source_of(ntasks) == FROM_ENVIRONMENT && ntasks->number == job_node_count;
 }
 
+bool quirk_nodes_cancel_ntasks(const struct effective_options *options, unsigned slurm_version)
+{
+    return (slurm_version == 0 || slurm_version > 2205) && is_explicit(options->value[SET_NODES]) &&
+           source_of(options->value[SET_NTASKS]) == FROM_ENVIRONMENT &&
+           source_of(options->value[SET_NTASKS_PER_NODE]) == FROM_ENVIRONMENT;
+}
+
 static bool is_variable(const struct setting_value *value, const char *prefix)
 {
     return source_of(value) == FROM_ENVIRONMENT && starts_with(value->setting->origin.name, prefix);

@@ -8,6 +8,10 @@
 /* Slurm sets SLURM_NTASKS to the number of nodes in jobs that never asked for a count. */
 bool quirk_ntasks_may_be_implied(const struct effective_options *options, size_t job_node_count);
 
+/* After 22.05, -N on the command line makes srun count by the job's --ntasks-per-node, and not by
+ * SLURM_NTASKS, which is for all of the job's nodes. */
+bool quirk_nodes_cancel_ntasks(const struct effective_options *options, unsigned slurm_version);
+
 /* From 22.05 until 23.11, srun does not inherit the job's -c, and so starts one task a node where
  * other versions start as many as fit. `slurm_version` is 0 if it is unknown. */
 bool quirk_size_gives_no_count(const struct setting_value *size, unsigned slurm_version);

@@ -20,15 +20,20 @@ static const struct example plain[] = {
     {0},
 };
 
-/* One such node, under two versions of Slurm. */
+/* Two such nodes, under two versions of Slurm. */
 static const struct example slurm_2205[] = {
-    {"in 22.05 the job's -c gives no count", "SLURM_CPUS_PER_TASK=2", "n1:0-1", NULL},
-    {"but SRUN_CPUS_PER_TASK does", "SRUN_CPUS_PER_TASK=2", "n1:0-1 n1:2-3", "as many as fit"},
+    {"in 22.05 the job's -c gives no count", "SLURM_CPUS_PER_TASK=2 --nodes=1", "n1:0-1", NULL},
+    {"but SRUN_CPUS_PER_TASK does", "SRUN_CPUS_PER_TASK=2 --nodes=1", "n1:0-1 n1:2-3",
+     "as many as fit"},
+    {"and -N leaves the job's count as it is", "$ntasks=4 $ntasks-per-node=2 --nodes=1",
+     "n1:0 n1:1 n1:2 n1:3", ""},
     {0},
 };
 static const struct example slurm_2311[] = {
-    {"and so does the job's -c in 23.11", "SLURM_CPUS_PER_TASK=2", "n1:0-1 n1:2-3",
+    {"and so does the job's -c in 23.11", "SLURM_CPUS_PER_TASK=2 --nodes=1", "n1:0-1 n1:2-3",
      "as many as fit"},
+    {"where -N counts by the job's tasks a node", "$ntasks=4 $ntasks-per-node=2 --nodes=1",
+     "n1:0-1 n1:2-3", NULL},
     {0},
 };
 
@@ -88,10 +93,10 @@ int main(void)
     model_set(job->nodes[1].held.cpus, "0");
     try_examples(job, uneven_first_larger);
 
-    job = model_job(four_cores, 1);
+    job = model_job(four_cores, 2);
     job->site.slurm_version = 2205;
     try_examples(job, slurm_2205);
-    job = model_job(four_cores, 1);
+    job = model_job(four_cores, 2);
     job->site.slurm_version = 2311;
     try_examples(job, slurm_2311);
 

@@ -108,6 +108,8 @@ class Case:
         used, left = set(), []
         if self.srun.status in outcome.TIMED_OUT and is_obeyed(self.line, self.pxrun):
             return {"srun hung"}, []
+        if "Zero Bytes were transmitted" in self.srun.said and is_obeyed(self.line, self.pxrun):
+            return {"srun ended the controller"}, []
         if self.srun.ranks and self.pxrun.ranks and is_obeyed(self.line, self.pxrun) \
                 and self.try_srun_on_same_nodes():
             used.add(FIRST_NODES)
@@ -150,7 +152,7 @@ def always_bound(_case: Case, found: Difference) -> bool:
 
 @rule("none of the variables by which srun finds or configures itself",
       "SLURM_SRUN_COMM_.*|SLURM_STEP_LAUNCHER_PORT|SRUN_DEBUG|SLURM_OOM_KILL_STEP|SLURMD_TRES_BIND"
-      "|SLURM_TRES_BIND|SLURM_UNBUFFEREDIO")
+      "|SLURM_TRES_BIND.*|SLURM_GPUS_PER_NODE_.*_GROUP_.|SLURM_UNBUFFEREDIO")
 def sruns_own(_case: Case, found: Difference) -> bool:
     return found.pxrun is None
 
@@ -169,6 +171,11 @@ def gpus_of_whole_nodes(case: Case, found: Difference) -> bool:
     holds_more = any("exclusive" in options and not asked & {options.get("gres"), options.get("gpus-per-node")}
                      for options in case.job.components)
     return holds_more or (found.srun is None and found.pxrun == "")
+
+
+@rule("has only the GPUs of its tasks", "CUDA_VISIBLE_DEVICES|SLURM_(STEP_GPUS|GPUS_ON_NODE)")
+def gpus_of_tasks(case: Case, _found: Difference) -> bool:
+    return case.line.has("gpus-per-task") and case.job_has("gpus-per-node")
 
 
 @rule("a size still narrows the step", "SLURM_CPUS_ON_NODE")
@@ -198,7 +205,8 @@ def preserved_counts(case: Case, _found: Difference) -> bool:
 
 @rule(OWN_SIZES, f"{PLACES}|SLURM_NTASKS_PER_NODE")
 def own_counts(case: Case, _found: Difference) -> bool:
-    return case.components_differ_in("ntasks-per-node") and is_obeyed(case.line, case.pxrun)
+    return any(map(case.components_differ_in, ("ntasks", "ntasks-per-node"))) \
+        and is_obeyed(case.line, case.pxrun)
 
 
 @rule(OWN_SIZES, "SLURM_JOB_NAME")
@@ -222,6 +230,15 @@ def no_empty_nodes(case: Case, _found: Difference) -> bool:
 @rule("A node's room is what the job holds there", f"{PLACES}|refusal|SLURM_CPUS_ON_NODE")
 def room_of_node(case: Case, _found: Difference) -> bool:
     return case.overfills(case.srun) and ("no room" in case.pxrun.said or is_obeyed(case.line, case.pxrun))
+
+
+@rule("A node's room is what the job holds there", "SLURM_CPUS_ON_NODE")
+def cpus_of_tasks(case: Case, found: Difference) -> bool:
+    """srun's number is less than the node's tasks were promised."""
+    sizes = collections.Counter()
+    for variables in case.pxrun.ranks.values():
+        sizes[variables["SLURMD_NODENAME"]] += int(variables.get("SLURM_CPUS_PER_TASK", 1))
+    return int(found.srun) < int(found.pxrun) and int(found.pxrun) in sizes.values()
 
 
 @rule(FIRST_NODES, "nodes")
@@ -294,9 +311,9 @@ def count_under_pack(case: Case, _found: Difference) -> bool:
 
 @rule("fills each node before the next, whatever the network's topology", "nodes")
 def packed_in_topology(case: Case, _found: Difference) -> bool:
-    ours, theirs = (collections.Counter(each.nodes) for each in (case.pxrun, case.srun))
-    return case.is_packed and bool(case.job.profile.switches) and len(ours) <= len(theirs) \
-        and max(ours.values()) > max(theirs.values())
+    ours, theirs = (sorted(collections.Counter(each.nodes).values(), reverse=True)
+                    for each in (case.pxrun, case.srun))
+    return case.is_packed and bool(case.job.profile.switches) and len(ours) <= len(theirs) and ours > theirs
 
 
 @rule("is followed even if it leaves CPUs idle", "nodes")
@@ -330,5 +347,5 @@ def own_error_file(case: Case, _found: Difference) -> bool:
 
 @rule("Options that contradict each other are refused", "refusal")
 def contradiction(case: Case, _found: Difference) -> bool:
-    return bool(case.srun.ranks) and ("contradicts" in case.pxrun.said
+    return bool(case.srun.ranks) and (bool(re.search("contradicts|needs more GPUs than", case.pxrun.said))
                                       or not is_obeyed(case.line, case.srun))
