@@ -7,6 +7,7 @@
 enum exit_status {
     STATUS_FAILED = 1, /* a request that cannot be met, or a fault */
     STATUS_USAGE = 2,  /* an unknown option or a malformed value */
+    STATUS_HUNG = 124, /* as timeout(1) gives */
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
     STATUS_SIGNALLED = 128, /* plus the signal's number */

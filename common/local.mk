@@ -15,4 +15,5 @@ common_libcommon_a_SOURCES = \
 	common/process.c common/process.h \
 	common/runner.c common/runner.h \
 	common/slurm_syntax.c common/slurm_syntax.h \
-	common/strings.c common/strings.h
+	common/strings.c common/strings.h \
+	common/tail.c common/tail.h

@@ -129,20 +129,37 @@ void runners_leave_sigchld(void)
     runners.leaves_sigchld = true;
 }
 
+static void take_exit(struct runner *runner)
+{
+    runner->pid = 0;
+    if (!runner->handlers) {
+        LIST_REMOVE(runner, link);
+        free(runner);
+    } else if (runner->loop) {
+        ev_feed_event(runner->loop, &runner->sigchld, EV_CUSTOM);
+    }
+}
+
 void runners_take_sigchld(void)
 {
     for (struct runner *next, *runner = LIST_FIRST(&runners.list); runner; runner = next) {
         next = LIST_NEXT(runner, link);
-        if (runner->pid == 0 || waitpid(runner->pid, &runner->wait_status, WNOHANG) == 0)
-            continue;
-        runner->pid = 0;
-        if (!runner->handlers) {
-            LIST_REMOVE(runner, link);
-            free(runner);
-        } else if (runner->loop) {
-            ev_feed_event(runner->loop, &runner->sigchld, EV_CUSTOM);
+        if (runner->pid != 0 && waitpid(runner->pid, &runner->wait_status, WNOHANG) != 0)
+            take_exit(runner);
+    }
+}
+
+bool runners_take_reaped(pid_t pid, int wait_status)
+{
+    struct runner *runner;
+    LIST_FOREACH (runner, &runners.list, link) {
+        if (runner->pid == pid) {
+            runner->wait_status = wait_status;
+            take_exit(runner);
+            return true;
         }
     }
+    return false;
 }
 
 static void say(const struct runner *runner, const struct runner_pipe *pipe, char *line)

@@ -60,7 +60,9 @@ bool runner_capture(const struct runner_spec *spec, struct buffer *output, struc
 
 /* Runners watch SIGCHLD themselves. A process whose own signalfd takes it must pass it on. */
 void runners_take_sigchld(void);
-/* For a process that must see every SIGCHLD itself. It passes each on, and uses no runner_wait. */
+/* For a process that reaps all of its children itself. It uses no runner_wait, and offers each
+ * child to runners_take_reaped, which returns whether it was a runner's. */
 void runners_leave_sigchld(void);
+bool runners_take_reaped(pid_t pid, int wait_status);
 
 #endif

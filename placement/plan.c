@@ -609,9 +609,15 @@ enum plan_status plan_create(const struct placement_input *input, struct plan **
     return status;
 }
 
+struct plan *plan_hold(struct plan *plan)
+{
+    plan->holds++;
+    return plan;
+}
+
 void plan_destroy(struct plan *plan)
 {
-    if (!plan)
+    if (!plan || plan->holds-- > 0)
         return;
     for (size_t i = 0; i < plan->layout_count; i++)
         layout_free(&plan->layouts[i]);

@@ -43,6 +43,7 @@ struct plan_part {
 };
 
 struct plan {
+    unsigned holds;
     size_t task_count;
     uint32_t *node_of_rank; /* indexes into `nodes` */
     size_t node_count;
@@ -80,6 +81,8 @@ struct placement_input {
  * Sets *plan only for PLAN_PLACED. */
 enum plan_status plan_create(const struct placement_input *input, struct plan **plan,
                              struct error *error);
+/* Returns the plan, which then takes one more plan_destroy to be freed. */
+struct plan *plan_hold(struct plan *plan);
 void plan_destroy(struct plan *plan);
 
 #endif

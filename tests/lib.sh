@@ -73,12 +73,14 @@ steps_are() {
 }
 
 # Every node's /dev/shm and /tmp hold no file of pxrun's or of an MPI's.
+# The folders that the machine's /tmp had before the cluster are mount points there.
 no_files_are_left() {
     local node nodes
     nodes=$(scontrol show hostnames | grep .) || return
     for node in $nodes; do
         on "$node" find /dev/shm /tmp -mindepth 1 -maxdepth 1 \
-            \( -path '/dev/shm/*' -o -name 'pxrun*' -o -name 'ompi*' -o -name 'pmix*' \) | is || return
+            \( -path '/dev/shm/*' -o -name 'pxrun*' -o -name 'ompi*' -o -name 'pmix*' \) \
+            ! -exec mountpoint -q {} \; -print | is || return
     done
 }
 

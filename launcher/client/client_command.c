@@ -103,6 +103,9 @@ void client_command_receive(struct client_command *command, const struct message
         command->step = message->started;
     } else if (message->type == TELL_RECORD) {
         take_record(command, &message->record);
+    } else if (message->type == TELL_TRYING_AGAIN) {
+        set_state(command, COMMAND_WAITING);
+        command->handlers->tries_again(command->owner);
     } else if (message->type == TELL_FINISHED) {
         command->result = message->result;
         finish(command);

@@ -26,6 +26,8 @@ struct client_command_handlers {
     /* The owner answers, now or later, with client_command_run_epilog. */
     void (*finished)(void *owner);
     void (*over)(void *owner);
+    /* The step has ended, and another follows. May be NULL if the policy allows none. */
+    void (*tries_again)(void *owner);
 };
 
 struct client_command {

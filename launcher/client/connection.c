@@ -65,6 +65,7 @@ struct connection {
 
     struct silence_limit owners_limit;
     bool has_noted_silence;
+    bool has_started; /* the request's step, so that no other hub may get it */
 };
 
 static bool may_start_hub(const struct connection *connection)
@@ -224,9 +225,13 @@ static void retry_soon(struct connection *connection)
 
 static void take_message(struct connection *connection, uint32_t id, const struct message *message)
 {
+    connection->has_started |= id == 0 && message->type == TELL_STARTED;
     if (message->type == TELL_WELCOME) {
         connection->tries = connection->hubs_started = 0;
         set_state(connection, WELCOMED);
+    } else if (message->type == TELL_RETRY && connection->has_started) {
+        end(connection,
+            &(struct error){STATUS_FAILED, "the job's hub has left between two tries", false});
     } else if (message->type == TELL_RETRY) {
         retry_soon(connection);
     } else if (id != 0 && connection->command_handlers) {

@@ -16,11 +16,13 @@
 #include "launcher/client/submission.h"
 #include "launcher/client/terminal.h"
 #include "launcher/records/step_record.h"
+#include "launcher/slurm/no_kill.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Seconds that the hub may be silent before the step has started. */
@@ -43,6 +45,7 @@ struct run {
     struct feeder *feeder;
     struct log_file *log;
     int input;
+    off_t input_start;
 
     bool appends;
     unsigned fifo_tries;
@@ -176,6 +179,7 @@ static bool open_input(struct run *run, struct error *error)
     run->input = client_file_open_input(path, error);
     free(path);
     run->files.input = NULL;
+    run->input_start = 0;
     return run->input >= 0;
 }
 
@@ -292,6 +296,20 @@ static void on_started(void *owner)
     }
 }
 
+static void on_tries_again(void *owner)
+{
+    struct run *run = owner;
+    log_record(run);
+    schema_free(&step_record_schema, &run->command.record);
+    ev_timer_stop(run->loop, &run->time_limit);
+    connection_limit_silence(run->connection, 0, NULL);
+    mpir_stop();
+    feeder_destroy(run->feeder);
+    run->feeder = NULL;
+    if (run->submission.policy.input_rewinds)
+        lseek(run->input, run->input_start, SEEK_SET);
+}
+
 static void on_output(void *owner, const struct output_chunk *chunk)
 {
     const struct run *run = owner;
@@ -379,6 +397,29 @@ static void limit_silence_before_start(struct run *run)
     }
 }
 
+/* Each try is confirmed if it has input, so that none of the last try's reaches it. */
+static void prepare_for_tries(struct run *run)
+{
+    struct policy *policy = &run->submission.policy;
+    const enum route_kind input = run->submission.launch.input.kind;
+    if (policy->retries == 0 && !plugin_option(&run->submission.launch, "node-check"))
+        return;
+    struct stat status;
+    const bool is_known =
+        run->files.input ? stat(run->files.input, &status) == 0 : fstat(STDIN_FILENO, &status) == 0;
+    policy->input_rewinds = is_known ? S_ISREG(status.st_mode) : run->files.input != NULL;
+    policy->confirm |= input == ROUTE_CLIENT || input == ROUTE_ONE_RANK;
+    run->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+
+    uint64_t nodes = 1;
+    number_parse(getenv("SLURM_JOB_NUM_NODES"), UINT32_MAX, &nodes);
+    if (policy->retries > 0 && run->job->id && nodes > 1 && !run->options->quiet &&
+        !slurm_job_shows_no_kill(run->job->id))
+        printer_note(run->printer, NOTE_REMARK,
+                     "pxrun finds no --no-kill among the job's options; without it Slurm ends the "
+                     "job when a node fails, and --retries cannot use a spare");
+}
+
 static bool submit(struct run *run, struct error *error)
 {
     static const struct signal_handlers signal_handlers = {on_signal, on_first_interrupt,
@@ -387,6 +428,7 @@ static bool submit(struct run *run, struct error *error)
     if (!submission_build(run->options, &run->submission, &run->files, error))
         return false;
     run->submission.policy.returns_refusal = run->options->as_srun;
+    prepare_for_tries(run);
     run->submission.launch.hold_tasks = mpir_is_debugged();
     if (run->options->log && (run->options->as_srun || client_file_is_per_step(run->options->log)))
         run->submission.policy.confirm = true;
@@ -451,7 +493,7 @@ int run_step(struct ev_loop *loop, const struct options *options, const struct j
 {
     static const struct printer_handlers handlers = {on_credited, on_reader_left};
     static const struct client_command_handlers command_handlers = {
-        on_placed, on_started, on_output, on_finished, on_over};
+        on_placed, on_started, on_output, on_finished, on_over, on_tries_again};
     struct run run = {.loop = loop, .options = options, .job = job, .input = STDIN_FILENO};
     run.printer = printer_create(loop, options, &handlers, &run);
     run.command = (struct client_command){.loop = loop,

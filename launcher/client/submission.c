@@ -308,6 +308,35 @@ static char *job_name_of(const struct options *options)
     return xstrdup(name ? name : program_name(options));
 }
 
+static void add_number(struct launch *launch, const char *name, unsigned number)
+{
+    char *text = xasprintf("%u", number);
+    plugin_settings_add(&launch->settings, name, text)->is_inherited = true;
+    free(text);
+}
+
+static void describe_survival(const struct options *options, const struct client_files *files,
+                              struct submission *submission)
+{
+    enum { DEFAULT_LEASE = 25 };
+    struct policy *policy = &submission->policy;
+    struct launch *launch = &submission->launch;
+    policy->hang_timeout = options->hang_timeout;
+    policy->retries = options->retries;
+    policy->lease = given_or(options->hub.node_timeout, DEFAULT_LEASE);
+    policy->errors_are_filed = files->output[STREAM_ERROR] != NULL;
+    policy->grants_last_words = (options->retries > 0 || plugin_option(launch, "torch")) &&
+                                policy->bad_exit != BAD_EXIT_IGNORED;
+    if (policy->grants_last_words)
+        policy->bad_exit = BAD_EXIT_ENDS_STEP;
+    if (policy->grants_last_words && options->retries > 0)
+        policy->no_kill = false; /* the others would wait for the lost ranks, and no try follow */
+    if (options->hang_timeout)
+        add_number(launch, "hang-timeout", options->hang_timeout);
+    if (options->retries)
+        add_number(launch, "retries", options->retries);
+}
+
 bool submission_build(const struct options *options, struct submission *submission,
                       struct client_files *files, struct error *error)
 {
@@ -356,6 +385,7 @@ bool submission_build(const struct options *options, struct submission *submissi
         return false;
     submission->policy.confirm = files->input || files->are_made_for_programs ||
                                  files->output[STREAM_OUTPUT] || files->output[STREAM_ERROR];
+    describe_survival(options, files, submission);
     if (options->multi_prog && !submission_read_multiprog(options, launch, error))
         return false;
     for (size_t i = 0; i < options->part_count; i++)

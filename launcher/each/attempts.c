@@ -178,8 +178,8 @@ static void on_over(void *owner)
 
 void attempts_submit(struct attempts *all, struct line *line, bool needs_permission)
 {
-    static const struct client_command_handlers handlers = {on_placed, on_started, on_output,
-                                                            on_finished, on_over};
+    static const struct client_command_handlers handlers = {on_placed,   on_started, on_output,
+                                                            on_finished, on_over,    NULL};
     struct attempt *attempt = xcalloc(1, sizeof *attempt);
     *attempt =
         (struct attempt){.all = all,

@@ -153,6 +153,9 @@ struct submission line_submission(const struct line *line, struct shell_cache *s
     plugin_settings_copy(&launch->settings, &shared->launch.settings, false);
     if (line_argv(line, shell, &program->argv))
         plugin_settings_add(&launch->settings, "line-shell", NULL);
+    char *try_number = xasprintf("%u", line->failed_tries + line->lost_tries + 1);
+    plugin_settings_add(&launch->settings, "try", try_number);
+    free(try_number);
     submission.label = label_of(line);
     launch->job_name = job_name_of(line);
     for (size_t i = 0; i < ROUTE_COUNT; i++) {

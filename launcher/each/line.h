@@ -19,7 +19,8 @@ struct line {
     struct line_past past; /* only under --resume */
 
     unsigned failed_tries, lost_tries;
-    char *failed_on; /* the nodes of the latest such try, or NULL */
+    char
+        *failed_on; /* the node on which the latest such try failed, or all of its nodes; or NULL */
 };
 
 void line_destroy(struct line *line);

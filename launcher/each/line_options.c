@@ -109,6 +109,7 @@ static struct line_options *create(const struct options *command, const char *te
 
     struct submission *submission = &shared->submission;
     submission->policy.in_list = true;
+    submission->policy.retries = 0; /* a line's next try may go anywhere, so the list submits it */
     submission->policy.gpu_sharers = shared->options->each.gpu_sharers;
     submission->launch.shows_prompts = false;
     make_small_job(&submission->launch);

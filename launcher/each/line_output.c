@@ -7,6 +7,7 @@
 #include "common/filename.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/tail.h"
 #include "launcher/each/spool.h"
 
 #include <assert.h>
@@ -17,8 +18,6 @@
 #include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { TAIL_BYTES = 400, TAIL_LINES = 3 };
 
 struct line_stream {
     struct spool spool;
@@ -173,14 +172,6 @@ static void append_labelled(struct line_output *output, struct line_stream *stre
     buffer_free(&labelled);
 }
 
-static void keep_tail(struct buffer *tail, struct bytes bytes)
-{
-    const size_t length = MIN(bytes.length, TAIL_BYTES);
-    buffer_append(tail, bytes.data + bytes.length - length, length);
-    if (tail->length > TAIL_BYTES)
-        buffer_drop(tail, tail->length - TAIL_BYTES);
-}
-
 /* To pause the line instead would be to wait for an end that cannot come. */
 static void stream_if_full(struct line_output *output)
 {
@@ -205,7 +196,7 @@ void line_output_add(struct line_output *output, const struct output_chunk *chun
     const char *error_path = output->streams[STREAM_ERROR].path;
     if (chunk->stream == STREAM_ERROR ||
         (stream->path && error_path && strcmp(stream->path, error_path) == 0))
-        keep_tail(&output->error_tail, chunk->data);
+        tail_keep(&output->error_tail, chunk->data);
     if (stream->path)
         append_to_file(output, stream->path, chunk->data);
     else if (output->mode == OUTPUT_LABELLED)
@@ -275,19 +266,5 @@ void outputs_advance(struct outputs *outputs)
 
 char *line_output_error_tail(const struct line_output *output)
 {
-    const struct buffer *tail = &output->error_tail;
-    size_t end = tail->length;
-    while (end > 0 && tail->data[end - 1] == '\n')
-        end--;
-    size_t start = end;
-    for (size_t lines = 1; start > 0; start--)
-        if (tail->data[start - 1] == '\n' && lines++ == TAIL_LINES)
-            break;
-    while (start < end && (tail->data[start] & 0xc0) == 0x80)
-        start++; /* the rest of a character of UTF-8 that was cut */
-
-    char *text = xcalloc(end - start + 1, 1);
-    for (size_t i = start; i < end; i++)
-        text[i - start] = (char)(tail->data[i] ? tail->data[i] : '?');
-    return text;
+    return tail_lines(&output->error_tail);
 }

@@ -143,7 +143,7 @@ static enum sequel sequel_of(const struct list *list, const struct line *line,
         return SEQUEL_NEXT_RUN;
     if (result == RESULT_LOST && line->lost_tries < MAX_LOST_TRIES)
         return SEQUEL_REPEAT;
-    const bool has_tries_left = line->failed_tries < line->shared->options->each.retries;
+    const bool has_tries_left = line->failed_tries < line->shared->options->retries;
     if (result != RESULT_CANCELLED && has_tries_left && !list->is_stopping)
         return SEQUEL_RETRY;
     return SEQUEL_NONE;
@@ -159,7 +159,7 @@ static void complain(const struct list *list, const struct line *line,
         const bool is_last = i + 1 == complaints->count;
         if (is_last && sequel == SEQUEL_RETRY)
             buffer_printf(&text, "; retry %u of %u follows", line->failed_tries + 1,
-                          line->shared->options->each.retries);
+                          line->shared->options->retries);
         else if (is_last && sequel == SEQUEL_REPEAT)
             buffer_printf(&text, "; it will run again");
         reporter_complain(&list->reporter, line, buffer_text(&text));
@@ -196,7 +196,8 @@ static void on_ended(void *owner, struct line *line, const struct outcome *outco
     line->failed_tries += sequel == SEQUEL_RETRY;
     line->lost_tries += sequel == SEQUEL_REPEAT;
     free(line->failed_on);
-    line->failed_on = xstrdup(outcome->record->nodes);
+    const struct step_record *record = outcome->record;
+    line->failed_on = xstrdup(record->failed_node ? record->failed_node : record->nodes);
     backlog_put_back(&list->backlog, line);
 }
 

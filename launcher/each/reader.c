@@ -120,6 +120,23 @@ static bool is_for_batch_system(const char *comment)
            starts_with_word(comment, "#BSUB") || starts_with(comment, "#$ -");
 }
 
+/* A blank that a backslash joins to the last word is part of that word. After a lone backslash, it
+ * is rather a slip in a line that was meant to go on. */
+static char *trim_command(char *text)
+{
+    char *last = strrchr(text, '\\');
+    const char blank = last ? last[1] : '\0';
+    text = trim(text);
+    if (!blank || last[1] || !strchr(SHELL_BLANKS, blank))
+        return text;
+    size_t backslashes = 1;
+    while (last + 1 - backslashes > text && *(last - backslashes) == '\\')
+        backslashes++;
+    if (backslashes % 2 == 1 && last > text && !strchr(SHELL_BLANKS, last[-1]))
+        last[1] = blank; /* trim has cleared all that follows */
+    return text;
+}
+
 /* An argument is data: it keeps its blanks, and may be "wait" or start with '#'. */
 static enum reading next_text(struct reader *reader, char **text, struct error *error)
 {
@@ -132,7 +149,7 @@ static enum reading next_text(struct reader *reader, char **text, struct error *
                 return READ_LINE;
             continue;
         }
-        *text = trim(*text);
+        *text = trim_command(*text);
         if (starts_with_word(*text, BARRIER) && is_comment(*text + strlen(BARRIER))) {
             reader->latest_above = reader->latest;
             return READ_BARRIER;

@@ -68,6 +68,18 @@ void command_add_step(struct command *command, struct step *step)
     LIST_INSERT_HEAD(&command->steps, step, of_command);
 }
 
+void command_start_over(struct command *command, struct step *step)
+{
+    command->own_step = step;
+    command->submitted = monotonic_seconds();
+    command_add_step(command, step);
+    command->submission.policy.immediate = command->submission.policy.returns_refusal = false;
+    exit_policy_destroy(command->exit);
+    command->exit =
+        exit_policy_create(&command->submission.policy, agents_node_timeout(command->hub->agents));
+    command_reset_timer(command);
+}
+
 void command_detach(struct command *command)
 {
     if (!command->connection)
@@ -186,6 +198,8 @@ char *describe_wait(const struct step *step)
         return xstrdup("waiting for the agents to start");
     if (hub->clock.is_suspended)
         return xstrdup("waiting for the job, which Slurm has suspended, to be resumed");
+    if (step->state == STEP_IS_NEW && step->ticket.fixed_plan)
+        return xstrdup("waiting until no rank of its last try can be alive");
     if (hub->needs_fresh_agents || step->state == STEP_IS_NEW)
         return xstrdup(
             "waiting for the running steps to end, so that the agents can be started afresh");

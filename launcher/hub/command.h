@@ -21,6 +21,8 @@ struct command {
     struct step *own_step;
     struct exit_policy *exit; /* NULL until the site's defaults are known */
     ev_timer deadline;
+    ev_timer hang_check;
+    struct tries *tries;         /* NULL without --retries and --node-check */
     size_t unwritten;            /* output that the client has been sent and has not confirmed */
     struct step_record record;   /* from its launch until its end */
     double submitted, launched;  /* on the monotonic clock */
@@ -34,6 +36,8 @@ void command_destroy(struct command *command);
 /* NULL if the client has none of that id. */
 struct command *command_find(const struct connection *connection, uint32_t id);
 void command_add_step(struct command *command, struct step *step);
+/* Makes a new step its own, for another try. */
+void command_start_over(struct command *command, struct step *step);
 /* The client is gone. */
 void command_detach(struct command *command);
 /* Has the next review look at it. */

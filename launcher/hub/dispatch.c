@@ -8,12 +8,14 @@
 #include "launcher/hub/rivals.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
+#include "launcher/hub/services/hang.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
 #include "launcher/hub/services/relatives.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
 #include "launcher/hub/services/waste.h"
+#include "launcher/hub/tries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +110,18 @@ static void take_trouble(struct step_node *node, struct message *message)
     free(text);
 }
 
+static void take_error_tail(struct step_node *node, struct message *message)
+{
+    const struct step *step = node->step;
+    const struct policy *policy = &step->command->submission.policy;
+    /* A lone task's errors stand just above the summary, and so do a line's. */
+    const bool are_in_sight =
+        policy->in_list || (step->plan->task_count == 1 && !policy->errors_are_filed);
+    if (*message->error_tail.file || !are_in_sight)
+        apply_event(node,
+                    (struct exit_event){.kind = EVENT_ERROR_TAIL, .tail = &message->error_tail});
+}
+
 static void take_warned(struct step_node *node, struct message *message)
 {
     const struct signal_order signal = {message->signal.number, false, SIGNAL_RELAYED_FROM_SLURM};
@@ -163,6 +177,10 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_RANK_LOST] = take_missing_rank,
     [NODE_RANK_ABSENT] = take_missing_rank,
     [NODE_FAULT] = take_trouble,
+    [NODE_ERROR_TAIL] = take_error_tail,
+    [NODE_CHECKED] = tries_take_check,
+    [NODE_QUIET] = hang_take_news,
+    [NODE_BUSY] = hang_take_news,
     [NODE_WARNED] = take_warned,
     [NODE_JOB_ENDING] = take_job_ending,
     [NODE_VACATED] = take_vacated,

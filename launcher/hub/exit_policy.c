@@ -22,6 +22,12 @@ enum { NO_STATUS = -1 };
 static const double EARLY_EXIT_GRACE = 1.5;
 /* For news of a rank's death to arrive, after a peer has aborted because of it. */
 static const double ROOT_CAUSE_DELAY = 0.2;
+/* For the others to say why, when a task has failed. The first to exit may only be a victim. */
+static const double LAST_WORDS_GRACE = 3;
+/* A failure is reported by itself if the step goes on for this long. */
+static const double FAILURE_REPORT_DELAY = 1;
+/* A failure so soon after a user's signal that asked for no end may still be its doing. */
+static const double SIGNAL_AFTERMATH = 60;
 /* A node that has not obeyed SIGKILL by then is worth a word. */
 static const double SLOW_KILL_SECONDS = 10;
 
@@ -31,6 +37,8 @@ enum deadline {
     DEADLINE_STRAGGLERS,
     DEADLINE_EARLY_EXIT,
     DEADLINE_PEER,
+    DEADLINE_FAILURE_REPORT,
+    DEADLINE_LAST_WORDS,
     DEADLINE_KILL,
     DEADLINE_SLOW_KILL,
     DEADLINE_GIVE_UP,
@@ -62,6 +70,10 @@ struct exit_policy {
     struct failures *failures;
     char *consequence; /* why the other tasks were killed */
     char *first_message;
+    const char *failed_node; /* of what that says */
+    bool has_failure, was_signalled;
+    bool has_left_at_warning; /* the first failure came after Slurm's signal */
+    double signalled_at;
 };
 
 /* One application of the policy. */
@@ -100,8 +112,10 @@ static void say(struct turn *turn, char *message)
 {
     assert(!turn->actions.message);
     turn->actions.message = message;
-    if (!turn->exit->first_message)
-        turn->exit->first_message = xstrdup(message);
+    if (turn->exit->first_message)
+        return;
+    turn->exit->first_message = xstrdup(message);
+    turn->exit->failed_node = turn->event->node;
 }
 
 static void decide(struct exit_policy *exit, int status)
@@ -164,12 +178,20 @@ static void kill_because(struct turn *turn, char *consequence)
     free(turn->exit->consequence);
     turn->exit->consequence = consequence;
     set_result(turn->exit, RESULT_FAILED);
-    end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
+    if (turn->exit->policy.grants_last_words && turn->event->kind == EVENT_TASK_ENDED)
+        set_deadline(turn, DEADLINE_LAST_WORDS, LAST_WORDS_GRACE);
+    else
+        end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
 }
 
 static void take_fault(struct turn *turn, char *message, int status, enum step_result result)
 {
     struct exit_policy *exit = turn->exit;
+    if (exit->result == RESULT_INTERRUPTED &&
+        (result == RESULT_LOST || status == STATUS_SIGNALLED + SIGKILL)) {
+        free(message);
+        message = xstrdup("Slurm has ended the job, and killed the tasks that were left");
+    }
     /* Of many nodes with the same trouble, one tells the story. */
     if (exit->verdict == NO_STATUS)
         say(turn, message);
@@ -211,6 +233,8 @@ static void end_for_early_exit(struct turn *turn)
     if (end->under_wrapper)
         what = "lost its MPI process before MPI_Finalize, while the task around that lived on "
                "(-K0 lets them wait)";
+    else if (end->mpi == MPI_UNUSED && end->wait_status != 0)
+        what = "failed before MPI_Init, and they would wait for it in vain";
     else if (end->mpi == MPI_UNUSED)
         what = "ended without MPI_Init, and they would wait for it in vain (with --mpi=none each "
                "task is an MPI job of its own)";
@@ -259,6 +283,21 @@ static bool is_root_cause(const struct exit_policy *exit, const struct exit_even
     return died_before_the_kill || is_crash(end->wait_status);
 }
 
+/* What the others exit with meanwhile is only a consequence. */
+static void end_for_bad_exit(struct turn *turn)
+{
+    struct exit_policy *exit = turn->exit;
+    const struct task_end *end = turn->event->end;
+    const bool is_implied = exit->policy.grants_last_words;
+    if (is_implied && is_crash(end->wait_status))
+        decide(exit, shell_status(end->wait_status));
+    else if (is_implied)
+        decide_for_rank(exit, shell_status(end->wait_status), turn->event->step->id, end->rank);
+    if (!exit->consequence)
+        kill_because(turn,
+                     xasprintf("another task failed%s", is_implied ? "" : " (--kill-on-bad-exit)"));
+}
+
 static void take_task_end(struct turn *turn)
 {
     struct exit_policy *exit = turn->exit;
@@ -267,6 +306,14 @@ static void take_task_end(struct turn *turn)
     assert(exit->tasks_left > 0);
     exit->tasks_left--;
 
+    const bool is_first_failure =
+        end->wait_status != 0 && !end->killed_by_pxrun && !exit->has_failure;
+    exit->has_failure |= is_first_failure;
+    exit->has_left_at_warning |=
+        is_first_failure &&
+        (exit->result == RESULT_INTERRUPTED || exit->result_of_warning == RESULT_INTERRUPTED);
+    exit->was_signalled |=
+        is_first_failure && turn->event->now < exit->signalled_at + SIGNAL_AFTERMATH;
     int *highest = end->killed_by_pxrun ? &exit->highest_killed : &exit->highest_own;
     *highest = MAX(*highest, shell_status(end->wait_status));
     if (end->wait_status != 0)
@@ -285,8 +332,10 @@ static void take_task_end(struct turn *turn)
 
     if (exit->state != EXIT_RUNNING)
         return;
+    if (is_first_failure && !exit->policy.in_list)
+        set_deadline(turn, DEADLINE_FAILURE_REPORT, FAILURE_REPORT_DELAY);
     if (end->wait_status != 0 && exit->policy.bad_exit == BAD_EXIT_ENDS_STEP)
-        kill_because(turn, xstrdup("another task failed (--kill-on-bad-exit)"));
+        end_for_bad_exit(turn);
     else if (exit->policy.oom_ends_step && end->ran_out_of_memory)
         kill_because(turn, xstrdup("another task ran out of memory (--oom-kill-step)"));
     else if (exit->policy.wait && !step->parent_id && exit->tasks_left > 0)
@@ -318,6 +367,23 @@ static void take_abort(struct turn *turn)
     } else {
         end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
     }
+}
+
+static void take_hang(struct turn *turn)
+{
+    struct exit_policy *exit = turn->exit;
+    const struct exit_event *event = turn->event;
+    struct buffer text = {0};
+    buffer_printf(&text, "no rank has written output or a file for %u s (--hang-timeout)",
+                  exit->policy.hang_timeout);
+    if (event->node)
+        buffer_printf(&text, ", and the stack of rank %u on %s stands out", event->rank,
+                      event->node);
+    say(turn, buffer_take(&text));
+    decide(exit, STATUS_HUNG);
+    set_result(exit, RESULT_HUNG);
+    turn->actions.fails_peers = true;
+    end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
 }
 
 static void take_peer_failure(struct turn *turn)
@@ -392,6 +458,15 @@ static void meet_deadline(struct turn *turn, enum deadline deadline)
         kill_because(turn, xasprintf("MPI has connected them to %s, which has failed (-K0 lets "
                                      "them wait)",
                                      exit->failed_peer));
+        break;
+    case DEADLINE_FAILURE_REPORT:
+        if (exit->tasks_left > 0 && !exit_policy_is_doomed(exit) &&
+            !is_set(exit, DEADLINE_EARLY_EXIT) && exit->result_of_warning == RESULT_OK)
+            turn->actions.message = failures_report_first(exit->failures);
+        break;
+    case DEADLINE_LAST_WORDS:
+        if (exit->tasks_left > 0)
+            end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
         break;
     case DEADLINE_KILL:
         end_tasks(turn, SIGKILL, SIGNAL_ORDERED);
@@ -483,10 +558,20 @@ struct exit_actions exit_policy_apply(struct exit_policy *exit, const struct exi
     case EVENT_NODE_LOST:
         take_lost_node(&turn, event);
         break;
+    case EVENT_ERROR_TAIL:
+        if (!exit->has_left_at_warning)
+            failures_take_tail(exit->failures, event->tail, event->step->parent_id != 0);
+        break;
+    case EVENT_HUNG:
+        take_hang(&turn);
+        break;
     case EVENT_SIGNALLED:
+        if (signal_warns_of_end(event->signal.number))
+            exit->signalled_at = event->now;
         take_signal(exit, &event->signal);
         break;
     case EVENT_END:
+        exit->was_signalled = true;
         take_signal(exit, &event->signal);
         /* The job's end has told the tasks already. A second Ctrl-C still counts. */
         if (exit->result == RESULT_INTERRUPTED && event->signal.origin != SIGNAL_ORDERED)
@@ -515,6 +600,7 @@ struct exit_policy *exit_policy_create(const struct policy *policy, uint32_t nod
     *exit = (struct exit_policy){.policy = *policy,
                                  .node_timeout = node_timeout,
                                  .verdict = NO_STATUS,
+                                 .signalled_at = -INFINITY,
                                  .failures = failures_create()};
     clear_deadlines(exit);
     return exit;
@@ -548,7 +634,7 @@ enum exit_state exit_policy_state(const struct exit_policy *exit)
 
 bool exit_policy_is_doomed(const struct exit_policy *exit)
 {
-    return exit->state > EXIT_RUNNING ||
+    return exit->state > EXIT_RUNNING || is_set(exit, DEADLINE_LAST_WORDS) ||
            (is_set(exit, DEADLINE_EARLY_EXIT) && exit->missed.joined_mpi);
 }
 
@@ -583,12 +669,19 @@ struct exit_summary exit_policy_summarize(const struct exit_policy *exit)
         summary.result = exit->result_of_warning;
     if (summary.result == RESULT_OK && summary.status != 0)
         summary.result = exit->outlived_node ? RESULT_LOST : RESULT_FAILED;
+    summary.was_signalled = exit->was_signalled || exit->result_of_warning != RESULT_OK ||
+                            exit->result == RESULT_INTERRUPTED;
+    summary.failed_node =
+        exit->first_message ? exit->failed_node : failures_first_node(exit->failures);
     failures_summarize(exit->failures, exit->consequence, &summary.lines);
     if (exit->tasks_left > 0 && !exit->ending_signal)
         strings_adopt(&summary.lines,
                       xasprintf("%zu of its tasks %s", exit->tasks_left,
                                 exit->outlived_node ? "were lost with their nodes" : "never ran"));
-    if (!summary.first_failure && summary.lines.count > 0)
+    summary.lead = exit->has_left_at_warning              ? "after Slurm's signal, "
+                   : failures_are_several(exit->failures) ? "first failure: "
+                                                          : "";
+    if (!summary.first_failure && summary.lines.count > 0 && !exit->has_left_at_warning)
         summary.first_failure = summary.lines.items[0];
     return summary;
 }

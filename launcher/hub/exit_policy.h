@@ -44,6 +44,8 @@ enum exit_event_kind {
     EVENT_ABORT,       /* `abort`, of `step` on `node` */
     EVENT_PEER_FAILED, /* the step that `text` names, to which MPI had connected this one */
     EVENT_OUTPUT_LOST, /* `text` says where and why */
+    EVENT_ERROR_TAIL,  /* `tail`, of a task of `step` that has failed */
+    EVENT_HUNG,        /* `node` is that of the odd `rank`, or NULL */
     EVENT_FAULT,       /* likewise: it cannot go on, and fails with `status` */
     EVENT_NODE_LOST,   /* likewise, but the fault is a node's */
     EVENT_SIGNALLED,   /* the tasks get `signal`, and pxrun ends nothing because of it */
@@ -63,6 +65,7 @@ struct exit_event {
     int status;
     const struct task_end *end;
     const struct rank_abort *abort;
+    const struct error_tail *tail;
     struct signal_order signal;
     /* For EVENT_DEADLINE. `text` then says what the step waits for, in the queue or on nodes. */
     bool parent_waits; /* the step of exit_policy_awaited_parent is looking up a name */
@@ -96,7 +99,11 @@ struct exit_summary {
     int status;
     enum step_result result;
     bool gave_up_waiting;
+    bool was_signalled;        /* from outside, so that it should not be tried again */
+    bool is_followed;          /* by another try; for the caller to set */
+    const char *failed_node;   /* of the first failure, or NULL */
     const char *first_failure; /* the policy's or one of `lines`; NULL if there was none */
+    const char *lead;          /* to put before the first of these */
     struct strings lines;      /* for the user, and the caller's to free */
 };
 

@@ -15,6 +15,7 @@ struct kind {
     uint32_t first_rank;
     const char *first_node;
     hwloc_bitmap_t other_ranks;
+    struct strings tail; /* lines about the first rank's standard error */
 };
 
 struct failures {
@@ -33,6 +34,7 @@ void failures_destroy(struct failures *failures)
 {
     for (size_t i = 0; failures && i < failures->kind_count; i++) {
         free(failures->kinds[i].how);
+        strings_free(&failures->kinds[i].tail);
         hwloc_bitmap_free(failures->kinds[i].other_ranks);
     }
     free(failures);
@@ -66,12 +68,42 @@ void failures_add(struct failures *failures, const struct task_end *end, const c
         hwloc_bitmap_set(kind->other_ranks, end->rank);
     } else if (failures->kind_count < MAX_KINDS) {
         failures->kinds[failures->kind_count++] =
-            (struct kind){how, spawned, end->rank, node, must(hwloc_bitmap_alloc())};
+            (struct kind){how, spawned, end->rank, node, must(hwloc_bitmap_alloc()), {0}};
         return;
     } else {
         failures->unlisted++;
     }
     free(how);
+}
+
+void failures_take_tail(struct failures *failures, const struct error_tail *tail, bool spawned)
+{
+    struct kind *first = failures->kinds;
+    if (failures->kind_count == 0 || first->first_rank != tail->rank || first->spawned != spawned)
+        return;
+    if (*tail->file)
+        strings_adopt(&first->tail, xasprintf("the errors of rank %u are in %s%s", tail->rank,
+                                              tail->file, *tail->lines ? ", and end with:" : ""));
+    else if (*tail->lines)
+        strings_adopt(&first->tail, xasprintf("the errors of rank %u end with:", tail->rank));
+    struct strings lines = {0};
+    strings_split(&lines, tail->lines, "\r\n");
+    for (size_t i = 0; i < lines.count; i++)
+        strings_adopt(&first->tail, xasprintf("| %s", lines.items[i]));
+    for (size_t i = 0; i < first->tail.count; i++)
+        make_printable(first->tail.items[i]);
+    strings_free(&lines);
+}
+
+bool failures_are_several(const struct failures *failures)
+{
+    return failures->kind_count > 1 ||
+           (failures->kind_count == 1 && !hwloc_bitmap_iszero(failures->kinds[0].other_ranks));
+}
+
+const char *failures_first_node(const struct failures *failures)
+{
+    return failures->kind_count > 0 ? failures->kinds[0].first_node : NULL;
 }
 
 void failures_blame_latest(struct failures *failures)
@@ -92,12 +124,12 @@ char *describe_ranks(hwloc_const_bitmap_t ranks)
     return xasprintf("ranks %.*s,... (%d in all)", (int)(strrchr(list, ',') - list), list, count);
 }
 
-static char *describe_kind(const struct kind *kind, bool leads_others)
+static char *describe_kind(const struct kind *kind)
 {
     struct buffer line = {0};
     const bool alone = hwloc_bitmap_iszero(kind->other_ranks);
-    buffer_printf(&line, "%s%srank %u on %s %s", leads_others ? "first failure: " : "",
-                  kind->spawned ? "spawned " : "", kind->first_rank, kind->first_node, kind->how);
+    buffer_printf(&line, "%srank %u on %s %s", kind->spawned ? "spawned " : "", kind->first_rank,
+                  kind->first_node, kind->how);
     if (!alone) {
         char *others = describe_ranks(kind->other_ranks);
         buffer_printf(&line, "; likewise %s", others);
@@ -106,13 +138,22 @@ static char *describe_kind(const struct kind *kind, bool leads_others)
     return buffer_take(&line);
 }
 
+char *failures_report_first(const struct failures *failures)
+{
+    char *failure = describe_kind(failures->kinds);
+    char *text = xasprintf("%s; the other tasks go on (-K ends them)", failure);
+    free(failure);
+    return text;
+}
+
 void failures_summarize(const struct failures *failures, const char *consequence,
                         struct strings *lines)
 {
     for (size_t i = 0; i < failures->kind_count; i++) {
         const struct kind *kind = &failures->kinds[i];
-        const bool others = failures->kind_count > 1 || !hwloc_bitmap_iszero(kind->other_ranks);
-        strings_adopt(lines, describe_kind(kind, i == 0 && others));
+        strings_adopt(lines, describe_kind(kind));
+        if (i == 0)
+            strings_add_all(lines, kind->tail.items);
     }
     if (failures->unlisted > 0)
         strings_adopt(lines, xasprintf("%zu more failed in other ways", failures->unlisted));

@@ -11,6 +11,14 @@ void failures_destroy(struct failures *failures);
 void failures_add(struct failures *failures, const struct task_end *end, const char *node,
                   bool spawned);
 
+/* Keeps it if it is of the first failure's rank. */
+void failures_take_tail(struct failures *failures, const struct error_tail *tail, bool spawned);
+bool failures_are_several(const struct failures *failures);
+/* NULL if none has failed. */
+const char *failures_first_node(const struct failures *failures);
+/* A message about the first failure, for while the step goes on. The caller frees it. */
+char *failures_report_first(const struct failures *failures);
+
 /* Makes the newest kind of failure count as the first. */
 void failures_blame_latest(struct failures *failures);
 

@@ -18,6 +18,7 @@
 #include "launcher/hub/services/fetch.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
+#include "launcher/hub/tries.h"
 #include "wire/transport/rendezvous.h"
 
 #include <assert.h>
@@ -51,6 +52,20 @@ static void on_agents_note(void *owner, enum note_kind kind, const char *text)
          connection = LIST_NEXT(connection, link))
         if (!LIST_EMPTY(&connection->commands))
             connection_tell(connection, 0, &(struct message){TELL_NOTE, .note = {kind, text}});
+}
+
+/* Slurm's words name a step that users never see, so once is enough. */
+static void on_agents_cancelled(void *owner, const char *line)
+{
+    const struct hub *hub = owner;
+    const struct command *command;
+    TAILQ_FOREACH (command, &hub->commands, link) {
+        if (command->connection) {
+            connection_tell(command->connection, 0,
+                            &(struct message){TELL_NOTE, .note = {NOTE_ERROR, line}});
+            return;
+        }
+    }
 }
 
 static void on_agents_ready(void *owner, struct allocation *allocation, uint64_t bootstrap_step)
@@ -153,11 +168,20 @@ static void report_crash(int signal_number)
     dismiss_clients(&the_hub, &reason);
 }
 
+static bool is_needed_for_tries(const struct hub *hub)
+{
+    const struct command *command;
+    TAILQ_FOREACH (command, &hub->commands, link)
+        if (tries_need_hub(command))
+            return true;
+    return false;
+}
+
 static bool should_start_afresh(const struct hub *hub)
 {
     return hub->state == HUB_READY && steps_count_placed(hub->steps) == 0 &&
-           (hub->needs_fresh_agents || nodes_are_all_out(hub) || hub->agents_were_terminated ||
-            steps_are_used_up(hub->steps));
+           ((hub->needs_fresh_agents && !is_needed_for_tries(hub)) || nodes_are_all_out(hub) ||
+            hub->agents_were_terminated || steps_are_used_up(hub->steps));
 }
 
 static void linger_if_idle(struct hub *hub)
@@ -233,8 +257,8 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
 static void create_parts(struct hub *hub)
 {
     static const struct agents_handlers handlers = {
-        on_agents_note,  on_agents_ready, on_agents_failed, on_agents_degraded,
-        on_agents_frame, on_node_changed, on_node_drained,  on_node_lost};
+        on_agents_note,  on_agents_cancelled, on_agents_ready, on_agents_failed, on_agents_degraded,
+        on_agents_frame, on_node_changed,     on_node_drained, on_node_lost};
     randombytes_buf(&hub->id, sizeof hub->id);
     TAILQ_INIT(&hub->commands);
     TAILQ_INIT(&hub->due_commands);

@@ -13,11 +13,13 @@
 #include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
+#include "launcher/hub/services/hang.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
 #include "launcher/hub/services/waste.h"
+#include "launcher/hub/tries.h"
 #include "launcher/slurm/broadcast.h"
 #include "launcher/slurm/components.h"
 #include "placement/model/allocation_json.h"
@@ -108,7 +110,8 @@ void lifecycle_place(struct step *step, struct plan *plan)
     step_take_plan(step, plan);
     if (!step_is_spawned(step))
         components_set_variables(&step->launch, plan, step->hub->allocation);
-    report_plan(step);
+    if (!step->ticket.fixed_plan)
+        report_plan(step);
     if (!step_is_spawned(step) &&
         (!nodes_check_size(step, &error) || !settle_backend(step, &error))) {
         command_fail(command, &error);
@@ -147,6 +150,7 @@ void lifecycle_launch(struct step *step)
                                                .step = &step->exit,
                                                .count = step->plan->task_count});
     if (!step_is_spawned(step)) {
+        tries_take_launch(step);
         const struct started_step started = {step_number(step), step->launch.kill_wait,
                                              agents_node_timeout(step->hub->agents)};
         command_tell(command, &(struct message){TELL_STARTED, .started = started});
@@ -174,8 +178,10 @@ void lifecycle_finish_node(struct step_node *node)
     assert(step->state == STEP_IS_RUNNING && !node->done);
     node->done = true;
     lifecycle_vacate_node(node);
+    step->nodes_left--;
+    hang_drop_node(node);
     inquiries_drop_node(step->hub->inquiries, node);
-    if (--step->nodes_left == 0) {
+    if (step->nodes_left == 0) {
         lifecycle_end(step);
         return;
     }
@@ -187,6 +193,7 @@ void lifecycle_finish_node(struct step_node *node)
 void lifecycle_lose_node(struct step_node *node, const struct error *why)
 {
     command_apply(node->step->command, (struct exit_event){.kind = EVENT_NODE_LOST,
+                                                           .node = step_node_name(node),
                                                            .text = why->text,
                                                            .status = (int)why->status});
     if (node->step->state == STEP_IS_RUNNING)
@@ -238,7 +245,24 @@ void lifecycle_end(struct step *step)
     command_set_due(step->command);
 }
 
-static void conclude(struct command *command)
+static void tell_summary(const struct command *command, const struct exit_summary *summary,
+                         const char *of_tries)
+{
+    if (summary->is_followed)
+        command_note(command, NOTE_ERROR, "%s", of_tries);
+    for (size_t i = 0; i < summary->lines.count; i++) {
+        const char *line = summary->lines.items[i];
+        char *text = xasprintf("%s%s", i == 0 ? summary->lead : "", line);
+        if (!summary->is_followed || line != summary->first_failure)
+            command_complain(command, text);
+        free(text);
+    }
+    if (of_tries && !summary->is_followed)
+        command_note(command, NOTE_ERROR, "%s", of_tries);
+}
+
+/* Returns whether another try follows. */
+static bool conclude(struct command *command)
 {
     struct hub *hub = command->hub;
     if (command->submission.policy.verbose) {
@@ -249,18 +273,28 @@ static void conclude(struct command *command)
                      traffic.frames, traffic.bytes);
     }
     struct exit_summary summary = exit_policy_summarize(command->exit);
-    for (size_t i = 0; i < summary.lines.count; i++)
-        command_complain(command, summary.lines.items[i]);
+    nodes_take_end(command->own_step, summary.result);
+    char *of_tries;
+    summary.is_followed = tries_follow(command, &summary, &of_tries);
+    tell_summary(command, &summary, of_tries);
+    free(of_tries);
 
     /* When the agents' srun dies, Slurm kills from the tasks upwards, so they fail first. */
     const char *trouble = summary.status != 0 ? agents_trouble(hub->agents) : NULL;
     if (trouble && summary.result != RESULT_INTERRUPTED)
         command_note(command, NOTE_ERROR, "the likely cause is that %s", trouble);
-    nodes_take_end(command->own_step, summary.result);
     records_take_end(command, &summary);
     const struct command_result result = {(uint32_t)summary.status, summary.gave_up_waiting};
-    command_tell(command, &(struct message){TELL_FINISHED, .result = result});
+    command_tell(command, summary.is_followed ? &(struct message){.type = TELL_TRYING_AGAIN}
+                                              : &(struct message){TELL_FINISHED, .result = result});
     strings_free(&summary.lines);
+    return summary.is_followed;
+}
+
+static bool is_sized(const struct step *step)
+{
+    const struct plan *plan = queue_idle_plan(step->hub->queue, &step->ticket);
+    return plan && plan->parts[0].cpus_per_task > 0;
 }
 
 static void tell_waiting(struct command *command, const struct ticket *goes_first)
@@ -276,9 +310,10 @@ static void tell_waiting(struct command *command, const struct ticket *goes_firs
     struct buffer text = {0};
     buffer_printf(&text, "step %" PRIu64 " is %s", step_number(command->own_step), reason);
     if (!goes_first && ticket_reason(&command->own_step->ticket) &&
-        !command->hub->needs_fresh_agents &&
+        !command->own_step->ticket.fixed_plan && !command->hub->needs_fresh_agents &&
         ledger_count_nodes(command->hub->ledger, NODE_IS_RESTARTING) == 0)
-        buffer_printf(&text, "; -c or --exact asks for less, and --overlap shares");
+        buffer_printf(&text, "; %s--overlap shares",
+                      is_sized(command->own_step) ? "" : "-c or --exact asks for less, and ");
     command_note(command, NOTE_WAITING, "%s", buffer_text(&text));
     buffer_free(&text);
     free(reason);
@@ -315,6 +350,7 @@ static void admit(struct command *command)
         return;
     }
 
+    tries_begin(command);
     if (steps_are_used_up(hub->steps) && !step_outer(step)) {
         tell_waiting(command, NULL); /* for the next hub */
         return;
@@ -365,10 +401,16 @@ static void free_ended_steps(struct command *command)
     struct step *own = command->own_step;
     if (own->state != STEP_IS_OVER || LIST_FIRST(&command->steps) != own)
         return;
-    conclude(command);
+    struct step *next_try = conclude(command) ? tries_create_next(command) : NULL;
+    hang_drop_command(command);
     LIST_REMOVE(own, of_command);
     step_destroy(own);
-    command_destroy(command);
+    if (next_try) {
+        command_start_over(command, next_try);
+    } else {
+        tries_destroy(command);
+        command_destroy(command);
+    }
 }
 
 static void settle(struct command *command)

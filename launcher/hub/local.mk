@@ -14,6 +14,8 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/requests.c launcher/hub/requests.h \
 	launcher/hub/rivals.c launcher/hub/rivals.h \
 	launcher/hub/sched/line_share.c launcher/hub/sched/line_share.h \
+	launcher/hub/services/hang.c launcher/hub/services/hang.h \
+	launcher/hub/spares.c launcher/hub/spares.h \
 	launcher/hub/step.c launcher/hub/step.h \
 	launcher/hub/agents/agents.c launcher/hub/agents/agents.h \
 	launcher/hub/agents/bootstrap.c launcher/hub/agents/bootstrap.h \
@@ -37,6 +39,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/services/publish.c launcher/hub/services/publish.h \
 	launcher/hub/services/relatives.c launcher/hub/services/relatives.h \
 	launcher/hub/services/spawn.c launcher/hub/services/spawn.h \
+	launcher/hub/tries.c launcher/hub/tries.h \
 	launcher/hub/waste_notes.c launcher/hub/waste_notes.h \
 	launcher/hub/services/waste.c launcher/hub/services/waste.h \
 	launcher/hub/services/stdio.c launcher/hub/services/stdio.h

@@ -18,6 +18,7 @@ struct node_watch {
     struct hub *hub;
     struct suspicion *suspicion; /* NULL while there is no list */
     ev_timer judgement;
+    double *silent_since; /* by node, on the job's clock; NAN for one that answers. NULL at first */
 };
 
 static void take_change(struct hub *hub)
@@ -34,6 +35,8 @@ void nodes_set_state(struct hub *hub, uint32_t node, enum node_state state)
         return;
     log_debug("node %s is %s", hub->allocation->nodes[node].name, names[state]);
     ledger_set_node_state(hub->ledger, node, state);
+    if (before >= NODE_IS_RESTARTING && state < NODE_IS_RESTARTING && hub->nodes->silent_since)
+        hub->nodes->silent_since[node] = NAN;
     hub->allocation->nodes[node].lost = state >= NODE_IS_SILENT; /* for placement */
     take_change(hub);
 }
@@ -47,7 +50,9 @@ void nodes_set_drained(struct hub *hub, uint32_t node, bool is_drained)
 
 bool nodes_are_all_out(const struct hub *hub)
 {
-    return ledger_count_nodes(hub->ledger, NODE_IS_SILENT) + ledger_count_nodes(hub->ledger, NODE_IS_LOST) == hub->allocation->node_count;
+    return ledger_count_nodes(hub->ledger, NODE_IS_SILENT) +
+               ledger_count_nodes(hub->ledger, NODE_IS_LOST) ==
+           hub->allocation->node_count;
 }
 
 void nodes_set_aside_busy(const struct step *step)
@@ -61,24 +66,42 @@ static bool waits_for_agent(const struct command *command, uint32_t agent)
 {
     const struct step *step;
     LIST_FOREACH (step, &command->steps, of_command) {
-        const struct step_node *node = step->state == STEP_IS_RUNNING ? step_node_of_agent(step, agent) : NULL;
+        const struct step_node *node =
+            step->state == STEP_IS_RUNNING ? step_node_of_agent(step, agent) : NULL;
         if (node && !node->done)
             return true;
     }
     return false;
 }
 
-static char *describe_outage(const struct hub *hub, const char *name, struct outage outage)
+static char *describe_outage(const char *name, struct outage outage, uint32_t limit)
 {
     if (outage.kind == OUTAGE_OF_NETWORK)
         return xasprintf("node %s has been out of reach for %u s; the step waits, and fails "
                          "if that lasts %u s (--node-timeout)",
-                         name, outage.seconds, agents_node_timeout(hub->agents));
+                         name, outage.seconds, limit);
     if (outage.kind == OUTAGE_OF_AGENT)
         return xasprintf("the agent on %s (pxrund) has not answered for %u s, though its node "
                          "does; it may be stopped or short of CPU, and the step waits for it",
                          name, outage.seconds);
     return xasprintf("node %s answers again", name);
+}
+
+static void set_silent_since(struct hub *hub, size_t node, double time)
+{
+    struct node_watch *watch = hub->nodes;
+    if (!watch->silent_since) {
+        watch->silent_since = xcalloc(hub->allocation->node_count, sizeof *watch->silent_since);
+        for (size_t i = 0; i < hub->allocation->node_count; i++)
+            watch->silent_since[i] = NAN;
+    }
+    watch->silent_since[node] = time;
+}
+
+double nodes_silence(const struct hub *hub, size_t node)
+{
+    const double *since = hub->nodes->silent_since;
+    return since && !isnan(since[node]) ? job_clock_now(&hub->clock) - since[node] : 0;
 }
 
 void nodes_report_outage(struct hub *hub, const struct frame *frame)
@@ -88,8 +111,9 @@ void nodes_report_outage(struct hub *hub, const struct frame *frame)
         (message.outage.kind == OUTAGE_OF_AGENT && hub->clock.is_suspended))
         return;
     const bool is_over = message.outage.kind == OUTAGE_OVER;
+    set_silent_since(hub, frame->first,
+                     is_over ? NAN : job_clock_now(&hub->clock) - message.outage.seconds);
     const char *name = hub->allocation->nodes[frame->first].name;
-    char *text = describe_outage(hub, name, message.outage);
     struct command *command;
     TAILQ_FOREACH (command, &hub->commands, link) {
         struct strings *told = &command->silent_nodes;
@@ -101,9 +125,13 @@ void nodes_report_outage(struct hub *hub, const struct frame *frame)
             strings_add(told, name);
         else
             continue;
+        const bool has_lease = plugin_option(&command->own_step->launch, "lease") != NULL;
+        char *text = describe_outage(name, message.outage,
+                                     has_lease ? command->submission.policy.lease
+                                               : agents_node_timeout(hub->agents));
         command_note(command, NOTE_REMARK, "%s", text);
+        free(text);
     }
-    free(text);
 }
 
 /* Nodes that are set aside together, as those of one line are, share a note. */
@@ -230,9 +258,10 @@ static char *describe_shortfall(const struct step *step, enum node_state state)
     if (plan_create(&input, &whole, &(struct error){0}) == PLAN_PLACED &&
         (whole->task_count > plan->task_count ||
          (whole->node_count > plan->node_count && state == NODE_IS_LOST)))
-        text = xasprintf("%zu task%s on %zu node%s instead of %zu on %zu, because the job has lost %.200s",
-                         plan->task_count, plural(plan->task_count), plan->node_count,
-                         plural(plan->node_count), whole->task_count, whole->node_count, folded);
+        text = xasprintf(
+            "%zu task%s on %zu node%s instead of %zu on %zu, because the job has lost %.200s",
+            plan->task_count, plural(plan->task_count), plan->node_count, plural(plan->node_count),
+            whole->task_count, whole->node_count, folded);
     plan_destroy(whole);
     free(folded);
     free(with.nodes);
@@ -244,7 +273,10 @@ bool nodes_check_size(const struct step *step, struct error *error)
 {
     char *shortfall = describe_shortfall(step, NODE_IS_SILENT);
     if (shortfall) {
-        fail(error, "it would run %s, which may come back; wait for that, or give the smaller size with -N and -n", shortfall);
+        fail(error,
+             "it would run %s, which may come back; wait for that, or give the smaller size with "
+             "-N and -n",
+             shortfall);
         free(shortfall);
         return false;
     }

@@ -17,13 +17,17 @@ void nodes_set_aside_busy(const struct step *step);
 /* Takes AGENT_OUTAGE, and tells the commands that wait for those nodes. */
 void nodes_report_outage(struct hub *hub, const struct frame *frame);
 
+/* For how many seconds a node has been out of reach, as far as is known; else 0. */
+double nodes_silence(const struct hub *hub, size_t node);
+
 /* Lines of lists are what nodes are judged by. Suspicion ends with the last list's connection. */
 void nodes_take_start(const struct step *step);
 void nodes_take_end(const struct step *step, enum step_result result);
 void nodes_drop_connection(struct hub *hub, const struct connection *connection);
 
 /* Fails if the plan is smaller for want of nodes that are only silent, as srun would count on
- * those. If it is for want of nodes that Slurm has taken, the client is told, even under --quiet. */
+ * those. If it is for want of nodes that Slurm has taken, the client is told, even under --quiet.
+ */
 bool nodes_check_size(const struct step *step, struct error *error);
 
 #endif

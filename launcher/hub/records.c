@@ -98,6 +98,7 @@ void records_take_start(struct command *command)
     record->backend = xstrdup(step->backend->name);
     record->nodes = xstrdup(step->info.node_list);
     record->tasks = (uint32_t)step->plan->task_count;
+    record->try_number = step->try_number;
     for (size_t i = 0; i < step->plan->node_count; i++) {
         record->cpus += (uint64_t)hwloc_bitmap_weight(step->nodes[i].layout->step_cpus);
         record->gpus += (uint64_t)hwloc_bitmap_weight(step->nodes[i].layout->step_gpus);
@@ -150,8 +151,9 @@ void records_take_end(struct command *command, const struct exit_summary *summar
     record->result = summary->result;
     record->status = (uint32_t)summary->status;
     record->failure = summary->first_failure ? xstrdup(summary->first_failure) : NULL;
+    record->failed_node = summary->failed_node ? xstrdup(summary->failed_node) : NULL;
     publish(command);
-    if (record->backend)
+    if (record->backend && !summary->is_followed)
         pass_status_to_slurm(command->hub->records, summary->status);
     schema_free(&step_record_schema, record);
 }

@@ -10,6 +10,7 @@
 #include "launcher/hub/records.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/stdio.h"
+#include "launcher/hub/tries.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -183,6 +184,11 @@ static void take_run(const struct client_request *request)
     struct step *outer = steps_find_number(hub->steps, submission->outer_step);
     if (outer && outer->state != STEP_IS_RUNNING)
         outer = NULL; /* it has no tasks, so the number is a leftover from somewhere else */
+    /* What an inner step writes is progress of the outer one's. */
+    const char *hang_timeout = outer ? plugin_option(&outer->launch, "hang-timeout") : NULL;
+    if (hang_timeout && !plugin_option(&submission->launch, "hang-timeout"))
+        plugin_settings_add(&submission->launch.settings, "hang-timeout", hang_timeout)
+            ->is_inherited = true;
     struct step *step = step_create(hub, outer, &submission->launch, requests);
     step->ticket.explain = submission->policy.explain;
     step->ticket.yields = step->ticket.claim.is_line = submission->policy.in_list;
@@ -356,6 +362,8 @@ static void take_ask_states(struct command *command, const struct message *messa
 
 static void take_input(struct command *command, const struct message *message)
 {
+    if (message->input.data.length > 0)
+        tries_take_input(command);
     if (command->own_step->state == STEP_IS_RUNNING)
         stdio_send_input(command->own_step, &message->input);
 }

@@ -21,6 +21,7 @@ struct step_node {
     uint32_t agent; /* which is also the node's number in the allocation */
     const struct layout *layout;
     bool done, joined_mpi;
+    bool is_quiet;            /* for --hang-timeout */
     struct buffer introduced; /* the ids of the other steps that it knows */
 };
 
@@ -46,6 +47,8 @@ struct step {
     struct step_node *nodes; /* as the plan's */
     uint32_t *agents;        /* theirs, in ascending order */
     size_t nodes_left, nodes_started;
+    size_t quiet_nodes;
+    unsigned try_number; /* 0 unless its command has tries */
     hwloc_bitmap_t ended_ranks;
 
     /* Each is its service's own. */

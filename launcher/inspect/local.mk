@@ -1,8 +1,6 @@
 launcher_liblauncher_a_SOURCES += \
-	launcher/inspect/backtrace.c launcher/inspect/backtrace.h \
 	launcher/inspect/queries.c launcher/inspect/queries.h \
 	launcher/inspect/ranks.c launcher/inspect/ranks.h \
-	launcher/inspect/reports.c launcher/inspect/reports.h \
 	launcher/inspect/step_table.c launcher/inspect/step_table.h \
 	launcher/inspect/steps.c launcher/inspect/steps.h \
 	launcher/inspect/units.h

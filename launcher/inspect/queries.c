@@ -2,10 +2,10 @@
 
 #include "launcher/client/connection.h"
 #include "launcher/client/run.h"
-#include "launcher/inspect/backtrace.h"
 #include "launcher/inspect/ranks.h"
 #include "launcher/inspect/steps.h"
 #include "launcher/preview/preview.h"
+#include "launcher/records/backtrace.h"
 #include "placement/model/allocation_json.h"
 
 struct query {

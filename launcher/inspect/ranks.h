@@ -2,7 +2,7 @@
 #ifndef INSPECT_RANKS_H
 #define INSPECT_RANKS_H
 
-#include "launcher/inspect/reports.h"
+#include "launcher/records/reports.h"
 
 #include <stdio.h>
 

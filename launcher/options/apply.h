@@ -48,7 +48,7 @@ apply_function apply_dry_run, apply_steps, apply_cancel, apply_signal, apply_ran
 /* apply_step.c: how the step runs. */
 apply_function apply_open_mode, apply_pty, apply_propagate, apply_mpi, apply_log, apply_resume;
 apply_function apply_bad_exit, apply_no_kill, apply_oom_kill_step, apply_time_limit,
-    apply_ignored_signals, apply_immediate;
+    apply_hang_timeout, apply_ignored_signals, apply_immediate;
 apply_function apply_verbose, apply_quiet;
 apply_function apply_bootstrap, apply_tree_width, apply_port_range, apply_debug_directory;
 

@@ -111,6 +111,12 @@ bool apply_time_limit(struct parser *parser, const struct choice *choice, struct
            choice_fail(choice, error);
 }
 
+bool apply_hang_timeout(struct parser *parser, const struct choice *choice, struct error *error)
+{
+    return value_time(choice->value, &parser->options->hang_timeout, error) ||
+           choice_fail(choice, error);
+}
+
 bool apply_ignored_signals(struct parser *parser, const struct choice *choice, struct error *error)
 {
     return value_signals(choice->value, &parser->options->ignored_signals, error) ||

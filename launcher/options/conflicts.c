@@ -50,7 +50,7 @@ static const struct choice *find_any(const struct choices *choices, const char *
 
 static bool check_no_list(const struct choices *command_line, struct error *error)
 {
-    static const char *const names[] = {"max-running", "retries", "max-failures", "resume", NULL};
+    static const char *const names[] = {"max-running", "max-failures", "resume", NULL};
     const struct choice *stray = find_any(command_line, names);
     return !stray || fail_usage(error, "%s is for a task list; add --each=FILE", stray->origin);
 }
@@ -58,7 +58,8 @@ static bool check_no_list(const struct choices *command_line, struct error *erro
 static bool check_list(const struct parser *parser, const struct choices *command_line,
                        struct error *error)
 {
-    static const char *const names[] = {"pty", "multi-prog", "immediate", "save-allocation", NULL};
+    static const char *const names[] = {"pty",        "multi-prog", "immediate", "save-allocation",
+                                        "node-check", NULL};
     const struct options *options = parser->options;
     const struct choice *unfit = find_any(command_line, names);
     if (unfit)

@@ -51,9 +51,8 @@ struct step_option {
 enum resume { RESUME_NOT, RESUME_SAME_COMMAND, RESUME_ANYWAY };
 
 struct each_options {
-    char *file;           /* "-" for standard input; NULL without --each */
-    unsigned max_running; /* 0 for no limit */
-    unsigned retries;
+    char *file;                    /* "-" for standard input; NULL without --each */
+    unsigned max_running;          /* 0 for no limit */
     unsigned max_failures;         /* 0 for no limit */
     enum resume resume;            /* unless not, `log` names a file */
     struct choices *line_defaults; /* for options_for_line() */
@@ -117,7 +116,9 @@ struct options {
     uint64_t ignored_signals;               /* bit N-1 for signal N */
     unsigned kill_wait;                     /* seconds from TERM to KILL; may be NOT_GIVEN */
     unsigned time_limit;                    /* -t in seconds; 0 for none */
-    unsigned wait;                          /* -W in seconds; 0 for none; may be NOT_GIVEN */
+    unsigned hang_timeout;                  /* in seconds; 0 for none */
+    unsigned retries;
+    unsigned wait; /* -W in seconds; 0 for none; may be NOT_GIVEN */
     bool immediate;
     unsigned immediate_wait; /* seconds that --immediate still waits */
 

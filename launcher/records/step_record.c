@@ -9,7 +9,8 @@ const char *step_result_name(enum step_result result)
                                                          [RESULT_TIMEOUT] = "timeout",
                                                          [RESULT_CANCELLED] = "cancelled",
                                                          [RESULT_INTERRUPTED] = "interrupted",
-                                                         [RESULT_LOST] = "lost"};
+                                                         [RESULT_LOST] = "lost",
+                                                         [RESULT_HUNG] = "hung"};
     return names[result];
 }
 
@@ -71,6 +72,10 @@ static void add_end(json_t *json, const struct step_record *record)
     json_object_set_new(json, "status", json_integer(record->status));
     step_record_add_usage(record, json);
     json_object_set_new(json, "failure", text_or_null(record->failure));
+    if (record->failed_node)
+        json_object_set_new(json, "failed_node", json_from_bytes(record->failed_node));
+    if (record->stacks)
+        json_object_set_new(json, "stacks", json_from_bytes(record->stacks));
 }
 
 json_t *step_record_to_json(const struct step_record *record, json_t *json)
@@ -90,6 +95,8 @@ json_t *step_record_to_json(const struct step_record *record, json_t *json)
     json_object_set_new(json, "job", text_or_null(record->job));
     json_object_set_new(json, "start", seconds_of(record->start_ms));
     json_object_set_new(json, "wait_seconds", seconds_of(record->wait_ms));
+    if (record->try_number)
+        json_object_set_new(json, "try", json_integer(record->try_number));
     if (record->backend) {
         json_object_set_new(json, "backend", json_string(record->backend));
         json_object_set_new(json, "cpus", json_integer((json_int_t)record->cpus));

@@ -15,6 +15,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/slurm/job_shell.c launcher/slurm/job_shell.h \
 	launcher/slurm/new_job.c launcher/slurm/new_job.h \
 	launcher/slurm/job_nodes.c launcher/slurm/job_nodes.h \
+	launcher/slurm/no_kill.c launcher/slurm/no_kill.h \
 	launcher/slurm/plugin_options.c launcher/slurm/plugin_options.h \
 	launcher/slurm/relay.c launcher/slurm/relay.h \
 	launcher/slurm/roll_call.c launcher/slurm/roll_call.h \

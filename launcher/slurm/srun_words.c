@@ -26,6 +26,8 @@ static const struct wording {
     {"", "lacks support for cpu binding", SRUN_NOISE, false},
     {"", "DUE TO NODE FAILURE", SRUN_ERROR_OF_NODE, false}, /* the step goes on elsewhere */
     {"", "*** STEP ", SRUN_CANCELLED, false},
+    {"srun: error: Slurm job ", " has expired", SRUN_JOB_OVER, false},
+    {"srun: error: ", "already completing or completed", SRUN_JOB_OVER, false},
     {"srun: ", "error: ", SRUN_ERROR, false},
     {"srun: ", "fatal: ", SRUN_ERROR, false},
     {"", "error: ", SRUN_ERROR_OF_NODE, false},
@@ -55,6 +57,7 @@ enum srun_news srun_words_take(struct srun_words *words, const char *line, struc
     if (news == SRUN_QUEUED || news == SRUN_UNQUEUED)
         words->is_queued = news == SRUN_QUEUED;
     words->is_cancelled |= news == SRUN_CANCELLED || news == SRUN_ABORTED;
+    words->job_is_over |= news == SRUN_JOB_OVER;
     words->has_told_why |= news == SRUN_CANCELLED;
     return news;
 }

@@ -14,19 +14,21 @@ enum srun_news {
     SRUN_NODE_FAILED,   /* Slurm has taken a node from the job */
     SRUN_CANCELLED,     /* by scancel, a limit, or the end of the job; the line says when and why */
     SRUN_ABORTED,       /* the same, in srun's own words, which give no reason */
+    SRUN_JOB_OVER,      /* so it makes no step */
     SRUN_ERROR,         /* srun's own */
     SRUN_ERROR_OF_NODE, /* slurmstepd's or a plugin's */
 };
 
 static inline bool srun_news_is_error(enum srun_news news)
 {
-    return news == SRUN_ERROR || news == SRUN_ERROR_OF_NODE;
+    return news == SRUN_JOB_OVER || news == SRUN_ERROR || news == SRUN_ERROR_OF_NODE;
 }
 
 /* What the lines so far add up to. It starts zeroed. */
 struct srun_words {
     bool is_queued;
     bool is_cancelled;
+    bool job_is_over;
     bool has_told_why; /* srun may say that the step is aborted well before a node says why */
 };
 

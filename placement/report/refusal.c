@@ -245,9 +245,7 @@ bool fail_busy(struct error *error, const struct node *node, const struct resour
         return fail(error, "waiting for %" PRIu64 " MiB on %s, where other steps leave %" PRIu64,
                     claim->memory_mib, name, free->memory_mib);
     if (hwloc_bitmap_isequal(claim->cpus, node->held.cpus) && !hwloc_bitmap_iszero(free->cpus))
-        return fail(error,
-                    "waiting for all %s of %s, where other steps leave %s. With -c, --exact "
-                    "or --overlap a step can run beside them",
+        return fail(error, "waiting for all %s of %s, where other steps leave %s",
                     cores_and_threads(machine, claim->cpus).text, name,
                     cores_and_threads(machine, free->cpus).text);
     if (bitmap_size(claim->cpus) > bitmap_size(free->cpus))

@@ -322,6 +322,23 @@ static void resolve_cpus_per_gpu(struct effective_options *options,
     effective_drop(options, SET_CPUS_PER_GPU);
 }
 
+/* Scripts for torchrun ask for one task a node, which torchrun then multiplies. */
+static void resolve_torchruns_task(struct effective_options *options,
+                                   const struct allocation *allocation)
+{
+    static const enum setting_key of_that_task[] = {SET_NTASKS_PER_NODE, SET_NTASKS,
+                                                    SET_CPUS_PER_TASK};
+    bool has_gpus = false;
+    for (size_t i = 0; options->number[SET_TASK_FOR_EACH_GPU] && i < allocation->node_count; i++)
+        has_gpus |= hwloc_bitmap_weight(allocation->nodes[i].held.gpus) > 1;
+    if (!has_gpus || options->without_gpus || options->number[SET_NTASKS_PER_NODE] != 1 ||
+        source_of(options->value[SET_NTASKS_PER_NODE]) != FROM_ENVIRONMENT)
+        return;
+    for (size_t i = 0; i < LENGTH_OF(of_that_task); i++)
+        if (source_of(options->value[of_that_task[i]]) == FROM_ENVIRONMENT)
+            effective_drop(options, of_that_task[i]);
+}
+
 /* --whole cancels what would narrow the step, unless that is stronger or on the command line. */
 static void resolve_whole(struct effective_options *options)
 {
@@ -397,6 +414,7 @@ bool effective_options_resolve(struct effective_options *options,
         effective_drop(options, SET_EXCLUSIVE);
     if (!resolve_no_gpus(options, error))
         return false;
+    resolve_torchruns_task(options, input->allocation);
     resolve_whole(options);
     resolve_cpus_per_gpu(options, input->allocation);
     if (!resolve_rivals(options, error) || !resolve_threads(options, error) ||

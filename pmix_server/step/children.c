@@ -8,6 +8,7 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/runner.h"
 #include "pmix_server/step/calls.h"
 #include "pmix_server/step/hooks.h"
 #include "pmix_server/step/task_environment.h"
@@ -247,6 +248,7 @@ static void record_end(struct task_child *child, int wait_status, const struct r
     const bool may_be_job_end = is_failure && server->host->in_slurm_step &&
                                 !server->job_is_ending &&
                                 shell_status(wait_status) == STATUS_SIGNALLED + SIGTERM;
+    child->task->has_failed = is_failure;
     children->awaits_job_end |= may_be_job_end;
     if (is_failure && !may_be_job_end) {
         report_ends(children);
@@ -320,7 +322,7 @@ static void take_stray(const struct children *children, pid_t session, const str
 void children_take_reaped(struct children *children, pid_t pid, pid_t session, int wait_status,
                           const struct rusage *usage)
 {
-    if (!take_status(children, pid, wait_status, usage))
+    if (!take_status(children, pid, wait_status, usage) && !runners_take_reaped(pid, wait_status))
         take_stray(children, session, usage);
 }
 

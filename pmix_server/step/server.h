@@ -38,9 +38,10 @@ struct task {
     uint32_t rank, local_rank;
     const struct slot *slot;
     enum task_state state;
-    pid_t pid;        /* and its session and process group; stays when it has ended */
-    pid_t script_pid; /* of the prolog or epilog that runs now, or 0 */
-    bool is_shell;    /* it passes no signal on, so its group gets them */
+    pid_t pid;          /* and its session and process group; stays when it has ended */
+    pid_t script_pid;   /* of the prolog or epilog that runs now, or 0 */
+    bool is_shell;      /* it passes no signal on, so its group gets them */
+    bool has_failed;    /* by itself */
     double last_output; /* when output of its own was last read, or when it started */
     struct variables environment;
     struct helper *helper; /* forks its processes if srun carries out the plan; or else NULL */
@@ -61,6 +62,7 @@ struct server {
     enum server_state state;
     enum server_ending ending;
     bool job_is_ending;      /* Slurm has sent the tasks SIGTERM, and will kill them */
+    bool tasks_are_paused;   /* by Ctrl-Z, or because the job is suspended */
     int tasks_oom_score_adj; /* 0 leaves theirs as the server's */
 
     struct launch launch;

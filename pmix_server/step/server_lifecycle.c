@@ -5,7 +5,6 @@
 
 #include "common/log.h"
 #include "common/memory.h"
-#include "common/runner.h"
 #include "placement/tasks/node_layout.h"
 #include "pmix_server/cleanup.h"
 #include "pmix_server/step/calls.h"
@@ -130,6 +129,7 @@ static void drain(struct lifecycle *step)
         }
         return;
     }
+    output_report_tails(server->output);
     hooks_finish(server);
     server_remove_folder(server);
     calls_flush(server->calls);
@@ -250,7 +250,6 @@ void lifecycle_take_signal(struct lifecycle *step, int number)
 {
     if (number == SIGCHLD) {
         children_reap(step->children);
-        runners_take_sigchld(); /* which finds its children gone, and so learns no status */
     } else if (number != SIGPIPE) {
         signals_take(step->signals, SIGNAL_AT_SERVER, (struct signal_order){.number = number});
     }

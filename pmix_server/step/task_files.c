@@ -8,6 +8,7 @@
 #include "common/filename.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/tail.h"
 #include "pmix_server/cleanup.h"
 #include "pmix_server/step/worker.h"
 
@@ -52,7 +53,7 @@ struct file {
     int fd;
     char *real_path;
     bool is_regular, is_stream;
-    struct buffer writing;
+    struct buffer writing, tail;
     int cause; /* errno of a failure, or 0 */
 };
 
@@ -182,6 +183,17 @@ int file_lend(struct file *file)
 bool file_is_lent(const struct file *file)
 {
     return file->is_lent;
+}
+
+const char *file_path(const struct file *file)
+{
+    return file->path;
+}
+
+const struct buffer *file_tail(const struct file *file)
+{
+    static const struct buffer unknown;
+    return file->state == FILE_CLOSED ? &file->tail : &unknown;
 }
 
 /* Compares the links in /proc, since stat() could wait for a server. */
@@ -331,10 +343,21 @@ static int why_cut_off(int fd)
     return errno == ENOSPC || errno == EDQUOT ? errno : 0;
 }
 
+static void read_tail(struct file *file)
+{
+    int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    const off_t start = MAX(lseek(fd, 0, SEEK_END), TAIL_BYTES) - TAIL_BYTES;
+    const ssize_t got = pread(fd, buffer_reserve(&file->tail, TAIL_BYTES), TAIL_BYTES, start);
+    file->tail.length = (size_t)MAX(got, 0);
+    close_once(&fd);
+}
+
 /* A network file system may tell of a full quota only now. */
 static void close_on_worker(void *context)
 {
     struct file *file = context;
+    if (file->is_lent && file->writer->has_failed)
+        read_tail(file);
     if (file->is_lent)
         file->cause = why_cut_off(file->fd);
     if (close(file->fd) < 0 && errno != EINTR)
@@ -444,6 +467,7 @@ void files_destroy(struct files *files)
         next = STAILQ_NEXT(file, entry);
         buffer_free(&file->pending);
         buffer_free(&file->writing);
+        buffer_free(&file->tail);
         free(file->path);
         free(file->real_path);
         free(file);

@@ -32,6 +32,9 @@ bool file_has_one_writer(const struct file *file);
 /* A descriptor of the file for that writer, which the caller closes; or -1. */
 int file_lend(struct file *file);
 bool file_is_lent(const struct file *file);
+const char *file_path(const struct file *file);
+/* The end of a file that was lent to a task that has failed, once it is closed. */
+const struct buffer *file_tail(const struct file *file);
 /* Whether something that the tasks left running still copies from a pipe to a file that is lent. */
 bool files_have_filters(const struct files *files);
 

@@ -9,6 +9,7 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/tail.h"
 #include "pmix_server/step/task_files.h"
 
 #include <assert.h>
@@ -55,7 +56,8 @@ struct output {
     TAILQ_HEAD(, outlet) open;
     TAILQ_HEAD(, outlet) parked; /* waiting for credit or for room in a file, in turn */
     int64_t credit;
-    uint64_t sent;
+    uint64_t read, sent;
+    struct buffer *error_tails; /* by local rank; NULL until there is one */
     unsigned wide_pipes;
     bool draining;
     int terminal;
@@ -78,6 +80,9 @@ void output_destroy(struct output *output)
     assert(TAILQ_EMPTY(&output->open));
     close_once(&output->terminal);
     buffer_free(&output->outgoing);
+    for (size_t i = 0; output->error_tails && i < output->server->layout.task_count; i++)
+        buffer_free(&output->error_tails[i]);
+    free(output->error_tails);
     free(output);
 }
 
@@ -164,6 +169,25 @@ static bool is_alone(const struct server *server)
     return server->info.map.task_count == 1 && !server->info.parent_step;
 }
 
+/* Two pipes would not keep the order of what a lone task writes to one file. */
+static bool has_one_stream(const struct server *server)
+{
+    const struct launch *launch = &server->launch;
+    return launch->pty || (launch->is_for_one_file && is_alone(server));
+}
+
+static void keep_tail(const struct outlet *outlet, struct bytes fresh)
+{
+    struct output *output = outlet->output;
+    output->read += fresh.length;
+    if (outlet->stream != STREAM_ERROR && !has_one_stream(output->server))
+        return;
+    if (!output->error_tails)
+        output->error_tails =
+            xcalloc(output->server->layout.task_count, sizeof *output->error_tails);
+    tail_keep(&output->error_tails[outlet->task->local_rank], fresh);
+}
+
 /* A lone task's lines can mix only with other steps', so its prompts and progress bars pass. */
 static bool is_meant_to_be_seen(const struct server *server, struct bytes unfinished)
 {
@@ -186,6 +210,7 @@ static bool read_once(struct outlet *outlet)
         return false;
     }
     unfinished->length += (size_t)got;
+    keep_tail(outlet, (struct bytes){fresh, (size_t)got});
     outlet->output->server->tasks[outlet->task->local_rank].last_output = monotonic_seconds();
     if (got == PIPE_SIZE)
         widen_pipe(outlet);
@@ -212,13 +237,6 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     } else {
         read_once(outlet);
     }
-}
-
-/* Two pipes would not keep the order of what a lone task writes to one file. */
-static bool has_one_stream(const struct server *server)
-{
-    const struct launch *launch = &server->launch;
-    return launch->pty || (launch->is_for_one_file && is_alone(server));
 }
 
 void output_say(const struct task *task, enum stream stream, const char *line)
@@ -265,6 +283,34 @@ bool output_is_open(const struct output *output)
 bool output_is_held_up(const struct output *output)
 {
     return !TAILQ_EMPTY(&output->parked);
+}
+
+void output_report_tails(const struct output *output)
+{
+    enum { MOST_TAILS = 16 };
+    struct server *server = output->server;
+    for (size_t i = 0, count = 0;
+         i < server->layout.task_count && count < MOST_TAILS && !server->launch.pty; i++) {
+        const struct task *task = &server->tasks[i];
+        if (!task->has_failed)
+            continue;
+        count++;
+        const struct file *file = files_output(server->files, task, STREAM_ERROR);
+        const struct buffer *tail =
+            output->error_tails ? &output->error_tails[i] : &(struct buffer){0};
+        char *lines = tail_lines(file && file_is_lent(file) ? file_tail(file) : tail);
+        if (file || *lines)
+            server_send(
+                server,
+                &(struct message){NODE_ERROR_TAIL,
+                                  .error_tail = {task->rank, file ? file_path(file) : "", lines}});
+        free(lines);
+    }
+}
+
+uint64_t output_bytes_read(const struct output *output)
+{
+    return output->read;
 }
 
 uint64_t output_bytes_sent(const struct output *output)
@@ -322,15 +368,16 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
         (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
         return true;
     struct file *file = files_output(server->files, task, stream);
-    if (file && !launch->label && !launch->unbuffered && file_has_one_writer(file)) {
+    const bool must_not_buffer = launch->unbuffered || plugin_option(launch, "hang-timeout");
+    if (file && !launch->label && !must_not_buffer && file_has_one_writer(file)) {
         *fd = file_lend(file);
         return *fd >= 0 ||
                fail_errno(error, "cannot pass rank %u its file (see ulimit -n)", task->rank);
     }
 
-    /* Under -u too: only a terminal stops the C library from holding output back. */
+    /* Only a terminal stops the C library from holding output back. */
     int ends[2];
-    const bool wants_terminal = stream == STREAM_OUTPUT && (launch->pty || launch->unbuffered);
+    const bool wants_terminal = stream == STREAM_OUTPUT && (launch->pty || must_not_buffer);
     if ((wants_terminal ? open_terminal(ends, !launch->pty) : pipe2(ends, O_CLOEXEC)) < 0)
         return fail_errno(error, "cannot open a %s for rank %u (see ulimit -n)",
                           wants_terminal ? "terminal" : "pipe", task->rank);

@@ -28,9 +28,12 @@ void output_resume(struct server *server);
  */
 bool output_is_open(const struct output *output);
 bool output_is_held_up(const struct output *output);
+uint64_t output_bytes_read(const struct output *output);
 uint64_t output_bytes_sent(const struct output *output);
 
 /* For when no writer is left: reads what remains. Returns false if that needs more room. */
 bool output_drain(struct output *output);
+/* Once the files are closed: tells the hub how the errors of the tasks that failed ended. */
+void output_report_tails(const struct output *output);
 
 #endif

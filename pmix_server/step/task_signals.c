@@ -72,6 +72,8 @@ void signals_take(struct signals *signals, enum signal_way way, struct signal_or
 {
     struct server *server = signals->server;
     const double now = monotonic_seconds();
+    if (order.number == SIGSTOP || order.number == SIGTSTP || order.number == SIGCONT)
+        server->tasks_are_paused = order.number != SIGCONT;
     signal_policy_apply(signals->policy,
                         &(struct signal_event){way, now, order, server->state >= SERVER_RUNNING});
     for (struct signal_action action; signal_policy_next_action(signals->policy, &action);)

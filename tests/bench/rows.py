@@ -17,16 +17,18 @@ import lists
 import measure
 import sampling
 import scale
+import survival
 
 HERE = Path(__file__).resolve().parent
 
 
-def in_job(nodes: int, cpus: int) -> list[str]:
+def in_job(nodes: int, cpus: int, *options: str) -> list[str]:
     return [str(HERE.parent / "cluster"), "-N", str(nodes), "--cpus", str(cpus), "--",
-            "salloc", "-Q", f"-N{nodes}", "--exclusive"]
+            "salloc", "-Q", f"-N{nodes}", "--exclusive", *options]
 
 
 SMALL = in_job(4, 2)
+WITH_SPARES = in_job(6, 2, "--no-kill")
 # A network and processes of its own, under a shell that reaps orphans.
 LOOPBACK = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc",
             "bash", "-c", 'ip link set lo up && "$@"; exit', "bash"]
@@ -51,6 +53,10 @@ ROWS: dict[str, tuple[list[str], Callable[[], None]]] = {
     "idle": (SMALL, launchers.idle_agent),
     "sampling": (SMALL, sampling.full_node),
     "prrte": (SMALL, launchers.prrte),  # the last there, since its daemons hold the job's CPUs
+    "survive-restart": (WITH_SPARES, survival.restart),
+    "survive-watchdog": (WITH_SPARES, survival.watchdog),
+    "survive-silence": (WITH_SPARES, survival.silent_node),
+    "survive-faults": (WITH_SPARES, survival.random_faults),
     "wide": (in_job(64, 16), launchers.wide),
     **{f"full-{nodes}x{ranks}-{name}": (in_job(nodes, ranks), row)
        for nodes, ranks in ((8, 32), (2, 128)) for name, row in full_nodes.ROWS.items()},

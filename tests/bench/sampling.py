@@ -15,9 +15,10 @@ def all_threads_seconds(pid: int) -> float:
     return sum(int(file.read_text().split()[0]) for file in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
-def full_node() -> None:
-    """The ranks' threads sleep, which makes them no cheaper to read."""
-    step = subprocess.Popen(["pxrun", "-Q", "-N1", f"-n{RANKS}", "-O", "./spinners", "0", str(THREADS - 1),
+def server_load(*options: str) -> float:
+    """The step server's share of a core. The ranks' threads sleep, which makes them no cheaper to read."""
+    subprocess.run(["pxrun", "--stop"], check=True)
+    step = subprocess.Popen(["pxrun", "-Q", "-N1", f"-n{RANKS}", "-O", *options, "./spinners", "0", str(THREADS - 1),
                              str(SECONDS + 30)], stdin=subprocess.DEVNULL)
     while int(output_of("pgrep -cx spinners || true")) < RANKS:
         time.sleep(0.1)
@@ -27,7 +28,11 @@ def full_node() -> None:
     used = all_threads_seconds(server) - before
     step.terminate()
     step.wait()
-    print(f"\nsampling {RANKS} ranks of {THREADS} threads: {100 * used / SECONDS:.3f}% of a core over {SECONDS} s")
+    return used / SECONDS
+
+
+def full_node() -> None:
+    print(f"\nsampling {RANKS} ranks of {THREADS} threads: {100 * server_load():.3f}% of a core over {SECONDS} s")
 
     threads = output_of("pxrun --stop; pxrun -N1 -n1 sh -c 'sleep 0.8; ls /proc/$PPID/task'").split()
     print(f"  after 0.8 s the step server has {len(threads)} thread; a second would be the sampler's", flush=True)

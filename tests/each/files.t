@@ -57,8 +57,7 @@ check
 
 claim "a file is checked whole, and each error names its line"
 body() {
-    # shellcheck disable=SC1003 # a last backslash
-    list 'touch ran' '--ntasks=x -- true' '-n2 true' '-n1 -- # nothing' 'echo a \' $'echo\xc2\xa0a' \
+    list 'touch ran' '--ntasks=x -- true' '-n2 true' '-n1 -- # nothing' 'echo a \ ' $'echo\xc2\xa0a' \
         '--log=x -- true' '--no-such -- true'
     exits 2 pxrun --each=list
     has '^pxrun: list:2: .*--ntasks.*x' stderr

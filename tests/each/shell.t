@@ -21,6 +21,7 @@ body() {
 /bin/echo $# "$0" "$@"
 echo --version
 printf %s\\n a
+/bin/echo a\ 
 case a in a) echo case ;; esac
 f() { return 4; }; f
 trap 'echo own trap' EXIT; sh -c 'exit 5'

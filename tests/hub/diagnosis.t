@@ -45,7 +45,7 @@ body() {
 check
 
 step_server_pid() {
-    pgrep -P "$(agent_pid "$1")" | head -n 1
+    pgrep -x -P "$(agent_pid "$1")" pxrund-step | head -n 1
 }
 
 for crash in "hub:hub_pid:the job's hub" "agent:agent_pid n2:agent on n2" \

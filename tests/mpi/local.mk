@@ -16,3 +16,4 @@ EXTRA_DIST += tests/mpi/fuzz_handshake.seeds tests/mpi/fuzz_pmi.seeds
 .PHONY: check-conda
 check-conda: all
 	BUILD_DIR='$(abs_top_builddir)' bash $(top_srcdir)/tests/mpi/conda.t
+	BUILD_DIR='$(abs_top_builddir)' bash $(top_srcdir)/tests/hub/training.t

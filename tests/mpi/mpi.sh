@@ -75,7 +75,8 @@ claims_for_any_mpi() {
     claim "$name: a rank that ends before MPI_Init ends the step"
     body() {
         exits 9 pxrun -N2 -n3 sh -c '[ $SLURM_PROCID = 1 ] && exit 9; exec "$cases" world'
-        has 'rank 1 on n1 ended without MPI_Init' stderr
+        has 'rank 1 on n1 failed before MPI_Init' stderr
+        lacks mpi=none stderr
     }
     check
 }
@@ -160,7 +161,8 @@ claims_for_open_mpi() {
     claim "$name: children that never initialise end the step"
     body() {
         exits 1 pxrun -n1 "$cases" spawn 2 /bin/false
-        has 'spawned rank . on .* without MPI_Init' stderr
+        has 'spawned rank . on .* failed before MPI_Init' stderr
+        lacks 'go on' stderr
         exits 1 pxrun -n1 "$cases" spawn 1 /bin/true
         has 'spawned rank 0 on .* without MPI_Init' stderr
     }

@@ -176,7 +176,7 @@ static const struct outcome lists[] = {
     {"pxrun --each=f --pty", "status 2: --pty is for a single step"},
     {"pxrun --each=f --steps", "status 2: --each and --steps each need"},
     {"pxrun --each=f a : b", "status 2: --each runs one program"},
-    {"pxrun --retries=1 a", "status 2: --retries is for a task list"},
+    {"pxrun --max-running=1 a", "status 2: --max-running is for a task list"},
     {"SLURM_NTASKS=8 SLURM_CPUS_PER_TASK=2 SLURM_GPUS=4 pxrun --each=f <<< ",
      "input=none " SMALLEST},
     {"pxrun --each=f -c2 -t1 <<< -n4 -t2 --retries=3",

@@ -92,7 +92,7 @@ static void show_action(struct buffer *out, const struct options *options)
     SHOW_FLAG(options, no_log);
     show_text(out, "each", options->each.file);
     SHOW_NUMBER(&options->each, max_running, 0);
-    SHOW_NUMBER(&options->each, retries, 0);
+    SHOW_NUMBER(options, retries, 0);
     SHOW_NUMBER(&options->each, max_failures, 0);
     SHOW_FLAG(&options->each, resume);
     SHOW_TEXT(options, topology_file);

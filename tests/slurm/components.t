@@ -47,6 +47,15 @@ body() {
 }
 check
 
+claim "a further try takes a spare of the same component, and the lists of hosts follow"
+body() {
+    for backend in agents srun; do
+        pxrun --backend=$backend --retries=1 -n1 true : -N1 -n1 -c1 sh -c '[ $PXRUN_TRY = 2 ] &&
+            echo $(hostname) $SLURM_JOB_NODELIST $SLURM_JOB_NODELIST_HET_GROUP_1' | is 'n3 n[1,3,2] n[3,2]'
+    done
+}
+check
+
 claim "a task's own pxrun finds the components too"
 body() {
     pxrun --het-group=1 -N1 -n1 pxrun -n1 hostname | is n1

@@ -40,6 +40,28 @@ body() {
 }
 check
 
+claim "a plain scancel is told once, and not as a fault of pxrun's, to steps that run or wait"
+body() {
+    several_steps() {
+        trap '' HUP TERM
+        echo "$SLURM_JOB_ID" >job
+        for _ in 1 2; do pxrun -N1 -n1 -c1 sh -c "$task" >>out & done
+        until [[ $(wc -l <out) == 2 ]]; do sleep 0.05; done
+        pxrun -n2 -c8 true
+        wait
+    }
+    write_script steps several_steps
+    touch out
+    salloc -Q -N2 --exclusive ./steps 2>err &
+    eventually has 'is waiting' err
+    grep 'is waiting' err | lacks '-c.*overlap|overlap.*overlap'
+    scancel "$(cat job)"
+    wait $! || true
+    lacks "agents|failure" err
+    (($(grep -c 'pxrun:.*CANCELLED' err) <= 1))
+}
+check
+
 claim_timeout=90 claim "the job's time limit ends everything"
 body() {
     job=$(sbatch --parsable -N2 -t 5 -o out --wrap 'pxrun sh -c "$task"')

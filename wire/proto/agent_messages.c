@@ -35,6 +35,7 @@ static const struct field agent_loss_fields[] = {
     {FIELD(agent_loss, loss), .bound = LOSS_COUNT},
     {FIELD(agent_loss, signal), .bound = NSIG},
     {FIELD(agent_loss, error_number)},
+    {FIELD(agent_loss, seconds)},
 };
 const struct schema agent_loss_schema = {SCHEMA(agent_loss)};
 

@@ -48,6 +48,7 @@ struct agent_loss {
     enum loss loss;
     int signal;       /* of LOSS_CRASHED */
     int error_number; /* of LOSS_UNREACHABLE */
+    uint32_t seconds; /* of LOSS_SILENT, if that came before the node timeout; else 0 */
 };
 
 enum outage_kind {

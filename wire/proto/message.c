@@ -44,6 +44,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(TELL_REFUSED, HUB_TO_CLIENT),
     ROW(TELL_CANCELLED, HUB_TO_CLIENT, &client_signal_schema),
     ROW(TELL_WARNED, HUB_TO_CLIENT, &client_signal_schema),
+    ROW(TELL_TRYING_AGAIN, HUB_TO_CLIENT),
 
     ROW(AGENT_ADOPT, HUB_TO_AGENT, &adoption_schema),
     ROW(AGENT_LEAVING, AGENT_TO_PARENT, &agent_loss_schema),
@@ -100,6 +101,8 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(STEP_RELEASE, HUB_TO_STEP),
     ROW(STEP_INSPECT, HUB_TO_STEP, &inspection_schema, .has_call = true),
     ROW(STEP_UNCALLED, HUB_TO_STEP),
+    ROW(STEP_CHECKED, HUB_TO_STEP),
+    ROW(STEP_RENEW, HUB_TO_STEP),
 
     ROW(NODE_SHARE, STEP_TO_HUB, &shared_value_schema),
     ROW(NODE_STARTED, STEP_TO_HUB),
@@ -127,6 +130,10 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_INSPECTED, STEP_TO_HUB, &node_inspection_schema, .has_call = true),
     ROW(NODE_LISTENING, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_CALLED, STEP_TO_HUB),
+    ROW(NODE_CHECKED, STEP_TO_HUB, &text_message_schema),
+    ROW(NODE_QUIET, STEP_TO_HUB),
+    ROW(NODE_BUSY, STEP_TO_HUB),
+    ROW(NODE_ERROR_TAIL, STEP_TO_HUB, &error_tail_schema),
 
     ROW(CALL_COLLECTIVE, STEP_CALLS_HUB, &collective_call_schema, .has_call = true),
     ROW(CALL_FETCH, STEP_CALLS_HUB, &fetch_call_schema, .has_call = true),

@@ -52,11 +52,12 @@ enum message_type {
     TELL_WANT_INPUT,
     TELL_JSON, /* text: answers CLIENT_DESCRIBE or CLIENT_LIST */
     TELL_PONG,
-    TELL_RECORD,    /* record: after TELL_STARTED, and before TELL_FINISHED */
-    TELL_INSPECTED, /* inspected: one for each node */
-    TELL_REFUSED,   /* in place of the reason, if the policy wants that */
-    TELL_CANCELLED, /* client_signal: pxrun --cancel has named this client's list */
-    TELL_WARNED,    /* client_signal: Slurm has sent it to a line of this client's list */
+    TELL_RECORD,       /* record: after TELL_STARTED, and before TELL_FINISHED */
+    TELL_INSPECTED,    /* inspected: one for each node */
+    TELL_REFUSED,      /* in place of the reason, if the policy wants that */
+    TELL_CANCELLED,    /* client_signal: pxrun --cancel has named this client's list */
+    TELL_WARNED,       /* client_signal: Slurm has sent it to a line of this client's list */
+    TELL_TRYING_AGAIN, /* in place of TELL_FINISHED: the command goes on with a new step */
 
     /* Between an agent and its parent, or the hub. */
     AGENT_ADOPT = 64, /* adoption */
@@ -104,6 +105,8 @@ enum message_type {
     STEP_RELEASE,     /* no node will ask for this one's PMIx data any more */
     STEP_INSPECT,     /* inspection */
     STEP_UNCALLED,    /* the tasks of Slurm's step have ended there, so no more will call */
+    STEP_CHECKED,     /* --node-check has succeeded on all nodes */
+    STEP_RENEW,       /* the step's lease */
 
     /* From a step server to the hub. */
     NODE_SHARE = 128,  /* shared */
@@ -132,6 +135,10 @@ enum message_type {
     NODE_INSPECTED,   /* inspected: answers STEP_INSPECT */
     NODE_LISTENING,   /* text: where it waits for the tasks of a step of Slurm's to call */
     NODE_CALLED,      /* all of them have */
+    NODE_CHECKED,     /* text: why --node-check has failed, or "" */
+    NODE_QUIET,       /* its tasks have written nothing for --hang-timeout */
+    NODE_BUSY,        /* they have again */
+    NODE_ERROR_TAIL,  /* error_tail: of a task that has failed */
 
     /* Likewise, but STEP_REPLY answers. */
     CALL_COLLECTIVE = 160, /* collective: PMIx_Fence, a PMI barrier, a group or a connect */
@@ -221,6 +228,7 @@ struct message {
         struct step_usage usage;
         struct rank_number rank;
         struct rank_abort abort;
+        struct error_tail error_tail;
         struct inspection inspection;
         struct node_inspection inspected;
 

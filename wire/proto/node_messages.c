@@ -63,6 +63,13 @@ static const struct field task_ends_fields[] = {
 };
 const struct schema task_ends_schema = {SCHEMA(task_ends)};
 
+static const struct field error_tail_fields[] = {
+    {FIELD(error_tail, rank)},
+    {FIELD(error_tail, file)},
+    {FIELD(error_tail, lines)},
+};
+const struct schema error_tail_schema = {SCHEMA(error_tail)};
+
 static const struct field rank_number_fields[] = {
     {FIELD(rank_number, rank), .bound = MAX_TASKS},
 };

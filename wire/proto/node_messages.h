@@ -71,6 +71,15 @@ struct task_ends {
     struct task_end *ends;
 };
 
+struct error_tail {
+    uint32_t rank;
+    const char *file; /* on the node; "" if the errors went to the client */
+    const char *lines;
+};
+
+/* A node looks for signs of progress so many times in a --hang-timeout. */
+enum { HANG_TICKS = 6 };
+
 struct rank_number {
     uint32_t rank;
 };
@@ -83,6 +92,7 @@ struct rank_abort {
 };
 
 extern const struct schema step_launch_schema, node_layout_schema, signal_order_schema,
-    shared_value_schema, task_end_schema, task_ends_schema, rank_number_schema, rank_abort_schema;
+    shared_value_schema, task_end_schema, task_ends_schema, error_tail_schema, rank_number_schema,
+    rank_abort_schema;
 
 #endif

@@ -20,6 +20,9 @@ static const struct field step_record_fields[] = {
     {FIELD(step_record, result), .bound = STEP_RESULT_COUNT},
     {FIELD(step_record, status)},
     {FIELD(step_record, failure)},
+    {FIELD(step_record, failed_node)},
+    {FIELD(step_record, stacks)},
+    {FIELD(step_record, try_number)},
 };
 const struct schema step_record_schema = {SCHEMA(step_record)};
 

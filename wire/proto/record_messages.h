@@ -11,6 +11,7 @@ enum step_result {
     RESULT_CANCELLED,
     RESULT_INTERRUPTED, /* Slurm ended the job, or warned of that */
     RESULT_LOST,        /* a node was */
+    RESULT_HUNG,
     STEP_RESULT_COUNT,
 };
 
@@ -25,6 +26,7 @@ struct step_record {
     /* Only if it was launched. */
     char *backend, *nodes;
     uint32_t tasks;
+    uint32_t try_number; /* 0 unless the hub may try it again */
     uint64_t cpus, gpus;
     struct step_usage usage; /* so far */
     struct strings notes;    /* on what it wastes */
@@ -33,7 +35,9 @@ struct step_record {
     uint64_t end_ms;
     enum step_result result;
     uint32_t status;
-    char *failure; /* the first thing that went wrong, or NULL */
+    char *failure;     /* the first thing that went wrong, or NULL */
+    char *failed_node; /* where, if that is known */
+    char *stacks;      /* if it hung */
 };
 
 /* A step that the hub has recorded as ok has failed in the client. */

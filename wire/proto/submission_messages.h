@@ -27,6 +27,12 @@ struct policy {
     uint32_t kill_wait; /* from SIGTERM to SIGKILL; may be NOT_GIVEN */
     uint32_t wait;      /* -W; 0 for none; may be NOT_GIVEN */
     uint32_t time_limit;
+    uint32_t hang_timeout; /* 0 for none */
+    uint32_t retries;
+    uint32_t lease;         /* how long a node may be out of reach while a spare is ready */
+    bool input_rewinds;     /* the client can read its input again */
+    bool grants_last_words; /* when a task fails, the others get a moment before they are killed */
+    bool errors_are_filed;  /* by the client, so that nobody has seen them */
     bool immediate;
     uint32_t immediate_wait;
     bool explain, verbose;

@@ -134,6 +134,9 @@ static void fail_to_start(struct agents *agents, const char *cause)
          agents->stage == LINKING ? "no link to the agent on" : "no agent started on", missing,
          cause, last_words_quote(agents->words));
     free(missing);
+    if (last_words_of_srun(agents->words)->job_is_over)
+        fail(&error, "no step can start, because Slurm has ended the job (SLURM_JOB_ID=%s)",
+             agents->job->id);
     give_up(agents, &error);
 }
 
@@ -313,6 +316,12 @@ static void on_complaint(void *owner, const char *line)
     note(owner, NOTE_ERROR, "%s", line);
 }
 
+static void on_cancellation(void *owner, const char *line)
+{
+    const struct agents *agents = owner;
+    agents->handlers->cancelled(agents->owner, line);
+}
+
 static void on_node_failed(void *owner, const char *name)
 {
     const struct agents *agents = owner;
@@ -366,8 +375,8 @@ static void on_ended(void *owner, unsigned component, const struct job_node *nod
 static void start_agents(void *owner)
 {
     static const struct bootstrap_handlers handlers = {on_answered, on_said, on_ended};
-    static const struct last_words_handlers of_words = {on_complaint, on_node_failed,
-                                                        on_last_words_heard};
+    static const struct last_words_handlers of_words = {on_complaint, on_cancellation,
+                                                        on_node_failed, on_last_words_heard};
     struct agents *agents = owner;
     if (agents->stage == FAILED)
         return;
@@ -462,6 +471,11 @@ void agents_stop(struct agents *agents)
     agents->links = NULL;
     if (agents->bootstrap)
         bootstrap_await_end(agents->bootstrap);
+}
+
+void agents_give_up(struct agents *agents, uint32_t agent, uint32_t seconds)
+{
+    links_give_up(agents->links, agent, seconds);
 }
 
 void agents_ask_for_drains(struct agents *agents)

@@ -10,6 +10,8 @@
 struct agents_handlers {
     /* For every command that waits for the agents or runs on them. */
     void (*noted)(void *owner, enum note_kind kind, const char *text);
+    /* Slurm says, in this line, that it has cancelled the agents' step. */
+    void (*cancelled)(void *owner, const char *line);
     /* The owner takes the allocation. `bootstrap_step` is the agents' step in Slurm, or 0. */
     void (*ready)(void *owner, struct allocation *allocation, uint64_t bootstrap_step);
     /* The hub should fail all commands and leave. No other handler is called afterwards. */
@@ -42,6 +44,8 @@ void agents_flush(struct agents *agents);
 /* After the loop: flushes, drops the links, and waits for the bootstrap to end. */
 void agents_stop(struct agents *agents);
 
+/* Takes a node that has been out of reach for that long for silent. */
+void agents_give_up(struct agents *agents, uint32_t agent, uint32_t seconds);
 /* A step has failed, perhaps for a reason for which its node has been drained. */
 void agents_ask_for_drains(struct agents *agents);
 /* How the bootstrap ended. NULL while it runs, and if Slurm cancelled it, as that is the cause. */

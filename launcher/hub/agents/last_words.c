@@ -42,7 +42,8 @@ struct last_words *last_words_create(struct ev_loop *loop, bool is_srun,
                                      const struct last_words_handlers *handlers, void *owner)
 {
     struct last_words *words = xcalloc(1, sizeof *words);
-    *words = (struct last_words){.loop = loop, .handlers = handlers, .owner = owner, .is_srun = is_srun};
+    *words =
+        (struct last_words){.loop = loop, .handlers = handlers, .owner = owner, .is_srun = is_srun};
     ev_timer_init(&words->wait, on_wait_over, 0, SECONDS_TO_HEAR);
     words->wait.data = words;
     return words;
@@ -67,7 +68,8 @@ static void pass_on_error(struct last_words *words, const char *line)
     if (++words->error_count <= MOST_ERRORS_PER_SECOND)
         words->handlers->complained(words->owner, line);
     else if (words->error_count == MOST_ERRORS_PER_SECOND + 1)
-        words->handlers->complained(words->owner, "Slurm has more to say; --debug-dir keeps it all");
+        words->handlers->complained(words->owner,
+                                    "Slurm has more to say; --debug-dir keeps it all");
 }
 
 static void take_early_line(struct last_words *words, enum srun_news news, const char *line)
@@ -91,7 +93,9 @@ void last_words_take_line(struct last_words *words, const char *line, bool speak
     } else if (news == SRUN_NODE_FAILED) {
         for (size_t i = 0; i < nodes.count; i++)
             words->handlers->node_failed(words->owner, nodes.items[i]);
-    } else if (speaks_for_all && (srun_news_is_error(news) || news == SRUN_CANCELLED)) {
+    } else if (speaks_for_all && news == SRUN_CANCELLED) {
+        words->handlers->cancelled(words->owner, line);
+    } else if (speaks_for_all && srun_news_is_error(news)) {
         pass_on_error(words, line);
     }
     if (news == SRUN_CANCELLED || (news == SRUN_TASK_FAILED && !words->srun.is_cancelled))

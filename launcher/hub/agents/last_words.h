@@ -12,6 +12,8 @@
 struct last_words_handlers {
     /* An error of Slurm's, for the user. */
     void (*complained)(void *owner, const char *line);
+    /* Likewise, of the end of the agents' step. */
+    void (*cancelled)(void *owner, const char *line);
     /* Slurm has taken that node from the job. */
     void (*node_failed)(void *owner, const char *name);
     /* The reason has come, or else the wait for it is over, which `is_final` says. */

@@ -98,7 +98,8 @@ static void ask_to_call_back(struct links *links, struct hub_tree *tree)
     for (; tree_next_unreached(tree->tree, &tree->next_to_ask); tree->next_to_ask++) {
         const char *address = links->routes[tree->next_to_ask].address;
         const struct callback_request request = {listener_port(links->listener), tree->next_to_ask,
-                                                 secret_seal(&links->callback_secret, address), address};
+                                                 secret_seal(&links->callback_secret, address),
+                                                 address};
         log_debug("asking agent %u to call back on port %u", request.agent, request.port);
         if (!bootstrap_request_callback(links->bootstrap, &request))
             break;
@@ -219,9 +220,10 @@ static void send_message(struct links *links, uint32_t agent, const struct messa
 }
 
 /* The hub gives up all steps of a silent agent. If it comes back, it must know. */
-static void lose_to_silence(struct links *links, uint32_t agent)
+void links_give_up(struct links *links, uint32_t agent, uint32_t seconds)
 {
-    links->handlers->lost(links->owner, agent, (struct agent_loss){.loss = LOSS_SILENT});
+    links->handlers->lost(links->owner, agent,
+                          (struct agent_loss){.loss = LOSS_SILENT, .seconds = seconds});
     send_message(links, agent, &(struct message){.type = AGENT_ABANDON});
 }
 
@@ -235,7 +237,7 @@ static void take_loss(struct hub_tree *tree, const struct frame *frame, struct a
     if (!is_member || (is_cut && links->routes[agent].keeps_journal))
         return;
     if (loss.loss == LOSS_SILENT || loss.loss == LOSS_CUT) {
-        lose_to_silence(links, agent);
+        links_give_up(links, agent, 0);
         return;
     }
     if (links->heals)
@@ -247,7 +249,8 @@ static void take_loss(struct hub_tree *tree, const struct frame *frame, struct a
 static void take_outage(struct hub_tree *tree, const struct frame *frame, struct outage outage)
 {
     struct links *links = tree->links;
-    if (outage.kind == OUTAGE_OF_NETWORK || (outage.kind == OUTAGE_OF_AGENT && !links->job_is_suspended))
+    if (outage.kind == OUTAGE_OF_NETWORK ||
+        (outage.kind == OUTAGE_OF_AGENT && !links->job_is_suspended))
         adopt(links, tree, frame->first + 1, frame->last);
     struct frame of_one = *frame;
     of_one.last = frame->first;
@@ -258,7 +261,8 @@ static void take_outage(struct hub_tree *tree, const struct frame *frame, struct
 static void send_receipts(struct links *links, uint32_t agent)
 {
     struct hub_journal *journal = &links->routes[agent].journal;
-    send_message(links, agent, &(struct message){AGENT_RECEIPTS, .frames = {bytes_of(&journal->receipts)}});
+    send_message(links, agent,
+                 &(struct message){AGENT_RECEIPTS, .frames = {bytes_of(&journal->receipts)}});
     journal->receipts.length = journal->receipt_weight = 0;
 }
 
@@ -272,7 +276,8 @@ static void replay(struct links *links, uint32_t agent)
         hub_journal_replay(&route->journal, agent, &stream);
     }
     message_encode(&(struct message){AGENT_REPLAY, .frames = {bytes_of(&stream)}}, &payload);
-    tree_send(route->tree->tree, &(struct frame){AGENT_REPLAY, 0, agent, agent, bytes_of(&payload)});
+    tree_send(route->tree->tree,
+              &(struct frame){AGENT_REPLAY, 0, agent, agent, bytes_of(&payload)});
     buffer_free(&stream);
     buffer_free(&payload);
     if (!route->keeps_journal)
@@ -296,7 +301,7 @@ static void take_frame_of_agent(void *owner, const struct frame *frame)
     if (frame->type == AGENT_REJOINED)
         replay(links, frame->first);
     else if (frame->type == AGENT_GAVE_UP)
-        lose_to_silence(links, frame->first);
+        links_give_up(links, frame->first, 0);
     else if (frame->type != AGENT_RECEIVED)
         links->handlers->received(links->owner, frame);
 }
@@ -456,7 +461,8 @@ struct traffic links_traffic(const struct links *links)
 static void describe_failed_dial(const struct links *links, uint32_t agent, int obstacle,
                                  struct error *error)
 {
-    const struct tree_place place = tree_find_place(0, links->agent_count, links->settings.width, agent);
+    const struct tree_place place =
+        tree_find_place(0, links->agent_count, links->settings.width, agent);
     char *where = dial_describe_failure(links->routes[agent].address, obstacle);
     fail(error, "%s cannot reach the agent on %s %s",
          place.has_parent ? links->nodes->items[place.parent]->name : "this host",
@@ -474,7 +480,7 @@ void links_describe_loss(const struct links *links, uint32_t agent, struct agent
         fail(error, "lost node %s: it has failed, and Slurm has taken it from the job", name);
     else if (loss.loss == LOSS_SILENT)
         fail(error, "lost node %s: it was silent for %u s (--node-timeout)", name,
-             links->settings.node_timeout);
+             loss.seconds ? loss.seconds : links->settings.node_timeout);
     else if (loss.loss == LOSS_CRASHED)
         fail(error,
              "lost the agent on %s: it crashed with signal %d (%s), which is a bug; "

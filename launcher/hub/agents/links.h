@@ -36,6 +36,8 @@ void links_dial(struct links *links, const struct secret *secret, struct tree_se
 void links_allow_callbacks(struct links *links, struct bootstrap *bootstrap, const char *ports);
 /* All agents have reported. From now on, those below a lost one are adopted. */
 void links_start_healing(struct links *links);
+/* Takes an agent that is out of reach for silent, before the node timeout. It may come back. */
+void links_give_up(struct links *links, uint32_t agent, uint32_t seconds);
 /* Gives an agent up, whatever its link says. */
 void links_drop(struct links *links, uint32_t agent);
 /* Whether there is a way to the agent, or one is being made. */

@@ -70,6 +70,7 @@ static char *key_of(const struct ticket *ticket)
     struct buffer key = {0};
     buffer_printf(&key, "%d%d%d %u", ticket->yields, ticket->claim.spawned, ticket->claim.is_line,
                   ticket->claim.gpu_sharers);
+    buffer_printf(&key, " %p", (void *)ticket->fixed_plan);
     for (size_t part = 0; part < ticket->part_count; part++) {
         buffer_printf(&key, ":");
         for (size_t i = 0; i < request_setting_count(ticket->parts[part]); i++) {
@@ -210,6 +211,28 @@ static bool has_agents(const struct queue *queue, const struct plan *plan)
     return true;
 }
 
+static enum plan_status take_fixed_plan(struct plan *fixed, const struct placement_input *input,
+                                        struct plan **plan, struct error *error)
+{
+    enum plan_status status = PLAN_PLACED;
+    for (size_t i = 0; i < fixed->node_count; i++) {
+        const size_t number = fixed->nodes[i].node;
+        const struct node *node = &input->allocation->nodes[number];
+        if (node->lost) {
+            fail(error, "node %s is lost", node->name);
+            return PLAN_REFUSED;
+        }
+        if (input->free && !resources_include(&input->free[number],
+                                              &fixed->layouts[fixed->nodes[i].layout].claim)) {
+            fail(error, "waiting for its earlier place on %s", node->name);
+            status = PLAN_MUST_WAIT;
+        }
+    }
+    if (status == PLAN_PLACED)
+        *plan = plan_hold(fixed);
+    return status;
+}
+
 static enum plan_status plan_ticket(const struct ticket *ticket,
                                     const struct placement_input *input, struct plan **plan,
                                     struct error *error)
@@ -257,8 +280,13 @@ static enum plan_status plan_once(const struct queue *queue, const struct ticket
                                           .explain = ticket->explain,
                                           .shunned =
                                               ledger_shunned_nodes(queue->ledger, ticket->yields)};
-    const enum plan_status status = line ? plan_in_line(line, ticket, input, plan, error)
-                                         : plan_ticket(ticket, &input, plan, error);
+    enum plan_status status;
+    if (ticket->fixed_plan)
+        status = take_fixed_plan(ticket->fixed_plan, &input, plan, error);
+    else if (line)
+        status = plan_in_line(line, ticket, input, plan, error);
+    else
+        status = plan_ticket(ticket, &input, plan, error);
     if (status != PLAN_PLACED || has_agents(queue, *plan))
         return status;
     plan_destroy(*plan);

@@ -5,11 +5,12 @@
 
 #include "launcher/hub/sched/ledger.h"
 
-/* A step's place in the queue, and then its claim. The owner sets the first five fields. */
+/* A step's place in the queue, and then its claim. The owner sets the first six fields. */
 struct ticket {
     struct claim claim; /* first, so that a claim leads to its ticket */
     size_t part_count;
     struct request **parts;
+    struct plan *fixed_plan; /* NULL, or the one place that it waits for */
     bool explain;
     bool yields; /* one of many from one source: others go first, and it avoids suspect nodes */
 

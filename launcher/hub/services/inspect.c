@@ -23,6 +23,8 @@ struct inspect_inquiry {
     uint32_t id;
 
     hwloc_bitmap_t missing_ranks; /* the hub's own: those that have not called MPI_Init */
+    void (*collected)(struct step *step, struct reports *reports); /* or those of stacks */
+    struct reports reports;
 };
 
 struct inquiries {
@@ -44,6 +46,7 @@ static void destroy(struct inspect_inquiry *inquiry)
     LIST_REMOVE(inquiry, link);
     hwloc_bitmap_free(inquiry->awaited);
     hwloc_bitmap_free(inquiry->missing_ranks);
+    reports_free(&inquiry->reports);
     free(inquiry);
 }
 
@@ -77,7 +80,9 @@ static void fail_for_silent_nodes(const struct inspect_inquiry *inquiry, struct 
 static void finish(struct inspect_inquiry *inquiry)
 {
     struct error error;
-    if (!inquiry->connection) {
+    if (inquiry->collected) {
+        inquiry->collected(inquiry->step, &inquiry->reports);
+    } else if (!inquiry->connection) {
         report_missing_ranks(inquiry);
     } else if (hwloc_bitmap_iszero(inquiry->awaited)) {
         connection_tell(inquiry->connection, inquiry->id, &(struct message){.type = TELL_FINISHED});
@@ -100,6 +105,8 @@ static void take_report(struct inspect_inquiry *inquiry, const struct step_node 
                         &(struct message){TELL_INSPECTED, .inspected = report});
         return;
     }
+    if (inquiry->collected)
+        reports_add(&inquiry->reports, &report);
     for (size_t i = 0; i < report.rank_count; i++)
         if (report.ranks[i].phase == PHASE_BEFORE_INIT && report.ranks[i].state != RANK_ENDED &&
             report.ranks[i].rank < step->plan->task_count)
@@ -172,7 +179,8 @@ static struct step *find_only_step(const struct hub *hub, struct error *error)
     if (count == 0)
         fail(error, "no step runs; pxrun --steps=all lists those that have ended");
     else if (count > 1)
-        fail(error, "%zu steps run; give the number or name of one, as pxrun --steps shows it", count);
+        fail(error, "%zu steps run; give the number or name of one, as pxrun --steps shows it",
+             count);
     return count == 1 ? found : NULL;
 }
 
@@ -215,6 +223,14 @@ void inquiries_take_request(struct inquiries *all, struct connection *connection
     struct inspect_inquiry *inquiry = create(step, inspection->kind);
     inquiry->connection = connection;
     inquiry->id = id;
+    ask_nodes(inquiry);
+}
+
+void inquiries_collect_stacks(struct step *step,
+                              void (*collected)(struct step *step, struct reports *reports))
+{
+    struct inspect_inquiry *inquiry = create(step, INSPECT_STACKS);
+    inquiry->collected = collected;
     ask_nodes(inquiry);
 }
 

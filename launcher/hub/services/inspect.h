@@ -4,6 +4,7 @@
 #define HUB_SERVICES_INSPECT_H
 
 #include "launcher/hub/command.h"
+#include "launcher/records/reports.h"
 
 struct inquiries *inquiries_create(struct hub *hub);
 /* Takes CLIENT_INSPECT, and finishes that request in the end. */
@@ -11,6 +12,10 @@ void inquiries_take_request(struct inquiries *all, struct connection *connection
                             const struct inspection *inspection);
 /* Takes NODE_INSPECTED. */
 void inquiries_take_answer(struct step_node *node, struct message *message);
+/* `collected` gets what has come when the nodes have answered, or their time or the step is over.
+ */
+void inquiries_collect_stacks(struct step *step,
+                              void (*collected)(struct step *step, struct reports *reports));
 /* The step's first rank has called MPI_Init. */
 void inquiries_watch_mpi_init(struct step *step);
 

@@ -9,6 +9,9 @@ extern const struct plugin pals_plugin;
 extern const struct plugin mpi_plugin;
 extern const struct plugin torch_plugin;
 extern const struct plugin verbose_plugin;
+extern const struct plugin node_check_plugin;
+extern const struct plugin try_lease_plugin;
+extern const struct plugin hang_watch_plugin;
 extern const struct plugin line_job_plugin;
 extern const struct plugin line_shell_plugin;
 extern const struct plugin wrap_plugin;
@@ -26,6 +29,9 @@ const struct plugin *const plugins[] = {
     &mpi_plugin,          /* what those share; after them, to report what they heard last */
     &torch_plugin,        /* --torch */
     &verbose_plugin,      /* --cpu-bind=verbose and the like */
+    &node_check_plugin,   /* --node-check */
+    &try_lease_plugin,    /* --retries */
+    &hang_watch_plugin,   /* --hang-timeout */
     &line_job_plugin,     /* a list's line is the job of what it starts */
     &line_shell_plugin,   /* the script around such a line */
     &wrap_plugin,         /* --wrap */

@@ -1,5 +1,8 @@
 pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/gpu.c \
+	pmix_server/step/plugins/hang_watch.c \
+	pmix_server/step/plugins/node_check.c \
+	pmix_server/step/plugins/try_lease.c \
 	pmix_server/step/plugins/line_job.c \
 	pmix_server/step/plugins/line_shell.c \
 	pmix_server/step/plugins/loopback.c pmix_server/step/plugins/loopback.h \

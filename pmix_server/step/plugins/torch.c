@@ -1,5 +1,6 @@
 /* --torch: the variables that torchrun would set. Rank 0's node picks a free port, and tells the
- * others. */
+ * others. An address or a port that the user has set stands. */
+#include "common/number.h"
 #include "common/process.h"
 #include "pmix_server/step/plugin.h"
 
@@ -56,16 +57,41 @@ static bool is_ready(const struct server *server)
 
 static void step_environment(const struct server *server, struct variables *environment)
 {
-    variable_set_number(environment, "WORLD_SIZE", server->info.map.task_count);
+    const struct taskmap *map = &server->info.map;
+    variable_set_number(environment, "WORLD_SIZE", map->task_count);
+    variable_set_number(environment, "ROLE_WORLD_SIZE", map->task_count);
     variable_set_number(environment, "LOCAL_WORLD_SIZE", server->layout.task_count);
-    variable_set(environment, "MASTER_ADDR", master.address);
-    variable_set_number(environment, "MASTER_PORT", master.port);
+    variable_set_number(environment, "GROUP_WORLD_SIZE", map->node_count);
+    variable_set_number(environment, "GROUP_RANK", server->node_number);
+    variable_set_number(environment, "NODE_RANK", server->node_number);
+    variable_set(environment, "ROLE_NAME", "default");
+    if (!variable_value(environment, "MASTER_ADDR"))
+        variable_set(environment, "MASTER_ADDR", master.address);
+    if (!variable_value(environment, "MASTER_PORT"))
+        variable_set_number(environment, "MASTER_PORT", master.port);
+
+    uint64_t try_number = 1, retries = 0;
+    number_parse(plugin_option(&server->launch, "try"), UINT32_MAX, &try_number);
+    number_parse(plugin_option(&server->launch, "retries"), UINT32_MAX, &retries);
+    const char *job = variable_value(environment, "SLURM_JOB_ID");
+    variable_suggest(environment, "TORCHELASTIC_RUN_ID", job ? job : "none");
+    variable_set_number(environment, "TORCHELASTIC_RESTART_COUNT", try_number - 1);
+    variable_set_number(environment, "TORCHELASTIC_MAX_RESTARTS", retries);
+    variable_set(environment, "TORCHELASTIC_USE_AGENT_STORE", "False");
+    variable_suggest(environment, "TORCH_NCCL_ASYNC_ERROR_HANDLING", "1");
+    variable_suggest(environment, "PYTHONUNBUFFERED", "1");
 }
 
+/* Programs take LOCAL_RANK for the number of their GPU, so tasks that share one share that too. */
 static void task_environment(const struct task *task, struct variables *environment)
 {
+    const size_t gpus = task->slot->gpu_count;
+    const bool sees_all =
+        gpus > 0 && gpus == (size_t)hwloc_bitmap_weight(task->server->layout.step_gpus);
     variable_set_number(environment, "RANK", task->rank);
-    variable_set_number(environment, "LOCAL_RANK", task->local_rank);
+    variable_set_number(environment, "ROLE_RANK", task->rank);
+    variable_set_number(environment, "LOCAL_RANK",
+                        sees_all ? task->local_rank % gpus : task->local_rank);
 }
 
 static bool forget(struct server *server)

@@ -1,4 +1,4 @@
-#include "launcher/inspect/reports.h"
+#include "launcher/records/reports.h"
 
 #include "common/buffer.h"
 #include "common/hostlist.h"

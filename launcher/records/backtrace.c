@@ -1,4 +1,4 @@
-#include "launcher/inspect/backtrace.h"
+#include "launcher/records/backtrace.h"
 
 #include "common/memory.h"
 
@@ -34,7 +34,7 @@ static char *name_group(const struct rank_group *group)
     char *ranks = rank_group_ranks(group, LIST_WIDTH), *nodes = rank_group_nodes(group, LIST_WIDTH);
     const size_t count = count_ranks(group);
     char *name = count == 1 ? xasprintf("rank %s on %s", ranks, nodes)
-                                   : xasprintf("ranks %s (%zu) on %s", ranks, count, nodes);
+                            : xasprintf("ranks %s (%zu) on %s", ranks, count, nodes);
     free(ranks);
     free(nodes);
     return name;
@@ -100,4 +100,17 @@ bool backtrace_print(FILE *out, FILE *problems, const struct reports *reports)
     print_odd_threads(out, &all, process_count);
     rank_groups_free(&all);
     return is_whole;
+}
+
+bool backtrace_odd_rank(const struct reports *reports, uint32_t *rank)
+{
+    struct rank_groups all = rank_groups_create(reports, compare_stacks, NULL);
+    const struct rank_group *rarest[2] = {NULL, NULL};
+    for (size_t i = 0; i < all.count && !rarest[1]; i++)
+        if (!all.groups[i].ranks[0]->report.is_further_thread)
+            rarest[rarest[0] != NULL] = &all.groups[i];
+    const bool stands_out = rarest[1] && rarest[0]->count < rarest[1]->count;
+    *rank = stands_out ? rarest[0]->ranks[0]->report.rank : 0;
+    rank_groups_free(&all);
+    return stands_out;
 }

@@ -1,7 +1,7 @@
 /* What the nodes have answered about a step's ranks, and the sets of ranks that are shown as one.
  */
-#ifndef INSPECT_REPORTS_H
-#define INSPECT_REPORTS_H
+#ifndef RECORDS_REPORTS_H
+#define RECORDS_REPORTS_H
 
 #include "common/strings.h"
 #include "wire/proto/inspect_messages.h"

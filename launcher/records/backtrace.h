@@ -1,13 +1,15 @@
 /* What --backtrace prints. */
-#ifndef INSPECT_BACKTRACE_H
-#define INSPECT_BACKTRACE_H
+#ifndef RECORDS_BACKTRACE_H
+#define RECORDS_BACKTRACE_H
 
-#include "launcher/inspect/reports.h"
+#include "launcher/records/reports.h"
 
 #include <stdio.h>
 
 /* Each stack once, with its ranks, the rarest first. Why ranks have none goes to `problems`.
  * Returns whether every rank that runs has one. */
 bool backtrace_print(FILE *out, FILE *problems, const struct reports *reports);
+/* The first rank of the rarest stack, if that is the only one so rare and others differ. */
+bool backtrace_odd_rank(const struct reports *reports, uint32_t *rank);
 
 #endif

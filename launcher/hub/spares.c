@@ -1,0 +1,116 @@
+#include "launcher/hub/spares.h"
+
+#include "common/environment.h"
+#include "common/hostlist.h"
+#include "common/limits.h"
+#include "launcher/hub/sched/line_share.h"
+#include "placement/request/setting_value.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool can_stand_in(const struct hub *hub, size_t spare, size_t old,
+                         const struct layout *layout, const struct resources *offer)
+{
+    const struct node *node = &hub->allocation->nodes[spare], *like = &hub->allocation->nodes[old];
+    return ledger_node_state(hub->ledger, spare) == NODE_IS_UP && node->machine == like->machine &&
+           node->component == like->component &&
+           hwloc_bitmap_isincluded(layout->step_cpus, node->held.cpus) &&
+           hwloc_bitmap_isincluded(layout->step_gpus, node->held.gpus) &&
+           resources_include(&offer[spare], &layout->claim);
+}
+
+/* Whether -x, -C and their like would let the step have the node. One that names its nodes keeps
+ * to them. */
+static bool is_allowed(const struct step *step, size_t spare, const struct layout *layout)
+{
+    const struct request *asked = step->ticket.parts[layout->slots[0].part];
+    if (request_strongest(asked, SET_NODELIST))
+        return false;
+    const struct allocation *allocation = step->hub->allocation;
+    const struct setting needed = {
+        SET_NODELIST, allocation->nodes[spare].name, {FROM_COMMAND_LINE, "--retries"}};
+    struct request *request = request_copy_without(asked, SET_RELATIVE);
+    const struct placement_input input = {
+        .part_count = 1, .parts = &request, .allocation = allocation};
+    struct plan *plan = NULL;
+    struct error unused;
+    const bool fits = request_add(request, &needed, &unused) &&
+                      plan_create(&input, &plan, &unused) == PLAN_PLACED;
+    plan_destroy(plan);
+    request_destroy(request);
+    return fits;
+}
+
+size_t spare_for(const struct step *step, const struct plan *plan, size_t index,
+                 hwloc_const_bitmap_t unfit, hwloc_const_bitmap_t suspect)
+{
+    const struct hub *hub = step->hub;
+    if (line_around(&step->ticket.claim))
+        return NO_SPARE;
+    const struct layout *layout = &plan->layouts[plan->nodes[index].layout];
+    hwloc_bitmap_t taken = must(hwloc_bitmap_dup(unfit));
+    for (size_t i = 0; i < plan->node_count; i++)
+        hwloc_bitmap_set(taken, (unsigned)plan->nodes[i].node);
+    const struct resources *offer =
+        ledger_offer(hub->ledger, &(struct ledger_query){.asker = &step->ticket.claim});
+
+    size_t best = NO_SPARE;
+    for (unsigned node = 0; node < hub->allocation->node_count; node++) {
+        const bool is_suspect = hwloc_bitmap_isset(suspect, node);
+        if (hwloc_bitmap_isset(taken, node) || (is_suspect && best != NO_SPARE) ||
+            !can_stand_in(hub, node, plan->nodes[index].node, layout, offer) ||
+            !is_allowed(step, node, layout))
+            continue;
+        best = node;
+        if (!is_suspect)
+            break;
+    }
+    hwloc_bitmap_free(taken);
+    return best;
+}
+
+static void swap_in_list(struct strings *environment, const char *name, const char *old,
+                         const char *spare)
+{
+    const char *list = environment_get(environment, name);
+    struct strings hosts = {0};
+    if (list && hostlist_expand(&hosts, list, MAX_NODES, &(struct error){0})) {
+        const size_t a = strings_find(&hosts, old), b = strings_find(&hosts, spare);
+        if (a < hosts.count && b < hosts.count) {
+            char *first = hosts.items[a];
+            hosts.items[a] = hosts.items[b];
+            hosts.items[b] = first;
+            char *folded = hostlist_fold(&hosts);
+            environment_set(environment, name, folded);
+            free(folded);
+        }
+    }
+    strings_free(&hosts);
+}
+
+/* A script may have put a domain, a network's suffix or a port after the host's name. */
+static void swap_in_address(struct strings *environment, const char *name, const char *old,
+                            const char *spare)
+{
+    const char *address = environment_get(environment, name);
+    if (!address || !starts_with(address, old) || !strchr(".-:", address[strlen(old)]))
+        return;
+    char *moved = xasprintf("%s%s", spare, address + strlen(old));
+    environment_set(environment, name, moved);
+    free(moved);
+}
+
+void swap_hosts_in_variables(struct launch *launch, const char *old, const char *spare)
+{
+    /* A heterogeneous job has a list for each component. */
+    static const char *const host_lists[] = {"SLURM_JOB_NODELIST*", "SLURM_NODELIST*", NULL};
+    for (size_t i = 0; i < launch->program_count; i++) {
+        struct strings *environment = &launch->programs[i].environment;
+        for (size_t entry = 0; entry < environment->count; entry++)
+            if (entry_matches(environment->items[entry], host_lists))
+                swap_in_list(environment, environment->items[entry], old, spare);
+        swap_in_address(environment, "MASTER_ADDR", old, spare);
+        swap_in_address(environment, "JAX_COORDINATOR_ADDRESS", old, spare);
+    }
+}

@@ -1,0 +1,17 @@
+/* The nodes of the job that could take the place of one of a step's. */
+#ifndef HUB_SPARES_H
+#define HUB_SPARES_H
+
+#include "launcher/hub/step.h"
+
+#define NO_SPARE SIZE_MAX
+
+/* A node that is not in the plan, on which the ranks of the plan's node at `index` could run now,
+ * bound just as they were. It is none of `unfit`, and if it can be, none of `suspect`. */
+size_t spare_for(const struct step *step, const struct plan *plan, size_t index,
+                 hwloc_const_bitmap_t unfit, hwloc_const_bitmap_t suspect);
+
+/* Exchanges two hosts in the variables by which programs find their first rank. */
+void swap_hosts_in_variables(struct launch *launch, const char *old, const char *spare);
+
+#endif

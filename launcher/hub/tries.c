@@ -1,0 +1,323 @@
+/* Each try is a step of its own, with its own number, exit policy and record. All share one plan,
+ * in which only nodes are exchanged, so every rank keeps its CPUs and GPUs.
+ *
+ * A node that is lost, or that fails its check, must be replaced, and costs no try. The node of the
+ * first failure is replaced if there is a spare.
+ *
+ * Ranks on a node that is cut off may live on. While a spare is ready, the step therefore runs on a
+ * lease (plugins/try_lease.c), and the next try waits until that has surely run out. */
+#include "launcher/hub/tries.h"
+
+#include "common/number.h"
+#include "common/process.h"
+#include "launcher/hub/agents/agents.h"
+#include "launcher/hub/nodes.h"
+#include "launcher/hub/spares.h"
+#include "wire/proto/signal_delays.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_LOST_TRIES = 8 }; /* more than that in a row, and it is the step that kills the agents */
+
+/* Seconds. The margin is for a kill to take effect. */
+static const double RENEWAL_INTERVAL = 1, KILL_MARGIN = 2;
+
+struct tries {
+    struct command *command;
+    struct launch launch; /* as the first step had it before it was placed */
+    unsigned number, failures, losses;
+    bool input_is_spent;
+    hwloc_bitmap_t unfit, suspect; /* nodes that have failed their check, and that were blamed */
+
+    /* Of the present try. */
+    uint32_t lease; /* in seconds; 0 for none */
+    size_t checks_awaited;
+    bool has_run_tasks;
+    ev_timer renewal;
+
+    /* Of the next. */
+    struct plan *plan;
+    double may_start_at;
+    ev_timer pause;
+};
+
+static void on_renewal_due(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    const struct tries *tries = timer->data;
+    struct hub *hub = tries->command->hub;
+    struct step *step;
+    LIST_FOREACH (step, &tries->command->steps, of_command) {
+        for (size_t i = 0; step->state == STEP_IS_RUNNING && i < step->plan->node_count; i++)
+            if (!step->nodes[i].done && nodes_silence(hub, step->nodes[i].agent) >= tries->lease)
+                agents_give_up(hub->agents, step->nodes[i].agent, tries->lease);
+        step_send(step, &(struct message){.type = STEP_RENEW});
+    }
+}
+
+static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    const struct tries *tries = timer->data;
+    struct step *step = tries->command->own_step;
+    if (step->state != STEP_IS_NEW)
+        return;
+    step_set_state(step, STEP_IS_WAITING);
+    queue_add(step->hub->queue, &step->ticket);
+    hub_review(step->hub);
+}
+
+void tries_begin(struct command *command)
+{
+    const struct launch *launch = &command->own_step->launch;
+    if (command->submission.policy.retries == 0 && !plugin_option(launch, "node-check"))
+        return;
+    struct tries *tries = command->tries = xcalloc(1, sizeof *tries);
+    *tries = (struct tries){.command = command,
+                            .number = 1,
+                            .unfit = must(hwloc_bitmap_alloc()),
+                            .suspect = must(hwloc_bitmap_alloc())};
+    schema_copy(&launch_schema, &tries->launch, launch);
+    ev_timer_init(&tries->renewal, on_renewal_due, 0, RENEWAL_INTERVAL);
+    ev_init(&tries->pause, on_pause_over);
+    tries->renewal.data = tries->pause.data = tries;
+}
+
+void tries_destroy(struct command *command)
+{
+    struct tries *tries = command->tries;
+    if (!tries)
+        return;
+    ev_timer_stop(command->hub->loop, &tries->renewal);
+    ev_timer_stop(command->hub->loop, &tries->pause);
+    launch_free(&tries->launch);
+    plan_destroy(tries->plan);
+    hwloc_bitmap_free(tries->unfit);
+    hwloc_bitmap_free(tries->suspect);
+    free(tries);
+}
+
+static void add_setting(struct launch *launch, const char *name, unsigned number)
+{
+    char *text = xasprintf("%u", number);
+    plugin_settings_add(&launch->settings, name, text)->is_inherited = true;
+    free(text);
+}
+
+void tries_take_launch(struct step *step)
+{
+    struct tries *tries = step->command->tries;
+    if (!tries)
+        return;
+    const struct policy *policy = &step->command->submission.policy;
+    const bool has_check = plugin_option(&step->launch, "node-check") != NULL;
+    tries->checks_awaited = has_check ? step->plan->node_count : 0;
+    tries->has_run_tasks = !has_check;
+    if (!tries->plan)
+        tries->plan = plan_hold(step->plan);
+    step->try_number = tries->number;
+    add_setting(&step->launch, "try", tries->number);
+
+    const bool has_spare = policy->retries > 0 &&
+                           spare_for(step, step->plan, 0, tries->unfit, tries->suspect) != NO_SPARE;
+    tries->lease = has_spare ? policy->lease : 0;
+    if (has_spare) {
+        add_setting(&step->launch, "lease", tries->lease);
+        ev_timer_again(step->hub->loop, &tries->renewal);
+    }
+}
+
+static bool has_unfit_node(const struct tries *tries)
+{
+    for (size_t i = 0; i < tries->plan->node_count; i++)
+        if (hwloc_bitmap_isset(tries->unfit, (unsigned)tries->plan->nodes[i].node))
+            return true;
+    return false;
+}
+
+/* All nodes are heard first, so that one round finds every bad one. */
+void tries_take_check(struct step_node *node, struct message *message)
+{
+    struct command *command = node->step->command;
+    struct tries *tries = command->tries;
+    if (!tries || tries->checks_awaited == 0)
+        return;
+    if (*message->text.text) {
+        hwloc_bitmap_set(tries->unfit, node->agent);
+        command_note(command, NOTE_ERROR, "--node-check on %s: %s", step_node_name(node),
+                     message->text.text);
+    }
+    if (--tries->checks_awaited > 0)
+        return;
+    tries->has_run_tasks = !has_unfit_node(tries);
+    if (tries->has_run_tasks)
+        step_send(node->step, &(struct message){.type = STEP_CHECKED});
+    else
+        command_fail(command, &(struct error){STATUS_FAILED, "a node has failed its check", false});
+}
+
+void tries_take_input(struct command *command)
+{
+    struct tries *tries = command->tries;
+    if (!tries || command->submission.policy.input_rewinds)
+        return;
+    tries->input_is_spent = true;
+    if (tries->number > 1 && command->own_step->state < STEP_IS_RUNNING)
+        command_fail(command,
+                     &(struct error){STATUS_FAILED, "some input came between two tries", false});
+}
+
+/* When nothing of the old try can be left on a node that it has lost. */
+static double time_of_sure_death(const struct tries *tries, size_t node)
+{
+    const struct hub *hub = tries->command->hub;
+    const double now = monotonic_seconds();
+    if (ledger_node_state(hub->ledger, node) == NODE_IS_RESTARTING)
+        return now + seconds_of_ms(RELAY_ALLOWANCE_MS);
+    const double limit = tries->lease ? tries->lease : agents_node_timeout(hub->agents);
+    return now - nodes_silence(hub, node) + limit + KILL_MARGIN;
+}
+
+/* Returns false if there is no spare. */
+static bool replace_node(struct tries *tries, size_t index, struct buffer *news)
+{
+    const struct step *step = tries->command->own_step;
+    const struct node *nodes = step->hub->allocation->nodes;
+    const size_t old = tries->plan->nodes[index].node;
+    const size_t spare = spare_for(step, tries->plan, index, tries->unfit, tries->suspect);
+    hwloc_bitmap_set(tries->suspect, (unsigned)old);
+    if (spare == NO_SPARE)
+        return false;
+    tries->plan->nodes[index].node = spare;
+    swap_hosts_in_variables(&tries->launch, nodes[old].name, nodes[spare].name);
+    buffer_printf(news, "; %s takes the place of %s", nodes[spare].name, nodes[old].name);
+    return true;
+}
+
+struct replacements {
+    size_t count, lost;
+    const char *missing; /* a node that is needed and has no spare, or NULL */
+};
+
+static struct replacements replace_bad_nodes(struct tries *tries, struct buffer *news)
+{
+    const struct hub *hub = tries->command->hub;
+    struct replacements done = {0};
+    tries->may_start_at = 0;
+    for (size_t i = 0; i < tries->plan->node_count && !done.missing; i++) {
+        const size_t node = tries->plan->nodes[i].node;
+        const enum node_state state = ledger_node_state(hub->ledger, node);
+        const bool is_lost = state >= NODE_IS_RESTARTING;
+        const bool must_go = state >= NODE_IS_SILENT || (is_lost && hub->needs_fresh_agents) ||
+                             hwloc_bitmap_isset(tries->unfit, (unsigned)node);
+        if (is_lost && tries->has_run_tasks)
+            tries->may_start_at = MAX(tries->may_start_at, time_of_sure_death(tries, node));
+        done.lost += is_lost;
+        if ((is_lost || must_go || state == NODE_IS_DRAINED) && replace_node(tries, i, news))
+            done.count++;
+        else if (must_go)
+            done.missing = hub->allocation->nodes[node].name;
+    }
+    return done;
+}
+
+static void replace_blamed_node(struct tries *tries, const char *name, struct buffer *news)
+{
+    const struct node *nodes = tries->command->hub->allocation->nodes;
+    for (size_t i = 0; name && i < tries->plan->node_count; i++)
+        if (strcmp(nodes[tries->plan->nodes[i].node].name, name) == 0)
+            replace_node(tries, i, news);
+}
+
+static bool may_follow(const struct command *command, const struct exit_summary *summary)
+{
+    return command->tries && command->tries->plan && command->connection &&
+           summary->result != RESULT_OK && !summary->was_signalled;
+}
+
+static char *announcement(const struct tries *tries, const struct exit_summary *summary,
+                          const char *news)
+{
+    const struct step *step = tries->command->own_step;
+    const uint64_t seconds = (uint64_t)(monotonic_seconds() - step->since);
+    const double pause = tries->may_start_at - monotonic_seconds();
+    struct buffer text = {0};
+    if (tries->has_run_tasks)
+        buffer_printf(&text, "try %u failed after %" PRIu64 ":%02" PRIu64 ":%02" PRIu64 ": ",
+                      tries->number, seconds / 3600, seconds / 60 % 60, seconds % 60);
+    buffer_printf(&text, "%s%s", summary->first_failure ? summary->first_failure : "it failed",
+                  news);
+    if (pause > seconds_of_ms(RELAY_ALLOWANCE_MS))
+        buffer_printf(&text, "; the next try starts in %.0f s, when no old rank can be alive",
+                      pause);
+    return buffer_take(&text);
+}
+
+bool tries_follow(struct command *command, const struct exit_summary *summary, char **message)
+{
+    *message = NULL;
+    if (!may_follow(command, summary))
+        return false;
+    struct tries *tries = command->tries;
+    const unsigned retries = command->submission.policy.retries;
+    ev_timer_stop(command->hub->loop, &tries->renewal);
+    if (tries->input_is_spent) {
+        *message =
+            xasprintf("no further try follows, because the input cannot be read again; name a file "
+                      "with --input, or give --input=none");
+        return false;
+    }
+
+    struct buffer news = {0};
+    const struct replacements done = replace_bad_nodes(tries, &news);
+    tries->losses = done.lost > 0 ? tries->losses + 1 : 0;
+    const bool is_free = tries->has_run_tasks
+                             ? retries > 0 && done.lost > 0 && tries->losses <= MAX_LOST_TRIES
+                             : done.count > 0;
+    const bool follows =
+        !done.missing && (is_free || (tries->has_run_tasks && tries->failures++ < retries));
+    if (follows && !is_free)
+        replace_blamed_node(tries, summary->failed_node, &news);
+    if (follows)
+        *message = announcement(tries, summary, buffer_text(&news));
+    else if (done.missing)
+        *message =
+            xasprintf("no further try follows, because no idle node of the job is like %s; ask for "
+                      "more nodes than the step's -N",
+                      done.missing);
+    buffer_free(&news);
+    return follows;
+}
+
+struct step *tries_create_next(struct command *command)
+{
+    struct tries *tries = command->tries;
+    struct step *old = command->own_step;
+    tries->number += tries->has_run_tasks;
+    tries->has_run_tasks = false;
+    struct launch launch = {0};
+    schema_copy(&launch_schema, &launch, &tries->launch);
+    launch.append |= tries->number > 1;
+
+    struct step *step = step_create(command->hub, step_outer(old), &launch, old->ticket.parts);
+    old->ticket.parts = NULL;
+    old->ticket.part_count = 0;
+    step->ticket.fixed_plan = tries->plan;
+    step->backend = old->backend;
+    step->caller_agent = old->caller_agent;
+    ev_timer_set(&tries->pause, MAX(tries->may_start_at - monotonic_seconds(), 0), 0);
+    ev_timer_start(command->hub->loop, &tries->pause);
+    return step;
+}
+
+bool tries_need_hub(const struct command *command)
+{
+    const struct plan *plan = command->own_step->ticket.fixed_plan;
+    for (size_t i = 0; plan && i < plan->node_count; i++)
+        if (ledger_node_state(command->hub->ledger, plan->nodes[i].node) == NODE_IS_RESTARTING)
+            return false;
+    return plan != NULL;
+}

@@ -1,0 +1,27 @@
+/* --retries and --node-check: a command whose step runs again, with spares in the places of bad
+ * nodes. All calls accept a command that has no tries. */
+#ifndef HUB_TRIES_H
+#define HUB_TRIES_H
+
+#include "launcher/hub/command.h"
+
+/* Once the site's defaults are in the step's launch. */
+void tries_begin(struct command *command);
+void tries_destroy(struct command *command);
+
+/* Just before the command's own step is launched. */
+void tries_take_launch(struct step *step);
+/* Takes NODE_CHECKED. */
+void tries_take_check(struct step_node *node, struct message *message);
+/* The client has sent some. */
+void tries_take_input(struct command *command);
+
+/* The own step is over. Decides whether another follows. `message` is NULL, or for the caller to
+ * pass on and free; if a try follows, it has the first failure. */
+bool tries_follow(struct command *command, const struct exit_summary *summary, char **message);
+/* Makes that one, and queues it in due time. The caller ends the old one. */
+struct step *tries_create_next(struct command *command);
+/* Whether it is on a further try, which these agents can run and no other hub knows of. */
+bool tries_need_hub(const struct command *command);
+
+#endif

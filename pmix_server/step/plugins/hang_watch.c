@@ -1,0 +1,172 @@
+/* --hang-timeout: tells the hub when this node's tasks have written nothing for that long, and when
+ * they write again. Hung ranks spin and exchange heartbeats, so neither CPU time nor traffic
+ * counts.
+ *
+ * Output passes through the server, and costs nothing to see. Only when there is none does the
+ * worker look at the processes' files. It folds these into one number, which any write changes:
+ *
+ *  - the size and date of each file that is open for writing, wherever it is;
+ *  - the bytes that the kernel has been given for disks, which shows files that are closed again;
+ *  - all bytes written by a process that has no socket or the like, and so sends no heartbeats. */
+#include "common/number.h"
+#include "pmix_server/step/plugin.h"
+#include "pmix_server/step/task_output.h"
+#include "pmix_server/step/worker.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct {
+    struct server *server;
+    ev_timer tick;
+    unsigned quiet_ticks;
+    uint64_t output_bytes, digest;
+    bool is_looking;
+    struct worker_job look;
+
+    /* The worker's, while it is looking. */
+    struct sample processes;
+    uint64_t new_digest;
+} watch;
+
+static bool is_wanted(const struct server *server)
+{
+    return plugin_option(&server->launch, "hang-timeout") && !server->launch.hold_tasks;
+}
+
+static uint64_t counter_after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    return found ? strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
+/* MPI libraries keep their shared memory in files. */
+static bool is_users_file(const char *path)
+{
+    return *path == '/' && !starts_with(path, "/dev/") && !starts_with(path, "/proc/") &&
+           !starts_with(path, "/sys/") && !starts_with(path, "/memfd:");
+}
+
+/* Returns whether the process has something through which it could talk to others. */
+static bool digest_open_files(pid_t pid, uint64_t *digest)
+{
+    char *folder = xasprintf("/proc/%d/fd", pid);
+    DIR *fds = opendir(folder);
+    free(folder);
+    bool may_talk = false;
+    for (const struct dirent *entry; fds && (entry = readdir(fds));) {
+        char target[PATH_MAX] = "";
+        struct stat link, file;
+        if (readlinkat(dirfd(fds), entry->d_name, target, sizeof target - 1) <= 0)
+            continue;
+        const bool is_standard = !entry->d_name[1] && *entry->d_name <= '2';
+        if (!is_users_file(target))
+            may_talk |= !is_standard;
+        else if (fstatat(dirfd(fds), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+                 link.st_mode & S_IWUSR && fstatat(dirfd(fds), entry->d_name, &file, 0) == 0)
+            *digest += (uint64_t)file.st_size + (uint64_t)file.st_mtim.tv_sec +
+                       (uint64_t)file.st_mtim.tv_nsec;
+    }
+    if (fds)
+        closedir(fds);
+    return may_talk;
+}
+
+static void digest_process(pid_t pid, uint64_t *digest)
+{
+    char counters[512];
+    read_kernel_file(counters, sizeof counters, "/proc/%d/io", pid);
+    *digest += counter_after(counters, "\nwrite_bytes:");
+    if (!digest_open_files(pid, digest))
+        *digest += counter_after(counters, "wchar:");
+}
+
+static void look_on_worker(void *context)
+{
+    (void)context;
+    sample_read(&watch.processes);
+    watch.new_digest = 0;
+    for (size_t rank = 0; rank <= watch.processes.rank_count; rank++) {
+        const struct family *family = &watch.processes.ranks[rank].family;
+        for (size_t i = 0; i < family->count; i++)
+            digest_process(family->members[i].pid, &watch.new_digest);
+    }
+    sample_free(&watch.processes);
+}
+
+static void count_tick(bool has_progressed)
+{
+    const bool was_quiet = watch.quiet_ticks >= HANG_TICKS;
+    watch.quiet_ticks = has_progressed ? 0 : watch.quiet_ticks + 1;
+    if (was_quiet != (watch.quiet_ticks >= HANG_TICKS))
+        server_send(watch.server, &(struct message){.type = was_quiet ? NODE_BUSY : NODE_QUIET});
+}
+
+static void on_looked(void *context)
+{
+    (void)context;
+    watch.is_looking = false;
+    count_tick(watch.new_digest != watch.digest);
+    watch.digest = watch.new_digest;
+}
+
+/* A look that a hung file system holds up finds nothing, and rightly so. */
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)timer, (void)events;
+    struct server *server = watch.server;
+    const uint64_t output_bytes = output_bytes_read(server->output);
+    const bool is_excused = server->state != SERVER_RUNNING || server->tasks_are_paused ||
+                            output_is_held_up(server->output);
+    if (is_excused || output_bytes != watch.output_bytes || watch.is_looking) {
+        count_tick(is_excused || output_bytes != watch.output_bytes);
+    } else {
+        watch.is_looking = true;
+        sample_begin(&watch.processes, server);
+        watch.look = (struct worker_job){.run = look_on_worker, .done = on_looked};
+        worker_add(server->worker, &watch.look);
+    }
+    watch.output_bytes = output_bytes;
+}
+
+static bool prepare(struct server *server, struct error *error)
+{
+    uint64_t seconds;
+    if (!number_parse(plugin_option(&server->launch, "hang-timeout"), UINT32_MAX, &seconds))
+        return fail(error, "--hang-timeout is malformed");
+    watch.server = server;
+    ev_timer_init(&watch.tick, on_tick, 0, (double)seconds / HANG_TICKS);
+    ev_timer_again(server->loop, &watch.tick);
+    return true;
+}
+
+/* Output that waits in a buffer would look like none. For the C library, the tasks get a terminal.
+ */
+static void step_environment(const struct server *server, struct variables *environment)
+{
+    (void)server;
+    variable_suggest(environment, "PYTHONUNBUFFERED", "1");
+    variable_suggest(environment, "GFORTRAN_UNBUFFERED_PRECONNECTED", "1");
+}
+
+static bool forget(struct server *server)
+{
+    if (watch.is_looking)
+        return false;
+    ev_timer_stop(server->loop, &watch.tick);
+    memset(&watch, 0, sizeof watch);
+    return true;
+}
+
+const struct plugin hang_watch_plugin = {
+    .name = "hang-watch",
+    .is_wanted = is_wanted,
+    .prepare = prepare,
+    .step_environment = step_environment,
+    .forget = forget,
+};

@@ -1,0 +1,93 @@
+/* --node-check: runs the user's program on the node, and holds the tasks back until the hub has
+ * heard that it succeeded on all. */
+#include "common/environment.h"
+#include "common/runner.h"
+#include "pmix_server/step/plugin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHECK_SECONDS = 120 };
+
+static struct {
+    struct runner *runner;
+    char *last_line;
+    bool has_passed_everywhere;
+} check;
+
+static bool is_wanted(const struct server *server)
+{
+    return plugin_option(&server->launch, "node-check") != NULL;
+}
+
+static void on_said(void *owner, int stream, char *line)
+{
+    (void)owner, (void)stream;
+    if (!*line)
+        return;
+    free(check.last_line);
+    check.last_line = xstrdup(line);
+    make_printable(check.last_line);
+}
+
+static void on_ended(void *owner, const struct runner_end *end)
+{
+    check.runner = NULL;
+    char *failure = !end->error       ? xstrdup("")
+                    : check.last_line ? xasprintf("%s: %.200s", end->error->text, check.last_line)
+                                      : xstrdup(end->error->text);
+    server_send(owner, &(struct message){NODE_CHECKED, .text = {failure}});
+    free(failure);
+}
+
+static bool prepare(struct server *server, struct error *error)
+{
+    (void)error;
+    static const struct runner_handlers handlers = {on_said, on_ended};
+    const struct program *program = task_program(&server->tasks[0]);
+    const char *path = plugin_option(&server->launch, "node-check");
+    struct strings environment = {0};
+    strings_add_all(&environment, program->environment.items);
+    environment_set(&environment, "SLURMD_NODENAME", server->host->name);
+    /* env looks the program up in the tasks' PATH. */
+    const struct runner_spec spec = {.argv = (char *[]){"/usr/bin/env", "--", (char *)path, NULL},
+                                     .name = path,
+                                     .environment = environment.items,
+                                     .directory = program->directory,
+                                     .seconds = CHECK_SECONDS,
+                                     .own_session = true};
+    check.runner = runner_start(server->loop, &spec, &handlers, server);
+    strings_free(&environment);
+    return true;
+}
+
+static bool is_ready(const struct server *server)
+{
+    (void)server;
+    return check.has_passed_everywhere;
+}
+
+static bool take_message(struct server *server, const struct message *message)
+{
+    (void)server;
+    check.has_passed_everywhere |= message->type == STEP_CHECKED;
+    return message->type == STEP_CHECKED;
+}
+
+static void finish(struct server *server)
+{
+    (void)server;
+    runner_forget(check.runner, SIGKILL);
+    free(check.last_line);
+    memset(&check, 0, sizeof check);
+}
+
+const struct plugin node_check_plugin = {
+    .name = "node-check",
+    .is_wanted = is_wanted,
+    .prepare = prepare,
+    .is_ready = is_ready,
+    .take_message = take_message,
+    .finish = finish,
+    .forget = plugin_keeps_nothing,
+};

@@ -1,0 +1,137 @@
+#!/bin/bash
+# --retries and --node-check: a step runs again, with spares in the places of bad nodes.
+. "$(dirname "$0")/../lib.sh"
+needs jq
+in_cluster -N 4 --cpus 2 --gpus 2
+in_job -N4 --exclusive --no-kill --gpus-per-node=2
+
+for backend in agents srun; do
+    claim "through $backend, a spare takes the ranks of the node that failed, and variables follow"
+    body() {
+        MASTER_ADDR=n1.example exits 0 pxrun --backend="$backend" -N3 -n6 --retries=2 --log=log -o out.%t sh -c '
+            echo $PXRUN_TRY $(hostname) $MASTER_ADDR $SLURM_JOB_NODELIST $SLURM_STEP_NODELIST $SLURM_CPU_BIND_LIST
+            [ $PXRUN_TRY = 2 ] || { [ $SLURM_PROCID = 1 ] && sleep 0.3 && kill -SEGV $$; sleep 0.6; exit 1; }'
+        has '^pxrun: try 1 failed after 0:00:0.: rank 1 on n1 was killed by signal 11.*; n4 takes the place of n1$' stderr
+        grep -c 'signal 11' stderr | is 1
+        lacks no-kill stderr
+        is '1 n1 n1.example n[1-4] n[1-3] 0x1,0x2' '2 n4 n4.example n[4,2-3,1] n[4,2-3] 0x1,0x2' <out.0
+        cut -d' ' -f2 out.{2,5} | is n2 n2 n3 n3
+        jq -r 'select(.end) | "\(.try) \(.state) \(.status) \(.failed_node)"' log | is '1 failed 139 n1' '2 ok 0 null'
+    }
+    check
+done
+
+claim "the last try's status counts, and a step that names its nodes keeps them"
+body() {
+    exits 7 pxrun -w n2 -N1 -n1 --retries=2 -o out sh -c 'hostname; exit $((4 + PXRUN_TRY))'
+    is n2 n2 n2 <out
+    exits 1 pxrun -x n2,n3 -N1 -n1 --retries=2 -o out sh -c 'hostname; false'
+    is n1 n4 n1 <out
+}
+check
+
+claim "when a task fails, the others may say why before they are killed"
+body() {
+    exits 3 pxrun -N1 -n2 --torch sh -c '[ $RANK = 0 ] && exit 3; sleep 0.5; echo the cause; exec sleep 600'
+    is 'the cause' <stdout
+}
+check
+
+claim "input is read again from a file, and no try follows where it cannot be"
+body() {
+    seq 3 >in
+    { read -r _ && exits 1 pxrun -N1 -n1 --retries=1 sh -c 'cat; false'; } <in
+    is 2 3 2 3 <stdout
+    exits 1 pxrun -N1 -n1 --retries=1 -i in sh -c 'cat; false'
+    is 1 2 3 1 2 3 <stdout
+    seq 3 | exits 1 pxrun -N1 -n1 --retries=1 sh -c 'cat; false'
+    is 1 2 3 <stdout
+    has 'input cannot be read again' stderr
+}
+check
+
+claim "no try follows a cancel or a signal"
+body() {
+    for ending in 'kill $!' 'kill -USR1 $!' 'pxrun --cancel=sh' 'scancel --signal=USR2 $SLURM_JOB_ID'; do
+        : >out
+        pxrun -N1 -n1 --retries=3 sh -c 'echo ran; exec sleep 600' >>out &
+        eventually has ran out
+        eval "$ending"
+        not wait $!
+        is ran <out
+    done
+}
+check
+
+claim "nodes that fail their check are replaced before any task runs, or the step fails"
+body() {
+    healthy() { [[ $1 != *$SLURMD_NODENAME* ]] || { echo "GPU fell off the bus" && return 3; }; }
+    write_script healthy healthy n1,n3
+    exits 0 pxrun -N2 -n2 --node-check=./healthy sh -c 'echo $PXRUN_TRY $SLURM_PROCID $(hostname)'
+    sort stdout | is '1 0 n4' '1 1 n2'
+    has 'node-check on n3: ./healthy exited with status 3: GPU fell off the bus' stderr
+    exits 1 pxrun -N3 -n3 --node-check=./healthy echo ran
+    is <stdout
+    has 'no idle node of the job is like n' stderr
+}
+check
+
+claim "a line's next try avoids only the node that failed"
+body() {
+    echo a | pxrun -Q --each=- -w 'n[1-3]' -N2 --retries=1 sh -c 'echo $PXRUN_TRY $(hostname); [ $(hostname) != n1 ]' |
+        sort | is '1 n1' '1 n2' '2 n2' '2 n3'
+}
+check
+
+claim "a failure is reported while the others go on, and its summary has the rank's file and last lines"
+body() {
+    pxrun -N1 -n2 -o log.%t sh -c '[ $SLURM_PROCID = 1 ] && { seq 9 >&2; exit 3; }; '"$hold" go 2>err &
+    eventually has 'rank 1 on n1 exited with status 3; the other tasks go on' err
+    touch go
+    ends 3 $!
+    tail -n 4 err | cut -d' ' -f5- | is "the errors of rank 1 are in $PWD/log.1, and end with:" '| '{7,8,9}
+}
+check
+
+claim "a step that leaves at Slurm's warning is not called failed"
+body() {
+    pxrun -N2 -n2 --log=log bash -c 'trap "echo saved >&2; exit 75" USR1; echo ready; sleep 600 & wait' >out 2>err &
+    eventually has_lines 2 out
+    scancel --signal=USR1 "$SLURM_JOB_ID"
+    ends 75 $!
+    has "after Slurm's signal, rank . on n. exited with status 75" err
+    lacks 'fail|errors of' err
+    jq -r 'select(.end) | "\(.state) \(.failure)"' log | is 'interrupted null'
+}
+check
+
+claim "--torch gives what torchrun gives, and obeys the user's master"
+body() {
+    pxrun --torch -N2 -l printenv {GROUP,NODE,LOCAL}_RANK GROUP_WORLD_SIZE PYTHONUNBUFFERED | grep '^3' | cut -c4- | is 1 1 1 2 1
+    MASTER_ADDR=there MASTER_PORT=7 pxrun --torch -N1 -n1 printenv MASTER_{ADDR,PORT} | is there 7
+    SLURM_NTASKS_PER_NODE=1 SLURM_NTASKS=4 SLURM_CPUS_PER_TASK=2 pxrun --torch printenv WORLD_SIZE | uniq | is 8
+    pxrun --torch -N1 -O --ntasks-per-gpu=2 printenv LOCAL_RANK | sort | is 0 0 1 1
+}
+check
+
+# It ends with a node that is cut off, so it comes last.
+claim "a node that is cut off costs no try, and its ranks are dead before the next try begins"
+body() {
+    tick() {
+        while :; do
+            echo "$PXRUN_TRY $HOSTNAME" >>ticks
+            ((PXRUN_TRY == 1)) || exit $((3 - PXRUN_TRY))
+            sleep 0.1
+        done
+    }
+    write_script tick tick
+    pxrun -N2 -n2 --retries=1 --node-timeout=12 ./tick 2>err &
+    eventually has n2 ticks
+    on n2 ip link set eth0 down
+    ends 0 $!
+    cut -d' ' -f1 ticks | uniq | is 1 2 3
+    has 'try 1 failed.*lost node n2.*n3 takes the place of n2' err
+}
+check
+
+finish
