@@ -342,6 +342,8 @@ bool submission_build(const struct options *options, struct submission *submissi
 {
     *submission = (struct submission){
         .policy = {.bad_exit = options->bad_exit,
+                   .oom_ends_step =
+                       options->oom_kill_step ? *options->oom_kill_step == '1' : NOT_GIVEN,
                    .no_kill = options->no_kill,
                    .kill_wait = options->kill_wait,
                    .time_limit = options->time_limit,

@@ -331,6 +331,7 @@ static void apply_site_defaults(struct command *command)
     struct policy *policy = &submission->policy;
     policy->kill_wait = given_or(policy->kill_wait, DEFAULT_KILL_WAIT);
     policy->wait = given_or(policy->wait, 0);
+    policy->oom_ends_step = given_or(policy->oom_ends_step, false);
     if ((submission->prolog && *submission->prolog) || (submission->epilog && *submission->epilog))
         policy->confirm = true;
     step->launch.kill_wait = policy->kill_wait;

@@ -198,7 +198,7 @@ const struct option_row option_table[] = {
     {"no-kill", 'k', "[=off]", "let it go on when one of its nodes is lost", CALL(apply_no_kill),
      .variables = "SLURM_NO_KILL", .traits = SHAPES_JOB},
     {"oom-kill-step", 0, "[=0|1]", "end it when a task runs out of memory",
-     TEXT_WITH(apply_oom_kill_step, oom_kill_step)},
+     TEXT_WITH(apply_oom_kill_step, oom_kill_step), .variables = "SLURM_OOM_KILL_STEP"},
     {"time", 't', "=TIME", "end it after MINUTES, or [DAYS-]HH:MM:SS", CALL(apply_time_limit),
      .variables = "SLURM_TIMELIMIT", .traits = EVERYDAY | SHAPES_JOB},
     {"hang-timeout", 0, "=TIME", "end it if no rank writes for that long", CALL(apply_hang_timeout),

@@ -66,24 +66,13 @@ static void export_pmix_env(const struct slurm_config *config, struct strings *e
     strings_free(&entries);
 }
 
-static bool oom_ends_step(const struct slurm_config *config, const struct program *program)
-{
-    static const char name[] = "SLURM_OOM_KILL_STEP";
-    const char *asked = environment_get(&program->option_variables, name);
-    if (!asked)
-        asked = environment_get(&program->environment, name);
-    if (asked)
-        return strcmp(asked, "0") != 0;
-    return slurm_config_lists(config->task_plugin_param, "OOMKillStep");
-}
-
 void site_apply(const struct slurm_config *config, struct submission *submission)
 {
     struct policy *policy = &submission->policy;
     if (policy->bad_exit == BAD_EXIT_ENDS_MPI && config->kill_on_bad_exit)
         policy->bad_exit = BAD_EXIT_ENDS_STEP;
-    if (submission->launch.program_count > 0)
-        policy->oom_ends_step = oom_ends_step(config, &submission->launch.programs[0]);
+    policy->oom_ends_step = given_or(policy->oom_ends_step,
+                                     slurm_config_lists(config->task_plugin_param, "OOMKillStep"));
     policy->kill_wait = given_or(policy->kill_wait, config->kill_wait);
     policy->wait = given_or(policy->wait, config->wait_time);
     if (submission->open_mode == OPEN_NOT_GIVEN && config->job_file_append)

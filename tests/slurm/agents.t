@@ -125,6 +125,36 @@ body() {
 }
 check
 
+claim "--oom-kill-step and its variable also work where Slurm has no say"
+body() {
+    # The counters of both versions of cgroups are plain files here, which the victim raises.
+    with_counters() {
+        mount -t tmpfs counters /sys/fs/cgroup
+        mkdir /sys/fs/cgroup/memory
+        echo 'oom_kill 0' | tee /sys/fs/cgroup/{memory.events,memory/memory.oom_control} >/dev/null
+        exec "$@"
+    }
+    victim() {
+        ((SLURM_PROCID == 0)) || exec sleep "$1"
+        echo 'oom_kill 1' | tee /sys/fs/cgroup/{memory.events,memory/memory.oom_control} >/dev/null
+        kill -KILL $$
+    }
+    write_script with-counters with_counters
+    write_script victim victim
+    run() {
+        exits 137 unshare --mount --net ./with-counters sh -c 'ip link set lo up; exec "$@"' - \
+            pxrun --bootstrap=local -O -n2 "$@"
+    }
+    run --oom-kill-step ./victim 600
+    has 'another task ran out of memory' stderr
+    SLURM_OOM_KILL_STEP=1 run ./victim 600
+    has 'another task ran out of memory' stderr
+    run ./victim 0.3
+    has 'rank 0 .*out of memory' stderr
+    lacks 'another task' stderr
+}
+check
+
 claim "the kernel would kill a task before an agent"
 body() {
     new_job -w n1

@@ -22,10 +22,10 @@ enum { DEFAULT_KILL_WAIT = 30 };
 /* When a step ends, and what its client wants to hear. Times are in seconds. */
 struct policy {
     enum bad_exit bad_exit;
-    bool no_kill;       /* a lost node ends only its own tasks */
-    bool oom_ends_step; /* a task that runs out of memory ends the others, as under -K1 */
-    uint32_t kill_wait; /* from SIGTERM to SIGKILL; may be NOT_GIVEN */
-    uint32_t wait;      /* -W; 0 for none; may be NOT_GIVEN */
+    bool no_kill;           /* a lost node ends only its own tasks */
+    uint32_t oom_ends_step; /* 1 if a task that runs out of memory ends the others; or NOT_GIVEN */
+    uint32_t kill_wait;     /* from SIGTERM to SIGKILL; may be NOT_GIVEN */
+    uint32_t wait;          /* -W; 0 for none; may be NOT_GIVEN */
     uint32_t time_limit;
     uint32_t hang_timeout; /* 0 for none */
     uint32_t retries;
