@@ -35,8 +35,12 @@ for backend in agents srun; do
         set_loads 90 90 0 90
         pxrun --backend="$backend" -N1 --ntasks-per-gpu=1 --gpu-bind=map_gpu:0,1,2,3 sh -c "$hold" go >out &
         eventually loads_are 90 90 0 90
-        pxrun --ranks | awk 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "GPU") c = i; next } { print $1, $c }' |
-            head -n 1 | is "2 0%"
+        # The ranks' shells and their sleeps take turns, which may part them for a moment.
+        idle_rank_is_first() {
+            pxrun --ranks | awk 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "GPU") c = i } NR == 2 { print $1, $c }' |
+                is "2 0%"
+        }
+        eventually idle_rank_is_first
         has_peak() { last_record .max_gpu_mib | is 900; }
         eventually has_peak
         touch go
