@@ -16,6 +16,7 @@
 #include "launcher/hub/services/hang.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
+#include "launcher/hub/services/relatives.h"
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
 #include "launcher/hub/services/waste.h"
@@ -161,6 +162,7 @@ void lifecycle_launch(struct step *step)
         nodes_take_start(step);
     }
     step->backend->launch(step);
+    spawn_take_launch(step);
 }
 
 void lifecycle_vacate_node(struct step_node *node)
@@ -196,8 +198,11 @@ void lifecycle_lose_node(struct step_node *node, const struct error *why)
                                                            .node = step_node_name(node),
                                                            .text = why->text,
                                                            .status = (int)why->status});
-    if (node->step->state == STEP_IS_RUNNING)
-        lifecycle_finish_node(node);
+    if (node->step->state != STEP_IS_RUNNING)
+        return;
+    node->joined_mpi = false; /* and so nobody waits for its ranks' data */
+    relatives_take_lost_node(node);
+    lifecycle_finish_node(node);
 }
 
 /* An inner pxrun dies with the step: its client was among the step's processes, and the hub is

@@ -56,6 +56,12 @@ body() {
 }
 check
 
+claim "parents and children know of each other on every node, without connecting"
+body() {
+    pxrun -N3 -n3 -c1 ../client family | sort | is "children: 1" "parents: 3"
+}
+check
+
 claim "a spawn changes variables as told, and fails if it requires a mapping"
 body() {
     SEARCH=old exits 0 pxrun -n1 -c1 ../client directives
@@ -86,6 +92,16 @@ check
 claim "queries tell of process sets and groups, on every node"
 body() {
     pxrun -N2 -n2 ../client sets | is "1 set, solver, of rank 1; group team of 2"{,}
+}
+check
+
+claim "under --no-kill the ranks of a lost node are an event"
+body() {
+    pxrun --no-kill -K0 -N2 -w n1,n3 -n2 ../client death by-node >out &
+    eventually has ready out
+    kill -KILL "$(pgrep -P "$(agent_pid n3)" -x pxrund-step)"
+    ends 1 $!
+    has '^death 0: rank 1' out
 }
 check
 
