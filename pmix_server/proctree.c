@@ -36,7 +36,6 @@ uint64_t number_after(const char *text, const char *key)
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
     STAT_PARENT = 4,
-    STAT_SESSION = 6,
     STAT_FLAGS = 9,
     STAT_UTIME = 14,
     STAT_STIME,
@@ -65,7 +64,6 @@ bool process_entry_read(pid_t pid, struct process_entry *entry)
     *entry = (struct process_entry){
         .pid = pid,
         .parent = (pid_t)fields[STAT_PARENT],
-        .session = (pid_t)fields[STAT_SESSION],
         .state = name_end[strlen(") ")],
         .is_forked = fields[STAT_FLAGS] & PF_FORKNOEXEC,
         .thread_count = fields[STAT_THREADS],

@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 struct process_entry {
-    pid_t pid, parent, session;
+    pid_t pid, parent;
     char name[16];
     char state;     /* R, S, D, T, Z and so on */
     bool is_forked; /* it has not called exec since, so it may share its parent's pages */

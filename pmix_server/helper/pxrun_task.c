@@ -178,7 +178,7 @@ static void reap(struct helper_process *helper)
 {
     struct helper_report news = {0};
     while ((news.pid = next_to_reap()) > 0) {
-        news.session = getsid(news.pid);
+        news.group = getpgid(news.pid);
         wait4(news.pid, &news.wait_status, WNOHANG, &news.usage);
         if (WIFSTOPPED(news.wait_status)) {
             /* It is held for a debugger, and was traced only to stop it here. */

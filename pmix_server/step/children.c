@@ -312,33 +312,33 @@ static bool take_status(struct children *children, pid_t pid, int wait_status,
     return false;
 }
 
-static void take_stray(const struct children *children, pid_t session, const struct rusage *usage)
+static void take_stray(const struct children *children, pid_t group, const struct rusage *usage)
 {
     for (size_t i = 0; i < children->count; i++)
-        if (children->list[i].task->pid == session)
+        if (children->list[i].task->pid == group)
             hooks_stray_ended(children->list[i].task, usage);
 }
 
-void children_take_reaped(struct children *children, pid_t pid, pid_t session, int wait_status,
+void children_take_reaped(struct children *children, pid_t pid, pid_t group, int wait_status,
                           const struct rusage *usage)
 {
     if (!take_status(children, pid, wait_status, usage) && !runners_take_reaped(pid, wait_status))
-        take_stray(children, session, usage);
+        take_stray(children, group, usage);
 }
 
 void children_reap(struct children *children)
 {
     for (;;) {
-        /* A look first, since the session of a process can be asked only until it is reaped. */
+        /* A look first, since the group of a process can be asked only until it is reaped. */
         siginfo_t ended = {0};
         children->any_remain = waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
         if (ended.si_pid == 0)
             return;
-        const pid_t session = getsid(ended.si_pid);
+        const pid_t group = getpgid(ended.si_pid);
         int wait_status;
         struct rusage usage;
         if (wait4(ended.si_pid, &wait_status, WNOHANG, &usage) > 0)
-            children_take_reaped(children, ended.si_pid, session, wait_status, &usage);
+            children_take_reaped(children, ended.si_pid, group, wait_status, &usage);
     }
 }
 

@@ -15,7 +15,7 @@ bool children_start(struct children *children, struct error *error);
 /* For SIGCHLD. */
 void children_reap(struct children *children);
 /* The same for one process, which a helper has reaped. */
-void children_take_reaped(struct children *children, pid_t pid, pid_t session, int wait_status,
+void children_take_reaped(struct children *children, pid_t pid, pid_t group, int wait_status,
                           const struct rusage *usage);
 
 /* Whether every task that was started has ended, with its epilogs, and the hub has been told. */

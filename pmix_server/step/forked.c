@@ -119,7 +119,12 @@ static void set_oom_score_adj(const char *text)
 
 static enum forked_failure set_up(const struct forked_setup *setup)
 {
-    setsid();
+    /* Where the kernel schedules by session, one for each task would let those that poll starve all
+     * else. */
+    if (setup->takes_terminal)
+        setsid();
+    else
+        setpgid(0, 0);
     /* In case the step server and the agent are killed together. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != setup->parent)

@@ -71,8 +71,7 @@ static void take_report(struct helper *helper, const struct helper_report *repor
             return;
         }
     }
-    helper->handlers->reaped(helper->owner, -1, report->session, report->wait_status,
-                             &report->usage);
+    helper->handlers->reaped(helper->owner, -1, report->group, report->wait_status, &report->usage);
 }
 
 static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)

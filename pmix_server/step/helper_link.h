@@ -14,7 +14,7 @@ struct helper;
 struct helper_handlers {
     /* A process has ended or stopped. `pid` is -1 unless helper_fork made it. If the helper is
      * killed, so are they. */
-    void (*reaped)(void *owner, pid_t pid, pid_t session, int wait_status,
+    void (*reaped)(void *owner, pid_t pid, pid_t group, int wait_status,
                    const struct rusage *usage);
     /* May be NULL. */
     void (*signalled)(void *owner, const struct helper *helper, int number);

@@ -31,11 +31,11 @@ struct helpers {
     bool has_reported_warning;
 };
 
-static void on_reaped(void *owner, pid_t pid, pid_t session, int wait_status,
+static void on_reaped(void *owner, pid_t pid, pid_t group, int wait_status,
                       const struct rusage *usage)
 {
     const struct helpers *helpers = owner;
-    children_take_reaped(helpers->children, pid, session, wait_status, usage);
+    children_take_reaped(helpers->children, pid, group, wait_status, usage);
 }
 
 /* All helpers get each signal, so one speaks for the node. What was sent to the whole job comes

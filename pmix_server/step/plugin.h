@@ -30,7 +30,7 @@ struct plugin {
     /* Its process is reaped, and `end` is about to go to the hub; a text put there must last.
      * Comes for a failed exec too. */
     void (*task_ended)(struct task *task, const struct rusage *usage, struct task_end *end);
-    /* A process that outlived its parent is reaped. It was in that task's session. */
+    /* A process that outlived its parent is reaped. It was in that task's process group. */
     void (*stray_ended)(struct task *task, const struct rusage *usage);
     /* Every so often while there are processes; see sampler.h. */
     void (*take_sample)(struct server *server, const struct sample *sample);

@@ -4,14 +4,14 @@
  * what lies between. */
 #include "pmix_server/step/sample.h"
 
-#include "common/process.h"
 #include "common/limits.h"
+#include "common/process.h"
 
 #include <linux/kcmp.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <sched.h>
 
 void sample_begin(struct sample *sample, const struct server *server)
 {
@@ -19,7 +19,7 @@ void sample_begin(struct sample *sample, const struct server *server)
     *sample =
         (struct sample){.rank_count = count, .ranks = xcalloc(count + 1, sizeof *sample->ranks)};
     for (size_t i = 0; i < count; i++) {
-        sample->ranks[i].session = server->tasks[i].pid;
+        sample->ranks[i].pid = server->tasks[i].pid;
         sample->ranks[i].is_alive = task_is_alive(&server->tasks[i]);
     }
 }
@@ -35,12 +35,12 @@ void sample_free(struct sample *sample)
 static void add_unless_task(void *context, pid_t pid)
 {
     struct sample *sample = context;
-    const pid_t session = getsid(pid);
+    const pid_t group = getpgid(pid);
     size_t owner = sample->rank_count;
     for (size_t i = 0; i < sample->rank_count; i++) {
-        if (sample->ranks[i].is_alive && sample->ranks[i].session == pid)
+        if (sample->ranks[i].is_alive && sample->ranks[i].pid == pid)
             return;
-        if (sample->ranks[i].session == session)
+        if (sample->ranks[i].pid == group)
             owner = i;
     }
     family_add(&sample->ranks[owner].family, pid);
@@ -53,12 +53,11 @@ static void find_processes(struct sample *sample)
     for (size_t i = 0; i < sample->rank_count; i++) {
         struct rank_sample *rank = &sample->ranks[i];
         if (rank->is_alive)
-            family_add(&rank->family, rank->session);
+            family_add(&rank->family, rank->pid);
     }
     for (size_t i = 0; i < sample->rank_count; i++) {
         const struct family *family = &sample->ranks[i].family;
-        const bool has_task =
-            family->count > 0 && family->members[0].pid == sample->ranks[i].session;
+        const bool has_task = family->count > 0 && family->members[0].pid == sample->ranks[i].pid;
         const pid_t parent = has_task ? family->members[0].parent : self;
         if (parent != self && parent > 1)
             visit_children(parent, parent, add_unless_task, sample);
@@ -105,7 +104,8 @@ static uint32_t count_usable_cpus(const struct family *family, const double dema
         most = MAX(most, demands[i]);
     cpu_set_t all[MAX_CPUS / CPU_SETSIZE] = {0}, one[LENGTH_OF(all)];
     for (size_t i = 0; i < family->thread_count; i++)
-        if (demands[i] >= BUSY_SHARE * most && sched_getaffinity(family->threads[i], sizeof one, one) == 0)
+        if (demands[i] >= BUSY_SHARE * most &&
+            sched_getaffinity(family->threads[i], sizeof one, one) == 0)
             CPU_OR_S(sizeof all, all, all, one);
     return (uint32_t)CPU_COUNT_S(sizeof all, all);
 }

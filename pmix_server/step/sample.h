@@ -6,7 +6,7 @@
 #include "pmix_server/step/server.h"
 
 struct rank_sample {
-    pid_t session; /* which is the task's pid; 0 if it has not started */
+    pid_t pid; /* the task's, and its process group; 0 if it has not started */
     bool is_alive;
     struct family family; /* the task's own first, and then what it has left behind */
     double cpu_seconds;   /* also of the children that those have reaped */
@@ -25,7 +25,7 @@ struct sample {
     size_t rank_count;
     struct rank_sample *ranks;    /* by local rank; one more has the processes of no rank */
     uint64_t least_kib, most_kib; /* the sums of the ranks' */
-    uint64_t likely_kib; /* the sampler's estimate, from its last exact count */
+    uint64_t likely_kib;          /* the sampler's estimate, from its last exact count */
     bool is_exact;                /* each `least_kib` is the true figure */
 };
 

@@ -126,8 +126,9 @@ static void stop_ignoring_signals(void)
 
 static void leave_agent_behind(int agent_fd)
 {
-    /* A signal to the agent's process group must not look as if it had reached the tasks. */
-    setpgid(0, 0);
+    /* A signal to the agent's process group must not look as if it had reached the tasks. Nor may
+     * they have the agent's terminal. */
+    setsid();
     close_other_descriptors(agent_fd);
     if (log_directory())
         log_open(log_directory(), "step", true, &(struct error){0});

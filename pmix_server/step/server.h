@@ -38,7 +38,7 @@ struct task {
     uint32_t rank, local_rank;
     const struct slot *slot;
     enum task_state state;
-    pid_t pid;          /* and its session and process group; stays when it has ended */
+    pid_t pid;          /* and its process group; stays when it has ended */
     pid_t script_pid;   /* of the prolog or epilog that runs now, or 0 */
     bool is_shell;      /* it passes no signal on, so its group gets them */
     bool has_failed;    /* by itself */

@@ -15,7 +15,7 @@ struct signals {
     ev_timer deadline;
 };
 
-/* A fork that has not yet made its session has no group, and no children either. */
+/* A fork that has not yet made its group has no children either. */
 static void signal_process(pid_t leader, int number, bool with_group)
 {
     if (!with_group || kill(-leader, number) < 0)

@@ -37,7 +37,7 @@ struct fork_answer {
 
 struct helper_report {
     int signal; /* that the helper got, or 0 if this is about a child that has ended or stopped */
-    pid_t pid, session;
+    pid_t pid, group;
     int wait_status;
     struct rusage usage;
     bool has_children; /* still */
