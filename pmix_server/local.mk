@@ -6,7 +6,7 @@ pmix_server_pxrund_SOURCES = \
 	pmix_server/gpu_monitor.c pmix_server/gpu_monitor.h \
 	pmix_server/gpus.c pmix_server/gpus.h \
 	pmix_server/host.c pmix_server/host.h \
-	pmix_server/pxrund.c \
+	pmix_server/agent/pxrund.c \
 	pmix_server/proctree.c pmix_server/proctree.h
 AM_CPPFLAGS += $(PMIX_CFLAGS)
 # libev exports some of libevent's names. Unless libevent comes first, libpmix calls those and crashes.

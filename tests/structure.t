@@ -72,6 +72,8 @@ source_file() {
 }
 
 layers() {
+    mkdir -p docs
+    cp "$source_dir/docs/architecture.md" docs
     python3 "$source_dir/tests/layers.py" .
 }
 
@@ -93,6 +95,26 @@ body() {
     exits 1 layers
     cut -d' ' -f1,2 stdout | is 'launcher/slurm/a.c:3: '{pack_u32,unpack_text} \
         'wire/proto/a.h:1: "scontrol"'
+}
+check
+
+claim "includes may go down the table of folders"
+body() {
+    source_file launcher/each/a.c '#include "launcher/each/b.h"' '#include "launcher/hub/sched/b.h"' '#include <up.h>'
+    source_file pmix_server/step/plugins/a.c '#include "pmix_server/b.h"' '#include "wire/proto/b.h"'
+    layers | is '2 files keep to their layers'
+}
+check
+
+claim "they may not go up, from the launcher to the nodes, or round the table"
+body() {
+    source_file launcher/client/a.c '#include "launcher/each/b.h"' '#include "pmix_server/b.h"' '#include "../each/b.h"'
+    source_file launcher/new/a.c ''
+    source_file launcher/hub/a.c 'run(SLURM_SRUN);'
+    source_file wire/proto/a.h '#include "wire/transport/b.h"'
+    exits 1 layers
+    cut -d' ' -f1,2 stdout | is launcher/client/a.c:{'1: launcher/each','2: pmix_server','3: ../each'}/b.h \
+        'launcher/hub/a.c:1: SLURM_SRUN' 'launcher/new/a.c:1: its' 'wire/proto/a.h:1: wire/transport/b.h'
 }
 check
 

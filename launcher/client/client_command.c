@@ -16,7 +16,7 @@ static void set_state(struct client_command *command, enum client_command_state 
 void client_command_send(const struct client_command *command, const struct message *message)
 {
     if (command->connection && command->state < COMMAND_FINISHED)
-        connection_send_for(command->connection, command->id, message);
+        hub_connection_send_for(command->connection, command->id, message);
 }
 
 void client_command_withdraw(struct client_command *command)

@@ -7,7 +7,7 @@
 #ifndef CLIENT_CLIENT_COMMAND_H
 #define CLIENT_CLIENT_COMMAND_H
 
-#include "launcher/client/connection.h"
+#include "launcher/client/hub_connection.h"
 
 enum client_command_state {
     COMMAND_WAITING,
@@ -35,7 +35,7 @@ struct client_command {
     struct ev_loop *loop;
     struct printer *printer;
     const struct options *options;
-    struct connection *connection; /* NULL once the hub is gone */
+    struct hub_connection *connection; /* NULL once the hub is gone */
     uint32_t id;
     const struct client_command_handlers *handlers;
     void *owner;

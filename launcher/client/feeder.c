@@ -15,7 +15,7 @@ static const double BACKGROUND_PAUSE = 0.3;
 
 struct feeder {
     struct ev_loop *loop;
-    struct connection *connection;
+    struct hub_connection *connection;
     ev_io readable;
     struct nonblocking stream; /* another command may take what made the stream readable */
     ev_timer pause;
@@ -46,8 +46,8 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
         feeder->error = errno;
     feeder->ended = got <= 0;
     chunk.length = (size_t)MAX(got, 0);
-    connection_send(feeder->connection,
-                    &(struct message){CLIENT_INPUT, .input = {bytes_of(&chunk)}});
+    hub_connection_send(feeder->connection,
+                        &(struct message){CLIENT_INPUT, .input = {bytes_of(&chunk)}});
     buffer_free(&chunk);
 }
 
@@ -57,7 +57,7 @@ static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
     feeder_want(timer->data);
 }
 
-struct feeder *feeder_create(struct ev_loop *loop, struct connection *connection, int fd)
+struct feeder *feeder_create(struct ev_loop *loop, struct hub_connection *connection, int fd)
 {
     struct feeder *feeder = xcalloc(1, sizeof *feeder);
     *feeder = (struct feeder){.loop = loop,

@@ -2,11 +2,11 @@
 #ifndef CLIENT_FEEDER_H
 #define CLIENT_FEEDER_H
 
-#include "launcher/client/connection.h"
+#include "launcher/client/hub_connection.h"
 
 struct feeder;
 
-struct feeder *feeder_create(struct ev_loop *loop, struct connection *connection, int fd);
+struct feeder *feeder_create(struct ev_loop *loop, struct hub_connection *connection, int fd);
 void feeder_destroy(struct feeder *feeder);
 
 /* Sends the next chunk when there is one. */

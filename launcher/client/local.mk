@@ -1,7 +1,7 @@
 launcher_liblauncher_a_SOURCES += \
 	launcher/client/backend_request.c launcher/client/backend_request.h \
 	launcher/client/client_command.c launcher/client/client_command.h \
-	launcher/client/connection.c launcher/client/connection.h \
+	launcher/client/hub_connection.c launcher/client/hub_connection.h \
 	launcher/client/feeder.c launcher/client/feeder.h \
 	launcher/client/files.c launcher/client/files.h \
 	launcher/client/hub_process.c launcher/client/hub_process.h \

@@ -41,7 +41,7 @@ __attribute__((noinline)) void MPIR_Breakpoint(void)
 
 static struct {
     struct ev_loop *loop;
-    struct connection *connection;
+    struct hub_connection *connection;
     uint64_t step;
     bool holds_tasks;
     ev_timer delay;
@@ -97,8 +97,8 @@ static void on_answer(void *owner, uint32_t id, const struct message *message)
     if (message->result.status == 0)
         publish_table();
     if (mpir.holds_tasks)
-        connection_send(mpir.connection,
-                        &(struct message){CLIENT_SIGNAL, .client_signal.number = SIGCONT});
+        hub_connection_send(mpir.connection,
+                            &(struct message){CLIENT_SIGNAL, .client_signal.number = SIGCONT});
 }
 
 static void on_dropped(void *owner)
@@ -110,13 +110,13 @@ static void ask_for_pids(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)timer, (void)events;
     static const struct command_handlers handlers = {on_answer, on_dropped};
-    connection_carry_commands(mpir.connection, &handlers);
+    hub_connection_carry_commands(mpir.connection, &handlers);
     const struct inspection request = {.step = {mpir.step, ""}, .kind = INSPECT_PIDS};
-    connection_send_for(mpir.connection, REQUEST_ID,
-                        &(struct message){CLIENT_INSPECT, .inspection = request});
+    hub_connection_send_for(mpir.connection, REQUEST_ID,
+                            &(struct message){CLIENT_INSPECT, .inspection = request});
 }
 
-void mpir_start(struct ev_loop *loop, struct connection *connection, const char *job_id,
+void mpir_start(struct ev_loop *loop, struct hub_connection *connection, const char *job_id,
                 uint64_t step)
 {
     mpir.loop = loop;

@@ -41,7 +41,7 @@ struct run {
     struct client_command command;
     struct printer *printer;
     struct signal_watch *signals;
-    struct connection *connection;
+    struct hub_connection *connection;
     struct feeder *feeder;
     struct log_file *log;
     int input;
@@ -127,7 +127,7 @@ static void on_finished(void *owner)
     feeder_destroy(run->feeder);
     run->feeder = NULL;
     mpir_stop();
-    connection_close(run->connection);
+    hub_connection_close(run->connection);
     run->connection = run->command.connection = NULL;
     ev_break(run->loop, EVBREAK_ALL);
 }
@@ -279,7 +279,7 @@ static void on_started(void *owner)
     note_acceptance(run);
     log_record(run);
     printer_end_progress(run->printer);
-    connection_limit_silence(run->connection, 0, NULL);
+    hub_connection_limit_silence(run->connection, 0, NULL);
     mpir_start(run->loop, run->connection, run->job->id, run->command.step.number);
     if (run->options->time_limit) {
         ev_timer_set(&run->time_limit, run->options->time_limit, 0);
@@ -302,7 +302,7 @@ static void on_tries_again(void *owner)
     log_record(run);
     schema_free(&step_record_schema, &run->command.record);
     ev_timer_stop(run->loop, &run->time_limit);
-    connection_limit_silence(run->connection, 0, NULL);
+    hub_connection_limit_silence(run->connection, 0, NULL);
     mpir_stop();
     feeder_destroy(run->feeder);
     run->feeder = NULL;
@@ -367,7 +367,7 @@ static void on_signal(void *owner, const struct client_signal *signal)
     if (signal->number == SIGSTOP) {
         terminal_restore();
         if (run->connection)
-            connection_flush(run->connection);
+            hub_connection_flush(run->connection);
     } else if (signal->number == SIGCONT && has_tasks(run) && run->submission.launch.pty) {
         terminal_make_raw();
         on_resized(run);
@@ -390,10 +390,10 @@ static void limit_silence_before_start(struct run *run)
     const struct options *options = run->options;
     if (options->immediate) {
         const unsigned seconds = MAX(options->immediate_wait, SHORTEST_IMMEDIATE_SILENCE);
-        connection_limit_silence(run->connection, seconds, "--immediate");
+        hub_connection_limit_silence(run->connection, seconds, "--immediate");
     } else if (options->time_limit) {
         const unsigned beyond = MIN(run->job->options.node_timeout, SILENCE_BEYOND_TIME_LIMIT);
-        connection_limit_silence(run->connection, options->time_limit + beyond, "--time");
+        hub_connection_limit_silence(run->connection, options->time_limit + beyond, "--time");
     }
 }
 
@@ -424,7 +424,7 @@ static bool submit(struct run *run, struct error *error)
 {
     static const struct signal_handlers signal_handlers = {on_signal, on_first_interrupt,
                                                            on_resized};
-    static const struct connection_handlers handlers = {on_message, on_error};
+    static const struct hub_connection_handlers handlers = {on_message, on_error};
     if (!submission_build(run->options, &run->submission, &run->files, error))
         return false;
     run->submission.policy.returns_refusal = run->options->as_srun;
@@ -439,7 +439,8 @@ static bool submit(struct run *run, struct error *error)
         return false;
 
     const struct message request = {CLIENT_RUN, .submission = run->submission};
-    run->connection = connection_open(run->loop, run->job, run->printer, &request, &handlers, run);
+    run->connection =
+        hub_connection_open(run->loop, run->job, run->printer, &request, &handlers, run);
     run->command.connection = run->connection;
     limit_silence_before_start(run);
     return true;
@@ -459,7 +460,7 @@ static void on_not_amended(void *owner, const struct error *error)
 /* A step is ok only once its output is written, and the hub has recorded it before that. */
 static void settle_record(struct run *run)
 {
-    static const struct connection_handlers handlers = {on_amended, on_not_amended};
+    static const struct hub_connection_handlers handlers = {on_amended, on_not_amended};
     struct client_command *command = &run->command;
     if (printer_lost_bytes(run->printer) > 0)
         client_command_fail(command, "output was lost");
@@ -472,11 +473,11 @@ static void settle_record(struct run *run)
     const struct message amend = {CLIENT_AMEND,
                                   .amendment = {run->submission.state_folder, command->record}};
     bool is_over = false;
-    struct connection *connection =
-        connection_open(run->loop, run->job, run->printer, &amend, &handlers, &is_over);
+    struct hub_connection *connection =
+        hub_connection_open(run->loop, run->job, run->printer, &amend, &handlers, &is_over);
     while (!is_over)
         ev_run(run->loop, EVRUN_ONCE);
-    connection_close(connection);
+    hub_connection_close(connection);
 }
 
 static int final_status(const struct run *run)

@@ -178,17 +178,17 @@ static unsigned silence_limit(int signal_number, const struct started_step *star
 }
 
 void signal_limit_waits(const struct client_signal *signal, const struct started_step *started,
-                        struct printer *printer, struct connection *connection)
+                        struct printer *printer, struct hub_connection *connection)
 {
     printer_limit_stalls(printer, stall_limit(signal, started->kill_wait));
     if (connection)
-        connection_limit_silence(connection, silence_limit(signal->number, started),
-                                 "the tasks are killed as soon as the hub goes on");
+        hub_connection_limit_silence(connection, silence_limit(signal->number, started),
+                                     "the tasks are killed as soon as the hub goes on");
 }
 
 void time_limit_silence(unsigned seconds_left, const struct started_step *started,
-                        struct connection *connection)
+                        struct hub_connection *connection)
 {
-    connection_limit_silence(connection, seconds_left + silence_limit(SIGTERM, started),
-                             "--time, then --kill-wait and --node-timeout");
+    hub_connection_limit_silence(connection, seconds_left + silence_limit(SIGTERM, started),
+                                 "--time, then --kill-wait and --node-timeout");
 }

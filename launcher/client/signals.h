@@ -2,7 +2,7 @@
 #ifndef CLIENT_SIGNALS_H
 #define CLIENT_SIGNALS_H
 
-#include "launcher/client/connection.h"
+#include "launcher/client/hub_connection.h"
 
 #include <ev.h>
 
@@ -26,9 +26,9 @@ void signal_watch_destroy(struct signal_watch *watch);
 /* After a signal that ends the command: limits how long a reader may stall, and the hub be silent.
  * `connection` may be NULL. */
 void signal_limit_waits(const struct client_signal *signal, const struct started_step *started,
-                        struct printer *printer, struct connection *connection);
+                        struct printer *printer, struct hub_connection *connection);
 /* The hub keeps --time, on the job's clock. This is only for a hub that cannot. */
 void time_limit_silence(unsigned seconds_left, const struct started_step *started,
-                        struct connection *connection);
+                        struct hub_connection *connection);
 
 #endif

@@ -10,7 +10,7 @@
 #include "launcher/client/terminal.h"
 #include "launcher/options/lines.h"
 #include "launcher/records/state.h"
-#include "launcher/slurm/job.h"
+#include "launcher/slurm/enclosing.h"
 
 #include <stdlib.h>
 #include <string.h>

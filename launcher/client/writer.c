@@ -33,7 +33,7 @@ struct writer {
 };
 
 /* How a write went. Unless there is an error, the rest must wait for the reader. */
-struct attempt {
+struct write_result {
     size_t written;
     int error;
 };
@@ -51,51 +51,51 @@ static void widen(struct writer *writer)
     mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
 }
 
-static struct attempt try_to_write(const struct writer *writer, struct bytes bytes)
+static struct write_result try_to_write(const struct writer *writer, struct bytes bytes)
 {
-    struct attempt attempt = {0};
-    while (attempt.written < bytes.length) {
-        const struct bytes rest = {bytes.data + attempt.written, bytes.length - attempt.written};
+    struct write_result result = {0};
+    while (result.written < bytes.length) {
+        const struct bytes rest = {bytes.data + result.written, bytes.length - result.written};
         const ssize_t written = nonblocking_write(&writer->stream, rest);
         if (written >= 0) {
-            attempt.written += (size_t)written;
+            result.written += (size_t)written;
             continue;
         }
         if (!would_block())
-            attempt.error = errno;
+            result.error = errno;
         else if (writer->is_abandoned)
-            attempt.error = ETIMEDOUT;
+            result.error = ETIMEDOUT;
         break;
     }
-    return attempt;
+    return result;
 }
 
-static void account_for(const struct writer *writer, size_t length, struct attempt attempt)
+static void account_for(const struct writer *writer, size_t length, struct write_result result)
 {
-    if (attempt.error)
-        writer->handlers->lost(writer->owner, length - attempt.written, attempt.error);
-    writer->handlers->passed(writer->owner, attempt.error ? length : attempt.written);
+    if (result.error)
+        writer->handlers->lost(writer->owner, length - result.written, result.error);
+    writer->handlers->passed(writer->owner, result.error ? length : result.written);
 }
 
 static void write_queue(struct writer *writer)
 {
     for (struct piece *piece; (piece = STAILQ_FIRST(&writer->queue));) {
         const struct bytes rest = {piece->bytes + piece->done, piece->length - piece->done};
-        const struct attempt attempt = try_to_write(writer, rest);
+        const struct write_result result = try_to_write(writer, rest);
         const bool is_task_output = piece->is_task_output;
-        const bool is_over = attempt.error || attempt.written == rest.length;
-        if (attempt.written > 0)
+        const bool is_over = result.error || result.written == rest.length;
+        if (result.written > 0)
             writer->last_progress = monotonic_seconds();
         if (is_over) {
             writer->backlog -= rest.length;
             STAILQ_REMOVE_HEAD(&writer->queue, link);
             free(piece);
         } else {
-            writer->backlog -= attempt.written;
-            piece->done += attempt.written;
+            writer->backlog -= result.written;
+            piece->done += result.written;
         }
         if (is_task_output)
-            account_for(writer, rest.length, attempt);
+            account_for(writer, rest.length, result);
         if (!is_over)
             return;
     }
@@ -125,16 +125,15 @@ static void enqueue(struct writer *writer, struct bytes bytes, bool is_task_outp
 
 void writer_write(struct writer *writer, struct bytes bytes, bool is_task_output)
 {
-    struct attempt attempt = {0};
+    struct write_result result = {0};
     writer->has_unsettled_output |= is_task_output;
     if (STAILQ_EMPTY(&writer->queue))
-        attempt = try_to_write(writer, bytes);
-    if (!attempt.error && attempt.written < bytes.length)
-        enqueue(writer,
-                (struct bytes){bytes.data + attempt.written, bytes.length - attempt.written},
+        result = try_to_write(writer, bytes);
+    if (!result.error && result.written < bytes.length)
+        enqueue(writer, (struct bytes){bytes.data + result.written, bytes.length - result.written},
                 is_task_output);
     if (is_task_output)
-        account_for(writer, bytes.length, attempt);
+        account_for(writer, bytes.length, result);
 }
 
 void writer_abandon(struct writer *writer)

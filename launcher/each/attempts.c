@@ -26,7 +26,7 @@ struct attempts {
     struct printer *printer;
     const struct attempt_handlers *handlers;
     void *owner;
-    struct connection *connection;
+    struct hub_connection *connection;
     struct outputs *outputs;
     struct shell_cache shell;
 
@@ -149,8 +149,9 @@ static void on_output(void *owner, const struct output_chunk *chunk)
     struct attempts *all = attempt->all;
     all->unreceipted += chunk->data.length;
     if (all->unreceipted >= WRITTEN_BATCH) {
-        connection_send(all->connection,
-                        &(struct message){CLIENT_RECEIVED, .count = {(uint32_t)all->unreceipted}});
+        hub_connection_send(
+            all->connection,
+            &(struct message){CLIENT_RECEIVED, .count = {(uint32_t)all->unreceipted}});
         all->unreceipted = 0;
     }
     line_output_add(attempt->output, chunk);
@@ -240,7 +241,7 @@ static void on_delivered(void *owner, const char *loss)
     else if (command->own_failure && attempt->complaints.count == 0)
         strings_add(&attempt->complaints, command->own_failure);
     if (client_command_settle_record(command) && state_folder && all->connection)
-        connection_send(
+        hub_connection_send(
             all->connection,
             &(struct message){CLIENT_AMEND, .amendment = {state_folder, command->record}});
     remove_from_slot(attempt);
@@ -283,7 +284,7 @@ void attempts_signal(struct attempts *all, const struct client_signal *signal)
             client_command_signal(&all->slots[i]->command, signal);
 }
 
-void attempts_set_connection(struct attempts *all, struct connection *connection)
+void attempts_set_connection(struct attempts *all, struct hub_connection *connection)
 {
     all->connection = connection;
     all->unreceipted = 0;

@@ -3,7 +3,7 @@
 #ifndef EACH_ATTEMPTS_H
 #define EACH_ATTEMPTS_H
 
-#include "launcher/client/connection.h"
+#include "launcher/client/hub_connection.h"
 #include "launcher/each/line_files.h"
 
 enum outcome_kind {
@@ -47,7 +47,7 @@ const struct started_step *attempts_latest_start(const struct attempts *attempts
 const struct error *attempts_fault(const struct attempts *attempts);
 
 /* NULL says that the hub is gone. Lines that had not started then count as withdrawn. */
-void attempts_set_connection(struct attempts *attempts, struct connection *connection);
+void attempts_set_connection(struct attempts *attempts, struct hub_connection *connection);
 void attempts_submit(struct attempts *attempts, struct line *line, bool needs_permission);
 void attempts_receive(struct attempts *attempts, uint32_t id, const struct message *message);
 /* For each turn of the loop. */

@@ -1,6 +1,6 @@
 #include "launcher/each/each.h"
 
-#include "launcher/client/connection.h"
+#include "launcher/client/hub_connection.h"
 #include "launcher/client/run.h"
 #include "launcher/each/dry_run.h"
 #include "launcher/each/list.h"
@@ -117,15 +117,15 @@ static void on_no_description(void *owner, const struct error *error)
 
 static struct allocation *ask_for_allocation(const struct list_setup *setup, struct error *error)
 {
-    static const struct connection_handlers handlers = {on_description, on_no_description};
+    static const struct hub_connection_handlers handlers = {on_description, on_no_description};
     struct description description = {.error = error};
     fail(error, "so the job's nodes are not known");
-    struct connection *connection =
-        connection_open(setup->loop, setup->job, setup->printer,
-                        &(struct message){.type = CLIENT_DESCRIBE}, &handlers, &description);
+    struct hub_connection *connection =
+        hub_connection_open(setup->loop, setup->job, setup->printer,
+                            &(struct message){.type = CLIENT_DESCRIBE}, &handlers, &description);
     while (!description.is_over)
         ev_run(setup->loop, EVRUN_ONCE);
-    connection_close(connection);
+    hub_connection_close(connection);
     printer_drain(setup->printer);
     return description.allocation;
 }

@@ -39,7 +39,7 @@ struct list {
     struct attempts *attempts;
     struct job_end *job_end;
     bool knows_job; /* a hub has described it */
-    struct connection *connection;
+    struct hub_connection *connection;
     bool hub_is_ready;
     ev_prepare turn;
     ev_idle has_more_to_read;
@@ -78,7 +78,7 @@ static void stop(struct list *list, int status, const char *why)
 
 static void disconnect(struct list *list)
 {
-    connection_close(list->connection);
+    hub_connection_close(list->connection);
     list->connection = NULL;
     list->hub_is_ready = list->has_silence_limit = false;
     attempts_set_connection(list->attempts, NULL);
@@ -239,7 +239,7 @@ static void on_signal(void *owner, const struct client_signal *signal)
     attempts_signal(list->attempts, signal);
     if (signal->number == SIGSTOP && list->connection) {
         printer_end_progress(list->setup.printer);
-        connection_flush(list->connection);
+        hub_connection_flush(list->connection);
     }
 }
 
@@ -338,12 +338,13 @@ static void on_dropped(void *owner)
 
 static void connect_to_hub(struct list *list)
 {
-    static const struct connection_handlers handlers = {on_message, on_connection_ended};
+    static const struct hub_connection_handlers handlers = {on_message, on_connection_ended};
     static const struct command_handlers line_handlers = {on_line_message, on_dropped};
     const struct list_setup *setup = &list->setup;
-    list->connection = connection_open(setup->loop, setup->job, setup->printer,
-                                       &(struct message){.type = CLIENT_DESCRIBE}, &handlers, list);
-    connection_carry_commands(list->connection, &line_handlers);
+    list->connection =
+        hub_connection_open(setup->loop, setup->job, setup->printer,
+                            &(struct message){.type = CLIENT_DESCRIBE}, &handlers, list);
+    hub_connection_carry_commands(list->connection, &line_handlers);
     attempts_set_connection(list->attempts, list->connection);
 }
 

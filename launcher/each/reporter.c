@@ -156,12 +156,13 @@ static void show(struct reporter *reporter, double now)
     }
 }
 
-void reporter_tick(struct reporter *reporter, struct connection *connection)
+void reporter_tick(struct reporter *reporter, struct hub_connection *connection)
 {
     const double now = monotonic_seconds();
     update(reporter);
     if (connection)
-        connection_send(connection, &(struct message){CLIENT_PROGRESS, .list = reporter->progress});
+        hub_connection_send(connection,
+                            &(struct message){CLIENT_PROGRESS, .list = reporter->progress});
     if (reporter->progress.job_cpus > 0)
         show(reporter, now);
 

@@ -34,7 +34,7 @@ void reporter_take_bad_line(struct reporter *reporter, const struct line *line, 
 void reporter_complain(const struct reporter *reporter, const struct line *line, const char *text);
 
 /* For a few times a second. `connection` may be NULL. */
-void reporter_tick(struct reporter *reporter, struct connection *connection);
+void reporter_tick(struct reporter *reporter, struct hub_connection *connection);
 void reporter_print_progress(struct reporter *reporter, enum note_kind kind);
 /* The last word. */
 void reporter_conclude(struct reporter *reporter, bool prints_summary);

@@ -5,12 +5,12 @@
 #include "launcher/client/submission.h"
 #include "launcher/each/each.h"
 #include "launcher/front/all_jobs.h"
+#include "launcher/front/job.h"
 #include "launcher/front/login_node.h"
 #include "launcher/front/other_job.h"
 #include "launcher/inspect/queries.h"
 #include "launcher/preview/preview.h"
 #include "launcher/slurm/hub_socket.h"
-#include "launcher/slurm/job.h"
 
 static int work_in_job(struct ev_loop *loop, const struct options *options, const struct job *job)
 {

@@ -3,10 +3,10 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "launcher/client/run.h"
+#include "launcher/front/job.h"
 #include "launcher/front/srun_name.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/hand_over.h"
-#include "launcher/slurm/job.h"
 #include "launcher/slurm/user_jobs.h"
 
 #include <fcntl.h>

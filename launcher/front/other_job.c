@@ -5,11 +5,11 @@
 #include "launcher/front/other_job.h"
 
 #include "common/memory.h"
+#include "launcher/front/job.h"
 #include "launcher/hub/bulletin.h"
 #include "launcher/inspect/steps.h"
 #include "launcher/slurm/config.h"
 #include "launcher/slurm/hub_socket.h"
-#include "launcher/slurm/job.h"
 #include "launcher/slurm/relay.h"
 #include "launcher/slurm/user_jobs.h"
 #include "launcher/slurm/variables.h"
@@ -65,7 +65,8 @@ static bool reach_agents(const struct options *options, const struct job *job,
     if (steps.count > 0 && options->action == ACTION_LIST_STEPS)
         *listing = bulletins_read(job, &steps);
     strings_free(&steps);
-    return !has_agents || *listing || relay_open(job, found, !needs_running_job(options), relay, error);
+    return !has_agents || *listing ||
+           relay_open(job, found, !needs_running_job(options), relay, error);
 }
 
 /* Sets *listing if that answers the command, and no hub is needed. */
@@ -92,7 +93,8 @@ static int reach_and_work(const struct options *options, work_function *work)
     struct job job;
     struct relay relay = {.fd = -1};
     json_t *listing = NULL;
-    bool good = job_find(options, &job, &error) && find_hub(options, &job, &relay, &listing, &error);
+    bool good =
+        job_find(options, &job, &error) && find_hub(options, &job, &relay, &listing, &error);
     int status = 0;
     if (good && listing)
         good = steps_print(options, job.id, listing, &error);

@@ -1,6 +1,6 @@
 #include "launcher/front/srun_name.h"
 
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/variables.h"
 
 #include <stdlib.h>

@@ -25,7 +25,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/agents/revival.c launcher/hub/agents/revival.h \
 	launcher/hub/agents/links.c launcher/hub/agents/links.h \
 	launcher/hub/agents/split.c launcher/hub/agents/split.h \
-	launcher/hub/backend/agents.c \
+	launcher/hub/backend/on_agents.c \
 	launcher/hub/backend/backend.h \
 	launcher/hub/backend/choose.c launcher/hub/backend/choose.h \
 	launcher/hub/backend/srun.c \

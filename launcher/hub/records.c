@@ -4,9 +4,9 @@
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/listing.h"
 #include "launcher/records/file.h"
+#include "launcher/records/record_writer.h"
 #include "launcher/records/state.h"
 #include "launcher/records/step_record.h"
-#include "launcher/records/writer.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "launcher/inspect/queries.h"
 
-#include "launcher/client/connection.h"
+#include "launcher/client/hub_connection.h"
 #include "launcher/client/run.h"
 #include "launcher/inspect/ranks.h"
 #include "launcher/inspect/steps.h"
@@ -124,14 +124,14 @@ static void on_ended(void *owner, const struct error *error)
 
 int query_hub(struct ev_loop *loop, const struct options *options, const struct job *job)
 {
-    static const struct connection_handlers handlers = {on_message, on_ended};
+    static const struct hub_connection_handlers handlers = {on_message, on_ended};
     struct query query = {
         .options = options, .job = job, .printer = printer_create(loop, options, NULL, NULL)};
     const struct message request = request_for(options);
-    struct connection *connection =
-        connection_open(loop, job, query.printer, &request, &handlers, &query);
+    struct hub_connection *connection =
+        hub_connection_open(loop, job, query.printer, &request, &handlers, &query);
     ev_run(loop, 0);
-    connection_close(connection);
+    hub_connection_close(connection);
 
     if (questions[options->action].show)
         questions[options->action].show(&query);

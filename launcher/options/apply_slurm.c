@@ -3,8 +3,8 @@
 
 #include "common/environment.h"
 #include "common/number.h"
-#include "launcher/slurm/command.h"
 #include "launcher/slurm/config.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/variables.h"
 
 #include <inttypes.h>

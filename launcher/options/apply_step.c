@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/options/values.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 
 #include <ctype.h>
 #include <limits.h>

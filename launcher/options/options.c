@@ -14,7 +14,7 @@
 #include "launcher/options/parser.h"
 #include "launcher/options/parts.h"
 #include "launcher/options/salloc.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/variables.h"
 
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -7,4 +7,4 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/records/progress_text.c \
 	launcher/records/state.c launcher/records/state.h \
 	launcher/records/step_record.c launcher/records/step_record.h \
-	launcher/records/writer.c launcher/records/writer.h
+	launcher/records/record_writer.c launcher/records/record_writer.h

@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "common/runner.h"
 #include "common/slurm_syntax.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/variables.h"
 
 #include <limits.h>

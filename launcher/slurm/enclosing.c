@@ -6,7 +6,7 @@
 #include "common/buffer.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/scan.h"
 #include "launcher/slurm/variables.h"

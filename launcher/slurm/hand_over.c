@@ -7,7 +7,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/strings.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 
 #include <fcntl.h>
 #include <glob.h>

@@ -3,7 +3,7 @@
 #include "common/buffer.h"
 #include "common/memory.h"
 #include "common/strings.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 
 #include <sched.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 launcher_liblauncher_a_SOURCES += \
 	launcher/slurm/agents_step.c launcher/slurm/agents_step.h \
 	launcher/slurm/broadcast.c launcher/slurm/broadcast.h \
-	launcher/slurm/command.c launcher/slurm/command.h \
+	launcher/slurm/executables.c launcher/slurm/executables.h \
 	launcher/slurm/components.c launcher/slurm/components.h \
 	launcher/slurm/config.c launcher/slurm/config.h \
 	launcher/slurm/config_files.c \
@@ -10,7 +10,6 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/slurm/gres.c launcher/slurm/gres.h \
 	launcher/slurm/hand_over.c launcher/slurm/hand_over.h \
 	launcher/slurm/hub_socket.c launcher/slurm/hub_socket.h \
-	launcher/slurm/job.c launcher/slurm/job.h \
 	launcher/slurm/job_end.c launcher/slurm/job_end.h \
 	launcher/slurm/job_shell.c launcher/slurm/job_shell.h \
 	launcher/slurm/new_job.c launcher/slurm/new_job.h \

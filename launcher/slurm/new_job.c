@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/runner.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 
 #include <math.h>
 #include <stdio.h>

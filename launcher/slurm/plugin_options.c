@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "common/runner.h"
 #include "common/strings.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -8,7 +8,7 @@
 #include "common/number.h"
 #include "common/process.h"
 #include "common/runner.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/hub_socket.h"
 #include "launcher/slurm/variables.h"
 
@@ -153,8 +153,8 @@ static char read_greeting(struct relay *relay, const struct job *job, const char
     return 0;
 }
 
-bool relay_open(const struct job *job, const struct user_job *found, bool only_asks, struct relay *relay,
-                struct error *error)
+bool relay_open(const struct job *job, const struct user_job *found, bool only_asks,
+                struct relay *relay, struct error *error)
 {
     *relay = (struct relay){.fd = -1, .complaint.text = "its step there ended without a word"};
     struct strings argv = {0};
@@ -171,7 +171,8 @@ bool relay_open(const struct job *job, const struct user_job *found, bool only_a
         return true;
     }
     relay_close(relay);
-    return answer || fail(error, "cannot reach job %s on %s: %s", job->id, node, relay->complaint.text);
+    return answer ||
+           fail(error, "cannot reach job %s on %s: %s", job->id, node, relay->complaint.text);
 }
 
 void relay_close(struct relay *relay)

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "common/runner.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/scontrol.h"
 #include "launcher/slurm/variables.h"
 

@@ -15,7 +15,7 @@
 #include "common/number.h"
 #include "common/runner.h"
 #include "launcher/slurm/agents_step.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/scontrol.h"
 #include "launcher/slurm/variables.h"
 #include "launcher/slurm/version.h"

@@ -12,7 +12,7 @@
 
 #include "pmix_server/host.h"
 #include "pmix_server/step/witness.h"
-#include "wire/proto/briefing.h"
+#include "wire/transport/briefing.h"
 #include "wire/transport/journal.h"
 #include "wire/transport/link_watch.h"
 #include "wire/transport/tree.h"

@@ -7,8 +7,8 @@
  *
  * It is linked statically, and uses nothing but the C library. */
 #include "common/error.h"
+#include "pmix_server/step/helper_messages.h"
 #include "pmix_server/step/witness.h"
-#include "wire/proto/helper_messages.h"
 
 #include <errno.h>
 #include <poll.h>

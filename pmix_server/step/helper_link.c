@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "pmix_server/cleanup.h"
-#include "wire/proto/helper_messages.h"
+#include "pmix_server/step/helper_messages.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -11,7 +11,7 @@
 #include "common/process.h"
 #include "pmix_server/cleanup.h"
 #include "pmix_server/step/helper_link.h"
-#include "wire/proto/helper_messages.h"
+#include "pmix_server/step/helper_messages.h"
 
 #include <libgen.h>
 #include <stdlib.h>

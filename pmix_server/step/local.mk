@@ -7,6 +7,7 @@ pmix_server_pxrund_SOURCES += \
 	pmix_server/step/task_files.c pmix_server/step/task_files.h \
 	pmix_server/step/forked.c pmix_server/step/forked.h \
 	pmix_server/step/helper_link.c pmix_server/step/helper_link.h \
+	pmix_server/step/helper_messages.h \
 	pmix_server/step/helper_variables.c pmix_server/step/helper_variables.h \
 	pmix_server/step/helpers.c pmix_server/step/helpers.h \
 	pmix_server/step/input_spool.c pmix_server/step/input_spool.h \

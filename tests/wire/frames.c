@@ -1,8 +1,8 @@
 /* Task maps, the cipher and the briefing. */
 #include "common/memory.h"
 #include "tests/tap.h"
-#include "wire/proto/briefing.h"
 #include "wire/proto/taskmap.h"
+#include "wire/transport/briefing.h"
 
 #include <sodium.h>
 #include <stdlib.h>

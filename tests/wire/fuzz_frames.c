@@ -1,9 +1,9 @@
 /* Bytes on a channel, plain or encrypted, and every payload's decoder behind it. */
 #include "common/filename.h"
 #include "common/memory.h"
-#include "wire/proto/briefing.h"
 #include "wire/proto/step_info.h"
 #include "wire/proto/submission_messages.h"
+#include "wire/transport/briefing.h"
 #include "wire/transport/tree.h"
 
 #include <sodium.h>

@@ -1,8 +1,8 @@
 /* The parts of the tree that need no network. */
 #include "common/memory.h"
 #include "tests/tap.h"
-#include "wire/proto/briefing.h"
 #include "wire/transport/address.h"
+#include "wire/transport/briefing.h"
 #include "wire/transport/tree.h"
 
 #include <sodium.h>

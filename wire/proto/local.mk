@@ -2,11 +2,9 @@ noinst_LIBRARIES += wire/proto/libproto.a
 wire_proto_libproto_a_SOURCES = \
 	wire/proto/agent_messages.c wire/proto/agent_messages.h \
 	wire/proto/backend_messages.c wire/proto/backend_messages.h \
-	wire/proto/briefing.c wire/proto/briefing.h \
 	wire/proto/call_messages.c wire/proto/call_messages.h \
 	wire/proto/client_messages.c wire/proto/client_messages.h \
 	wire/proto/frame.c wire/proto/frame.h \
-	wire/proto/helper_messages.h \
 	wire/proto/inspect_messages.c wire/proto/inspect_messages.h \
 	wire/proto/job_messages.c wire/proto/job_messages.h \
 	wire/proto/launch.c wire/proto/launch.h \

@@ -1,6 +1,7 @@
 noinst_LIBRARIES += wire/transport/libtransport.a
 wire_transport_libtransport_a_SOURCES = \
 	wire/transport/address.c wire/transport/address.h \
+	wire/transport/briefing.c wire/transport/briefing.h \
 	wire/transport/channel.c wire/transport/channel.h \
 	wire/transport/cipher.c wire/transport/cipher.h \
 	wire/transport/dial.c wire/transport/dial.h \

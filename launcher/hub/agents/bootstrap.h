@@ -5,8 +5,8 @@
 #define HUB_BOOTSTRAP_H
 
 #include "launcher/slurm/survey.h"
-#include "wire/proto/briefing.h"
 #include "wire/proto/message.h"
+#include "wire/transport/briefing.h"
 
 /* A `node` is the one that the process serves, or NULL if it serves a whole component. */
 struct bootstrap_handlers {

@@ -13,7 +13,7 @@
 #include "launcher/hub/agents/agents.h"
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/command.h"
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 #include "launcher/slurm/srun_words.h"
 #include "launcher/slurm/task_step.h"
 

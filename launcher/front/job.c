@@ -1,4 +1,4 @@
-#include "launcher/slurm/job.h"
+#include "launcher/front/job.h"
 
 #include "common/hostlist.h"
 #include "common/limits.h"

@@ -1,15 +1,15 @@
 /* A client's connection to the job's hub. It finds the hub or starts one, and sends its request
  * again if that hub turns out to be leaving. It shows the hub's notes, and says when the hub has
  * stopped answering. */
-#ifndef CLIENT_CONNECTION_H
-#define CLIENT_CONNECTION_H
+#ifndef CLIENT_HUB_CONNECTION_H
+#define CLIENT_HUB_CONNECTION_H
 
 #include "launcher/client/printer.h"
 #include "wire/proto/message.h"
 #include "wire/proto/submission_messages.h"
 #include "wire/transport/channel.h"
 
-struct connection_handlers {
+struct hub_connection_handlers {
     /* Everything but the messages that the connection handles itself. */
     void (*received)(void *owner, const struct message *message);
     /* `error` is NULL if there is no hub and none was to be started, or if CLIENT_STOP has ended
@@ -25,26 +25,29 @@ struct command_handlers {
     void (*dropped)(void *owner);
 };
 
-struct connection;
+struct hub_connection;
 
 /* Sends the request. Only CLIENT_RUN and CLIENT_DESCRIBE start a hub. */
-struct connection *connection_open(struct ev_loop *loop, const struct job *job,
-                                   struct printer *printer, const struct message *request,
-                                   const struct connection_handlers *handlers, void *owner);
+struct hub_connection *hub_connection_open(struct ev_loop *loop, const struct job *job,
+                                           struct printer *printer, const struct message *request,
+                                           const struct hub_connection_handlers *handlers,
+                                           void *owner);
 /* What has been sent still leaves, if there is room for it. */
-void connection_close(struct connection *connection);
+void hub_connection_close(struct hub_connection *connection);
 
-void connection_send(struct connection *connection, const struct message *message);
+void hub_connection_send(struct hub_connection *connection, const struct message *message);
 /* Writes what has been sent now, as a process that is about to stop must. */
-void connection_flush(struct connection *connection);
+void hub_connection_flush(struct hub_connection *connection);
 
-void connection_carry_commands(struct connection *connection,
-                               const struct command_handlers *handlers);
-void connection_send_for(struct connection *connection, uint32_t id, const struct message *message);
+void hub_connection_carry_commands(struct hub_connection *connection,
+                                   const struct command_handlers *handlers);
+void hub_connection_send_for(struct hub_connection *connection, uint32_t id,
+                             const struct message *message);
 
 /* Ends the connection if the hub is silent for that long; 0 waits for ever. `why` is the option or
  * event that sets the limit, and is not copied. Queries, and the wait for a hub's first word, have
  * limits of their own. */
-void connection_limit_silence(struct connection *connection, unsigned seconds, const char *why);
+void hub_connection_limit_silence(struct hub_connection *connection, unsigned seconds,
+                                  const char *why);
 
 #endif

@@ -1,5 +1,5 @@
 /* The hub sends each record as its path and its line, each ending in a zero byte. */
-#include "launcher/records/writer.h"
+#include "launcher/records/record_writer.h"
 
 #include "common/buffer.h"
 #include "common/log.h"

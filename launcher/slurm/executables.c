@@ -1,4 +1,4 @@
-#include "launcher/slurm/command.h"
+#include "launcher/slurm/executables.h"
 
 #include "common/environment.h"
 #include "common/memory.h"

@@ -1,7 +1,7 @@
 /* Slurm's commands. pxrun may itself be on PATH under the name srun, as a link, a copy or behind
  * a script, so Slurm's srun is the first on PATH that does not answer --version as pxrun. */
-#ifndef SLURM_COMMAND_H
-#define SLURM_COMMAND_H
+#ifndef SLURM_EXECUTABLES_H
+#define SLURM_EXECUTABLES_H
 
 #include "common/error.h"
 

@@ -4,7 +4,7 @@
  * A hub that is stopped or stuck keeps its socket open, so a watchdog asks it now and then. Its
  * silence always earns a note. It ends the connection only where there is a limit, because the hub
  * kills the tasks of a client that has left. */
-#include "launcher/client/connection.h"
+#include "launcher/client/hub_connection.h"
 
 #include "common/log.h"
 #include "common/memory.h"
@@ -44,13 +44,13 @@ struct silence_limit {
     const char *why;
 };
 
-struct connection {
+struct hub_connection {
     struct ev_loop *loop;
     const struct job *job;
     struct printer *printer;
     enum message_type request;
     struct buffer payload;
-    const struct connection_handlers *handlers;
+    const struct hub_connection_handlers *handlers;
     const struct command_handlers *command_handlers;
     void *owner;
 
@@ -68,12 +68,12 @@ struct connection {
     bool has_started; /* the request's step, so that no other hub may get it */
 };
 
-static bool may_start_hub(const struct connection *connection)
+static bool may_start_hub(const struct hub_connection *connection)
 {
     return connection->request == CLIENT_RUN || connection->request == CLIENT_DESCRIBE;
 }
 
-static struct silence_limit limit_in_force(const struct connection *connection)
+static struct silence_limit limit_in_force(const struct hub_connection *connection)
 {
     const struct hub_options *options = &connection->job->options;
     if (connection->request == CLIENT_STOP && connection->state == WELCOMED)
@@ -90,7 +90,7 @@ static struct silence_limit limit_in_force(const struct connection *connection)
     return owners;
 }
 
-static void set_state(struct connection *connection, enum connection_state state)
+static void set_state(struct hub_connection *connection, enum connection_state state)
 {
     static const char *const names[] = {"calling", "greeting", "welcomed", "ended"};
     log_debug("the connection to the hub is %s", names[state]);
@@ -107,30 +107,32 @@ static void set_state(struct connection *connection, enum connection_state state
 }
 
 /* The owner may close the connection. */
-static void end(struct connection *connection, const struct error *error)
+static void end(struct hub_connection *connection, const struct error *error)
 {
     set_state(connection, ENDED);
     connection->handlers->ended(connection->owner, error);
 }
 
-void connection_send_for(struct connection *connection, uint32_t id, const struct message *message)
+void hub_connection_send_for(struct hub_connection *connection, uint32_t id,
+                             const struct message *message)
 {
     if (connection->channel)
         channel_send_message(connection->channel, &(struct frame){.id = id}, message);
 }
 
-void connection_send(struct connection *connection, const struct message *message)
+void hub_connection_send(struct hub_connection *connection, const struct message *message)
 {
-    connection_send_for(connection, 0, message);
+    hub_connection_send_for(connection, 0, message);
 }
 
-void connection_flush(struct connection *connection)
+void hub_connection_flush(struct hub_connection *connection)
 {
     if (connection->channel)
         channel_flush(connection->channel, 1);
 }
 
-void connection_limit_silence(struct connection *connection, unsigned seconds, const char *why)
+void hub_connection_limit_silence(struct hub_connection *connection, unsigned seconds,
+                                  const char *why)
 {
     connection->owners_limit = (struct silence_limit){seconds, why};
     if (connection->watchdog)
@@ -139,9 +141,9 @@ void connection_limit_silence(struct connection *connection, unsigned seconds, c
 
 static void ask_hub(void *owner)
 {
-    struct connection *connection = owner;
+    struct hub_connection *connection = owner;
     if (connection->request != CLIENT_STOP) /* which may be talking to another version */
-        connection_send(connection, &(struct message){.type = CLIENT_PING});
+        hub_connection_send(connection, &(struct message){.type = CLIENT_PING});
 }
 
 static void describe_silence(struct hub_process hub, unsigned seconds, struct error *text)
@@ -164,7 +166,8 @@ static void describe_silence(struct hub_process hub, unsigned seconds, struct er
 }
 
 /* Returns true if that has dealt with the silence. A killed hub's agents end by themselves. */
-static bool force_stop(struct connection *connection, struct hub_process hub, bool is_past_limit)
+static bool force_stop(struct hub_connection *connection, struct hub_process hub,
+                       bool is_past_limit)
 {
     if (hub.pid && is_past_limit) {
         printer_note(connection->printer, NOTE_ERROR,
@@ -174,7 +177,7 @@ static bool force_stop(struct connection *connection, struct hub_process hub, bo
     return hub.is_stopped && kill(hub.pid, SIGCONT) == 0;
 }
 
-static void give_up(struct connection *connection, struct error *error)
+static void give_up(struct hub_connection *connection, struct error *error)
 {
     const char *why = limit_in_force(connection).why;
     if (why)
@@ -186,7 +189,8 @@ static void give_up(struct connection *connection, struct error *error)
     /* A hub that wakes reads this along with the request, and so starts nothing. */
     if (connection->request == CLIENT_RUN) {
         const struct client_signal kill_step = {.number = SIGKILL, .ends_step = true};
-        connection_send(connection, &(struct message){CLIENT_SIGNAL, .client_signal = kill_step});
+        hub_connection_send(connection,
+                            &(struct message){CLIENT_SIGNAL, .client_signal = kill_step});
         channel_flush(connection->channel, 0);
     }
     end(connection, error);
@@ -194,7 +198,7 @@ static void give_up(struct connection *connection, struct error *error)
 
 static void on_unanswered(void *owner, unsigned seconds, bool is_past_limit)
 {
-    struct connection *connection = owner;
+    struct hub_connection *connection = owner;
     const struct hub_process hub = hub_process_behind(connection->fd);
     if (connection->request == CLIENT_STOP && force_stop(connection, hub, is_past_limit))
         return;
@@ -213,7 +217,7 @@ static void on_unanswered(void *owner, unsigned seconds, bool is_past_limit)
 }
 
 /* At a random time, so that two clients that got in each other's way do not again. */
-static void retry_soon(struct connection *connection)
+static void retry_soon(struct hub_connection *connection)
 {
     enum { LONGEST_PAUSE_US = 10000 };
     set_state(connection, CALLING);
@@ -223,7 +227,8 @@ static void retry_soon(struct connection *connection)
         connection->command_handlers->dropped(connection->owner);
 }
 
-static void take_message(struct connection *connection, uint32_t id, const struct message *message)
+static void take_message(struct hub_connection *connection, uint32_t id,
+                         const struct message *message)
 {
     connection->has_started |= id == 0 && message->type == TELL_STARTED;
     if (message->type == TELL_WELCOME) {
@@ -245,7 +250,7 @@ static void take_message(struct connection *connection, uint32_t id, const struc
 
 static void on_frame(void *owner, const struct frame *frame)
 {
-    struct connection *connection = owner;
+    struct hub_connection *connection = owner;
     watchdog_hear(connection->watchdog);
     if (connection->has_noted_silence)
         printer_note(connection->printer, NOTE_WAITING, "the job's hub answers again");
@@ -265,7 +270,7 @@ static void on_frame(void *owner, const struct frame *frame)
 static void on_closed(void *owner, int cause)
 {
     (void)cause;
-    struct connection *connection = owner;
+    struct hub_connection *connection = owner;
     if (connection->state != WELCOMED) {
         retry_soon(connection);
         return;
@@ -277,7 +282,7 @@ static void on_closed(void *owner, int cause)
 }
 
 /* Whoever binds the name starts the hub. */
-static bool start_hub(struct connection *connection, struct error *error)
+static bool start_hub(struct hub_connection *connection, struct error *error)
 {
     const int listener = rendezvous_listen_alone(connection->job->socket_name,
                                                  connection->tries > TRIES_BEFORE_SUFFIX);
@@ -293,17 +298,17 @@ static bool start_hub(struct connection *connection, struct error *error)
     return started;
 }
 
-static void send_job(struct connection *connection)
+static void send_job(struct hub_connection *connection)
 {
     struct job job = *connection->job;
     char *program = own_program_find(FULL_PROGRAM_NAME, &(struct error){0});
     job.installation = xasprintf(PACKAGE_STRING " in %s", program ? dirname(program) : "?");
-    connection_send(connection, &(struct message){CLIENT_JOB, .job = job});
+    hub_connection_send(connection, &(struct message){CLIENT_JOB, .job = job});
     free(job.installation);
     free(program);
 }
 
-static void send_request(struct connection *connection, int fd)
+static void send_request(struct hub_connection *connection, int fd)
 {
     static const struct channel_handlers handlers = {on_frame, on_closed};
     static const struct watchdog_handlers watchdog_handlers = {ask_hub, on_unanswered};
@@ -312,8 +317,8 @@ static void send_request(struct connection *connection, int fd)
     connection->watchdog = watchdog_create(connection->loop, &watchdog_handlers, connection);
     set_state(connection, GREETING);
 
-    connection_send(connection,
-                    &(struct message){CLIENT_HELLO, .hello = {PROTOCOL_VERSION, PACKAGE_VERSION}});
+    hub_connection_send(
+        connection, &(struct message){CLIENT_HELLO, .hello = {PROTOCOL_VERSION, PACKAGE_VERSION}});
     if (connection->request != CLIENT_STOP) /* which must suit a hub of any version */
         send_job(connection);
     channel_send(connection->channel, &(struct frame){.type = connection->request,
@@ -323,7 +328,7 @@ static void send_request(struct connection *connection, int fd)
 static void on_try(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
-    struct connection *connection = timer->data;
+    struct hub_connection *connection = timer->data;
     const bool may_start = may_start_hub(connection);
     struct error error;
     if (++connection->tries > MAX_TRIES) {
@@ -349,17 +354,18 @@ static void on_try(struct ev_loop *loop, ev_timer *timer, int events)
         retry_soon(connection);
 }
 
-struct connection *connection_open(struct ev_loop *loop, const struct job *job,
-                                   struct printer *printer, const struct message *request,
-                                   const struct connection_handlers *handlers, void *owner)
+struct hub_connection *hub_connection_open(struct ev_loop *loop, const struct job *job,
+                                           struct printer *printer, const struct message *request,
+                                           const struct hub_connection_handlers *handlers,
+                                           void *owner)
 {
-    struct connection *connection = xcalloc(1, sizeof *connection);
-    *connection = (struct connection){.loop = loop,
-                                      .job = job,
-                                      .printer = printer,
-                                      .request = request->type,
-                                      .handlers = handlers,
-                                      .owner = owner};
+    struct hub_connection *connection = xcalloc(1, sizeof *connection);
+    *connection = (struct hub_connection){.loop = loop,
+                                          .job = job,
+                                          .printer = printer,
+                                          .request = request->type,
+                                          .handlers = handlers,
+                                          .owner = owner};
     message_encode(request, &connection->payload);
     ev_init(&connection->retry, on_try);
     connection->retry.data = connection;
@@ -367,13 +373,13 @@ struct connection *connection_open(struct ev_loop *loop, const struct job *job,
     return connection;
 }
 
-void connection_carry_commands(struct connection *connection,
-                               const struct command_handlers *handlers)
+void hub_connection_carry_commands(struct hub_connection *connection,
+                                   const struct command_handlers *handlers)
 {
     connection->command_handlers = handlers;
 }
 
-void connection_close(struct connection *connection)
+void hub_connection_close(struct hub_connection *connection)
 {
     if (!connection)
         return;

@@ -1,6 +1,6 @@
 /* Which job this command belongs to, and so which hub it talks to. */
-#ifndef SLURM_JOB_H
-#define SLURM_JOB_H
+#ifndef FRONT_JOB_H
+#define FRONT_JOB_H
 
 #include "launcher/options/options.h"
 #include "launcher/slurm/enclosing.h"

@@ -1,8 +1,8 @@
 /* What passes over the bootstrap's standard input and output, before there are any links:
  * a briefing from the hub to each agent, an answer back, and perhaps a request to call back.
  * Slurm does not encrypt those streams, so nothing in them is secret. */
-#ifndef PROTO_BRIEFING_H
-#define PROTO_BRIEFING_H
+#ifndef TRANSPORT_BRIEFING_H
+#define TRANSPORT_BRIEFING_H
 
 #include "common/limits.h"
 #include "wire/transport/cipher.h"
@@ -27,10 +27,10 @@ bool briefing_parse(const char *line, struct briefing *briefing, struct error *e
 /* A firewall may keep the hub from dialling an agent. It cannot keep the agent from dialling the
  * hub on a port such as srun's own, or srun would not work. All agents read every request. */
 struct callback_request {
-    unsigned port;       /* the hub's */
-    uint32_t agent;      /* the number to give in LINK_CALLBACK */
+    unsigned port;               /* the hub's */
+    uint32_t agent;              /* the number to give in LINK_CALLBACK */
     struct sealed_secret secret; /* of the hub's listener, for that agent alone */
-    const char *address; /* of the agent that is meant */
+    const char *address;         /* of the agent that is meant */
 };
 
 /* The caller frees the line. The parsed address points into it. */

@@ -1,4 +1,4 @@
-#include "wire/proto/briefing.h"
+#include "wire/transport/briefing.h"
 
 #include "common/memory.h"
 #include "common/number.h"
@@ -69,7 +69,9 @@ bool callback_request_parse(const char *line, struct callback_request *request)
     if (!number_scan(&line, MAX_NODES, &agent) || *line++ != ' ')
         return false;
     *request = (struct callback_request){.port = (unsigned)port, .agent = (uint32_t)agent};
-    if (sodium_hex2bin(request->secret.bytes, sizeof request->secret, line, strlen(line), NULL, NULL, &line) != 0 || *line++ != ' ')
+    if (sodium_hex2bin(request->secret.bytes, sizeof request->secret, line, strlen(line), NULL,
+                       NULL, &line) != 0 ||
+        *line++ != ' ')
         return false;
     request->address = line;
     return true;

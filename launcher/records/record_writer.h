@@ -1,7 +1,7 @@
 /* Writes the hub's records from a process of its own, so that a slow or broken home directory
  * never delays or fails a step. What cannot be written is dropped. */
-#ifndef RECORDS_WRITER_H
-#define RECORDS_WRITER_H
+#ifndef RECORDS_RECORD_WRITER_H
+#define RECORDS_RECORD_WRITER_H
 
 #include <ev.h>
 

@@ -1,7 +1,7 @@
 /* What a step server and the helper of one task say to each other, on a SOCK_SEQPACKET socket.
  * Both run on one node and come from one build, so the structs travel as they are. */
-#ifndef PROTO_HELPER_MESSAGES_H
-#define PROTO_HELPER_MESSAGES_H
+#ifndef STEP_HELPER_MESSAGES_H
+#define STEP_HELPER_MESSAGES_H
 
 #include <stdbool.h>
 #include <stddef.h>
