@@ -40,7 +40,8 @@ def read_variables(report: Path) -> dict[str, str]:
 
 
 def task_lines(text: str) -> list[str]:
-    return sorted(line for line in text.splitlines() if re.search(r"task \d+ (says|warns)$", line))
+    return sorted(line for line in text.splitlines() if re.search(r"task \d+ (says|warns)$", line)
+                  and not line.startswith("pxrun: "))  # the summary of a failure quotes them
 
 
 def run(launcher: str, line: Line, scratch: Path) -> Outcome:
