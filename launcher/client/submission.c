@@ -144,13 +144,6 @@ static bool describe_umask(struct launch *launch, struct error *error)
 
 static bool describe_limits(const char *propagate, struct launch *launch, struct error *error)
 {
-    static const struct {
-        const char *name;
-        int resource;
-    } known[] = {{"AS", RLIMIT_AS},         {"CORE", RLIMIT_CORE},   {"CPU", RLIMIT_CPU},
-                 {"DATA", RLIMIT_DATA},     {"FSIZE", RLIMIT_FSIZE}, {"MEMLOCK", RLIMIT_MEMLOCK},
-                 {"NOFILE", RLIMIT_NOFILE}, {"NPROC", RLIMIT_NPROC}, {"RSS", RLIMIT_RSS},
-                 {"STACK", RLIMIT_STACK}};
     launch->limits_were_asked = propagate != NULL;
     struct strings names = {0};
     strings_split(&names, propagate ? propagate : "ALL", ", ");
@@ -159,11 +152,11 @@ static bool describe_limits(const char *propagate, struct launch *launch, struct
         const char *name = names.items[i];
         name += strncasecmp(name, "RLIMIT_", strlen("RLIMIT_")) == 0 ? strlen("RLIMIT_") : 0;
         well_formed = strcasecmp(name, "NONE") == 0;
-        for (size_t k = 0; k < LENGTH_OF(known); k++) {
+        for (size_t k = 0; k < NAMED_LIMIT_COUNT; k++) {
             struct rlimit limit;
-            if ((strcasecmp(name, "ALL") == 0 || strcasecmp(name, known[k].name) == 0) &&
-                getrlimit(known[k].resource, &limit) == 0) {
-                launch->limits[known[k].resource] = (struct resource_limit){true, limit.rlim_cur};
+            if ((strcasecmp(name, "ALL") == 0 || strcasecmp(name, named_limits[k].name) == 0) &&
+                getrlimit(named_limits[k].resource, &limit) == 0) {
+                launch->limits[named_limits[k].resource] = (struct resource_limit){true, limit.rlim_cur};
                 well_formed = true;
             }
         }

@@ -271,7 +271,7 @@ const struct option_row option_table[] = {
      .traits = WHOLE_LIST},
     {"port-range", 0, "=FIRST-LAST", "TCP ports that they may listen on", CALL(apply_port_range),
      .variables = "PXRUN_PORT_RANGE", .traits = WHOLE_LIST | NOT_SRUN},
-    {"start-timeout", 0, "=SECONDS", "time for them to start (60)", TIMEOUT(hub.start_timeout),
+    {"start-timeout", 0, "=SECONDS", "time for them to start (660; no Slurm: 60)", TIMEOUT(hub.start_timeout),
      .variables = "PXRUN_START_TIMEOUT", .traits = WHOLE_LIST | NOT_SRUN},
     {"node-timeout", 0, "=SECONDS", "silence that loses a node (SlurmdTimeout)",
      TIMEOUT(hub.node_timeout), .variables = "PXRUN_NODE_TIMEOUT", .traits = WHOLE_LIST | NOT_SRUN},

@@ -36,18 +36,9 @@ static bool is_propagated(const struct slurm_config *config, const char *name)
 
 static void withhold_limits(const struct slurm_config *config, struct launch *launch)
 {
-    static const struct {
-        const char *name;
-        int resource;
-    } limits[] = {
-        {"AS", RLIMIT_AS},         {"CORE", RLIMIT_CORE},   {"CPU", RLIMIT_CPU},
-        {"DATA", RLIMIT_DATA},     {"FSIZE", RLIMIT_FSIZE}, {"MEMLOCK", RLIMIT_MEMLOCK},
-        {"NOFILE", RLIMIT_NOFILE}, {"NPROC", RLIMIT_NPROC}, {"RSS", RLIMIT_RSS},
-        {"STACK", RLIMIT_STACK},
-    };
-    for (size_t i = 0; i < LENGTH_OF(limits); i++)
-        if (!is_propagated(config, limits[i].name))
-            launch->limits[limits[i].resource].propagated = false;
+    for (size_t i = 0; i < NAMED_LIMIT_COUNT; i++)
+        if (!is_propagated(config, named_limits[i].name))
+            launch->limits[named_limits[i].resource].propagated = false;
 }
 
 /* PMIxEnv is "A=1;B=2". pxrun offers PMIx also where srun would not, and there the caller's own

@@ -259,7 +259,7 @@ static bool hold_arrivals(struct merged_step *step, const struct fence_arrivals 
     return cross_off(&fence->missing, &arrivals->agents) || starts_timeout;
 }
 
-/* Likewise. */
+/* Returns whether the parent should hear of it at once. */
 static bool hold_answer(struct merged_step *step, const struct node_answer *answer)
 {
     struct merged_progress *held = &step->held;

@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+const struct named_limit named_limits[NAMED_LIMIT_COUNT] = {
+    {"AS", RLIMIT_AS},         {"CORE", RLIMIT_CORE},   {"CPU", RLIMIT_CPU},
+    {"DATA", RLIMIT_DATA},     {"FSIZE", RLIMIT_FSIZE}, {"MEMLOCK", RLIMIT_MEMLOCK},
+    {"NOFILE", RLIMIT_NOFILE}, {"NPROC", RLIMIT_NPROC}, {"RSS", RLIMIT_RSS},
+    {"STACK", RLIMIT_STACK},
+};
+
 static bool route_is_valid(const void *decoded)
 {
     const struct route *route = decoded;

@@ -67,6 +67,13 @@ struct plugin_settings {
     struct plugin_setting *items;
 };
 
+/* The limits that can be passed on, by their names in --propagate and slurm.conf. */
+enum { NAMED_LIMIT_COUNT = 10 };
+extern const struct named_limit {
+    const char *name;
+    int resource;
+} named_limits[NAMED_LIMIT_COUNT];
+
 struct resource_limit {
     bool propagated;
     uint64_t soft;

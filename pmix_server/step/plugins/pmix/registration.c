@@ -67,7 +67,7 @@ static void add_text(void *list, const char *key, char *text)
     free(text);
 }
 
-/* Likewise. */
+/* Frees the text. */
 static void add_map(void *list, const char *key, char *text,
                     pmix_status_t (*compress)(const char *, char **))
 {
