@@ -156,7 +156,8 @@ static bool describe_limits(const char *propagate, struct launch *launch, struct
             struct rlimit limit;
             if ((strcasecmp(name, "ALL") == 0 || strcasecmp(name, named_limits[k].name) == 0) &&
                 getrlimit(named_limits[k].resource, &limit) == 0) {
-                launch->limits[named_limits[k].resource] = (struct resource_limit){true, limit.rlim_cur};
+                launch->limits[named_limits[k].resource] =
+                    (struct resource_limit){true, limit.rlim_cur};
                 well_formed = true;
             }
         }

@@ -1,8 +1,8 @@
 /* The launches that pass on their way down tell an agent which nodes of its subtree have a step.
  * What those report, it holds until all have: their start, their arrival at a fence of the whole
- * step, their receipt for input, their ranks' details, their usage and their end. Then one AGENT_PROGRESS says
- * it all, and the parent merges that in the same way. The first reports of the nodes are treated
- * likewise.
+ * step, their receipt for input, their ranks' details, their usage and their end. Then one
+ * AGENT_PROGRESS says it all, and the parent merges that in the same way. The first reports of the
+ * nodes are treated likewise.
  *
  * The hub still counts each node, so nothing here can make a fence or a step end early or never.
  * What is held also leaves when a timer runs out, and before any other news of the step, so that
@@ -259,7 +259,7 @@ static bool hold_arrivals(struct merged_step *step, const struct fence_arrivals 
     return cross_off(&fence->missing, &arrivals->agents) || starts_timeout;
 }
 
-/* Returns whether the parent should hear of it at once. */
+/* Returns whether the hub must hear of it now. */
 static bool hold_answer(struct merged_step *step, const struct node_answer *answer)
 {
     struct merged_progress *held = &step->held;
@@ -369,7 +369,8 @@ static bool hold_message(struct merged_step *step, uint32_t sender, const struct
         is_held = pool_ends(&message->ends, sender, &progress.ends);
     } else if (message->type == NODE_USAGE) {
         is_held = true;
-        progress = (struct merged_progress){.has_usage = true, .usage_sender = sender, .usage = message->usage};
+        progress = (struct merged_progress){
+            .has_usage = true, .usage_sender = sender, .usage = message->usage};
     } else if (message->type == CALL_COLLECTIVE) {
         is_held = involves_whole_step(&message->collective, step->id);
         arrival = (struct fence_arrivals){agents, message->call, message->collective};
