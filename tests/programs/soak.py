@@ -458,7 +458,7 @@ def run_steps(first: int, last: int, job_faults: dict[Callable[[random.Random], 
 def usage(pid: int | None) -> tuple[int, int]:
     """Descriptors and KiB of a daemon, once its idle step servers have gone."""
     require(pid, "a daemon is gone")
-    wait_until(lambda: run("pgrep", "-P", str(pid), "pxrund").returncode != 0, "step servers to go")
+    wait_until(lambda: run("pgrep", "-P", str(pid), "pxrund-(idle|step)").returncode != 0, "step servers to go")
     memory = re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return len(os.listdir(f"/proc/{pid}/fd")), int(memory[0])
 
