@@ -43,6 +43,14 @@ uint64_t hash_of_text(const char *text)
     return le64toh(hash);
 }
 
+struct line_id line_id_at(struct line_id id, uint64_t number)
+{
+    char text[2 * LINE_ID_SIZE];
+    snprintf(text, sizeof text, "\n%" PRIx64 " %" PRIu64, id.hash,
+             number); /* no line has a newline */
+    return (struct line_id){hash_of_text(text), id.occurrence};
+}
+
 void line_id_format(struct line_id id, char text[LINE_ID_SIZE])
 {
     snprintf(text, LINE_ID_SIZE, "%0*" PRIx64 ".%" PRIu32, HASH_DIGITS, id.hash, id.occurrence);

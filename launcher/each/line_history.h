@@ -16,6 +16,8 @@ enum { LINE_ID_SIZE = sizeof "0123456789abcdef.4294967295" };
 /* The same on every machine and in every release, since logs hold it. */
 uint64_t hash_of_text(const char *text);
 
+/* For the history of a line at that very place in its list. */
+struct line_id line_id_at(struct line_id id, uint64_t number);
 void line_id_format(struct line_id id, char text[LINE_ID_SIZE]);
 /* Reads one at the start of `text`. */
 bool line_id_scan(const char *text, struct line_id *id);

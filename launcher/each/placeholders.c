@@ -36,9 +36,14 @@ bool has_text_placeholder(const char *text)
     return false;
 }
 
+bool has_number_placeholder(const char *text)
+{
+    return text && strstr(text, NUMBER_PLACEHOLDER);
+}
+
 bool has_placeholder(const char *text)
 {
-    return text && (has_text_placeholder(text) || strstr(text, NUMBER_PLACEHOLDER));
+    return has_text_placeholder(text) || has_number_placeholder(text);
 }
 
 static void append_part(struct buffer *result, const struct placeholder *placeholder,

@@ -8,9 +8,10 @@
 
 #define NUMBER_PLACEHOLDER "{#}"
 
-/* These accept NULL. The second leaves out {#}. */
+/* These accept NULL. The second leaves out {#}, and the third all others. */
 bool has_placeholder(const char *text);
 bool has_text_placeholder(const char *text);
+bool has_number_placeholder(const char *text);
 
 /* `doubled`, if not NUL, is a character of the line that the result's reader takes literally only
  * in pairs. The caller frees the result. */

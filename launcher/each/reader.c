@@ -1,6 +1,7 @@
 #include "launcher/each/reader.h"
 
 #include "common/memory.h"
+#include "launcher/each/resume.h"
 #include "launcher/each/shell_check.h"
 #include "launcher/options/lines.h"
 
@@ -15,6 +16,7 @@ struct reader {
     struct list_source *source;
     struct line_history *history;
     struct options_cache *cache;
+    bool needs_same_numbers;
     /* When a line above the last wait, and any line so far, last ran. One that is to run counts as
      * later than all. */
     uint32_t latest_above, latest;
@@ -28,6 +30,7 @@ struct reader *reader_create(const struct options *command, struct list_source *
     *reader = (struct reader){.program = &command->parts[0].argv,
                               .source = source,
                               .history = history,
+                              .needs_same_numbers = resume_needs_same_numbers(command),
                               .cache = options_cache_create(command)};
     return reader;
 }
@@ -175,17 +178,26 @@ enum reading reader_next(struct reader *reader, struct line **line, struct error
         id = line_history_identify(reader->history, text);
         past = line_history_recall(reader->history, id);
     }
-    const bool is_done = past.is_ok && past.started > reader->latest_above;
+    const uint64_t number = source_line_number(reader->source);
+    const bool has_moved = reader->needs_same_numbers && past.is_ok &&
+                           !line_history_recall(reader->history, line_id_at(id, number)).is_ok;
+    const bool is_done = past.is_ok && past.started > reader->latest_above && !has_moved;
     reader->latest = is_done ? MAX(reader->latest, past.latest) : UINT32_MAX;
     if (is_done)
         return READ_SKIPPED_LINE;
 
     *line = xcalloc(1, sizeof **line);
-    **line = (struct line){.number = source_line_number(reader->source),
+    **line = (struct line){.number = number,
                            .text = xstrdup(text),
                            .program = reader->program,
                            .id = id,
                            .past = past};
     (*line)->command = (*line)->text;
+    if (has_moved) {
+        fail_usage(error,
+                   "it had another number when it ran, so {#} no longer names its results; add "
+                   "new lines at the end, or give --resume=anyway");
+        return READ_BAD_LINE;
+    }
     return interpret(reader, *line, error) ? READ_LINE : READ_BAD_LINE;
 }

@@ -7,7 +7,9 @@
 #include "launcher/each/resume.h"
 
 #include "launcher/each/line.h"
+#include "launcher/each/placeholders.h"
 #include "launcher/records/file.h"
+#include "placement/request/setting_value.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,6 +32,22 @@ static json_t *describe_directory(const char *log_path)
     return json;
 }
 
+bool resume_needs_same_numbers(const struct options *options)
+{
+    const struct part *part = &options->parts[0];
+    bool is_seen = has_number_placeholder(part->directory) ||
+                   has_number_placeholder(part->export) || has_number_placeholder(options->input);
+    for (size_t i = 0; i < part->argv.count; i++)
+        is_seen |= has_number_placeholder(part->argv.items[i]);
+    return is_seen && options->each.resume != RESUME_NOT && options->each.resume != RESUME_ANYWAY;
+}
+
+static json_t *describe_task_count(const struct request *request)
+{
+    const struct setting_value *count = request_strongest(request, SET_NTASKS);
+    return json_integer(is_explicit(count) ? (json_int_t)count->number : 0);
+}
+
 json_t *run_describe(const struct options *options, const char *log_path)
 {
     const struct part *part = &options->parts[0];
@@ -39,18 +57,19 @@ json_t *run_describe(const struct options *options, const char *log_path)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock that dates files */
     const long milliseconds = now.tv_nsec / 1000000;
-    return must(json_pack("{s:f, s:b, s:o, s:o, s:s, s:o, s:o}", "time",
-                          (double)now.tv_sec + (double)milliseconds / 1e3, "resumes",
-                          options->each.resume != RESUME_NOT, "program",
-                          json_from_words(&part->argv), "chdir", text_or_empty(part->directory),
-                          "export", export, "input", text_or_empty(options->input), "directory",
-                          describe_directory(log_path)));
+    return must(json_pack(
+        "{s:f, s:b, s:o, s:o, s:s, s:o, s:o, s:o}", "time",
+        (double)now.tv_sec + (double)milliseconds / 1e3, "resumes",
+        options->each.resume != RESUME_NOT, "program", json_from_words(&part->argv), "chdir",
+        text_or_empty(part->directory), "export", export, "input", text_or_empty(options->input),
+        "directory", describe_directory(log_path), "ntasks", describe_task_count(part->request)));
 }
 
 struct log_reading {
     const struct strings *program;
     struct line_history *history;
     json_t *own_run;
+    bool keeps_numbers;
 
     bool run_is_described, has_checked_command;
     uint32_t run_began;              /* by the history's count */
@@ -85,6 +104,7 @@ static char *compare_runs(const json_t *earlier, const json_t *own)
     } parts[] = {{"chdir", "another --chdir"},
                  {"export", "another --export"},
                  {"input", "another --input"},
+                 {"ntasks", "another --ntasks"},
                  {"directory", "another working directory"}};
     const json_t *program = json_object_get(earlier, "program");
     if (!json_equal(program, json_object_get(own, "program")))
@@ -210,6 +230,10 @@ static void take_record(void *context, const char *record)
         reading->has_checked_command = true;
     }
     line_history_add(reading->history, id, event);
+    const char *number =
+        reading->keeps_numbers ? record_find_value(record, RECORD_KEY("line")) : NULL;
+    if (number)
+        line_history_add(reading->history, line_id_at(id, strtoull(number, NULL, 10)), event);
 }
 
 bool resume_read_log(const struct options *options, const char *path, struct line_history *history,
@@ -217,6 +241,7 @@ bool resume_read_log(const struct options *options, const char *path, struct lin
 {
     struct log_reading reading = {.program = &options->parts[0].argv,
                                   .history = history,
+                                  .keeps_numbers = resume_needs_same_numbers(options),
                                   .own_run = run_describe(options, path)};
     bool is_good = records_read(path, take_record, &reading, error);
     if (is_good && reading.difference && options->each.resume != RESUME_ANYWAY &&

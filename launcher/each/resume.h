@@ -15,5 +15,8 @@ json_t *run_describe(const struct options *options, const char *log_path);
  * *began to when the list last started over, in seconds since 1970, or to 0 if no record counts. */
 bool resume_read_log(const struct options *options, const char *path, struct line_history *history,
                      double *began, struct error *error);
+/* Whether the program gets {#}, so that a line that has moved is another command. The history then
+ * also has each line under line_id_at. */
+bool resume_needs_same_numbers(const struct options *options);
 
 #endif

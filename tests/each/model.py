@@ -146,12 +146,24 @@ class Round:
         if disturbance != "none" and process.poll() is None:
             time.sleep(pause)
             self.disturb(process, disturbance)
-        status = process.wait(60)
+        status = self.wait_for_salloc(process) if disturbance == "job-end" else process.wait(60)
         while disturbance == "kill" and json.loads(subprocess.check_output(["pxrun", "--steps=json"]))["steps"]:
             time.sleep(0.1)
         while disturbance == "job-end" and subprocess.check_output(["squeue", "--noheader", "-w", "n3"]):
             time.sleep(0.1)
         return None if disturbance in ("kill", "job-end") and status != 0 else status
+
+    @staticmethod
+    def wait_for_salloc(process):
+        """The salloc of Slurm 22.05 can spin for ever if its job is cancelled just as its command ends."""
+        for _ in range(30):
+            try:
+                return process.wait(2)
+            except subprocess.TimeoutExpired:
+                if Path("job").exists() and subprocess.run(["pgrep", "-P", str(process.pid), "-r", "R,S,D"],
+                                                           stdout=subprocess.DEVNULL, check=False).returncode == 1:
+                    process.kill()
+        return process.wait(0)
 
     @staticmethod
     def disturb(process, how):

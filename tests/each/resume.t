@@ -72,7 +72,7 @@ body() {
     mkdir sub
     list 1 2
     exits 1 pxrun --each=list --log=log --resume test {} = 1
-    for other in 'test {} = 2' '-D sub test {} = 1' '--export=ALL,X=1 test {} = 1' '-i list test {} = 1' ''; do
+    for other in 'test {} = 2' '-D sub test {} = 1' '--export=ALL,X=1 test {} = 1' '-i list test {} = 1' '-n2 test {} = 1' ''; do
         # shellcheck disable=SC2086
         exits 2 pxrun --each=list --log=log --resume $other
         has 'is of another command.*--resume=anyway' stderr
@@ -83,6 +83,20 @@ body() {
     pxrun -Q --each=list --log=log --resume=anyway echo | is 2
     mv list log sub
     (cd sub && pxrun -Q --each=list --log=log --resume echo | is)
+}
+check
+
+claim "a line may not move if the program names its results by {#}"
+body() {
+    local save=(pxrun -Q --each=list --log=log --resume sh -c 'echo $0 >result.$1' {} '{#}')
+    list a b
+    "${save[@]}"
+    list new a b
+    exits 2 "${save[@]}"
+    has '^pxrun: list:2: it had another number' stderr
+    list a b new
+    "${save[@]}"
+    cat result.{1,2,3} | is a b new
 }
 check
 

@@ -48,6 +48,15 @@ body() {
 }
 check
 
+claim "the last job counts though it ended early, unless the line has seen to it"
+body() {
+    list 'sh -c "exit 3" & sleep 0.3' 'sh -c "exit 127" & sleep 0.3' 'false & wait $! || true' 'false & wait; sleep 0.1' \
+        'head -n 1 <(yes)' 'sleep 0.2 &' 'set -u; wait; /bin/true' 'false & disown; sleep 0.1'
+    exits 1 pxrun --each=list --overlap --log=log
+    ends_in log '"\(.line) \(.status)"' | sort | is '1 3' '2 127' {3..8}' 0'
+}
+check
+
 claim "the shell lets a program catch a signal, and after SIGTERM starts no further command"
 body() {
     catcher() {

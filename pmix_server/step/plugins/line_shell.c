@@ -2,10 +2,11 @@
  * reads that text, but it runs inside a script that does two things more.
  *
  * It waits for the line's background jobs, and one that fails fails the line, unless the line has
- * ended it with SIGTERM. And it outlasts the signals that the line's programs may catch: after one
- * that asks for the end it waits for them, but starts no further command. Not so if the line has a
- * command substitution, or is a function: a shell that lived on would use what the signal had left
- * of the substitution. */
+ * waited for it, or ended it with SIGTERM. The shell forgets a job that has ended, but for the
+ * last, which $! names unless a process substitution has taken its place. And the script outlasts
+ * the signals that the line's programs may catch: after one that asks for the end it waits for
+ * them, but starts no further command. Not so if the line has a command substitution, or is a
+ * function: a shell that lived on would use what the signal had left of the substitution. */
 #include "pmix_server/step/plugin.h"
 
 #include <string.h>
@@ -14,14 +15,19 @@
 static const char script[] =
     "wait() {"
     " while pxrun_woken=; command wait \"$@\" && pxrun_waited=0 || pxrun_waited=$?;"
-    " [ \"$pxrun_woken\" ]; do :; done; return $pxrun_waited; };"
+    " [ \"$pxrun_woken\" ]; do :; done;"
+    " case \" $* \" in '  ' | *\" ${!-} \"* | *[-%]*) pxrun_settled=${!-} ;; esac;"
+    " return $pxrun_waited; };"
     "pxrun_end() {"
     " pxrun_status=$? pxrun_failure=; set +eux; IFS=$pxrun_ifs;"
-    " [ \"$!\" ] && for pxrun_job in $(jobs -p); do wait $pxrun_job;"
+    " case $pxrun_text in *'<('* | *'>('* | *disown*) pxrun_settled=$! ;; esac;"
+    " [ \"$!\" ] && set -- $(jobs -p);"
+    " case \" $* $pxrun_settled \" in *\" $! \"*) ;; *) set -- \"$@\" $! ;; esac;"
+    " for pxrun_job; do wait $pxrun_job;"
     " case $? in 0 | 143) ;; *) pxrun_failure=$pxrun_waited ;; esac; done; wait;"
-    " case $pxrun_status:$pxrun_failure in 0:?*) exit $pxrun_failure ;; esac; return "
-    "$pxrun_status; };"
-    "pxrun_ifs=$IFS; trap pxrun_end EXIT;"
+    " case $pxrun_status:$pxrun_failure in 0:?*) exit $pxrun_failure ;; esac;"
+    " return $pxrun_status; };"
+    "pxrun_ifs=$IFS pxrun_text=$1; trap pxrun_end EXIT;"
     "case $#:$1 in *'$('* | *'`'*) ;; 1:*) trap pxrun_woken=1 USR1 USR2 ALRM;"
     " trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 131' QUIT; trap 'exit 143' TERM ;; esac;"
     "eval \"shift; $1\"; pxrun_end";
