@@ -1,6 +1,6 @@
 # In an unpacked release, or a clone after ./autogen.sh:
 #     spack repo add packaging/spack
-#     spack dev-build pxrun@0.1.0
+#     spack dev-build pxrun@0.2.0
 from spack.package import *
 
 
@@ -12,7 +12,7 @@ class Pxrun(AutotoolsPackage):
 
     license("MIT")
 
-    version("0.1.0")
+    version("0.2.0")
 
     variant("srun", default=False, description="Also answer to the name srun when loaded")
 
