@@ -292,7 +292,8 @@ static void on_started(void *owner)
     }
     if (launch->input.kind == ROUTE_CLIENT || launch->input.kind == ROUTE_ONE_RANK) {
         run->feeder = feeder_create(run->loop, run->connection, run->input);
-        feeder_want(run->feeder);
+        if (!plugin_option(launch, "node-check")) /* or the hub asks, once the nodes have passed */
+            feeder_want(run->feeder);
     }
 }
 

@@ -137,7 +137,7 @@ void bulletin_start(struct bulletin *bulletin, uint64_t agents_step)
     free(step);
 }
 
-/* Nothing is written while all commands have had --no-log. */
+/* Nothing is written while all commands have had --log=none. */
 void bulletin_review(struct bulletin *bulletin)
 {
     const struct command *latest = TAILQ_LAST(&bulletin->hub->commands, command_list);

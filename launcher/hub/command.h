@@ -21,6 +21,7 @@ struct command {
     struct step *own_step;
     struct exit_policy *exit; /* NULL until the site's defaults are known */
     ev_timer deadline;
+    size_t error_lines; /* that the tasks have sent to the client */
     ev_timer hang_check;
     struct tries *tries;         /* NULL without --retries and --node-check */
     size_t unwritten;            /* output that the client has been sent and has not confirmed */

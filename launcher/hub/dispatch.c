@@ -112,11 +112,13 @@ static void take_trouble(struct step_node *node, struct message *message)
 
 static void take_error_tail(struct step_node *node, struct message *message)
 {
+    enum { ERRORS_IN_SIGHT = 10 };
     const struct step *step = node->step;
     const struct policy *policy = &step->command->submission.policy;
-    /* A lone task's errors stand just above the summary, and so do a line's. */
-    const bool are_in_sight =
-        policy->in_list || (step->plan->task_count == 1 && !policy->errors_are_filed);
+    /* A lone task's errors stand just above the summary, and so do a line's, or a few lines. */
+    const bool are_few =
+        step->plan->task_count == 1 || step->command->error_lines <= ERRORS_IN_SIGHT;
+    const bool are_in_sight = policy->in_list || (are_few && !policy->errors_are_filed);
     if (*message->error_tail.file || !are_in_sight)
         apply_event(node,
                     (struct exit_event){.kind = EVENT_ERROR_TAIL, .tail = &message->error_tail});
@@ -178,6 +180,7 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_RANK_ABSENT] = take_missing_rank,
     [NODE_FAULT] = take_trouble,
     [NODE_ERROR_TAIL] = take_error_tail,
+    [NODE_READS_FIFO] = tries_take_stream,
     [NODE_CHECKED] = tries_take_check,
     [NODE_QUIET] = hang_take_news,
     [NODE_BUSY] = hang_take_news,

@@ -298,6 +298,22 @@ static void end_for_bad_exit(struct turn *turn)
                      xasprintf("another task failed%s", is_implied ? "" : " (--kill-on-bad-exit)"));
 }
 
+static bool follows_signal(const struct turn *turn)
+{
+    return turn->exit->result_of_warning != RESULT_OK ||
+           turn->event->now < turn->exit->signalled_at + SIGNAL_AFTERMATH;
+}
+
+/* After a signal, some tasks leave while others still save their work. The -K of --retries and
+ * --torch must not cut that short. */
+static bool is_bad_exit(const struct turn *turn)
+{
+    const struct policy *policy = &turn->exit->policy;
+    const int status = turn->event->end->wait_status;
+    const bool is_excused = policy->grants_last_words && follows_signal(turn) && !is_crash(status);
+    return status != 0 && policy->bad_exit == BAD_EXIT_ENDS_STEP && !is_excused;
+}
+
 static void take_task_end(struct turn *turn)
 {
     struct exit_policy *exit = turn->exit;
@@ -312,8 +328,7 @@ static void take_task_end(struct turn *turn)
     exit->has_left_at_warning |=
         is_first_failure &&
         (exit->result == RESULT_INTERRUPTED || exit->result_of_warning == RESULT_INTERRUPTED);
-    exit->was_signalled |=
-        is_first_failure && turn->event->now < exit->signalled_at + SIGNAL_AFTERMATH;
+    exit->was_signalled |= is_first_failure && follows_signal(turn);
     int *highest = end->killed_by_pxrun ? &exit->highest_killed : &exit->highest_own;
     *highest = MAX(*highest, shell_status(end->wait_status));
     if (end->wait_status != 0)
@@ -334,7 +349,7 @@ static void take_task_end(struct turn *turn)
         return;
     if (is_first_failure && !exit->policy.in_list)
         set_deadline(turn, DEADLINE_FAILURE_REPORT, FAILURE_REPORT_DELAY);
-    if (end->wait_status != 0 && exit->policy.bad_exit == BAD_EXIT_ENDS_STEP)
+    if (is_bad_exit(turn))
         end_for_bad_exit(turn);
     else if (exit->policy.oom_ends_step && end->ran_out_of_memory)
         kill_because(turn, xstrdup("another task ran out of memory (--oom-kill-step)"));
@@ -656,7 +671,8 @@ static int final_status(const struct exit_policy *exit)
         return STATUS_SIGNALLED + exit->ending_signal;
     if (exit->tasks_left > 0 || exit->output_lost)
         return STATUS_FAILED;
-    return 0;
+    /* Tasks that leave in good order at --time give 0, as under srun. But such a try has failed. */
+    return exit->result == RESULT_TIMEOUT && exit->policy.retries > 0 ? STATUS_FAILED : 0;
 }
 
 struct exit_summary exit_policy_summarize(const struct exit_policy *exit)

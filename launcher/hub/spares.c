@@ -28,6 +28,11 @@ static bool is_allowed(const struct step *step, size_t spare, const struct layou
     if (request_strongest(asked, SET_NODELIST))
         return false;
     const struct allocation *allocation = step->hub->allocation;
+    const struct setting_value *skipped = request_strongest(asked, SET_RELATIVE);
+    if (skipped &&
+        (spare < skipped->number || allocation->nodes[spare - skipped->number].component !=
+                                        allocation->nodes[spare].component))
+        return false;
     const struct setting needed = {
         SET_NODELIST, allocation->nodes[spare].name, {FROM_COMMAND_LINE, "--retries"}};
     struct request *request = request_copy_without(asked, SET_RELATIVE);
@@ -89,19 +94,32 @@ static void swap_in_list(struct strings *environment, const char *name, const ch
     strings_free(&hosts);
 }
 
-/* A script may have put a domain, a network's suffix or a port after the host's name. */
+/* The length of the IPv4 address at the start of the text, unless that is on loopback; else 0. */
+static size_t length_of_number(const char *address)
+{
+    const size_t length = strspn(address, "0123456789.");
+    return strchr(":", address[length]) && !starts_with(address, "127.") ? length : 0;
+}
+
+/* A script may have put a domain, a network's suffix or a port after the host's name. A number can
+ * only be that of rank 0's host. */
 static void swap_in_address(struct strings *environment, const char *name, const char *old,
-                            const char *spare)
+                            const char *spare, bool has_first_rank)
 {
     const char *address = environment_get(environment, name);
-    if (!address || !starts_with(address, old) || !strchr(".-:", address[strlen(old)]))
+    if (!address)
         return;
-    char *moved = xasprintf("%s%s", spare, address + strlen(old));
+    const bool has_name = starts_with(address, old) && strchr(".-:", address[strlen(old)]);
+    const size_t length = has_name ? strlen(old) : has_first_rank ? length_of_number(address) : 0;
+    if (length == 0)
+        return;
+    char *moved = xasprintf("%s%s", spare, address + length);
     environment_set(environment, name, moved);
     free(moved);
 }
 
-void swap_hosts_in_variables(struct launch *launch, const char *old, const char *spare)
+void swap_hosts_in_variables(struct launch *launch, const char *old, const char *spare,
+                             bool has_first_rank)
 {
     /* A heterogeneous job has a list for each component. */
     static const char *const host_lists[] = {"SLURM_JOB_NODELIST*", "SLURM_NODELIST*", NULL};
@@ -110,7 +128,7 @@ void swap_hosts_in_variables(struct launch *launch, const char *old, const char 
         for (size_t entry = 0; entry < environment->count; entry++)
             if (entry_matches(environment->items[entry], host_lists))
                 swap_in_list(environment, environment->items[entry], old, spare);
-        swap_in_address(environment, "MASTER_ADDR", old, spare);
-        swap_in_address(environment, "JAX_COORDINATOR_ADDRESS", old, spare);
+        swap_in_address(environment, "MASTER_ADDR", old, spare, has_first_rank);
+        swap_in_address(environment, "JAX_COORDINATOR_ADDRESS", old, spare, has_first_rank);
     }
 }

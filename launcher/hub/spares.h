@@ -12,6 +12,7 @@ size_t spare_for(const struct step *step, const struct plan *plan, size_t index,
                  hwloc_const_bitmap_t unfit, hwloc_const_bitmap_t suspect);
 
 /* Exchanges two hosts in the variables by which programs find their first rank. */
-void swap_hosts_in_variables(struct launch *launch, const char *old, const char *spare);
+void swap_hosts_in_variables(struct launch *launch, const char *old, const char *spare,
+                             bool has_first_rank);
 
 #endif

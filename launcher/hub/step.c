@@ -102,6 +102,11 @@ struct step *step_create(struct hub *hub, struct step *outer, struct launch *lau
     step->exit.is_interactive = step->launch.pty;
     if (outer)
         outer->has_inner_steps = true;
+    if (outer && outer->ticket.node_order) {
+        const size_t count = hub->allocation->node_count;
+        step->ticket.node_order = memcpy(xcalloc(count, sizeof(size_t)), outer->ticket.node_order,
+                                         count * sizeof(size_t));
+    }
     TAILQ_INSERT_TAIL(&steps->list, step, link);
     must(tsearch(&step->info.id, &steps->by_id, compare_numbers));
     return step;
@@ -117,6 +122,7 @@ void step_destroy(struct step *step)
     for (size_t i = 0; i < step->ticket.part_count; i++)
         request_destroy(step->ticket.parts[i]);
     free(step->ticket.parts);
+    free(step->ticket.node_order);
     for (size_t i = 0; step->plan && i < step->plan->node_count; i++)
         buffer_free(&step->nodes[i].introduced);
     launch_free(&step->launch);

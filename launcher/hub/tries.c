@@ -4,6 +4,8 @@
  * A node that is lost, or that fails its check, must be replaced, and costs no try. The node of the
  * first failure is replaced if there is a spare.
  *
+ * The two nodes also change places in the job, as the variables show it and as inner steps see it.
+ *
  * Ranks on a node that is cut off may live on. While a spare is ready, the step therefore runs on a
  * lease (plugins/try_lease.c), and the next try waits until that has surely run out. */
 #include "launcher/hub/tries.h"
@@ -30,6 +32,7 @@ struct tries {
     struct launch launch; /* as the first step had it before it was placed */
     unsigned number, failures, losses;
     bool input_is_spent;
+    hwloc_bitmap_t used;           /* nodes on which a try has been launched */
     hwloc_bitmap_t unfit, suspect; /* nodes that have failed their check, and that were blamed */
 
     /* Of the present try. */
@@ -78,6 +81,7 @@ void tries_begin(struct command *command)
     struct tries *tries = command->tries = xcalloc(1, sizeof *tries);
     *tries = (struct tries){.command = command,
                             .number = 1,
+                            .used = must(hwloc_bitmap_alloc()),
                             .unfit = must(hwloc_bitmap_alloc()),
                             .suspect = must(hwloc_bitmap_alloc())};
     schema_copy(&launch_schema, &tries->launch, launch);
@@ -95,6 +99,7 @@ void tries_destroy(struct command *command)
     ev_timer_stop(command->hub->loop, &tries->pause);
     launch_free(&tries->launch);
     plan_destroy(tries->plan);
+    hwloc_bitmap_free(tries->used);
     hwloc_bitmap_free(tries->unfit);
     hwloc_bitmap_free(tries->suspect);
     free(tries);
@@ -118,6 +123,8 @@ void tries_take_launch(struct step *step)
     tries->has_run_tasks = !has_check;
     if (!tries->plan)
         tries->plan = plan_hold(step->plan);
+    for (size_t i = 0; i < step->plan->node_count; i++)
+        hwloc_bitmap_set(tries->used, (unsigned)step->plan->nodes[i].node);
     step->try_number = tries->number;
     add_setting(&step->launch, "try", tries->number);
 
@@ -153,10 +160,19 @@ void tries_take_check(struct step_node *node, struct message *message)
     if (--tries->checks_awaited > 0)
         return;
     tries->has_run_tasks = !has_unfit_node(tries);
-    if (tries->has_run_tasks)
-        step_send(node->step, &(struct message){.type = STEP_CHECKED});
-    else
+    if (!tries->has_run_tasks) {
         command_fail(command, &(struct error){STATUS_FAILED, "a node has failed its check", false});
+        return;
+    }
+    step_send(node->step, &(struct message){.type = STEP_CHECKED});
+    command_tell(command, &(struct message){.type = TELL_WANT_INPUT});
+}
+
+void tries_take_stream(struct step_node *node, struct message *message)
+{
+    (void)message;
+    if (node->step->command->tries)
+        node->step->command->tries->input_is_spent = true;
 }
 
 void tries_take_input(struct command *command)
@@ -181,6 +197,19 @@ static double time_of_sure_death(const struct tries *tries, size_t node)
     return now - nodes_silence(hub, node) + limit + KILL_MARGIN;
 }
 
+static void change_places(struct step *step, size_t old, size_t spare)
+{
+    const size_t count = step->hub->allocation->node_count;
+    size_t *order = step->ticket.node_order;
+    if (!order) {
+        order = step->ticket.node_order = xcalloc(count, sizeof *order);
+        for (size_t i = 0; i < count; i++)
+            order[i] = i;
+    }
+    for (size_t i = 0; i < count; i++)
+        order[i] = order[i] == old ? spare : order[i] == spare ? old : order[i];
+}
+
 /* Returns false if there is no spare. */
 static bool replace_node(struct tries *tries, size_t index, struct buffer *news)
 {
@@ -192,7 +221,9 @@ static bool replace_node(struct tries *tries, size_t index, struct buffer *news)
     if (spare == NO_SPARE)
         return false;
     tries->plan->nodes[index].node = spare;
-    swap_hosts_in_variables(&tries->launch, nodes[old].name, nodes[spare].name);
+    change_places(tries->command->own_step, old, spare);
+    swap_hosts_in_variables(&tries->launch, nodes[old].name, nodes[spare].name,
+                            tries->plan->node_of_rank[0] == index);
     buffer_printf(news, "; %s takes the place of %s", nodes[spare].name, nodes[old].name);
     return true;
 }
@@ -235,7 +266,8 @@ static void replace_blamed_node(struct tries *tries, const char *name, struct bu
 static bool may_follow(const struct command *command, const struct exit_summary *summary)
 {
     return command->tries && command->tries->plan && command->connection &&
-           summary->result != RESULT_OK && !summary->was_signalled;
+           summary->result != RESULT_OK && summary->result != RESULT_CANCELLED &&
+           !command->job_is_ending;
 }
 
 static char *announcement(const struct tries *tries, const struct exit_summary *summary,
@@ -264,6 +296,11 @@ bool tries_follow(struct command *command, const struct exit_summary *summary, c
     struct tries *tries = command->tries;
     const unsigned retries = command->submission.policy.retries;
     ev_timer_stop(command->hub->loop, &tries->renewal);
+    if (summary->was_signalled) {
+        if (summary->status != 0 && tries->failures < retries)
+            *message = xstrdup("no further try follows, because the step has had a signal");
+        return false;
+    }
     if (tries->input_is_spent) {
         *message =
             xasprintf("no further try follows, because the input cannot be read again; name a file "
@@ -292,6 +329,19 @@ bool tries_follow(struct command *command, const struct exit_summary *summary, c
     return follows;
 }
 
+/* Their own files hold nothing of this command, and so are not appended to. */
+static void name_new_nodes(const struct tries *tries, struct launch *launch)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < tries->plan->node_count; i++) {
+        const size_t node = tries->plan->nodes[i].node;
+        if (!hwloc_bitmap_isset(tries->used, (unsigned)node))
+            buffer_printf(&names, "%s,", tries->command->hub->allocation->nodes[node].name);
+    }
+    plugin_settings_add(&launch->settings, "new-nodes", buffer_text(&names));
+    buffer_free(&names);
+}
+
 struct step *tries_create_next(struct command *command)
 {
     struct tries *tries = command->tries;
@@ -300,12 +350,17 @@ struct step *tries_create_next(struct command *command)
     tries->has_run_tasks = false;
     struct launch launch = {0};
     schema_copy(&launch_schema, &launch, &tries->launch);
+    if (!launch.append && tries->number > 1)
+        name_new_nodes(tries, &launch);
     launch.append |= tries->number > 1;
 
     struct step *step = step_create(command->hub, step_outer(old), &launch, old->ticket.parts);
     old->ticket.parts = NULL;
     old->ticket.part_count = 0;
     step->ticket.fixed_plan = tries->plan;
+    free(step->ticket.node_order);
+    step->ticket.node_order = old->ticket.node_order;
+    old->ticket.node_order = NULL;
     step->backend = old->backend;
     step->caller_agent = old->caller_agent;
     ev_timer_set(&tries->pause, MAX(tries->may_start_at - monotonic_seconds(), 0), 0);

@@ -13,7 +13,9 @@ void tries_destroy(struct command *command);
 void tries_take_launch(struct step *step);
 /* Takes NODE_CHECKED. */
 void tries_take_check(struct step_node *node, struct message *message);
-/* The client has sent some. */
+/* Takes NODE_READS_FIFO. */
+void tries_take_stream(struct step_node *node, struct message *message);
+/* The client has sent some input. */
 void tries_take_input(struct command *command);
 
 /* The own step is over. Decides whether another follows. `message` is NULL, or for the caller to

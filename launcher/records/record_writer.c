@@ -18,7 +18,7 @@ enum { MAX_QUEUED = 16 << 20 };
 
 struct record_writer {
     struct ev_loop *loop;
-    enum { WRITER_UNSTARTED, WRITER_RUNNING, WRITER_GONE } state;
+    enum { WRITER_UNSTARTED, WRITER_RUNNING } state;
     ev_io writable;
     struct buffer queued;
 };
@@ -62,7 +62,10 @@ void record_writer_flush(struct record_writer *writer)
     if (sent >= 0) {
         buffer_drop(&writer->queued, (size_t)sent);
     } else if (!would_block()) {
-        writer->state = WRITER_GONE;
+        log_debug("the writer of records is gone; the next record starts another");
+        ev_io_stop(writer->loop, &writer->writable);
+        close(writer->writable.fd);
+        writer->state = WRITER_UNSTARTED;
         buffer_free(&writer->queued);
     }
     if (writer->queued.length > 0)
@@ -80,7 +83,6 @@ static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
 static void start(struct record_writer *writer)
 {
     int ends[2];
-    writer->state = WRITER_GONE;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return;
     const pid_t pid = fork();

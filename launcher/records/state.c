@@ -81,7 +81,8 @@ void state_remove_old(const char *path)
     const time_t oldest_kept = time(NULL) - (time_t)DAYS_TO_KEEP_RECORDS * SECONDS_A_DAY;
     char *copy = xstrdup(path);
     struct strings paths = {0};
-    list_matching(dirname(copy), "job.[0-9]*.*.jsonl", &paths);
+    /* The last star is for the lists of steps that killed hubs have left. */
+    list_matching(dirname(copy), "job.[0-9]*.*.jsonl*", &paths);
     for (size_t i = 0; i < paths.count; i++) {
         const time_t written = time_written(paths.items[i]);
         if (written != 0 && written < oldest_kept)

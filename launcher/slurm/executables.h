@@ -5,7 +5,7 @@
 
 #include "common/error.h"
 
-/* Files in launcher/slurm/ run these. Others only name them to the user. */
+/* Only files in launcher/slurm/ write command lines for these. */
 #define SLURM_SRUN "srun"
 #define SLURM_SALLOC "salloc"
 #define SLURM_SCONTROL "scontrol"

@@ -1,8 +1,8 @@
 /* The launches that pass on their way down tell an agent which nodes of its subtree have a step.
  * What those report, it holds until all have: their start, their arrival at a fence of the whole
- * step, their receipt for input, their ranks' details, their usage and their end. Then one
+ * step, their receipt for input, their ranks' details and their end. Then one
  * AGENT_PROGRESS says it all, and the parent merges that in the same way. The first reports of the
- * nodes are treated likewise.
+ * nodes are treated likewise. Usage is added up, but not waited for.
  *
  * The hub still counts each node, so nothing here can make a fence or a step end early or never.
  * What is held also leaves when a timer runs out, and before any other news of the step, so that

@@ -112,6 +112,7 @@ static void start_tasks(struct lifecycle *step)
     server_set_state(server, SERVER_RUNNING);
     if (!children_start(step->children, &error))
         server_fault(server, &error);
+    signals_send_missed(step->signals);
     input_start(step->input);
     sampler_start(server, hooks_take_sample);
 }

@@ -10,6 +10,7 @@
 #include "common/process.h"
 #include "common/tail.h"
 #include "pmix_server/cleanup.h"
+#include "pmix_server/proctree.h"
 #include "pmix_server/step/worker.h"
 
 #include <assert.h>
@@ -42,6 +43,7 @@ struct file {
     char *path;
     const struct task *writer; /* NULL if it has several */
     bool is_input, appends, is_lent;
+    bool is_shared; /* with other nodes */
     enum file_state state;
     double last_progress;
     bool noted_stall;
@@ -52,7 +54,7 @@ struct file {
     /* The worker's, while it has the job. */
     int fd;
     char *real_path;
-    bool is_regular, is_stream;
+    bool is_regular, is_fifo, is_stream;
     struct buffer writing, tail;
     int cause; /* errno of a failure, or 0 */
 };
@@ -102,11 +104,20 @@ static void lose_output(struct file *file, const char *why)
     set_state(file, FILE_FAILED);
 }
 
+/* On NFS, nodes that append to one file overwrite each other, unless they hold its lock. */
+static void lock_if_shared(const struct file *file, short type)
+{
+    if (file->is_shared && file->is_regular)
+        fcntl(file->fd, F_OFD_SETLKW, &(struct flock){.l_type = type});
+}
+
 static void write_on_worker(void *context)
 {
     struct file *file = context;
+    lock_if_shared(file, F_WRLCK);
     if (!write_all(file->fd, file->writing.data, file->writing.length))
         file->cause = errno;
+    lock_if_shared(file, F_UNLCK);
 }
 
 static void on_written(void *context);
@@ -207,10 +218,18 @@ static bool leads_to(pid_t pid, int fd, const char *start)
     return matches;
 }
 
+/* It was forked just now, and may yet take a pipe for its input. */
+static bool is_newborn(pid_t pid)
+{
+    struct process_entry process;
+    return process_entry_read(pid, &process) && process.is_forked && process.cpu_seconds == 0 &&
+           strchr("RD", process.state);
+}
+
 static bool is_filter(const void *context, pid_t pid)
 {
     const struct files *files = context;
-    if (!leads_to(pid, STDIN_FILENO, "pipe:"))
+    if (!is_newborn(pid) && !leads_to(pid, STDIN_FILENO, "pipe:"))
         return false;
     const struct file *file;
     STAILQ_FOREACH(file, &files->all, entry)
@@ -246,7 +265,8 @@ static void open_on_worker(void *context)
         return;
     }
     file->is_regular = S_ISREG(status.st_mode);
-    file->is_stream = !file->is_input && (S_ISFIFO(status.st_mode) || isatty(file->fd));
+    file->is_fifo = S_ISFIFO(status.st_mode);
+    file->is_stream = !file->is_input && (file->is_fifo || isatty(file->fd));
     file->real_path = realpath(file->path, NULL);
 }
 
@@ -266,6 +286,18 @@ static void on_opened(void *context)
         set_nonblocking(file->fd);
         ev_io_set(&file->writable, file->fd, EV_WRITE);
     }
+}
+
+/* Further tries append, but a spare's own file may be left from another day. */
+static bool must_append(const struct server *server, const struct route *route)
+{
+    struct strings new_nodes = {0};
+    const char *list = plugin_option(&server->launch, "new-nodes");
+    if (list && strstr(route->pattern, "%N"))
+        strings_split(&new_nodes, list, ",");
+    const bool is_new = strings_find(&new_nodes, server->host->name) < new_nodes.count;
+    strings_free(&new_nodes);
+    return route->appends || (server->launch.append && !is_new);
 }
 
 static struct file *open_file(struct files *files, const struct task *task,
@@ -289,7 +321,8 @@ static struct file *open_file(struct files *files, const struct task *task,
                           .path = path,
                           .writer = route->is_shared ? NULL : task,
                           .is_input = is_input,
-                          .appends = route->appends || files->server->launch.append,
+                          .is_shared = route->is_shared,
+                          .appends = must_append(files->server, route),
                           .state = FILE_CLOSED,
                           .fd = -1};
     ev_init(&file->writable, on_writable);
@@ -323,6 +356,8 @@ int files_take_input(struct files *files, const struct task *task)
 {
     struct file *file = files->by_task[task->local_rank].input;
     set_state(file, FILE_CLOSED);
+    if (file->is_fifo)
+        server_send(files->server, &(struct message){.type = NODE_READS_FIFO});
     return file->fd;
 }
 

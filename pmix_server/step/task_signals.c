@@ -13,6 +13,7 @@ struct signals {
     struct strays *strays;
     struct signal_policy *policy;
     ev_timer deadline;
+    sigset_t missed; /* those that came before there were tasks */
 };
 
 /* A fork that has not yet made its group has no children either. */
@@ -42,9 +43,19 @@ void signals_send(struct signals *signals, int number)
     signal_tasks(signals->server, number, true);
 }
 
+void signals_send_missed(struct signals *signals)
+{
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&signals->missed, number) == 1)
+            signals_send(signals, number);
+}
+
 static void carry_out(struct signals *signals, const struct signal_action *action)
 {
     struct server *server = signals->server;
+    const bool is_for_tasks = action->kind == SIGNAL_GROUPS || action->kind == SIGNAL_TASKS;
+    if (is_for_tasks && server->state < SERVER_RUNNING && signal_warns_of_end(action->number))
+        sigaddset(&signals->missed, action->number);
     switch (action->kind) {
     case SIGNAL_GROUPS:
         signals_send(signals, action->number);

@@ -10,6 +10,8 @@ void signals_destroy(struct signals *signals);
 
 /* Now, to every task's process group. */
 void signals_send(struct signals *signals, int number);
+/* Once the tasks have started: what was meant for them before. */
+void signals_send_missed(struct signals *signals);
 /* It may be held back for a moment, or dropped. */
 void signals_take(struct signals *signals, enum signal_way way, struct signal_order order);
 

@@ -35,6 +35,7 @@ body() {
     }
     survives bash -c "$loop"' [ $SLURM_PROCID = 0 ] || printf .; done'
     survives bash -c "$loop"' echo $i >>reopened; done'
+    survives bash -c "$loop"' (date >detached &); done'
     survives -o own.%t perl -e 'for (1..12) { print "buffered\n"; select(undef, undef, undef, 0.4) }'
     survives python3 -c '
 import os, socket, time

@@ -47,6 +47,10 @@ body() {
     seq 3 | exits 1 pxrun -N1 -n1 --retries=1 sh -c 'cat; false'
     is 1 2 3 <stdout
     has 'input cannot be read again' stderr
+    mkfifo fifo.0
+    seq 3 >fifo.0 &
+    exits 1 pxrun -N1 -n1 --retries=1 -i fifo.%t sh -c 'cat; false'
+    has 'input cannot be read again' stderr
 }
 check
 
@@ -76,6 +80,58 @@ body() {
 }
 check
 
+claim "input waits for the check, and a signal during the check is not lost, nor held against a node"
+body() {
+    printf '%s\n' '#!/bin/sh' '[ $(hostname) != n1 ]' >healthy
+    printf '%s\n' '#!/bin/sh' 'touch checking; until [ -e go ]; do sleep 0.05; done' >slow
+    chmod +x healthy slow
+    seq 3 | pxrun -N1 -n1 --node-check=./healthy cat | is 1 2 3
+    for ending in '138 kill -USR1 $!' '1 scancel --signal=USR1 $SLURM_JOB_ID'; do
+        rm -f checking go
+        pxrun -N1 -n1 --node-check=./slow sleep 600 2>err &
+        eventually test -e checking
+        eval "${ending#* }"
+        [[ $ending == *scancel* ]] || { sleep 0.5 && touch go; }
+        ends "${ending%% *}" $!
+        lacks 'failed its check|takes the place' err
+    done
+}
+check
+
+claim "a number for the master's address follows rank 0, and so do inner steps"
+body() {
+    MASTER_ADDR=10.0.0.1 JAX_COORDINATOR_ADDRESS=10.0.0.1:7 pxrun -N1 -n1 --retries=1 sh -c '
+        echo $MASTER_ADDR $JAX_COORDINATOR_ADDRESS $(pxrun -N3 -n3 -l hostname | sort); [ $PXRUN_TRY = 2 ]' >out
+    is '10.0.0.1 10.0.0.1:7 0: n1 1: n2 2: n3' 'n2 n2:7 0: n2 1: n1 2: n3' <out
+}
+check
+
+claim "a last try that times out fails, though its tasks leave with 0"
+body() {
+    exits 1 pxrun -N1 -n1 --retries=1 -t0:01 bash -c 'trap "exit 0" TERM; echo ran; sleep 600 & wait'
+    is ran ran <stdout
+}
+check
+
+claim "a spare is none of the nodes that -r skips, and its own file is new"
+body() {
+    echo stale | tee out.n{3,4} >/dev/null
+    exits 1 pxrun -r2 -N1 -n1 --retries=2 -o out.%N sh -c 'echo $PXRUN_TRY; false'
+    cat out.n3 out.n4 | is 1 3 2
+}
+check
+
+claim "after a warning, a rank may save its work though the others have left"
+body() {
+    pxrun -N2 -n2 --torch --retries=1 bash -c 'trap "((RANK)) || { sleep 4; echo saved; }; exit 75" USR1
+        echo ready; sleep 600 & wait' >out &
+    eventually has_lines 2 out
+    scancel --signal=USR1 "$SLURM_JOB_ID"
+    ends 75 $!
+    is ready ready saved <out
+}
+check
+
 claim "a line's next try avoids only the node that failed"
 body() {
     echo a | pxrun -Q --each=- -w 'n[1-3]' -N2 --retries=1 sh -c 'echo $PXRUN_TRY $(hostname); [ $(hostname) != n1 ]' |
@@ -90,6 +146,8 @@ body() {
     touch go
     ends 3 $!
     tail -n 4 err | cut -d' ' -f5- | is "the errors of rank 1 are in $PWD/log.1, and end with:" '| '{7,8,9}
+    exits 3 pxrun -N1 -n2 sh -c '[ $SLURM_PROCID = 1 ] && { echo cause >&2; exit 3; }; sleep 0.2; seq 20 >&2'
+    tail -n 1 stderr | has '\| cause$'
 }
 check
 

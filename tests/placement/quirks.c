@@ -78,6 +78,17 @@ static const struct example confined[] = {
     {0},
 };
 
+static void try_order_without_count(unsigned slurm_version, const char *order, const char *claim)
+{
+    struct allocation *job = model_job((struct shape){1, 1, 1, 4, 1, 0}, 2);
+    job->site.slurm_version = slurm_version;
+    struct plan *plan = NULL;
+    model_plan(job, NULL, "--cpus-per-task=4", &plan, &(struct error){0});
+    tap_same_text(plan ? plan->distribution : "no plan", order, "%s", claim);
+    plan_destroy(plan);
+    allocation_destroy(job);
+}
+
 int main(void)
 {
     const struct shape four_cores = {1, 1, 1, 4, 1, 0}, two_gpus = {1, 2, 1, 2, 1, 1};
@@ -99,6 +110,9 @@ int main(void)
     job = model_job(four_cores, 2);
     job->site.slurm_version = 2311;
     try_examples(job, slurm_2311);
+    try_order_without_count(2205, "cyclic",
+                            "in 22.05 one task a node is cyclic, however it was counted");
+    try_order_without_count(2311, "block", "but from 23.11 on not where as many as fit were taken");
 
     job = model_job(two_gpus, 1);
     model_set(job->nodes[0].held.gpus, "1");

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Under real cgroups: running out of memory, and the end of a job. See docs/step-server.md.
+# Under real cgroups: running out of memory, and the end of a job. See docs/testing.md.
 . "$(dirname "$0")/../lib.sh"
 claim_timeout=600
 in_cluster -N 2 --cpus 2 --cgroups --conf KillWait=60 --conf SelectTypeParameters=CR_Core_Memory \

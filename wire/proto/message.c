@@ -131,6 +131,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_LISTENING, STEP_TO_HUB, &text_message_schema),
     ROW(NODE_CALLED, STEP_TO_HUB),
     ROW(NODE_CHECKED, STEP_TO_HUB, &text_message_schema),
+    ROW(NODE_READS_FIFO, STEP_TO_HUB),
     ROW(NODE_QUIET, STEP_TO_HUB),
     ROW(NODE_BUSY, STEP_TO_HUB),
     ROW(NODE_ERROR_TAIL, STEP_TO_HUB, &error_tail_schema),

@@ -18,7 +18,7 @@
 enum { PROTOCOL_VERSION = 3 };
 
 /* Each comment starts with the member of struct message that is the body. The six messages with
- * a number of their own keep it, and their bodies, in every version. */
+ * a number below 64 keep it, and their bodies, in every version. */
 enum message_type {
     /* From a client to the hub. The frame's id is a command, numbered as the client likes. */
     CLIENT_HELLO = 0,  /* hello: the first on a connection */
@@ -136,6 +136,7 @@ enum message_type {
     NODE_LISTENING,   /* text: where it waits for the tasks of a step of Slurm's to call */
     NODE_CALLED,      /* all of them have */
     NODE_CHECKED,     /* text: why --node-check has failed, or "" */
+    NODE_READS_FIFO,  /* a task's input cannot be read again */
     NODE_QUIET,       /* its tasks have written nothing for --hang-timeout */
     NODE_BUSY,        /* they have again */
     NODE_ERROR_TAIL,  /* error_tail: of a task that has failed */

@@ -2,7 +2,7 @@
  * whether the node can be reached; one that is silent past the node timeout is reported as lost,
  * but keeps its link, so that it can be used again. A ping tells whether the agent itself runs; one
  * that does not is only reported, and waited for. The answer also says whether steps are left.
- * Once none are anywhere, the clock stops and nobody wakes.
+ * Once none are anywhere, the clock stops.
  *
  * A tree of a later generation dials agents that were in use, and whose steps may be running. So it
  * has the same patience with a node that does not take the call as with a silent link.
@@ -252,7 +252,8 @@ static void dial_child(struct tree_child *child, const struct adoption *whole, s
     struct secret job_secret;
     memcpy(&job_secret, whole->secret.data, sizeof job_secret);
     const struct secret secret = secret_for_listener(&job_secret, addresses[start]);
-    child->dial = dial_start(child->tree->loop, addresses[start], &secret, "child", on_linked, child);
+    child->dial =
+        dial_start(child->tree->loop, addresses[start], &secret, "child", on_linked, child);
 }
 
 struct tree *tree_create(struct ev_loop *loop, uint32_t first, const struct adoption *adoption,

@@ -70,7 +70,7 @@ static char *key_of(const struct ticket *ticket)
     struct buffer key = {0};
     buffer_printf(&key, "%d%d%d %u", ticket->yields, ticket->claim.spawned, ticket->claim.is_line,
                   ticket->claim.gpu_sharers);
-    buffer_printf(&key, " %p", (void *)ticket->fixed_plan);
+    buffer_printf(&key, " %p %p", (void *)ticket->fixed_plan, (void *)ticket->node_order);
     for (size_t part = 0; part < ticket->part_count; part++) {
         buffer_printf(&key, ":");
         for (size_t i = 0; i < request_setting_count(ticket->parts[part]); i++) {
@@ -265,6 +265,33 @@ static enum plan_status plan_in_line(const struct claim *line, const struct tick
     return status;
 }
 
+static enum plan_status plan_in_order(const struct ticket *ticket, struct placement_input input,
+                                      struct plan **plan, struct error *error)
+{
+    const size_t *order = ticket->node_order;
+    struct allocation job = *input.allocation;
+    job.nodes = xcalloc(job.node_count, sizeof *job.nodes);
+    struct resources *unclaimed = input.free ? xcalloc(job.node_count, sizeof *unclaimed) : NULL;
+    hwloc_bitmap_t shunned = must(hwloc_bitmap_alloc());
+    for (unsigned i = 0; i < job.node_count; i++) {
+        job.nodes[i] = input.allocation->nodes[order[i]];
+        if (unclaimed)
+            unclaimed[i] = input.free[order[i]];
+        if (input.shunned && hwloc_bitmap_isset(input.shunned, (unsigned)order[i]))
+            hwloc_bitmap_set(shunned, i);
+    }
+    input.allocation = &job;
+    input.free = unclaimed;
+    input.shunned = input.shunned ? shunned : NULL;
+    const enum plan_status status = plan_ticket(ticket, &input, plan, error);
+    for (size_t i = 0; status == PLAN_PLACED && i < (*plan)->node_count; i++)
+        (*plan)->nodes[i].node = order[(*plan)->nodes[i].node];
+    hwloc_bitmap_free(shunned);
+    free(unclaimed);
+    free(job.nodes);
+    return status;
+}
+
 /* `query` is NULL for an idle job. */
 static enum plan_status plan_once(const struct queue *queue, const struct ticket *ticket,
                                   struct ledger_query *query, struct plan **plan,
@@ -285,6 +312,8 @@ static enum plan_status plan_once(const struct queue *queue, const struct ticket
         status = take_fixed_plan(ticket->fixed_plan, &input, plan, error);
     else if (line)
         status = plan_in_line(line, ticket, input, plan, error);
+    else if (ticket->node_order)
+        status = plan_in_order(ticket, input, plan, error);
     else
         status = plan_ticket(ticket, &input, plan, error);
     if (status != PLAN_PLACED || has_agents(queue, *plan))

@@ -5,12 +5,13 @@
 
 #include "launcher/hub/sched/ledger.h"
 
-/* A step's place in the queue, and then its claim. The owner sets the first six fields. */
+/* A step's place in the queue, and then its claim. The owner sets the first seven fields. */
 struct ticket {
     struct claim claim; /* first, so that a claim leads to its ticket */
     size_t part_count;
     struct request **parts;
     struct plan *fixed_plan; /* NULL, or the one place that it waits for */
+    size_t *node_order;      /* NULL, or the job's nodes in the order in which it sees them */
     bool explain;
     bool yields; /* one of many from one source: others go first, and it avoids suspect nodes */
 

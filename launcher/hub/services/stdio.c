@@ -75,6 +75,8 @@ void stdio_pass_output(struct step_node *node, struct message *message)
     struct command *command = node->step->command;
     const size_t length = message->output.data.length;
     command_tell(command, &(struct message){TELL_OUTPUT, .output = message->output});
+    for (size_t i = 0; message->output.stream == STREAM_ERROR && i < length; i++)
+        command->error_lines += message->output.data.data[i] == '\n';
     if (command->connection)
         command->unwritten += length;
     if (command->connection && command->submission.policy.in_list)

@@ -27,6 +27,7 @@ static struct {
     unsigned quiet_ticks;
     uint64_t output_bytes, digest;
     bool is_looking;
+    bool stray_has_ended; /* between two looks, which cannot see what it wrote */
     struct worker_job look;
 
     /* The worker's, while it is looking. */
@@ -121,10 +122,12 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     (void)loop, (void)timer, (void)events;
     struct server *server = watch.server;
     const uint64_t output_bytes = output_bytes_read(server->output);
-    const bool is_excused = server->state != SERVER_RUNNING || server->tasks_are_paused ||
-                            output_is_held_up(server->output);
-    if (is_excused || output_bytes != watch.output_bytes || watch.is_looking) {
-        count_tick(is_excused || output_bytes != watch.output_bytes);
+    const bool has_progressed = server->state != SERVER_RUNNING || server->tasks_are_paused ||
+                                output_is_held_up(server->output) || watch.stray_has_ended ||
+                                output_bytes != watch.output_bytes;
+    watch.stray_has_ended = false;
+    if (has_progressed || watch.is_looking) {
+        count_tick(has_progressed);
     } else {
         watch.is_looking = true;
         sample_begin(&watch.processes, server);
@@ -132,6 +135,12 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
         worker_add(server->worker, &watch.look);
     }
     watch.output_bytes = output_bytes;
+}
+
+static void stray_ended(struct task *task, const struct rusage *usage)
+{
+    (void)task, (void)usage;
+    watch.stray_has_ended = true;
 }
 
 static bool prepare(struct server *server, struct error *error)
@@ -168,5 +177,6 @@ const struct plugin hang_watch_plugin = {
     .is_wanted = is_wanted,
     .prepare = prepare,
     .step_environment = step_environment,
+    .stray_ended = stray_ended,
     .forget = forget,
 };

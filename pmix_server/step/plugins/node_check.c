@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 enum { CHECK_SECONDS = 120 };
 
@@ -33,6 +34,15 @@ static void on_said(void *owner, int stream, char *line)
 static void on_ended(void *owner, const struct runner_end *end)
 {
     check.runner = NULL;
+    /* Slurm's signals reach all that runs in the job, and say nothing of the node. */
+    const int signal_number = WIFSIGNALED(end->wait_status) ? WTERMSIG(end->wait_status) : 0;
+    if (signal_number == SIGUSR1 || signal_number == SIGUSR2 || signal_number == SIGTERM ||
+        signal_number == SIGINT || signal_number == SIGHUP) {
+        struct error error;
+        fail(&error, "a signal has ended the step during its --node-check: %s", end->error->text);
+        server_fault(owner, &error);
+        return;
+    }
     char *failure = !end->error       ? xstrdup("")
                     : check.last_line ? xasprintf("%s: %.200s", end->error->text, check.last_line)
                                       : xstrdup(end->error->text);
