@@ -228,16 +228,16 @@ static void end_for_early_exit(struct turn *turn)
     else
         decide_for_rank(exit, status, exit->missed.id, end->rank);
 
-    const char *what =
-        "ended before MPI_Finalize, and they would wait for it in vain (-K0 lets them)";
+    const char *what = "ended before MPI_Finalize, and the others might wait for it for ever; with "
+                       "-K0 they run on";
     if (end->under_wrapper)
-        what = "lost its MPI process before MPI_Finalize, while the task around that lived on "
-               "(-K0 lets them wait)";
+        what = "lost its MPI process before MPI_Finalize, though the script that started it still "
+               "runs; with -K0 the others run on";
     else if (end->mpi == MPI_UNUSED && end->wait_status != 0)
-        what = "failed before MPI_Init, and they would wait for it in vain";
+        what = "failed before MPI_Init, which the others cannot finish without it";
     else if (end->mpi == MPI_UNUSED)
-        what = "ended without MPI_Init, and they would wait for it in vain (with --mpi=none each "
-               "task is an MPI job of its own)";
+        what = "ended without MPI_Init, which the others cannot finish without it; if the tasks "
+               "are independent programs, give --mpi=none";
     turn->actions.fails_peers = true;
     kill_because(turn, xasprintf("%srank %u on %s %s", exit->missed.parent_id ? "spawned " : "",
                                  end->rank, end->node, what));
@@ -470,8 +470,8 @@ static void meet_deadline(struct turn *turn, enum deadline deadline)
             break;
         decide(exit, STATUS_FAILED);
         turn->actions.fails_peers = true;
-        kill_because(turn, xasprintf("MPI has connected them to %s, which has failed (-K0 lets "
-                                     "them wait)",
+        kill_because(turn, xasprintf("MPI has connected them to %s, which has failed; with -K0 "
+                                     "they run on",
                                      exit->failed_peer));
         break;
     case DEADLINE_FAILURE_REPORT:

@@ -1,6 +1,7 @@
 #include "launcher/hub/failures.h"
 
 #include "common/memory.h"
+#include "common/number.h"
 #include "common/process.h"
 
 #include <stdlib.h>
@@ -82,10 +83,12 @@ void failures_take_tail(struct failures *failures, const struct error_tail *tail
     if (failures->kind_count == 0 || first->first_rank != tail->rank || first->spawned != spawned)
         return;
     if (*tail->file)
-        strings_adopt(&first->tail, xasprintf("the errors of rank %u are in %s%s", tail->rank,
-                                              tail->file, *tail->lines ? ", and end with:" : ""));
+        strings_adopt(&first->tail,
+                      xasprintf("the standard error of rank %u is in %s%s", tail->rank, tail->file,
+                                *tail->lines ? ", and ends with:" : ""));
     else if (*tail->lines)
-        strings_adopt(&first->tail, xasprintf("the errors of rank %u end with:", tail->rank));
+        strings_adopt(&first->tail,
+                      xasprintf("the standard error of rank %u ends with:", tail->rank));
     struct strings lines = {0};
     strings_split(&lines, tail->lines, "\r\n");
     for (size_t i = 0; i < lines.count; i++)
@@ -158,6 +161,6 @@ void failures_summarize(const struct failures *failures, const char *consequence
     if (failures->unlisted > 0)
         strings_adopt(lines, xasprintf("%zu more failed in other ways", failures->unlisted));
     if (failures->killed > 0 && consequence)
-        strings_adopt(lines, xasprintf("killed the remaining tasks (%zu): %s", failures->killed,
-                                       consequence));
+        strings_adopt(lines, xasprintf("killed the %zu remaining task%s, because %s",
+                                       failures->killed, plural(failures->killed), consequence));
 }

@@ -317,8 +317,10 @@ static void tell_waiting(struct command *command, const struct ticket *goes_firs
     if (!goes_first && ticket_reason(&command->own_step->ticket) &&
         !command->own_step->ticket.fixed_plan && !command->hub->needs_fresh_agents &&
         ledger_count_nodes(command->hub->ledger, NODE_IS_RESTARTING) == 0)
-        buffer_printf(&text, "; %s--overlap shares",
-                      is_sized(command->own_step) ? "" : "-c or --exact asks for less, and ");
+        buffer_printf(&text, ". %s CPUs, give --overlap",
+                      is_sized(command->own_step)
+                          ? "To share"
+                          : "To run steps side by side, give each -c or --exact; to share");
     command_note(command, NOTE_WAITING, "%s", buffer_text(&text));
     buffer_free(&text);
     free(reason);

@@ -31,7 +31,7 @@ char *progress_text(const struct list_progress *progress)
     buffer_printf(&text, "%" PRIu64 " of %" PRIu64 "%s line%s ok", progress->ok, progress->lines,
                   progress->may_grow ? "+" : "", plural(progress->lines));
     if (progress->state != LIST_RUNNING && progress->skipped > 0)
-        buffer_printf(&text, " (%" PRIu64 " of them earlier)", progress->skipped);
+        buffer_printf(&text, " (%" PRIu64 " in an earlier run)", progress->skipped);
     append_count(&text, progress->failed, "failed");
 
     if (progress->state == LIST_RUNNING) {
@@ -49,8 +49,9 @@ char *progress_text(const struct list_progress *progress)
         append_duration(&text, (double)progress->milliseconds / 1e3);
         buffer_printf(&text, ", %u%% of CPUs held", held_percent(progress));
     } else if (progress_seconds_left(progress) >= 0) {
-        buffer_printf(&text, ", done in ");
+        buffer_printf(&text, ", about ");
         append_duration(&text, progress_seconds_left(progress));
+        buffer_printf(&text, " left");
     }
     return buffer_take(&text);
 }

@@ -91,10 +91,8 @@ static void note_count_from_size(const struct node_selection *selection,
                                  const struct task_count *count, struct strings *notes)
 {
     if (count->rule == COUNT_AS_MANY_AS_FIT && count->tasks > selection->share_count)
-        say(notes,
-            "nothing gives a task count, so starting %zu, as many as fit with %s. Give -n for "
-            "another number",
-            count->tasks, count->cause->label);
+        say(notes, "starting %s, as many as fit with %s; give -n to choose the number",
+            counted(count->tasks, "task").text, count->cause->label);
 }
 
 void note_surprising_count(struct node_selection *selection, const struct task_count *count,

@@ -157,7 +157,7 @@ claim "a terminal gets a bar, and --steps one row"
 body() {
     list true "$(printf 'sh -c %q go' "$hold")"
     TERM=xterm script -qefc 'stty cols 100; pxrun --each=list --log=log -J sweep' /dev/null >screen &
-    eventually has '\[#+\.+\] 1 of 2 lines ok, 1 running, [0-9]+% of CPUs held, done in 0:00:[0-9]+' screen
+    eventually has '\[#+\.+\] 1 of 2 lines ok, 1 running, [0-9]+% of CPUs held, about 0:00:[0-9]+ left' screen
     pxrun --steps=json | jq -c '[.steps[] | [.name, .list.ok, .list.running]]' | is '[["sweep",1,1]]'
     pxrun --steps --log=log | has '1 of 2 lines ok, 1 running, [1-9][0-9]*% of CPUs held'
     touch go

@@ -35,7 +35,7 @@ body() {
     list '# moved' 'echo new' 'echo c' 'echo a' 'echo b; test -e cured' 'echo a' 'echo a'
     pxrun --each=list --log=log --resume --dry-run | tail -n 1 | has '^3 lines to run.* 3 more as ok'
     exits 0 pxrun --each=list --log=log --resume -o out
-    has '6 of 6 lines ok \(3 of them earlier\)' stderr
+    has '6 of 6 lines ok \(3 in an earlier run\)' stderr
     sort out | xargs | is 'a a a b b c new'
     pxrun -Q --each=<(cat list) --log=log --resume | is
     pxrun -Q --each=list --log=log | wc -l | is 6
@@ -79,7 +79,7 @@ body() {
     done
     (cd sub && exits 2 pxrun --each=../list --log=../log --resume test {} = 1)
     exits 1 pxrun --each=list --log=log --resume -t5 -J other --max-running=1 --retries=1 test {} = 1
-    has '1 of them earlier' stderr
+    has '1 in an earlier run' stderr
     pxrun -Q --each=list --log=log --resume=anyway echo | is 2
     mv list log sub
     (cd sub && pxrun -Q --each=list --log=log --resume echo | is)

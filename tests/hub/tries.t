@@ -145,7 +145,7 @@ body() {
     eventually has 'rank 1 on n1 exited with status 3; the other tasks go on' err
     touch go
     ends 3 $!
-    tail -n 4 err | cut -d' ' -f5- | is "the errors of rank 1 are in $PWD/log.1, and end with:" '| '{7,8,9}
+    tail -n 4 err | cut -d' ' -f5- | is "the standard error of rank 1 is in $PWD/log.1, and ends with:" '| '{7,8,9}
     exits 3 pxrun -N1 -n2 sh -c '[ $SLURM_PROCID = 1 ] && { echo cause >&2; exit 3; }; sleep 0.2; seq 20 >&2'
     tail -n 1 stderr | has '\| cause$'
 }
@@ -158,7 +158,7 @@ body() {
     scancel --signal=USR1 "$SLURM_JOB_ID"
     ends 75 $!
     has "after Slurm's signal, rank . on n. exited with status 75" err
-    lacks 'fail|errors of' err
+    lacks 'fail|standard error' err
     jq -r 'select(.end) | "\(.state) \(.failure)"' log | is 'interrupted null'
 }
 check

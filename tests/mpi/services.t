@@ -52,7 +52,7 @@ claim "a parent goes on after it has killed its children, whose end the status s
 body() {
     exits 137 pxrun -n1 -c1 ../client dismiss
     is "dismiss 0: ended with 137" <stdout
-    lacks 'killed the remaining' stderr
+    lacks 'remaining task' stderr
 }
 check
 

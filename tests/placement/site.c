@@ -90,7 +90,7 @@ static const struct example whole[] = {
      "--ntasks=1 --whole --cpus-per-task=2 --cpu-bind=none", "n1:0-7", NULL},
     {"a file's --whole cancels no variable", "--ntasks=1 /whole $cpus-per-task=2", "n1:0-1", NULL},
     {"several tasks a node that nobody counted get a note", "--cpus-per-task=4", "n1:0-3 n1:4-7",
-     "starting 2, as many as fit with --cpus-per-task=4"},
+     "starting 2 tasks, as many as fit with --cpus-per-task=4"},
     {"one a node gets none", "--cpus-per-task=8", "n1:0-7", NULL},
     {"an ordinary job has no components", "--het-group=1", NULL, "not heterogeneous"},
     {0},
