@@ -48,6 +48,15 @@ static json_t *describe_task_count(const struct request *request)
     return json_integer(is_explicit(count) ? (json_int_t)count->number : 0);
 }
 
+/* What bash has exported under the program's name, as a hash; empty if it is no function. */
+static json_t *describe_function(const struct strings *argv)
+{
+    char *name = xasprintf("BASH_FUNC_%s%%%%", argv->count > 0 ? argv->items[0] : "");
+    const char *body = getenv(name);
+    free(name);
+    return body ? must(json_sprintf("%016" PRIx64, hash_of_text(body))) : text_or_empty(NULL);
+}
+
 json_t *run_describe(const struct options *options, const char *log_path)
 {
     const struct part *part = &options->parts[0];
@@ -58,11 +67,12 @@ json_t *run_describe(const struct options *options, const char *log_path)
     clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock that dates files */
     const long milliseconds = now.tv_nsec / 1000000;
     return must(json_pack(
-        "{s:f, s:b, s:o, s:o, s:s, s:o, s:o, s:o}", "time",
+        "{s:f, s:b, s:o, s:o, s:s, s:o, s:o, s:o, s:o}", "time",
         (double)now.tv_sec + (double)milliseconds / 1e3, "resumes",
         options->each.resume != RESUME_NOT, "program", json_from_words(&part->argv), "chdir",
         text_or_empty(part->directory), "export", export, "input", text_or_empty(options->input),
-        "directory", describe_directory(log_path), "ntasks", describe_task_count(part->request)));
+        "directory", describe_directory(log_path), "ntasks", describe_task_count(part->request),
+        "function", describe_function(&part->argv)));
 }
 
 struct log_reading {
@@ -105,6 +115,7 @@ static char *compare_runs(const json_t *earlier, const json_t *own)
                  {"export", "another --export"},
                  {"input", "another --input"},
                  {"ntasks", "another --ntasks"},
+                 {"function", "another body of the function"},
                  {"directory", "another working directory"}};
     const json_t *program = json_object_get(earlier, "program");
     if (!json_equal(program, json_object_get(own, "program")))

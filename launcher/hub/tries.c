@@ -112,6 +112,17 @@ static void add_setting(struct launch *launch, const char *name, unsigned number
     free(text);
 }
 
+/* An earlier step has lost the node that the script took for rank 0's. */
+static void stand_in_for_first_node(struct tries *tries, struct step *step)
+{
+    const struct node *nodes = step->hub->allocation->nodes;
+    const char *own = nodes[step->plan->nodes[step->plan->node_of_rank[0]].node].name;
+    if (step_outer(step) || ledger_node_state(step->hub->ledger, 0) < NODE_IS_SILENT)
+        return;
+    swap_hosts_in_variables(&step->launch, nodes[0].name, own, true);
+    swap_hosts_in_variables(&tries->launch, nodes[0].name, own, true);
+}
+
 void tries_take_launch(struct step *step)
 {
     struct tries *tries = step->command->tries;
@@ -121,8 +132,10 @@ void tries_take_launch(struct step *step)
     const bool has_check = plugin_option(&step->launch, "node-check") != NULL;
     tries->checks_awaited = has_check ? step->plan->node_count : 0;
     tries->has_run_tasks = !has_check;
-    if (!tries->plan)
+    if (!tries->plan) {
         tries->plan = plan_hold(step->plan);
+        stand_in_for_first_node(tries, step);
+    }
     for (size_t i = 0; i < step->plan->node_count; i++)
         hwloc_bitmap_set(tries->used, (unsigned)step->plan->nodes[i].node);
     step->try_number = tries->number;

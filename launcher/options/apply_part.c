@@ -55,7 +55,7 @@ bool apply_hosts(struct parser *parser, const struct choice *choice, struct erro
     if (strchr(choice->value, '/'))
         return apply_host_file(parser, choice, error);
     /* Scripts write --exclude="$BAD_NODES", and often there are none. */
-    if (!*choice->value)
+    if (!*choice->value && choice->row->key != SET_NODELIST)
         return true;
     return place_hosts(parser, choice, hosts_from_text(choice->value, error), error);
 }

@@ -53,7 +53,8 @@ static const struct option_row *only_match(const char *prefix, unsigned unwanted
     const struct option_row *match = NULL;
     bool is_ambiguous = false;
     for (const struct option_row *row = option_table; row->name; row++) {
-        if (row->traits & unwanted || !rest_after(row->name, prefix))
+        if (row->traits & unwanted ||
+            !(rest_after(row->name, prefix) || rest_after(row->old_name, prefix)))
             continue;
         if (match && row->since > match->since)
             continue;

@@ -18,8 +18,13 @@ static void enter_component(struct program *program, size_t component, bool is_n
     const char *hosts = environment_get(&own, "SLURM_JOB_NODELIST");
     if (hosts)
         environment_set(&own, "SLURM_NODELIST", hosts);
-    if (component > 0)
-        environment_unset(&own, "SLURM_JOB_SLUID");
+    /* A node that has GPUs of the job's sets its own lists. */
+    static const char *const of_first[] = {"SLURM_JOB_SLUID", "CUDA_VISIBLE_DEVICES",
+                                           "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK",
+                                           "GPU_DEVICE_ORDINAL"};
+    for (size_t i = 0; component > 0 && i < LENGTH_OF(of_first); i++)
+        if (!environment_get(&program->exported, of_first[i]))
+            environment_unset(&own, of_first[i]);
     const char *name = environment_get(&own, "SLURM_JOB_NAME");
     if (name && !is_named)
         environment_set(&program->option_variables, "SLURM_JOB_NAME", name);

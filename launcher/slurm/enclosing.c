@@ -146,7 +146,7 @@ void job_leave_outer_step(void)
         find_step_by_slurm_variables();
         return;
     }
-    if (slurm_job_id() && !hub_socket_is_of_job(agent, slurm_job_id())) {
+    if (!hub_socket_is_of_job(agent, slurm_job_id())) {
         leave_old_job();
         return;
     }

@@ -127,6 +127,8 @@ char *hub_socket_cluster(const char *name)
 bool hub_socket_is_of_job(const char *name, const char *job_id)
 {
     const char *job = find_piece(name, PIECE_JOB);
+    if (!job_id)
+        return !job || !isdigit((unsigned char)*job);
     return job && starts_with(job, job_id) && strchr("./+", job[strlen(job_id)]);
 }
 

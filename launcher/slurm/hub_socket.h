@@ -14,7 +14,7 @@ char *hub_socket_of_whole_job(const char *name);
 char *hub_socket_of_hosts(const struct hub_options *options);
 /* The cluster in the name of a job's hub, which the caller frees; or NULL. */
 char *hub_socket_cluster(const char *name);
-/* Whether that is the name of a hub or an agent of that job. */
+/* Whether that is the name of a hub or an agent of that job, or for NULL of no job. */
 bool hub_socket_is_of_job(const char *name, const char *job_id);
 
 /* Connects to the hub, or to an agent that leads to it. Returns -1 if there is neither. A command

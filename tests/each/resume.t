@@ -86,6 +86,18 @@ body() {
 }
 check
 
+claim "a function that has changed is another program"
+body() {
+    list a
+    work() { echo one; }
+    export -f work
+    pxrun -Q --each=list --log=log --resume work | is one
+    work() { echo two; }
+    exits 2 pxrun --each=list --log=log --resume work
+    has 'another body of the function' stderr
+}
+check
+
 claim "a line may not move if the program names its results by {#}"
 body() {
     local save=(pxrun -Q --each=list --log=log --resume sh -c 'echo $0 >result.$1' {} '{#}')

@@ -62,6 +62,21 @@ body() {
 }
 check
 
+claim "it kills as Slurm's does, and takes the agents' number for that of the first step"
+body() {
+    job() {
+        srun --overlap -n1 bash -c 'trap "exit 0" TERM; touch first; sleep 600 & wait' &
+        local first=$!
+        until [[ -e first ]]; do sleep 0.05; done
+        srun --overlap -n1 sh -c 'scancel $SLURM_JOB_ID.0; sleep 0.5; echo lives'
+        wait "$first"
+        echo $?
+    }
+    write_script job job
+    PATH=${selftest%/*}/as-srun:$PATH salloc -Q -N1 ./job | is lives 137
+}
+check
+
 claim "outside a job it says how to run it"
 body() {
     "$selftest" | has '^1\.\.0 # SKIP .*salloc'

@@ -184,11 +184,12 @@ body() {
     }
     write_script tick tick
     pxrun -N2 -n2 --retries=1 --node-timeout=12 ./tick 2>err &
-    eventually has n2 ticks
-    on n2 ip link set eth0 down
+    eventually has n1 ticks
+    on n1 ip link set eth0 down
     ends 0 $!
     cut -d' ' -f1 ticks | uniq | is 1 2 3
-    has 'try 1 failed.*lost node n2.*n3 takes the place of n2' err
+    has 'try 1 failed.*lost node n1.*n3 takes the place of n1' err
+    MASTER_ADDR=n1 pxrun -N1 -n1 --retries=1 printenv MASTER_ADDR | is n2
 }
 check
 

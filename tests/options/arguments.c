@@ -176,6 +176,8 @@ static const struct outcome lists[] = {
     {"pxrun --each=f --pty", "status 2: --pty is for a single step"},
     {"pxrun --each=f --steps", "status 2: --each and --steps each need"},
     {"pxrun --each=f a : b", "status 2: --each runs one program"},
+    {"pxrun --nodelist= a", "status 2: --nodelist=: it names no host"},
+    {"pxrun --tasks=2 a", "--ntasks-per-node(2) [a]"},
     {"pxrun --max-running=1 a", "status 2: --max-running is for a task list"},
     {"SLURM_NTASKS=8 SLURM_CPUS_PER_TASK=2 SLURM_GPUS=4 pxrun --each=f <<< ",
      "input=none " SMALLEST},

@@ -56,6 +56,12 @@ body() {
 }
 check
 
+claim "a component without GPUs does not get the list of the caller's"
+body() {
+    CUDA_VISIBLE_DEVICES=0,1 pxrun --het-group=1 -n1 -N1 sh -c 'echo "${CUDA_VISIBLE_DEVICES:-none}"' | is none
+}
+check
+
 claim "a task's own pxrun finds the components too"
 body() {
     pxrun --het-group=1 -N1 -n1 pxrun -n1 hostname | is n1

@@ -16,6 +16,13 @@ body() {
 }
 check
 
+claim "a task that has unset Slurm's variables gets a new job, as under srun"
+body() {
+    pxrun -N1 -n1 bash -c 'for name in ${!SLURM*}; do [[ $name == SLURM_CONF ]] || unset $name; done
+        pxrun -Q -w n3 -n1 hostname' | is n3
+}
+check
+
 claim "one that asks for no count gets none from the task"
 body() {
     pxrun -N1 -n2 sh -c '[ $SLURM_PROCID = 1 ] ||

@@ -82,6 +82,9 @@ body() {
     HIP_VISIBLE_DEVICES=1 CUDA_VISIBLE_DEVICES=2,3 \
         shown '-n1 --gpus-per-task=1 --export=ALL,HIP_VISIBLE_DEVICES,CUDA_VISIBLE_DEVICES' \
         HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES | has '^0 HIP_VISIBLE_DEVICES=1 CUDA_VISIBLE_DEVICES=[23]$'
+    shown '-n2 --gpus-per-task=1 --export=ALL,CUDA_VISIBLE_DEVICES=0' CUDA_VISIBLE_DEVICES 2>err |
+        cut -d= -f2 | sort -u | wc -l | is 2
+    has 'CUDA_VISIBLE_DEVICES in --export is not used' err
 }
 check
 

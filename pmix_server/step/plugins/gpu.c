@@ -80,12 +80,22 @@ static char *visible_list(const struct host *host, const char *variable, const s
     return buffer_take(&list);
 }
 
-/* A value that --export gives always arrives. One that it only passes on does not replace the
- * task's own GPUs: it is likely the list of all that the job has on the caller's node. */
-static const char *exported_value(const struct program *program, const char *variable,
-                                  bool is_governing)
+/* A value that --export gives arrives, unless the node's tasks have different GPUs. One that it
+ * only passes on never replaces the task's own: it is likely the list of all that the job has on
+ * the caller's node. */
+static const char *exported_value(const struct task *task, const char *variable, bool is_governing)
 {
+    const struct program *program = task_program(task);
     const char *given = environment_get(&program->exported, variable);
+    const int on_node = hwloc_bitmap_weight(task->server->layout.step_gpus);
+    if (given && is_governing && task->slot->gpu_count < (size_t)on_node) {
+        if (task->local_rank == 0)
+            server_note(task->server,
+                        "%s in --export is not used, because each task has its own GPUs; "
+                        "--gpu-bind=none would give all tasks the same",
+                        variable);
+        return NULL;
+    }
     for (size_t i = 0; !given && !is_governing && i < program->exported.count; i++)
         if (strcmp(program->exported.items[i], variable) == 0)
             given = environment_get(&program->environment, variable);
@@ -124,7 +134,7 @@ static void task_environment(const struct task *task, struct variables *environm
     const bool by_tile = counts_tiles(environment);
     for (size_t i = 0; i < LENGTH_OF(variables); i++) {
         char *list = visible_list(task->server->host, variables[i], task->slot, by_tile);
-        const char *exported = exported_value(task_program(task), variables[i], list != NULL);
+        const char *exported = exported_value(task, variables[i], list != NULL);
         variable_set(environment, variables[i], exported ? exported : list);
         free(list);
     }
