@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +30,7 @@ struct writer {
     size_t backlog;
     double last_progress;
     ev_io writable; /* active while there is a queue */
-    bool is_abandoned, is_widened, has_unsettled_output;
+    bool is_pipe, is_abandoned, is_widened, has_unsettled_output;
 };
 
 /* How a write went. Unless there is an error, the rest must wait for the reader. */
@@ -51,12 +52,23 @@ static void widen(struct writer *writer)
     mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
 }
 
+/* Other steps may write to the same pipe, which keeps only PIPE_BUF bytes together. A longer line
+ * goes alone. */
+static struct bytes atomic_lines(struct bytes bytes)
+{
+    const char *newline = bytes.length > PIPE_BUF ? memrchr(bytes.data, '\n', PIPE_BUF) : NULL;
+    if (!newline && bytes.length > PIPE_BUF)
+        newline = memchr(bytes.data, '\n', bytes.length);
+    return newline ? (struct bytes){bytes.data, (size_t)(newline - bytes.data) + 1} : bytes;
+}
+
 static struct write_result try_to_write(const struct writer *writer, struct bytes bytes)
 {
     struct write_result result = {0};
     while (result.written < bytes.length) {
         const struct bytes rest = {bytes.data + result.written, bytes.length - result.written};
-        const ssize_t written = nonblocking_write(&writer->stream, rest);
+        const ssize_t written =
+            nonblocking_write(&writer->stream, writer->is_pipe ? atomic_lines(rest) : rest);
         if (written >= 0) {
             result.written += (size_t)written;
             continue;
@@ -176,6 +188,8 @@ struct writer *writer_create(struct ev_loop *loop, int fd, const struct writer_h
                               .handlers = handlers,
                               .owner = owner,
                               .stream = nonblocking_open(fd, O_WRONLY)};
+    struct stat status;
+    writer->is_pipe = fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
     STAILQ_INIT(&writer->queue);
     ev_io_init(&writer->writable, on_writable, writer->stream.fd, EV_WRITE);
     writer->writable.data = writer;

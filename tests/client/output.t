@@ -138,6 +138,14 @@ body() {
 }
 check
 
+claim "the lines of two steps stay whole in one pipe"
+body() {
+    for letter in a b; do
+        pxrun -Q --overlap -n1 sh -c 'yes $0$0$0$0$0$0 | head -n 1000000' $letter &
+    done | uniq | sort -u | is aaaaaa bbbbbb
+}
+check
+
 claim "a signal ends a prolog that hangs, and no task starts"
 body() {
     hang() {
