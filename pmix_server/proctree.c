@@ -36,6 +36,7 @@ uint64_t number_after(const char *text, const char *key)
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
     STAT_PARENT = 4,
+    STAT_GROUP,
     STAT_FLAGS = 9,
     STAT_UTIME = 14,
     STAT_STIME,
@@ -64,6 +65,7 @@ bool process_entry_read(pid_t pid, struct process_entry *entry)
     *entry = (struct process_entry){
         .pid = pid,
         .parent = (pid_t)fields[STAT_PARENT],
+        .group = (pid_t)fields[STAT_GROUP],
         .state = name_end[strlen(") ")],
         .is_forked = fields[STAT_FLAGS] & PF_FORKNOEXEC,
         .thread_count = fields[STAT_THREADS],
@@ -118,4 +120,14 @@ size_t proctree_select(struct proctree *tree,
             if (entries[i].parent == entries[parent].pid)
                 swap(&entries[i], &entries[selected++]);
     return selected;
+}
+
+static bool is_in_group(const void *leader, const struct process_entry *entry)
+{
+    return entry->group == *(const pid_t *)leader;
+}
+
+size_t proctree_select_group(struct proctree *tree, pid_t leader)
+{
+    return proctree_select(tree, is_in_group, &leader);
 }

@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 struct process_entry {
-    pid_t pid, parent;
+    pid_t pid, parent, group;
     char name[16];
     char state;     /* R, S, D, T, Z and so on */
     bool is_forked; /* it has not called exec since, so it may share its parent's pages */
@@ -34,6 +34,9 @@ void proctree_free(struct proctree *tree);
 size_t proctree_select(struct proctree *tree,
                        bool (*is_root)(const void *context, const struct process_entry *entry),
                        const void *context);
+/* The same for all that a task has started, but for what has left both its process group and its
+ * parent. The task leads the group. */
+size_t proctree_select_group(struct proctree *tree, pid_t leader);
 
 /* Reads the start of a small file of /proc or /sys as a string. Leaves it empty on failure. */
 bool read_kernel_file(char *text, size_t size, const char *format, ...)

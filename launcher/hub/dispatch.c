@@ -6,6 +6,7 @@
 #include "launcher/hub/nodes.h"
 #include "launcher/hub/records.h"
 #include "launcher/hub/rivals.h"
+#include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
 #include "launcher/hub/services/hang.h"
@@ -192,6 +193,7 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_FETCHED] = fetches_take_answer,
     [NODE_ANNOUNCE] = relatives_announce,
     [NODE_INSPECTED] = inquiries_take_answer,
+    [NODE_BLOCKED] = deadlocks_take_answer,
     [CALL_COLLECTIVE] = fences_join,
     [CALL_FETCH] = fetches_take_call,
     [CALL_PUBLISH] = names_publish,

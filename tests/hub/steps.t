@@ -170,7 +170,7 @@ body() {
 }
 check
 
-claim "of two inner steps that wait for each other's outer ones, one is told so"
+claim "of two inner steps that wait for each other's outer ones, one is refused"
 body() {
     for node in n1 n2; do
         pxrun -N1 -n1 -w$node sh -c "$hold; pxrun -Q true; echo \$?" go >>out 2>>errors &
@@ -178,10 +178,9 @@ body() {
     done
     eventually has_lines 2 out
     touch go
-    eventually has "wait for each other's outer steps" errors
-    pxrun --cancel="$(grep -Po -m1 'step \K[0-9]+(?=.*each other)' errors)"
     ends 0 "${clients[@]}"
-    sort out | is 0 143 ready ready
+    sort out | is 0 1 ready ready
+    has 'can never start' errors
 }
 check
 

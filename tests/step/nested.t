@@ -1,6 +1,7 @@
 #!/bin/bash
-# Inner steps that wait for each other's outer ones are found, and one is told so.
+# Inner steps that wait for each other's outer ones are found, and none is refused that could run.
 . "$(dirname "$0")/../lib.sh"
+needs python3
 in_cluster -N 4 --cpus 1
 in_job -N4 --exclusive
 
@@ -17,13 +18,11 @@ let_them_call() {
     touch go
 }
 
-# Once that one is cancelled, all the others run.
-one_is_told() {
+one_is_refused() {
     let_them_call
-    eventually has "wait for each other's outer steps" errors
-    pxrun --cancel="$(grep -Po -m1 'step \K[0-9]+(?=.*each other)' errors)"
     ends 0 "${clients[@]}"
     grep -cvx 0 statuses | is 1
+    has 'can never start' errors
 }
 
 claim "beside a step that claims nothing"
@@ -32,7 +31,7 @@ body() {
     eventually has ready monitor
     outer n1 'pxrun -N4 true'
     outer n2 'pxrun -N4 true'
-    one_is_told
+    one_is_refused
 }
 check
 
@@ -40,16 +39,16 @@ claim "where only one rank of each outer step calls"
 body() {
     outer n1,n2 'pxrun -N4 true'
     outer n3,n4 'pxrun -N4 true'
-    one_is_told
+    one_is_refused
 }
 check
 
-claim "in a ring of three"
+claim "in a ring of three, through a pipe, a substitution and Python"
 body() {
-    outer n1 'pxrun -N1 -wn2 true'
-    outer n2 'pxrun -N1 -wn3 true'
-    outer n3 'pxrun -N1 -wn1 true'
-    one_is_told
+    outer n1 'set -o pipefail; pxrun -N1 -wn2 true | cat'
+    outer n2 'x=$(pxrun -N1 -wn3 true)'
+    outer n3 "python3 -c 'import subprocess; subprocess.run([\"pxrun\", \"-N1\", \"-wn1\", \"true\"], capture_output=False, check=True)'"
+    one_is_refused
 }
 check
 
@@ -57,32 +56,42 @@ claim "two levels deep, and without pxrun's variables"
 body() {
     outer n1 'pxrun -N1 -wn3 pxrun -N1 -wn2 true'
     outer n2 'unset "${!PXRUN_@}"; pxrun -N1 -wn1 true'
-    one_is_told
+    one_is_refused
 }
 check
 
 claim "where the inner steps are lines of lists"
 body() {
     echo true >list
-    outer n1 'pxrun --each=list -wn2 -J first'
-    outer n2 'pxrun --each=list -wn1 -J second'
-    let_them_call
-    eventually has "wait for each other's outer steps" errors
-    pxrun --cancel=first
-    ends 0 "${clients[@]}"
-    grep -cvx 0 statuses | is 1
+    outer n1 'pxrun --each=list -wn2'
+    outer n2 'pxrun --each=list -wn1'
+    one_is_refused
 }
 check
 
-claim "but they run if a caller ends by itself"
+claim "where each calls pxrun several times at once"
 body() {
-    outer n1 'pxrun -N1 -wn2 true & until [ -e enough ]; do sleep 0.2; done; kill $!'
-    outer n2 'pxrun -N1 -wn1 true'
+    outer n1 'seq 2 | xargs -P2 -n1 pxrun -N1 -wn2 true'
+    outer n2 'pxrun -N1 -wn1 true & pxrun -N1 -wn1 true & wait -n && wait -n'
     let_them_call
-    eventually has "wait for each other's outer steps" errors
+    ends 0 "${clients[@]}"
+    has 'can never start' errors
+}
+check
+
+claim "none is refused while a caller has a timeout, or does something else meanwhile"
+body() {
+    outer n1 'timeout 600 pxrun -N1 -wn2 true & echo $! >timeout; wait'
+    outer n2 'pxrun -N1 -wn1 true'
+    outer n3 'pxrun -N1 -wn4 true & until [ -e enough ]; do sleep 0.2; done; kill $!'
+    outer n4 'pxrun -N1 -wn3 true'
+    let_them_call
+    eventually has 'may yet end by itself' errors
+    kill "$(<timeout)"
     touch enough
     ends 0 "${clients[@]}"
-    is 0 0 <statuses
+    is 0 0 0 0 <statuses
+    lacks 'can never start' errors
 }
 check
 

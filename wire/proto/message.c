@@ -100,6 +100,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(STEP_REPLY, HUB_TO_STEP, &reply_schema, .has_call = true),
     ROW(STEP_RELEASE, HUB_TO_STEP),
     ROW(STEP_INSPECT, HUB_TO_STEP, &inspection_schema, .has_call = true),
+    ROW(STEP_ASK_BLOCKED, HUB_TO_STEP),
     ROW(STEP_UNCALLED, HUB_TO_STEP),
     ROW(STEP_CHECKED, HUB_TO_STEP),
     ROW(STEP_RENEW, HUB_TO_STEP),
@@ -135,6 +136,7 @@ static const struct message_row rows[MESSAGE_TYPE_LIMIT] = {
     ROW(NODE_QUIET, STEP_TO_HUB),
     ROW(NODE_BUSY, STEP_TO_HUB),
     ROW(NODE_ERROR_TAIL, STEP_TO_HUB, &error_tail_schema),
+    ROW(NODE_BLOCKED, STEP_TO_HUB, &blocked_state_schema),
 
     ROW(CALL_COLLECTIVE, STEP_CALLS_HUB, &collective_call_schema, .has_call = true),
     ROW(CALL_FETCH, STEP_CALLS_HUB, &fetch_call_schema, .has_call = true),

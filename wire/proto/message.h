@@ -104,6 +104,7 @@ enum message_type {
     STEP_REPLY,       /* reply */
     STEP_RELEASE,     /* no node will ask for this one's PMIx data any more */
     STEP_INSPECT,     /* inspection */
+    STEP_ASK_BLOCKED, /* answered by NODE_BLOCKED */
     STEP_UNCALLED,    /* the tasks of Slurm's step have ended there, so no more will call */
     STEP_CHECKED,     /* --node-check has succeeded on all nodes */
     STEP_RENEW,       /* the step's lease */
@@ -135,6 +136,7 @@ enum message_type {
     NODE_INSPECTED,   /* inspected: answers STEP_INSPECT */
     NODE_LISTENING,   /* text: where it waits for the tasks of a step of Slurm's to call */
     NODE_CALLED,      /* all of them have */
+    NODE_BLOCKED,     /* blocked */
     NODE_CHECKED,     /* text: why --node-check has failed, or "" */
     NODE_READS_FIFO,  /* a task's input cannot be read again */
     NODE_QUIET,       /* its tasks have written nothing for --hang-timeout */
@@ -229,6 +231,7 @@ struct message {
         struct step_usage usage;
         struct rank_number rank;
         struct rank_abort abort;
+        struct blocked_state blocked;
         struct error_tail error_tail;
         struct inspection inspection;
         struct node_inspection inspected;

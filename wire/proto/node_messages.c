@@ -82,3 +82,8 @@ static const struct field rank_abort_fields[] = {
     {FIELD(rank_abort, message)},
 };
 const struct schema rank_abort_schema = {SCHEMA(rank_abort)};
+
+static const struct field blocked_state_fields[] = {
+    {FIELD(blocked_state, blocked)},
+};
+const struct schema blocked_state_schema = {SCHEMA(blocked_state)};

@@ -91,8 +91,12 @@ struct rank_abort {
     const char *message;
 };
 
+struct blocked_state {
+    bool blocked; /* a task here can do nothing until a pxrun that it started has ended */
+};
+
 extern const struct schema step_launch_schema, node_layout_schema, signal_order_schema,
     shared_value_schema, task_end_schema, task_ends_schema, error_tail_schema, rank_number_schema,
-    rank_abort_schema;
+    rank_abort_schema, blocked_state_schema;
 
 #endif

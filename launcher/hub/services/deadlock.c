@@ -5,64 +5,71 @@
  * will run, which unpins its callers, and so on. Those that are left wait for each other.
  *
  * But a task need not wait: it may have started pxrun in the background, or under a timeout. So
- * nothing is refused, and the youngest of those steps gets a note. */
+ * the callers' nodes are asked whether they are blocked for good, and the search is repeated with
+ * only those pins. If that still leaves steps, twice in a row, the youngest is refused. */
 #include "launcher/hub/services/deadlock.h"
 
 #include "launcher/hub/command.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
 static const double SEARCH_INTERVAL = 0.5;
-enum { SEARCHES_BEFORE_NOTE = 6 };
+enum { SEARCHES_TO_BE_SURE = 2, SEARCHES_BEFORE_NOTE = 6 };
 
 /* A step on the node of one of its tasks. */
-struct pin {
+struct caller {
     uint32_t step, agent;
 };
 
-struct pins {
+struct callers {
     size_t count;
-    struct pin *items;
+    struct caller *items;
 };
 
 struct deadlocks {
     struct hub *hub;
     ev_timer search;
-    struct pins pinned;
-    unsigned times_suspected;
+    struct callers pinned;
+    struct callers blocked; /* as the nodes have answered since the last search */
+    unsigned times_suspected, times_confirmed;
     uint32_t last_told; /* the id of the step that has had the note */
 };
 
-static bool has_pin(const struct pins *pins, uint32_t step, uint32_t agent)
+static bool has_caller(const struct callers *callers, uint32_t step, uint32_t agent)
 {
-    for (size_t i = 0; i < pins->count; i++)
-        if (pins->items[i].step == step && (pins->items[i].agent == agent || agent == NO_AGENT))
+    for (size_t i = 0; i < callers->count; i++)
+        if (callers->items[i].step == step &&
+            (callers->items[i].agent == agent || agent == NO_AGENT))
             return true;
     return false;
 }
 
-static void add_pin(struct pins *pins, uint32_t step, uint32_t agent)
+static void add_caller(struct callers *callers, uint32_t step, uint32_t agent)
 {
-    if (has_pin(pins, step, agent))
+    if (has_caller(callers, step, agent))
         return;
-    pins->items = xreallocarray(pins->items, pins->count + 1, sizeof *pins->items);
-    pins->items[pins->count++] = (struct pin){step, agent};
+    callers->items = xreallocarray(callers->items, callers->count + 1, sizeof *callers->items);
+    callers->items[callers->count++] = (struct caller){step, agent};
 }
 
 static bool is_pinned(const struct claim *claim, size_t node)
 {
     const struct step *step = (const struct step *)claim;
-    return has_pin(&step->hub->deadlocks->pinned, step->info.id,
-                   step->exit.joined_mpi ? NO_AGENT : (uint32_t)node);
+    return has_caller(&step->hub->deadlocks->pinned, step->info.id,
+                      step->exit.joined_mpi ? NO_AGENT : (uint32_t)node);
 }
 
 /* Returns whether it pinned a step that holds anything. */
-static bool pin_callers(struct deadlocks *deadlocks, const struct step *inner)
+static bool pin_callers(struct deadlocks *deadlocks, const struct step *inner, bool only_blocked)
 {
     bool pins_a_claim = false;
     for (const struct step *outer; (outer = step_outer(inner)); inner = outer) {
         const uint32_t agent = inner->caller_agent;
-        if (agent == NO_AGENT || exit_policy_has_bound(outer->command->exit))
+        if (agent == NO_AGENT || exit_policy_has_bound(outer->command->exit) ||
+            (only_blocked && !has_caller(&deadlocks->blocked, outer->info.id, agent)))
             break;
-        add_pin(&deadlocks->pinned, outer->info.id, agent);
+        add_caller(&deadlocks->pinned, outer->info.id, agent);
         pins_a_claim |= plan_claims_anything(outer->plan);
     }
     return pins_a_claim;
@@ -86,28 +93,29 @@ static bool would_fit(const struct step *step)
 
 /* Narrows `stuck` to the steps that can never start, and returns the youngest of them whose end
  * would free something, or NULL. */
-static struct step *find_suspect(struct deadlocks *deadlocks, struct step *stuck[], size_t count)
+static struct step *find_victim(struct deadlocks *deadlocks, struct step *stuck[], size_t *count,
+                                bool only_blocked)
 {
     for (;;) {
-        struct step *youngest = NULL;
+        struct step *victim = NULL;
         deadlocks->pinned.count = 0;
-        for (size_t i = 0; i < count; i++)
-            if (pin_callers(deadlocks, stuck[i]))
-                youngest = stuck[i];
+        for (size_t i = 0; i < *count; i++)
+            if (pin_callers(deadlocks, stuck[i], only_blocked))
+                victim = stuck[i];
 
         size_t kept = 0;
         bool fits = false;
         const struct shape_queue *tried = NULL;
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < *count; i++) {
             if (stuck[i]->ticket.shape != tried)
                 fits = would_fit(stuck[i]);
             tried = stuck[i]->ticket.shape;
             if (!fits)
                 stuck[kept++] = stuck[i];
         }
-        if (kept == count)
-            return youngest;
-        count = kept;
+        if (kept == *count)
+            return victim;
+        *count = kept;
     }
 }
 
@@ -115,13 +123,33 @@ static struct step *find_suspect(struct deadlocks *deadlocks, struct step *stuck
 static void tell(const struct command *command)
 {
     static const char text[] =
-        "it and other inner steps wait for each other's outer steps, so it starts "
-        "only if one of those ends by itself; pxrun --cancel ends it. Keep an inner "
-        "step within what its outer step holds, with -N, -n and -w";
+        "it and other inner steps wait for each other's outer steps. It waits on, "
+        "because a task of those may yet end by itself; pxrun --cancel ends it";
     if (command->submission.policy.in_list)
         command_note(command, NOTE_WAITING, "%s", text);
     else
         command_complain(command, text);
+}
+
+static void ask_pinned_nodes(const struct deadlocks *deadlocks)
+{
+    for (size_t i = 0; i < deadlocks->pinned.count; i++) {
+        const struct caller *caller = &deadlocks->pinned.items[i];
+        step_send_to(steps_find(deadlocks->hub->steps, caller->step), &caller->agent, 1,
+                     &(struct message){.type = STEP_ASK_BLOCKED});
+    }
+}
+
+static void refuse(const struct step *victim)
+{
+    char *reason = describe_wait(victim);
+    struct error error;
+    fail(&error,
+         "it can never start: it is %s, and that waits for an inner step in turn; keep it within "
+         "what its outer step holds, with -N, -n and -w",
+         reason);
+    command_fail(victim->command, &error);
+    free(reason);
 }
 
 static void on_search(struct ev_loop *loop, ev_timer *timer, int events)
@@ -139,12 +167,22 @@ static void on_search(struct ev_loop *loop, ev_timer *timer, int events)
         ev_timer_stop(loop, timer);
 
     /* With agents missing, a step may not fit for that reason alone. */
-    const struct step *suspect = NULL;
+    const struct step *suspect = NULL, *victim = NULL;
     if (!deadlocks->hub->needs_fresh_agents)
-        suspect = find_suspect(deadlocks, stuck, count);
+        suspect = find_victim(deadlocks, stuck, &count, false);
+    if (suspect) {
+        ask_pinned_nodes(deadlocks);
+        victim = find_victim(deadlocks, stuck, &count, true);
+    }
+    deadlocks->blocked.count = 0;
     deadlocks->times_suspected = suspect ? deadlocks->times_suspected + 1 : 0;
-    if (suspect && deadlocks->times_suspected >= SEARCHES_BEFORE_NOTE &&
-        suspect->info.id != deadlocks->last_told) {
+    deadlocks->times_confirmed = victim ? deadlocks->times_confirmed + 1 : 0;
+
+    if (victim && deadlocks->times_confirmed == SEARCHES_TO_BE_SURE) {
+        refuse(victim);
+        deadlocks->times_suspected = deadlocks->times_confirmed = 0;
+    } else if (suspect && deadlocks->times_suspected >= SEARCHES_BEFORE_NOTE &&
+               suspect->info.id != deadlocks->last_told) {
         deadlocks->last_told = suspect->info.id;
         tell(suspect->command);
     }
@@ -164,4 +202,10 @@ void deadlocks_watch(struct deadlocks *deadlocks)
 {
     if (!ev_is_active(&deadlocks->search))
         ev_timer_again(deadlocks->hub->loop, &deadlocks->search);
+}
+
+void deadlocks_take_answer(struct step_node *node, struct message *message)
+{
+    if (message->blocked.blocked)
+        add_caller(&node->step->hub->deadlocks->blocked, node->step->info.id, node->agent);
 }

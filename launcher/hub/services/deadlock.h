@@ -7,5 +7,7 @@
 struct deadlocks *deadlocks_create(struct hub *hub);
 /* An inner step waits. The search goes on until none does. */
 void deadlocks_watch(struct deadlocks *deadlocks);
+/* Takes NODE_BLOCKED. */
+void deadlocks_take_answer(struct step_node *node, struct message *message);
 
 #endif

@@ -19,6 +19,7 @@ extern const struct plugin usage_plugin;
 extern const struct plugin memory_limit_plugin;
 extern const struct plugin inspect_plugin;
 extern const struct plugin oom_plugin;
+extern const struct plugin blocked_plugin;
 
 const struct plugin *const plugins[] = {
     &gpu_plugin,          /* the vendors' visibility variables */
@@ -39,5 +40,6 @@ const struct plugin *const plugins[] = {
     &memory_limit_plugin, /* --enforce-mem */
     &inspect_plugin,      /* --ranks, --backtrace and debuggers */
     &oom_plugin,          /* says when the kernel killed a task for lack of memory */
+    &blocked_plugin,      /* says whether a task waits for an inner pxrun */
     NULL,
 };

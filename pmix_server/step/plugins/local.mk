@@ -1,4 +1,5 @@
 pmix_server_pxrund_SOURCES += \
+	pmix_server/step/plugins/blocked.c \
 	pmix_server/step/plugins/gpu.c \
 	pmix_server/step/plugins/hang_watch.c \
 	pmix_server/step/plugins/node_check.c \
