@@ -1,7 +1,9 @@
 #include "pmix_server/cleanup.h"
 
+#include "common/buffer.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/strings.h"
 #include "pmix_server/proctree.h"
 
 #include <errno.h>
@@ -13,10 +15,13 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #define FOLDER_NAME "/pxrun-"
+
+enum { LONGEST_ENVIRONMENT = 8 << 20 };
 
 struct spared {
     bool (*is_spared)(const void *context, pid_t pid);
@@ -124,6 +129,58 @@ int folder_make(const char *path)
     return -1;
 }
 
+/* A job that a task has submitted inherits its variables, but has another number. */
+static bool is_of_folder(const void *folder, const struct process_entry *entry)
+{
+    if (entry->pid == getpid())
+        return false;
+    char *path = xasprintf("/proc/%d/environ", entry->pid);
+    struct buffer variables = {0};
+    buffer_read_file(&variables, path, LONGEST_ENVIRONMENT, &(struct error){0});
+    const char *text = buffer_text(&variables), *job = "";
+    bool names_folder = false;
+    for (const char *next = text; next < text + variables.length; next += strlen(next) + 1) {
+        const char *equals = strchr(next, '=');
+        names_folder |= equals && starts_with(equals + 1, folder);
+        if (starts_with(next, "SLURM_JOB_ID="))
+            job = equals + 1;
+    }
+    const char *own_job = getenv("SLURM_JOB_ID");
+    const bool belongs = names_folder && strcmp(job, own_job ? own_job : "") == 0;
+    buffer_free(&variables);
+    free(path);
+    return belongs;
+}
+
+/* Without cgroups, Slurm kills a step by a list of its processes. One that is forked meanwhile
+ * outlives both its step server and the agent, and only its variables tell where it came from. */
+static void kill_survivors(const char *folder)
+{
+    hwloc_bitmap_t killed = must(hwloc_bitmap_alloc());
+    for (bool found_new = true; found_new;) {
+        found_new = false;
+        struct proctree tree;
+        proctree_read(&tree);
+        const size_t count = proctree_select(&tree, is_of_folder, folder);
+        for (size_t i = 0; i < count; i++) {
+            const pid_t pid = tree.entries[i].pid;
+            if (pid != getpid() && !hwloc_bitmap_isset(killed, (unsigned)pid))
+                found_new |= kill(pid, SIGKILL) == 0;
+            hwloc_bitmap_set(killed, (unsigned)pid);
+        }
+        proctree_free(&tree);
+    }
+    hwloc_bitmap_free(killed);
+}
+
+/* A server that ends in order removes its folder before it lets go of the lock. */
+static bool lock_if_abandoned(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+           flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 && status.st_nlink > 0;
+}
+
 void folders_sweep(void)
 {
     glob_t found;
@@ -133,11 +190,11 @@ void folders_sweep(void)
     if (status != 0)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct stat status;
         int fd = open_folder(found.gl_pathv[i]);
-        if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
-            flock(fd, LOCK_EX | LOCK_NB) == 0)
+        if (fd >= 0 && lock_if_abandoned(fd)) {
+            kill_survivors(found.gl_pathv[i]);
             folder_remove(found.gl_pathv[i]);
+        }
         close_once(&fd);
     }
     globfree(&found);

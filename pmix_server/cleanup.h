@@ -21,7 +21,8 @@ char *folder_choose(void);
 /* Makes it. Returns a descriptor whose lock keeps folders_sweep away, or -1 with errno set. */
 int folder_make(const char *path);
 void folder_remove(const char *path);
-/* Removes this user's folders that nobody holds: their servers were killed. */
+/* Removes this user's folders that nobody holds: their servers were killed. Kills what the tasks of
+ * those have left running, if they were of this job. */
 void folders_sweep(void);
 
 #endif

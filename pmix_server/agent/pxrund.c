@@ -49,5 +49,7 @@ int main(int argc, char *argv[])
         printf(ANSWER_FAILED " %s %s\n", agent.host.name, error.text);
         return STATUS_FAILED;
     }
-    return agent_serve(&agent);
+    const int status = agent_serve(&agent);
+    folders_sweep(); /* the agent before this one may have been killed only after this one came */
+    return status;
 }

@@ -113,6 +113,33 @@ body() {
 }
 check
 
+claim "what outlives both its step server and its agent is killed by the next agent, and nothing else"
+body() {
+    # The first is as a job that the task has submitted. The last has cleared its variables.
+    leave_three() {
+        SLURM_JOB_ID=0 setsid sleep 600 &
+        echo $! >foreign
+        setsid sh -c 'env -i sleep 600 & printf "%s\n" $$ $! >pids; wait' &
+        echo "$PPID" >server.n2
+        wait
+    }
+    write_script leaver leave_three
+    pxrun -wn2 -N1 -n1 ./leaver 2>stderr &
+    client=$!
+    eventually has_lines 2 pids
+    eventually test -s server.n2
+    agent=$(agent_pid n2)
+    trap 'kill "$(<foreign)"' EXIT
+    kill -STOP "$agent"
+    kill -KILL "$(<server.n2)"
+    eventually is_gone "$(<server.n2)"
+    kill -KILL "$agent"
+    ends 1 "$client"
+    all_is_clean
+    not is_gone "$(<foreign)"
+}
+check
+
 claim "an agent that dies before it answers is missed at once"
 body() {
     pxrun --stop
