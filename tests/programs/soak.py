@@ -30,6 +30,7 @@ STEPS, SEED, PROGRAMS = int(sys.argv[1]), sys.argv[2], Path(sys.argv[3])
 JOB = os.environ["SLURM_JOB_ID"]
 NODES = [f"n{number}" for number in range(1, 8)]  # those that the job still has
 FEWEST_NODES = 5
+AGENT = PROGRAMS / "pxrund"
 NODE_TIMEOUT = int(os.environ["PXRUN_NODE_TIMEOUT"])
 PATIENCE = 300
 FAILURE_STATUS = 3
@@ -149,15 +150,28 @@ def killed_agent(dice: random.Random) -> None:
         send(agent, signal.SIGKILL)
 
 
+def sweep_after_slurm(node: str) -> None:
+    """Slurm kills all of pxrun's there at once, with no warning, and the job can start nothing there again.
+    So only a later agent can clean up. A node that Slurm cannot reach must clean up by itself."""
+    def is_clean() -> bool:
+        run("on", node, str(AGENT), "--sweep")
+        return "pxrun-" not in run("on", node, "ls", "/dev/shm").stdout
+    wait_until(lambda: "pxrund" not in run("on", node, "ss", "-Hlnpx").stdout, "Slurm to kill the agents")
+    wait_until(is_clean, "the folders to be swept")
+
+
 def taken_node(dice: random.Random) -> None:
     if len(NODES) == FEWEST_NODES:
         return
     node = dice.choice(NODES)
     with disaster(node):
         NODES.remove(node)
-        if dice.random() < 0.5:
+        is_reachable = dice.random() >= 0.5
+        if not is_reachable:
             run("on", node, "ip", "link", "set", "eth0", "down")
         run("scontrol", "update", f"nodename={node}", "state=down", "reason=soak")
+        if is_reachable:
+            sweep_after_slurm(node)
 
 
 def visitor_before_hub(dice: random.Random) -> None:

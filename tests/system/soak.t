@@ -13,6 +13,8 @@ export PXRUN_TREE_WIDTH=2 PXRUN_LINGER=600 PXRUN_NODE_TIMEOUT=15
 
 claim_timeout=$((600 + steps)) claim "$steps steps: no false success, lost work, hang, leak or survivor"
 body() {
+    pxrun true
+    ln -s "$(readlink "/proc/$(agent_pid n1)/exe")" "$scratch/pxrund"
     python3 "$programs/soak.py" "$steps" "${SOAK_SEED:-1}" "$scratch" | tee -a "${SOAK_LOG:-/dev/null}"
     pxrun --stop
     eventually no_files_are_left
