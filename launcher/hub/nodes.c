@@ -14,6 +14,8 @@
 /* A switch that fails takes many nodes with it, and the user needs no line for each. */
 enum { MOST_OUTAGE_NOTES = 5 };
 
+static const uint32_t NO_LEASE = UINT32_MAX;
+
 struct node_watch {
     struct hub *hub;
     struct suspicion *suspicion; /* NULL while there is no list */
@@ -104,6 +106,14 @@ double nodes_silence(const struct hub *hub, size_t node)
     return since && !isnan(since[node]) ? job_clock_now(&hub->clock) - since[node] : 0;
 }
 
+/* An outage that is noticed only after the lease has run out gets no note: the step fails at once.
+ */
+static uint32_t lease_of(const struct command *command)
+{
+    const bool has_lease = plugin_option(&command->own_step->launch, "lease") != NULL;
+    return has_lease ? command->submission.policy.lease : NO_LEASE;
+}
+
 void nodes_report_outage(struct hub *hub, const struct frame *frame)
 {
     struct message message;
@@ -121,14 +131,14 @@ void nodes_report_outage(struct hub *hub, const struct frame *frame)
         if (is_over && index < told->count)
             strings_remove(told, index);
         else if (!is_over && index == told->count && told->count < MOST_OUTAGE_NOTES &&
-                 waits_for_agent(command, frame->first))
+                 waits_for_agent(command, frame->first) &&
+                 message.outage.seconds < lease_of(command))
             strings_add(told, name);
         else
             continue;
-        const bool has_lease = plugin_option(&command->own_step->launch, "lease") != NULL;
+        const uint32_t lease = lease_of(command);
         char *text = describe_outage(name, message.outage,
-                                     has_lease ? command->submission.policy.lease
-                                               : agents_node_timeout(hub->agents));
+                                     lease == NO_LEASE ? agents_node_timeout(hub->agents) : lease);
         command_note(command, NOTE_REMARK, "%s", text);
         free(text);
     }

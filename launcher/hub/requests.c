@@ -85,7 +85,8 @@ static void compare_jobs(const struct client_request *request, const struct hub_
     note_if_fixed(request, "--tree-width", given_or(asked->tree_width, width) != width);
     note_if_fixed(request, "--port-range",
                   asked->first_port && asked->first_port != own->first_port);
-    note_if_fixed(request, "--node-timeout", given_or(asked->node_timeout, timeout) != timeout);
+    note_if_fixed(request, "except for --retries with a spare node, --node-timeout",
+                  given_or(asked->node_timeout, timeout) != timeout);
     note_if_fixed(request, "on the nodes, --debug-dir",
                   asked->debug_directory && !own->debug_directory);
 }
