@@ -93,15 +93,6 @@ static void on_orphaned(void *owner, int cause)
     ev_timer_again(agent->loop, &agent->orphanhood);
 }
 
-static void on_bootstrap_ended(struct agent *agent)
-{
-    agent->bootstrap_is_gone = true;
-    if (!agent->has_joined)
-        ev_break(agent->loop, EVBREAK_ALL);
-    else if (!agent->parent && !agent->retiring)
-        retire(agent);
-}
-
 static void take_order(struct agent *agent, const struct frame *frame)
 {
     struct message message;
@@ -126,6 +117,18 @@ static void set_watch_interval(struct agent *agent, double seconds)
         return;
     agent->parent_clock.repeat = seconds;
     ev_timer_again(agent->loop, &agent->parent_clock);
+}
+
+/* The hub is gone. If the parent's node is gone too, no dismissal will come. */
+static void on_bootstrap_ended(struct agent *agent)
+{
+    agent->bootstrap_is_gone = true;
+    if (!agent->has_joined)
+        ev_break(agent->loop, EVBREAK_ALL);
+    else if (agent->parent)
+        set_watch_interval(agent, link_watch_interval(agent->settings.node_timeout));
+    else if (!agent->retiring)
+        retire(agent);
 }
 
 static void send_count(struct agent *agent, enum message_type type)
@@ -256,8 +259,10 @@ static void on_parent_tick(struct ev_loop *loop, ev_timer *timer, int events)
         log_debug("the link to the parent is in state %d", watch->state);
 
     if (watch->state != LINK_IS_LOST) {
-        if (!has_steps(agent))
+        if (!has_steps(agent) && !agent->bootstrap_is_gone)
             set_watch_interval(agent, IDLE_WATCH_INTERVAL);
+    } else if (agent->bootstrap_is_gone) {
+        retire(agent);
     } else if (watch->silent_seconds > agent->settings.node_timeout + SECONDS_TO_STAY_WHEN_LOST) {
         leave_for_good(agent);
     } else if (has_changed) {

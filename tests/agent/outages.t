@@ -79,6 +79,17 @@ body() {
 }
 check
 
+claim "an agent that has lost both the hub and its parent's node does not stay"
+body() {
+    new_job
+    pxrun --node-timeout=1 true
+    agent=$(agent_pid n3)
+    cut_off n2
+    kill -KILL "$(hub_pid)"
+    eventually is_gone "$agent"
+}
+check
+
 claim "a node whose link the kernel has ended gets another, and loses no step"
 body() {
     new_job
