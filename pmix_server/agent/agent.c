@@ -300,7 +300,7 @@ static void take_place(struct agent *agent, struct channel *parent, const struct
     adoption->is_by_hub = false;
     tree_destroy(agent->children);
     agent->children =
-        tree_create(agent->loop, agent->number + 1, adoption, on_frame_from_below, agent);
+        tree_create(agent->loop, agent->number + 1, adoption, NULL, on_frame_from_below, agent);
 
     agent->parent = parent;
     channel_hand_over(parent, "parent", &handlers, agent);

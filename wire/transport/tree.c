@@ -238,7 +238,7 @@ static uint32_t start_of_child(uint32_t count, uint32_t width, size_t child)
 
 /* The child gets its own part of the parent's adoption, from `start` up to `end`. */
 static void dial_child(struct tree_child *child, const struct adoption *whole, size_t start,
-                       size_t end)
+                       size_t end, const struct secret *port_secrets)
 {
     char **addresses = whole->addresses.items;
     const struct adoption part = {
@@ -251,13 +251,14 @@ static void dial_child(struct tree_child *child, const struct adoption *whole, s
     message_encode(&(struct message){AGENT_ADOPT, .adoption = part}, &child->adoption);
     struct secret job_secret;
     memcpy(&job_secret, whole->secret.data, sizeof job_secret);
-    const struct secret secret = secret_for_listener(&job_secret, addresses[start]);
+    const struct secret secret =
+        port_secrets ? port_secrets[start] : secret_for_listener(&job_secret, addresses[start]);
     child->dial =
         dial_start(child->tree->loop, addresses[start], &secret, "child", on_linked, child);
 }
 
 struct tree *tree_create(struct ev_loop *loop, uint32_t first, const struct adoption *adoption,
-                         tree_receiver *receive, void *owner)
+                         const struct secret *port_secrets, tree_receiver *receive, void *owner)
 {
     const uint32_t count = (uint32_t)adoption->addresses.count;
     const uint32_t width = adoption->settings.width;
@@ -277,7 +278,7 @@ struct tree *tree_create(struct ev_loop *loop, uint32_t first, const struct adop
         const uint32_t end = start_of_child(count, width, i + 1);
         tree->children[i] =
             (struct tree_child){.tree = tree, .first = first + start, .last = first + end - 1};
-        dial_child(&tree->children[i], adoption, start, end);
+        dial_child(&tree->children[i], adoption, start, end, port_secrets);
     }
     if (tree->child_count > 0)
         ev_timer_again(loop, &tree->dial_clock);

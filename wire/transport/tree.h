@@ -11,9 +11,10 @@ typedef void tree_receiver(void *owner, const struct frame *frame);
 
 struct tree;
 
-/* Dials the agents of `adoption`, which are numbered from `first`. */
+/* Dials the agents of `adoption`, which are numbered from `first`. `port_secrets` is NULL, or has
+ * secret_for_listener() of each child, at the index of its address. */
 struct tree *tree_create(struct ev_loop *loop, uint32_t first, const struct adoption *adoption,
-                         tree_receiver *receive, void *owner);
+                         const struct secret *port_secrets, tree_receiver *receive, void *owner);
 void tree_destroy(struct tree *tree);
 
 /* Passes a frame to each child whose subtree it concerns. */

@@ -261,7 +261,6 @@ static void link_agents(struct agents *agents)
     enter(agents, LINKING);
     agents->inventory = inventory_create(&agents->facts->nodes);
     struct tree_settings settings = {
-        .width = given_or(agents->job->options.tree_width, DEFAULT_TREE_WIDTH),
         .node_timeout = agents_node_timeout(agents),
         .socket_name = xasprintf("%s" AGENT_SOCKET_SUFFIX, agents->job->socket_name)};
     if (agents->job->id)
@@ -269,7 +268,7 @@ static void link_agents(struct agents *agents)
     if (agents->job->options.debug_directory)
         settings.debug_directory = xstrdup(agents->job->options.debug_directory);
     bootstrap_describe_origin(agents->bootstrap, &settings);
-    links_dial(agents->links, bootstrap_secret(agents->bootstrap), settings, &handlers, agents);
+    links_dial(agents->links, settings, &handlers, agents);
     if (agents->job->options.bootstrap != BOOTSTRAP_LOCAL)
         links_allow_callbacks(agents->links, agents->bootstrap,
                               agents->facts->config.srun_port_range);
@@ -381,13 +380,15 @@ static void start_agents(void *owner)
     if (agents->stage == FAILED)
         return;
     enter(agents, STARTING);
-    agents->links = links_create(agents->loop, &agents->facts->nodes);
+    agents->bootstrap = bootstrap_create(agents->loop, &agents->job->options, start_timeout(agents),
+                                         &handlers, agents);
+    agents->links =
+        links_create(agents->loop, &agents->facts->nodes, bootstrap_secret(agents->bootstrap),
+                     given_or(agents->job->options.tree_width, DEFAULT_TREE_WIDTH));
     char *names = missing_nodes(agents);
     note(agents, NOTE_STAGE, "starting the agents on %.200s", names);
     free(names);
     agents->words = last_words_create(agents->loop, uses_srun(agents), &of_words, agents);
-    agents->bootstrap = bootstrap_create(agents->loop, &agents->job->options, start_timeout(agents),
-                                         &handlers, agents);
     struct error error;
     if (!bootstrap_run(agents->bootstrap, agents->facts, &error)) {
         give_up(agents, &error);

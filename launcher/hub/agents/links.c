@@ -51,6 +51,7 @@ struct links {
     void *owner;
 
     struct secret secret;
+    struct secret *port_secrets; /* by agent, for the hub's children; NULL after links_dial */
     struct tree_settings settings;
     LIST_HEAD(, hub_tree) trees;
     uint32_t next_generation;
@@ -188,7 +189,7 @@ static void plant_tree(struct links *links, uint32_t first, uint32_t last)
         .addresses = {.items = addresses, .count = tree->count},
         .next_address = last + 1 < links->agent_count ? links->routes[last + 1].address : ""};
     log_debug("tree %u has agents %u to %u", adoption.generation, first, last);
-    tree->tree = tree_create(links->loop, first, &adoption, on_frame, tree);
+    tree->tree = tree_create(links->loop, first, &adoption, links->port_secrets, on_frame, tree);
     free(addresses);
     if (links->bootstrap)
         ev_timer_again(links->loop, &links->callback_clock);
@@ -317,13 +318,16 @@ static void on_frame(void *tree, const struct frame *frame)
         split_frame(frame, take_frame_of_agent, tree);
 }
 
-struct links *links_create(struct ev_loop *loop, const struct job_nodes *nodes)
+struct links *links_create(struct ev_loop *loop, const struct job_nodes *nodes,
+                           const struct secret *secret, uint32_t width)
 {
     struct links *links = xcalloc(1, sizeof *links);
-    *links = (struct links){.loop = loop, .nodes = nodes};
+    *links =
+        (struct links){.loop = loop, .nodes = nodes, .secret = *secret, .settings.width = width};
     while (links->agent_count < nodes->count && !nodes->items[links->agent_count]->lost)
         links->agent_count++;
     links->routes = xcalloc(links->agent_count + 1, sizeof *links->routes);
+    links->port_secrets = xcalloc(links->agent_count + 1, sizeof *links->port_secrets);
     ev_timer_init(&links->callback_clock, on_callback_tick, 0, CALLBACK_DELAY);
     ev_timer_init(&links->pruning, on_pruning_due, 0, SECONDS_BEFORE_PRUNING);
     links->callback_clock.data = links->pruning.data = links;
@@ -346,6 +350,7 @@ void links_destroy(struct links *links)
         hub_journal_free(&links->routes[i].journal);
     }
     schema_free(&tree_settings_schema, &links->settings);
+    free(links->port_secrets);
     free(links->routes);
     free(links);
 }
@@ -357,8 +362,12 @@ void links_set_address(struct links *links, uint32_t agent, const char *address)
     links->address_count += !route->address;
     free(route->address);
     route->address = xstrdup(address);
-    if (!links->handlers)
+    if (!links->handlers) {
+        /* The key exchange costs nothing now, while other agents are yet to answer. */
+        if (!tree_find_place(0, links->agent_count, links->settings.width, agent).has_parent)
+            links->port_secrets[agent] = secret_for_listener(&links->secret, address);
         return;
+    }
     plant_tree(links, agent, agent);
     if (agent > 0)
         send_message(links, agent - 1, &(struct message){AGENT_NEIGHBOUR, .text = {address}});
@@ -375,15 +384,17 @@ bool links_has_all_addresses(const struct links *links)
     return links->address_count == links->agent_count;
 }
 
-void links_dial(struct links *links, const struct secret *secret, struct tree_settings settings,
+void links_dial(struct links *links, struct tree_settings settings,
                 const struct links_handlers *handlers, void *owner)
 {
     assert(links_has_all_addresses(links) && !links->handlers);
-    links->secret = *secret;
+    settings.width = links->settings.width;
     links->settings = settings;
     links->handlers = handlers;
     links->owner = owner;
     plant_tree(links, 0, links->agent_count - 1);
+    free(links->port_secrets);
+    links->port_secrets = NULL;
     for (uint32_t root = 0, last; root < links->agent_count; root = last + 1) {
         last = place_of(links, root).last_below;
         for (uint32_t below = root + 1; below <= last; below++)

@@ -17,7 +17,8 @@ struct links_handlers {
 struct links;
 
 /* An agent has the number of its node. Those that the job has lost have none. */
-struct links *links_create(struct ev_loop *loop, const struct job_nodes *nodes);
+struct links *links_create(struct ev_loop *loop, const struct job_nodes *nodes,
+                           const struct secret *secret, uint32_t width);
 /* Flushes what is queued. Accepts NULL. */
 void links_destroy(struct links *links);
 
@@ -28,8 +29,8 @@ void links_set_address(struct links *links, uint32_t agent, const char *address)
 const char *links_address(const struct links *links, size_t agent);
 bool links_has_all_addresses(const struct links *links);
 
-/* Takes over the settings. */
-void links_dial(struct links *links, const struct secret *secret, struct tree_settings settings,
+/* Takes over the settings, and fills in their width. */
+void links_dial(struct links *links, struct tree_settings settings,
                 const struct links_handlers *handlers, void *owner);
 /* Asks agents that cannot be dialled to call the hub, on one of `ports`, which is as in
  * "60001-63000", or NULL for any. */
