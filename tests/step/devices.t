@@ -55,7 +55,7 @@ body() {
 }
 check
 
-claim "Intel's GPUs are cards, or all of a card's tiles where the caller counts those"
+claim "Intel's GPUs are cards, or all of a card's tiles where the caller counts those, or one that is not there"
 body() {
     sed -E '/\[10de:/{s/10de:..../8086:0bd5/; s|/>|><info name="TileCount" value="2"/></object>|}' \
         "$HWLOC_XMLFILE" >node.xml
@@ -65,6 +65,7 @@ body() {
         '0 ZE_AFFINITY_MASK=0 ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE ZE_ENABLE_PCI_ID_DEVICE_ORDER=1' \
         '1 ZE_AFFINITY_MASK=3 ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE ZE_ENABLE_PCI_ID_DEVICE_ORDER=1'
     ZE_FLAT_DEVICE_HIERARCHY=FLAT shown "$two" ZE_AFFINITY_MASK | is '0 ZE_AFFINITY_MASK=0,1' '1 ZE_AFFINITY_MASK=6,7'
+    shown '-n1 --gres=none' ZE_AFFINITY_MASK | is '0 ZE_AFFINITY_MASK=1024'
 }
 check
 

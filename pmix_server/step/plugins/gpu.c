@@ -77,6 +77,9 @@ static char *visible_list(const struct host *host, const char *variable, const s
     for (size_t i = 0; i < slot->gpu_count; i++)
         if (governs(variable, host, slot->gpus[i]))
             add_name(&list, host, slot->gpus[i], by_tile);
+    /* To Level Zero an empty mask is no mask, but it passes over a number that no device has. */
+    if (list.length == 0 && strcmp(variable, gpu_visibility_variable(GPU_INTEL)) == 0)
+        buffer_printf(&list, "%d", MAX_GPUS);
     return buffer_take(&list);
 }
 
