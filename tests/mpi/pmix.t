@@ -37,11 +37,14 @@ body() {
 }
 check
 
-claim "the ranks of full nodes read from shared memory, unless the user asks for hash"
+claim "the ranks of full nodes read from shared memory, unless the user asks for hash or programs differ"
 body() {
     pxrun -N2 -n24 -O ../pmix store | sort | uniq -c | tr -s ' ' | is " 24 shared store" " 24 sum 4324"
     PMIX_MCA_gds="hash" pxrun -N2 -n24 -O ../pmix store | grep -c 'own store' | is 24
     pxrun -N2 -n4 ../pmix store | grep -c 'own store' | is 4
+    pxrun -wn1 -n12 -O ../pmix store : -wn1 -n12 -O ../pmix store | grep -c 'own store' | is 24
+    printf '%s\n' '0 ../pmix store' '1-23 env ../pmix store' >programs
+    pxrun -N2 -n24 -O --multi-prog programs | grep -c 'own store' | is 12
 }
 check
 

@@ -80,13 +80,29 @@ static const struct store_kind *find_shared_kind(void)
     return &hash;
 }
 
+/* They may have different versions of libpmix, and then only `hash` serves them all. */
+static bool has_several_programs(const struct server *server)
+{
+    const struct task *first = &server->tasks[0];
+    uint32_t offset;
+    const struct rule *rule = launch_rule_for(&server->launch, first->rank, &offset);
+    for (size_t i = 1; i < server->layout.task_count; i++) {
+        const struct task *task = &server->tasks[i];
+        const struct rule *own = launch_rule_for(&server->launch, task->rank, &offset);
+        if (task->slot->part != first->slot->part ||
+            (rule && own && strcmp(own->argv.items[0], rule->argv.items[0]) != 0))
+            return true;
+    }
+    return false;
+}
+
 /* The caller's PMIX_MCA_gds counts only as far as it chooses between the two. */
 static const struct store_kind *choose_kind(const struct server *server)
 {
     const char *asked = environment_get(&server->launch.programs[0].environment, "PMIX_MCA_gds");
     const uint64_t reads = (uint64_t)server->layout.task_count * server->info.map.task_count;
     if (!asked)
-        return reads < FEWEST_READS ? &hash : find_shared_kind();
+        return reads < FEWEST_READS || has_several_programs(server) ? &hash : find_shared_kind();
     const struct store_kind *shared = find_shared_kind();
     const bool is_named = strstr(asked, shared->name) != NULL, excludes = *asked == '^';
     return is_named != excludes ? shared : &hash;
