@@ -22,16 +22,26 @@ static bool is_literal(const char *pattern)
     return strchr(pattern, '\\') != NULL;
 }
 
-bool filename_is_per_task(const char *pattern)
+static bool has_any_of(const char *pattern, const char *letters)
 {
     if (is_literal(pattern))
         return false;
     for (const char *next = pattern; (next = strchr(next, '%'));) {
         next += 1 + strspn(next + 1, "0123456789");
-        if (*next && strchr("tnN", *next++))
+        if (*next && strchr(letters, *next++))
             return true;
     }
     return false;
+}
+
+bool filename_is_per_task(const char *pattern)
+{
+    return has_any_of(pattern, "tnN");
+}
+
+bool filename_is_per_rank(const char *pattern)
+{
+    return has_any_of(pattern, "t");
 }
 
 static uint64_t variable(const struct filename_values *values, const char *name, uint64_t otherwise)

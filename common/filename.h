@@ -18,6 +18,8 @@ struct filename_values {
 
 /* Whether the name differs from task to task or node to node. */
 bool filename_is_per_task(const char *pattern);
+/* Whether it differs even between the tasks of a node. */
+bool filename_is_per_rank(const char *pattern);
 
 /* The caller frees the path. */
 char *filename_expand(const char *pattern, const struct filename_values *values);

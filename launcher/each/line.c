@@ -154,7 +154,7 @@ struct submission line_submission(const struct line *line, struct shell_cache *s
     if (line_argv(line, shell, &program->argv))
         plugin_settings_add(&launch->settings, "line-shell", NULL);
     char *try_number = xasprintf("%u", line->failed_tries + line->lost_tries + 1);
-    plugin_settings_add(&launch->settings, "try", try_number);
+    plugin_settings_add(&launch->settings, "try", try_number)->is_inherited = true;
     free(try_number);
     submission.label = label_of(line);
     launch->job_name = job_name_of(line);
@@ -165,6 +165,7 @@ struct submission line_submission(const struct line *line, struct shell_cache *s
                                             strchr(*pattern, '\\') ? '\0' : '%');
     }
     submission.parts = settings_of(line);
+    submission.policy.line_number = line->number;
     submission.policy.explain &= !line->shared->was_submitted;
     return submission;
 }

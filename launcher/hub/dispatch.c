@@ -160,7 +160,19 @@ static void take_lost(struct step_node *node, struct message *message)
 static void take_spawn(struct step_node *node, struct message *message)
 {
     struct plan *plan;
-    struct step *children = spawn_take_call(node, message, &plan);
+    struct step *children = spawn_take_call(node, message->call, &message->spawn, &plan);
+    if (children && plan)
+        lifecycle_take_plan(children, plan);
+}
+
+static void take_checked(struct step_node *node, struct message *message)
+{
+    if (!step_is_spawned(node->step)) {
+        tries_take_check(node, message->text.text);
+        return;
+    }
+    struct plan *plan;
+    struct step *children = spawn_take_check(node, message->text.text, &plan);
     if (children && plan)
         lifecycle_take_plan(children, plan);
 }
@@ -182,7 +194,7 @@ static void (*const handlers[MESSAGE_TYPE_LIMIT])(struct step_node *, struct mes
     [NODE_FAULT] = take_trouble,
     [NODE_ERROR_TAIL] = take_error_tail,
     [NODE_READS_FIFO] = tries_take_stream,
-    [NODE_CHECKED] = tries_take_check,
+    [NODE_CHECKED] = take_checked,
     [NODE_QUIET] = hang_take_news,
     [NODE_BUSY] = hang_take_news,
     [NODE_WARNED] = take_warned,

@@ -392,7 +392,8 @@ static void take_hang(struct turn *turn)
     buffer_printf(&text, "no rank has written output or a file for %u s (--hang-timeout)",
                   exit->policy.hang_timeout);
     if (event->node)
-        buffer_printf(&text, ", and the stack of rank %u on %s stands out", event->rank,
+        buffer_printf(&text, ", and the stack of %srank %u on %s stands out",
+                      event->step && event->step->parent_id ? "spawned " : "", event->rank,
                       event->node);
     say(turn, buffer_take(&text));
     decide(exit, STATUS_HUNG);

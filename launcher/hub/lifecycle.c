@@ -109,7 +109,9 @@ void lifecycle_place(struct step *step, struct plan *plan)
         return;
     }
     step_take_plan(step, plan);
-    if (!step_is_spawned(step))
+    if (step_is_spawned(step))
+        spawn_take_plan(step);
+    else
         components_set_variables(&step->launch, plan, step->hub->allocation);
     if (!step->ticket.fixed_plan)
         report_plan(step);

@@ -46,6 +46,7 @@ static void describe_step(const struct step *step, json_t *json)
     json_object_set_new(json, "seconds",
                         json_integer((json_int_t)(monotonic_seconds() - step->since)));
     json_object_set_new(json, "inside", number_of(step_outer(step)));
+    json_object_set_new(json, "spawned", json_boolean(step_is_spawned(step)));
     json_object_set_new(json, "waits_for", reason ? json_from_bytes(reason) : json_null());
     json_object_set_new(json, "label", json_from_bytes(step->command->submission.label));
     struct strings words = {0};

@@ -35,6 +35,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/services/deadlock.c launcher/hub/services/deadlock.h \
 	launcher/hub/services/fence.c launcher/hub/services/fence.h \
 	launcher/hub/services/fetch.c launcher/hub/services/fetch.h \
+	launcher/hub/services/inheritance.c launcher/hub/services/inheritance.h \
 	launcher/hub/services/inspect.c launcher/hub/services/inspect.h \
 	launcher/hub/services/publish.c launcher/hub/services/publish.h \
 	launcher/hub/services/relatives.c launcher/hub/services/relatives.h \

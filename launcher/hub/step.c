@@ -4,6 +4,7 @@
 #include "common/log.h"
 #include "common/process.h"
 #include "launcher/hub/agents/agents.h"
+#include "placement/model/bitmap.h"
 
 #include <assert.h>
 #include <search.h>
@@ -123,6 +124,9 @@ void step_destroy(struct step *step)
         request_destroy(step->ticket.parts[i]);
     free(step->ticket.parts);
     free(step->ticket.node_order);
+    if (step->ticket.gpus)
+        bitmaps_destroy(step->ticket.gpus, step->hub->allocation->node_count);
+    strings_free(&step->nodes_with_files);
     for (size_t i = 0; step->plan && i < step->plan->node_count; i++)
         buffer_free(&step->nodes[i].introduced);
     launch_free(&step->launch);

@@ -50,6 +50,9 @@ struct step {
     size_t quiet_nodes;
     unsigned try_number; /* 0 unless its command has tries */
     hwloc_bitmap_t ended_ranks;
+    /* What it and its spawned descendants have numbered for their output files. */
+    struct strings nodes_with_files;
+    uint32_t children_with_files;
 
     /* Each is its service's own. */
     struct step_stdio *stdio;

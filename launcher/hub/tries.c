@@ -38,6 +38,7 @@ struct tries {
     /* Of the present try. */
     uint32_t lease; /* in seconds; 0 for none */
     size_t checks_awaited;
+    hwloc_bitmap_t passed; /* the nodes that have passed their check */
     bool has_run_tasks;
     ev_timer renewal;
 
@@ -82,6 +83,7 @@ void tries_begin(struct command *command)
     *tries = (struct tries){.command = command,
                             .number = 1,
                             .used = must(hwloc_bitmap_alloc()),
+                            .passed = must(hwloc_bitmap_alloc()),
                             .unfit = must(hwloc_bitmap_alloc()),
                             .suspect = must(hwloc_bitmap_alloc())};
     schema_copy(&launch_schema, &tries->launch, launch);
@@ -100,6 +102,7 @@ void tries_destroy(struct command *command)
     launch_free(&tries->launch);
     plan_destroy(tries->plan);
     hwloc_bitmap_free(tries->used);
+    hwloc_bitmap_free(tries->passed);
     hwloc_bitmap_free(tries->unfit);
     hwloc_bitmap_free(tries->suspect);
     free(tries);
@@ -132,6 +135,7 @@ void tries_take_launch(struct step *step)
     const bool has_check = plugin_option(&step->launch, "node-check") != NULL;
     tries->checks_awaited = has_check ? step->plan->node_count : 0;
     tries->has_run_tasks = !has_check;
+    hwloc_bitmap_zero(tries->passed);
     if (!tries->plan) {
         tries->plan = plan_hold(step->plan);
         stand_in_for_first_node(tries, step);
@@ -158,18 +162,55 @@ static bool has_unfit_node(const struct tries *tries)
     return false;
 }
 
+bool tries_take_children(struct step *children)
+{
+    const struct tries *tries = children->command->tries;
+    for (size_t i = 0; tries && i < children->plan->node_count; i++)
+        hwloc_bitmap_set(tries->used, children->nodes[i].agent);
+    const char *check = tries ? plugin_option(&tries->launch, "node-check") : NULL;
+    if (!check)
+        return false;
+    struct strings passed = {0};
+    for (size_t i = 0; i < children->plan->node_count; i++)
+        if (hwloc_bitmap_isset(tries->passed, children->nodes[i].agent))
+            strings_add(&passed, step_node_name(&children->nodes[i]));
+    if (passed.count == children->plan->node_count) {
+        strings_free(&passed);
+        return false;
+    }
+    /* The children may have another working directory. */
+    const bool is_relative = *check != '/' && strchr(check, '/');
+    char *path = is_relative ? xasprintf("%s/%s", tries->launch.programs[0].directory, check)
+                             : xstrdup(check);
+    struct plugin_setting *setting =
+        plugin_settings_add(&children->launch.settings, "node-check", path);
+    strings_add_all(&setting->words, passed.items);
+    strings_free(&passed);
+    free(path);
+    return true;
+}
+
+void tries_note_check(const struct step_node *node, const char *failure)
+{
+    const struct command *command = node->step->command;
+    hwloc_bitmap_set(*failure ? command->tries->unfit : command->tries->passed, node->agent);
+    if (*failure)
+        command_note(command, NOTE_ERROR, "--node-check on %s: %s", step_node_name(node), failure);
+}
+
+hwloc_const_bitmap_t tries_unfit_nodes(const struct command *command)
+{
+    return command->tries ? command->tries->unfit : NULL;
+}
+
 /* All nodes are heard first, so that one round finds every bad one. */
-void tries_take_check(struct step_node *node, struct message *message)
+void tries_take_check(struct step_node *node, const char *failure)
 {
     struct command *command = node->step->command;
     struct tries *tries = command->tries;
     if (!tries || tries->checks_awaited == 0)
         return;
-    if (*message->text.text) {
-        hwloc_bitmap_set(tries->unfit, node->agent);
-        command_note(command, NOTE_ERROR, "--node-check on %s: %s", step_node_name(node),
-                     message->text.text);
-    }
+    tries_note_check(node, failure);
     if (--tries->checks_awaited > 0)
         return;
     tries->has_run_tasks = !has_unfit_node(tries);

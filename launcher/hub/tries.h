@@ -11,10 +11,16 @@ void tries_destroy(struct command *command);
 
 /* Just before the command's own step is launched. */
 void tries_take_launch(struct step *step);
-/* Takes NODE_CHECKED. */
-void tries_take_check(struct step_node *node, struct message *message);
 /* Takes NODE_READS_FIFO. */
 void tries_take_stream(struct step_node *node, struct message *message);
+/* Takes NODE_CHECKED from its own step. `failure` is empty if the node has passed. */
+void tries_take_check(struct step_node *node, const char *failure);
+/* Just before spawned children are launched. Returns whether they wait for --node-check, which they
+ * do if some node of theirs has not passed it yet. The results go to tries_note_check. */
+bool tries_take_children(struct step *children);
+void tries_note_check(const struct step_node *node, const char *failure);
+/* Those that have failed their check; may be NULL. */
+hwloc_const_bitmap_t tries_unfit_nodes(const struct command *command);
 /* The client has sent some input. */
 void tries_take_input(struct command *command);
 

@@ -22,6 +22,8 @@ static const char *const phase_names[MPI_PHASE_COUNT] = {[PHASE_BEFORE_INIT] = "
                                                          [PHASE_LOST] = "lost"};
 
 enum column {
+    STEP,
+    LINE,
     RANKS,
     COUNT,
     NODES,
@@ -145,13 +147,25 @@ static char *range_of(const struct rank_group *group, const struct figure *figur
     return range;
 }
 
-static struct row row_of(const struct rank_group *group, bool with_mpi)
+static char *ranks_of(const struct rank_group *group)
+{
+    char *list = rank_group_numbers(group, NUMBER_OF_RANK, LIST_WIDTH);
+    char *cell = xasprintf("%s%s", group->ranks[0]->is_spawned ? "spawned " : "", list);
+    free(list);
+    return cell;
+}
+
+static struct row row_of(const struct rank_group *group, bool with_step, bool with_mpi)
 {
     const struct rank_report *first = &group->ranks[0]->report;
-    struct row row = {{[RANKS] = rank_group_ranks(group, LIST_WIDTH),
+    struct row row = {{[RANKS] = ranks_of(group),
                        [COUNT] = xasprintf("%zu", group->count),
                        [NODES] = rank_group_nodes(group, LIST_WIDTH),
                        [STATE] = xstrdup(state_names[steady_state(first)])}};
+    if (with_step)
+        row.cells[STEP] = rank_group_numbers(group, NUMBER_OF_STEP, LIST_WIDTH);
+    if (group->ranks[0]->line)
+        row.cells[LINE] = rank_group_numbers(group, NUMBER_OF_LINE, LIST_WIDTH);
     if (first->pid) {
         row.cells[FIRST_PID] = xasprintf("%u", first->pid);
         for (size_t i = 0; i < LENGTH_OF(figures); i++)
@@ -174,7 +188,7 @@ static void print_row(FILE *out, const struct row *row, const int widths[COLUMN_
 {
     for (enum column column = 0; column < PROGRAM; column++) {
         const bool is_number =
-            column != RANKS && column != NODES && column != STATE && column != MPI;
+            column > RANKS && column != NODES && column != STATE && column != MPI;
         if (widths[column] > 0)
             fprintf(out, "%*s  ", is_number ? widths[column] : -widths[column],
                     cell_of(row, column));
@@ -184,8 +198,9 @@ static void print_row(FILE *out, const struct row *row, const int widths[COLUMN_
 
 void ranks_print_table(FILE *out, const struct reports *reports)
 {
-    static const struct row heading = {{"RANKS", "COUNT", "NODES", "PID", "STATE", "CPU",
-                                        "CPU-TIME", "MEMORY", "GPU", "SILENT", "MPI", "PROGRAM"}};
+    static const struct row heading = {{"STEP", "LINE", "RANKS", "COUNT", "NODES", "PID", "STATE",
+                                        "CPU", "CPU-TIME", "MEMORY", "GPU", "SILENT", "MPI",
+                                        "PROGRAM"}};
     uint64_t medians[LENGTH_OF(figures)];
     for (size_t i = 0; i < LENGTH_OF(figures); i++)
         medians[i] = find_median(reports, figures[i].column);
@@ -199,7 +214,7 @@ void ranks_print_table(FILE *out, const struct reports *reports)
     size_t ranks_left_out = reports->count;
     for (size_t i = 0; i < row_count; i++) {
         const struct rank_group *group = &all.groups[i + 1 < row_count ? i : all.count - 1];
-        rows[i] = row_of(group, with_mpi);
+        rows[i] = row_of(group, reports->has_several_steps, with_mpi);
         ranks_left_out -= group->count;
         for (enum column column = 0; column < COLUMN_COUNT; column++)
             if (rows[i].cells[column])
@@ -213,7 +228,10 @@ void ranks_print_table(FILE *out, const struct reports *reports)
         for (enum column column = 0; column < COLUMN_COUNT; column++)
             free(rows[i].cells[column]);
     }
-    if (ranks_left_out > 0)
+    if (ranks_left_out > 0 && reports->ranks[0].line)
+        fprintf(out, "and %zu more ranks of %zu kinds; add ',json' to list them all\n",
+                ranks_left_out, all.count - row_count);
+    else if (ranks_left_out > 0)
         fprintf(out, "and %zu more ranks of %zu kinds; --ranks=%" PRIu64 ",json lists them all\n",
                 ranks_left_out, all.count - row_count, reports->step);
     rank_groups_free(&all);
@@ -225,6 +243,10 @@ static json_t *json_of(const struct reported_rank *rank)
     const bool lives = report->pid != 0;
     json_t *json = must(json_object());
     json_object_set_new(json, "rank", json_integer(report->rank));
+    json_object_set_new(json, "step", json_integer((json_int_t)rank->step));
+    json_object_set_new(json, "line",
+                        rank->line ? json_integer((json_int_t)rank->line) : json_null());
+    json_object_set_new(json, "spawned", json_boolean(rank->is_spawned));
     json_object_set_new(json, "node", json_from_bytes(rank->node));
     json_object_set_new(json, "pid", lives ? json_integer(report->pid) : json_null());
     json_object_set_new(json, "state", json_string(state_names[report->state]));

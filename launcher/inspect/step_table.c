@@ -175,6 +175,14 @@ static void print_remark(FILE *out, const char *text)
 
 static void print_remarks(FILE *out, const json_t *step)
 {
+    if (json_is_true(json_object_get(step, "spawned"))) {
+        char *parent = number_cell(step, "inside");
+        char *text = xasprintf("spawned by %s%s", parent ? "step " : "a step that has ended",
+                               parent ? parent : "");
+        print_remark(out, text);
+        free(text);
+        free(parent);
+    }
     print_remark(out, json_string_value(json_object_get(step, "waits_for")));
     print_remark(out, json_string_value(json_object_get(step, "failure")));
     const json_t *notes = json_object_get(step, "notes");

@@ -1,5 +1,6 @@
 #include "launcher/records/backtrace.h"
 
+#include "common/buffer.h"
 #include "common/memory.h"
 
 #include <stdlib.h>
@@ -24,20 +25,35 @@ static size_t count_ranks(const struct rank_group *group)
 {
     size_t count = 1;
     for (size_t i = 1; i < group->count; i++)
-        count += group->ranks[i]->report.rank != group->ranks[i - 1]->report.rank;
+        count += group->ranks[i]->report.rank != group->ranks[i - 1]->report.rank ||
+                 group->ranks[i]->step != group->ranks[i - 1]->step;
     return count;
 }
 
-/* "ranks 0-3 on n[1-2]". The caller frees it. */
-static char *name_group(const struct rank_group *group)
+static void add_numbers(struct buffer *name, const char *noun, const struct rank_group *group,
+                        enum number_kind which)
 {
-    char *ranks = rank_group_ranks(group, LIST_WIDTH), *nodes = rank_group_nodes(group, LIST_WIDTH);
-    const size_t count = count_ranks(group);
-    char *name = count == 1 ? xasprintf("rank %s on %s", ranks, nodes)
-                            : xasprintf("ranks %s (%zu) on %s", ranks, count, nodes);
-    free(ranks);
+    char *list = rank_group_numbers(group, which, LIST_WIDTH);
+    buffer_printf(name, "%s%s %s", noun, strpbrk(list, ",-") ? "s" : "", list);
+    free(list);
+}
+
+/* "ranks 0-3 (4) on n[1-2]", or "spawned rank 1 of step 1000001 on n2". The caller frees it. */
+static char *name_group(const struct reports *reports, const struct rank_group *group)
+{
+    const struct reported_rank *first = group->ranks[0];
+    struct buffer name = {0};
+    add_numbers(&name, first->is_spawned ? "spawned rank" : "rank", group, NUMBER_OF_RANK);
+    if (first->line)
+        add_numbers(&name, " of line", group, NUMBER_OF_LINE);
+    else if (reports->has_several_steps)
+        add_numbers(&name, " of step", group, NUMBER_OF_STEP);
+    if (count_ranks(group) > 1)
+        buffer_printf(&name, " (%zu)", count_ranks(group));
+    char *nodes = rank_group_nodes(group, LIST_WIDTH);
+    buffer_printf(&name, " on %s", nodes);
     free(nodes);
-    return name;
+    return buffer_take(&name);
 }
 
 static void print_stack(FILE *out, const char *name, const struct rank_group *group)
@@ -59,7 +75,8 @@ static void print_stack(FILE *out, const char *name, const struct rank_group *gr
 }
 
 /* Libraries keep the same threads in every process. One that most processes lack is of interest. */
-static void print_odd_threads(FILE *out, const struct rank_groups *all, size_t process_count)
+static void print_odd_threads(FILE *out, const struct reports *reports,
+                              const struct rank_groups *all, size_t process_count)
 {
     size_t count = 0;
     for (size_t i = 0; i < all->count; i++) {
@@ -67,7 +84,7 @@ static void print_odd_threads(FILE *out, const struct rank_groups *all, size_t p
         const bool is_odd = process_count == 1 || 2 * group->count <= process_count;
         if (!group->ranks[0]->report.is_further_thread || !is_odd || ++count > MAX_THREADS_SHOWN)
             continue;
-        char *name = name_group(group);
+        char *name = name_group(reports, group);
         fputs("\n", out);
         print_stack(out, name, group);
         free(name);
@@ -86,7 +103,7 @@ bool backtrace_print(FILE *out, FILE *problems, const struct reports *reports)
         const struct rank_report *first = &group->ranks[0]->report;
         if (first->is_further_thread)
             continue;
-        char *name = name_group(group);
+        char *name = name_group(reports, group);
         if (first->has_problem) {
             is_whole = false;
             fprintf(problems, "pxrun: no stack of %s: %s\n", name, first->text);
@@ -97,12 +114,12 @@ bool backtrace_print(FILE *out, FILE *problems, const struct reports *reports)
         }
         free(name);
     }
-    print_odd_threads(out, &all, process_count);
+    print_odd_threads(out, reports, &all, process_count);
     rank_groups_free(&all);
     return is_whole;
 }
 
-bool backtrace_odd_rank(const struct reports *reports, uint32_t *rank)
+const struct reported_rank *backtrace_odd_rank(const struct reports *reports)
 {
     struct rank_groups all = rank_groups_create(reports, compare_stacks, NULL);
     const struct rank_group *rarest[2] = {NULL, NULL};
@@ -110,7 +127,7 @@ bool backtrace_odd_rank(const struct reports *reports, uint32_t *rank)
         if (!all.groups[i].ranks[0]->report.is_further_thread)
             rarest[rarest[0] != NULL] = &all.groups[i];
     const bool stands_out = rarest[1] && rarest[0]->count < rarest[1]->count;
-    *rank = stands_out ? rarest[0]->ranks[0]->report.rank : 0;
+    const struct reported_rank *odd = stands_out ? rarest[0]->ranks[0] : NULL;
     rank_groups_free(&all);
-    return stands_out;
+    return odd;
 }

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,13 +21,15 @@ static const char *keep_text(struct reports *reports, const char *text)
 
 void reports_add(struct reports *reports, const struct node_inspection *node)
 {
-    reports->step = node->step;
+    reports->has_several_steps |= reports->count > 0 && reports->step != node->step;
+    reports->step = reports->count > 0 ? MIN(reports->step, node->step) : node->step;
     reports->ranks =
         xreallocarray(reports->ranks, reports->count + node->rank_count, sizeof *reports->ranks);
     const char *name = keep_text(reports, node->node), *text = "";
     for (size_t i = 0; i < node->rank_count; i++) {
         struct reported_rank *rank = &reports->ranks[reports->count++];
-        *rank = (struct reported_rank){node->ranks[i], name};
+        *rank =
+            (struct reported_rank){node->ranks[i], name, node->step, node->line, node->is_spawned};
         if (!rank->report.same_text)
             text = keep_text(reports, rank->report.text);
         rank->report.text = text;
@@ -41,6 +44,8 @@ void reports_free(struct reports *reports)
 
 static int compare_ranks(const struct reported_rank *a, const struct reported_rank *b)
 {
+    if (a->step != b->step)
+        return a->step < b->step ? -1 : 1;
     if (a->report.rank == b->report.rank)
         return (a->report.pid > b->report.pid) - (a->report.pid < b->report.pid);
     return (a->report.rank > b->report.rank) - (a->report.rank < b->report.rank);
@@ -62,12 +67,19 @@ struct likeness {
     const void *context;
 };
 
+static int compare_likeness(const struct reported_rank *a, const struct reported_rank *b,
+                            const struct likeness *likeness)
+{
+    if (a->is_spawned != b->is_spawned)
+        return a->is_spawned - b->is_spawned;
+    return likeness->compare(&a->report, &b->report, likeness->context);
+}
+
 static int order_by_likeness(const void *left, const void *right, void *context)
 {
-    const struct likeness *likeness = context;
     const struct reported_rank *a = *(const struct reported_rank *const *)left;
     const struct reported_rank *b = *(const struct reported_rank *const *)right;
-    const int order = likeness->compare(&a->report, &b->report, likeness->context);
+    const int order = compare_likeness(a, b, context);
     return order ? order : compare_ranks(a, b);
 }
 
@@ -87,11 +99,11 @@ struct rank_groups rank_groups_create(const struct reports *reports, rank_compar
                               .sorted = xcalloc(reports->count, pointer_size)};
     for (size_t i = 0; i < reports->count; i++)
         all.sorted[i] = &reports->ranks[i];
-    qsort_r(all.sorted, reports->count, pointer_size, order_by_likeness,
-            &(struct likeness){compare, context});
+    struct likeness likeness = {compare, context};
+    qsort_r(all.sorted, reports->count, pointer_size, order_by_likeness, &likeness);
 
     for (size_t i = 0; i < reports->count; i++) {
-        if (i == 0 || compare(&all.sorted[i - 1]->report, &all.sorted[i]->report, context) != 0)
+        if (i == 0 || compare_likeness(all.sorted[i - 1], all.sorted[i], &likeness) != 0)
             all.groups[all.count++].ranks = &all.sorted[i];
         all.groups[all.count - 1].count++;
     }
@@ -117,18 +129,35 @@ static char *cut_short(char *list, size_t width)
     return list;
 }
 
-char *rank_group_ranks(const struct rank_group *group, size_t width)
+static int order_by_value(const void *left, const void *right)
 {
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+char *rank_group_numbers(const struct rank_group *group, enum number_kind which, size_t width)
+{
+    uint64_t *numbers = xcalloc(group->count, sizeof *numbers);
+    for (size_t i = 0; i < group->count; i++) {
+        const struct reported_rank *rank = group->ranks[i];
+        const uint64_t its[] = {[NUMBER_OF_RANK] = rank->report.rank,
+                                [NUMBER_OF_STEP] = rank->step,
+                                [NUMBER_OF_LINE] = rank->line};
+        numbers[i] = its[which];
+    }
+    qsort(numbers, group->count, sizeof *numbers, order_by_value);
+
     struct buffer list = {0};
     for (size_t next = 0; next < group->count && list.length <= width;) {
-        const uint32_t first = group->ranks[next++]->report.rank;
-        uint32_t last = first;
-        for (; next < group->count && group->ranks[next]->report.rank <= last + 1; next++)
-            last = group->ranks[next]->report.rank;
-        buffer_printf(&list, "%s%u", list.length > 0 ? "," : "", first);
+        const uint64_t first = numbers[next++];
+        uint64_t last = first;
+        for (; next < group->count && numbers[next] <= last + 1; next++)
+            last = numbers[next];
+        buffer_printf(&list, "%s%" PRIu64, list.length > 0 ? "," : "", first);
         if (last > first)
-            buffer_printf(&list, "-%u", last);
+            buffer_printf(&list, "-%" PRIu64, last);
     }
+    free(numbers);
     return cut_short(buffer_take(&list), width);
 }
 

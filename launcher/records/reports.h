@@ -1,4 +1,5 @@
-/* What the nodes have answered about a step's ranks, and the sets of ranks that are shown as one.
+/* What the nodes have answered about the ranks of some steps, and the sets of ranks that are shown
+ * as one.
  */
 #ifndef RECORDS_REPORTS_H
 #define RECORDS_REPORTS_H
@@ -9,11 +10,14 @@
 struct reported_rank {
     struct rank_report report; /* its text is filled in, and printable but for newlines */
     const char *node;
+    uint64_t step, line; /* the line is 0 outside a list */
+    bool is_spawned;
 };
 
 /* A zeroed one is empty. */
 struct reports {
-    uint64_t step;
+    uint64_t step; /* the lowest */
+    bool has_several_steps;
     size_t count;
     struct reported_rank *ranks;
     struct strings texts; /* those that the ranks point to */
@@ -23,7 +27,7 @@ void reports_add(struct reports *reports, const struct node_inspection *node);
 void reports_free(struct reports *reports);
 void reports_sort(struct reports *reports);
 
-/* Ranks that are alike, in ascending order. */
+/* Ranks that are alike, in ascending order of steps and then of ranks. All or none are spawned. */
 struct rank_group {
     size_t count;
     const struct reported_rank **ranks;
@@ -42,7 +46,8 @@ struct rank_groups rank_groups_create(const struct reports *reports, rank_compar
 void rank_groups_free(struct rank_groups *groups);
 
 /* "0-3,8" and "n[1-2]", cut short with "..." to at most `width` bytes. The caller frees them. */
-char *rank_group_ranks(const struct rank_group *group, size_t width);
+enum number_kind { NUMBER_OF_RANK, NUMBER_OF_STEP, NUMBER_OF_LINE };
+char *rank_group_numbers(const struct rank_group *group, enum number_kind which, size_t width);
 char *rank_group_nodes(const struct rank_group *group, size_t width);
 
 #endif

@@ -104,7 +104,7 @@ void site_confine_memory(const struct slurm_config *config, struct request *cons
         is_confined &= names_own_memory(parts[i]);
     char *percent = xasprintf("%u", config->allowed_ram_space);
     if (is_confined)
-        plugin_settings_add(&launch->settings, "allowed-ram-space", percent);
+        plugin_settings_add(&launch->settings, "allowed-ram-space", percent)->is_inherited = true;
     free(percent);
 }
 

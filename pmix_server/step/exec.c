@@ -89,7 +89,8 @@ static bool check_directory(struct server *server, const struct program *program
     const int cause = access(inside, X_OK) == 0 ? 0 : errno;
     free(inside);
     if (cause && program->directory_was_asked)
-        return fail(error, "cannot enter --chdir=%s: %s", program->directory, strerror(cause));
+        return fail(error, "cannot enter %s=%s: %s", server->info.parent_step ? "wdir" : "--chdir",
+                    program->directory, strerror(cause));
     if (cause)
         server_note(server, "cannot enter %s (%s), so the tasks start in %s", program->directory,
                     strerror(cause), FALLBACK_DIRECTORY);

@@ -148,7 +148,7 @@ char *task_filename(const struct task *task, const char *pattern)
 {
     const struct server *server = task->server;
     const struct program *program = task_program(task);
-    const struct filename_values values = {
+    struct filename_values values = {
         .environment = &program->environment,
         .directory = program->directory,
         .job_name = server->launch.job_name,
@@ -157,5 +157,19 @@ char *task_filename(const struct task *task, const char *pattern)
         .node_number = server->node_number,
         .node_name = server->host->name,
     };
+    const struct file_naming *naming = &server->launch.file_naming;
+    if (server->node_number < naming->node_count) {
+        values.directory = naming->directory;
+        values.step = naming->step;
+        values.rank += naming->first_rank;
+        values.node_number = naming->node_numbers[server->node_number];
+    }
     return filename_expand(pattern, &values);
+}
+
+bool server_inherits_file(const struct server *server, const char *pattern)
+{
+    const struct file_naming *naming = &server->launch.file_naming;
+    return server->node_number < naming->node_count && !filename_is_per_rank(pattern) &&
+           naming->node_numbers[server->node_number] < naming->first_new_node;
 }

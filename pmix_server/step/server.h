@@ -101,5 +101,7 @@ uint32_t task_appnum(const struct task *task);
 void task_command(const struct task *task, struct strings *argv);
 /* The file that a pattern of --input, --output or --error names for it. The caller frees it. */
 char *task_filename(const struct task *task, const char *pattern);
+/* Whether the tasks are spawned children, and their relatives have written to that file. */
+bool server_inherits_file(const struct server *server, const char *pattern);
 
 #endif

@@ -297,7 +297,8 @@ static bool must_append(const struct server *server, const struct route *route)
         strings_split(&new_nodes, list, ",");
     const bool is_new = strings_find(&new_nodes, server->host->name) < new_nodes.count;
     strings_free(&new_nodes);
-    return route->appends || (server->launch.append && !is_new);
+    return route->appends || (server->launch.append && !is_new) ||
+           server_inherits_file(server, route->pattern);
 }
 
 static struct file *open_file(struct files *files, const struct task *task,

@@ -28,7 +28,7 @@ static struct reports large_step(void (*make_odd)(struct rank_report *report))
             make_odd(&ranks[i]);
         }
         char *name = xasprintf("n%u", node + 1);
-        reports_add(&reports, &(struct node_inspection){name, 5, RANKS_A_NODE, ranks});
+        reports_add(&reports, &(struct node_inspection){name, 5, RANKS_A_NODE, .ranks = ranks});
         free(name);
     }
     return reports;

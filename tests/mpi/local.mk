@@ -1,5 +1,5 @@
 # The plugins that serve PMIx, PMI and Cray's PALS.
-test_scripts += tests/mpi/mpi.t tests/mpi/pals.t tests/mpi/pmix.t tests/mpi/services.t
+test_scripts += tests/mpi/mpi.t tests/mpi/pals.t tests/mpi/pmix.t tests/mpi/services.t tests/mpi/spawn.t
 EXTRA_DIST += tests/mpi/apinfo.py tests/mpi/conda.t tests/mpi/mpi.sh tests/mpi/two-nics.xml
 # Groups work only between a client and a server of one version.
 AM_TESTS_ENVIRONMENT += export FLAGS_FOR_PMIX='$(PMIX_CFLAGS) $(SITE_LDFLAGS) $(PMIX_LIBS)';

@@ -36,6 +36,15 @@ body() {
 }
 check
 
+claim "spawned children stay in their parents' component, unless they name a host of another"
+body() {
+    read -ra flags <<<"${FLAGS_FOR_PMIX:-$(pkg-config --cflags --libs pmix)}"
+    build spawner spawner.c cc "${flags[@]}"
+    pxrun --het-group=1 -n1 ../spawner 1 hostname | has '^n[23]$'
+    SPAWN_HOST=n3 pxrun -n1 ../spawner 1 hostname | is n3
+}
+check
+
 claim "a preview has each component's own defaults, also from a saved allocation"
 body() {
     places() {
@@ -50,7 +59,7 @@ check
 claim "a further try takes a spare of the same component, and the lists of hosts follow"
 body() {
     for backend in agents srun; do
-        pxrun --backend=$backend --retries=1 -n1 true : -N1 -n1 -c1 sh -c '[ $PXRUN_TRY = 2 ] &&
+        pxrun --backend="$backend" --retries=1 -n1 true : -N1 -n1 -c1 sh -c '[ $PXRUN_TRY = 2 ] &&
             echo $(hostname) $SLURM_JOB_NODELIST $SLURM_JOB_NODELIST_HET_GROUP_1' | is 'n3 n[1,3,2] n[3,2]'
     done
 }

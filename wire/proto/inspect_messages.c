@@ -30,5 +30,7 @@ static const struct field node_inspection_fields[] = {
     {FIELD(node_inspection, node)},
     {FIELD(node_inspection, step)},
     {STRUCT_LIST(node_inspection, ranks, rank_count, rank_report_schema)},
+    {FIELD(node_inspection, line)},
+    {FIELD(node_inspection, is_spawned)},
 };
 const struct schema node_inspection_schema = {SCHEMA(node_inspection)};

@@ -32,13 +32,13 @@ struct rank_report {
     uint32_t rank;
     uint32_t pid; /* of its program, behind any wrapper scripts; 0 if it has none */
     enum rank_state state;
-    uint32_t cpu_percent; /* of one CPU, just now, for all of its processes */
-    uint64_t rss_kib;     /* likewise */
+    uint32_t cpu_percent;      /* of one CPU, just now, for all of its processes */
+    uint64_t rss_kib;          /* likewise */
     uint64_t cpu_milliseconds; /* since its start */
     bool has_gpu_load;
-    uint32_t gpu_percent; /* the mean of its GPUs */
+    uint32_t gpu_percent;    /* the mean of its GPUs */
     uint32_t silent_seconds; /* since it last wrote output or errors, or else since its start */
-    bool is_further_thread; /* the stack is not the process's main thread's */
+    bool is_further_thread;  /* the stack is not the process's main thread's */
     enum mpi_phase phase;
     bool has_problem; /* the text says why it is not what was asked for */
     bool same_text;   /* as the rank before, to keep the message short */
@@ -46,10 +46,12 @@ struct rank_report {
 };
 
 struct node_inspection {
-    const char *node; /* the hub fills these two in */
+    const char *node; /* the hub fills in all but the ranks */
     uint64_t step;
     size_t rank_count;
     struct rank_report *ranks;
+    uint64_t line; /* of a list; 0 for any other step */
+    bool is_spawned;
 };
 
 extern const struct schema inspection_schema, node_inspection_schema;

@@ -77,12 +77,22 @@ static const struct field site_rules_fields[] = {
 };
 static const struct schema site_rules_schema = {SCHEMA(site_rules)};
 
+static const struct field file_naming_fields[] = {
+    {FIELD(file_naming, step)},
+    {FIELD(file_naming, directory)},
+    {FIELD(file_naming, first_rank)},
+    {FIELD(file_naming, first_new_node)},
+    {LIST(file_naming, node_numbers, node_count)},
+};
+static const struct schema file_naming_schema = {SCHEMA(file_naming)};
+
 static const struct field launch_fields[] = {
     {STRUCT_LIST(launch, programs, program_count, program_schema), .required = true},
     {STRUCT_LIST(launch, rules, rule_count, rule_schema)},
     {STRUCT(launch, settings, plugin_settings_schema)},
     {STRUCT(launch, input, route_schema)},
     {STRUCT_ARRAY(launch, output, route_schema)},
+    {STRUCT(launch, file_naming, file_naming_schema)},
     {FIELD(launch, job_name)},
     {FIELD(launch, task_prolog)},
     {FIELD(launch, task_epilog)},
@@ -176,12 +186,18 @@ void plugin_settings_free(struct plugin_settings *settings)
     schema_free(&plugin_settings_schema, settings);
 }
 
+const struct plugin_setting *plugin_setting(const struct launch *launch, const char *name)
+{
+    for (size_t i = launch->settings.count; i-- > 0;)
+        if (strcmp(launch->settings.items[i].name, name) == 0)
+            return &launch->settings.items[i];
+    return NULL;
+}
+
 const char *plugin_option(const struct launch *launch, const char *name)
 {
-    for (size_t i = launch->settings.count; i > 0; i--) {
-        const struct plugin_setting *setting = &launch->settings.items[i - 1];
-        if (strcmp(setting->name, name) == 0)
-            return setting->words.count > 0 ? setting->words.items[0] : "";
-    }
-    return NULL;
+    const struct plugin_setting *setting = plugin_setting(launch, name);
+    if (!setting)
+        return NULL;
+    return setting->words.count > 0 ? setting->words.items[0] : "";
 }

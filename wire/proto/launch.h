@@ -86,6 +86,18 @@ struct site_rules {
     bool propagate_nice; /* PropagatePrioProcess is not 0 */
 };
 
+/* In the names of output files, spawned children go on counting where their ancestors have stopped.
+ * So no two nodes write to one file. All zero for any other step. */
+struct file_naming {
+    uint64_t step;   /* the number of the ancestor that nobody spawned */
+    char *directory; /* and its directory */
+    uint32_t first_rank;
+    uint32_t
+        first_new_node; /* on those before it, files that are named after the node are in use */
+    size_t node_count;
+    uint32_t *node_numbers; /* for each of the step's nodes */
+};
+
 struct launch {
     size_t program_count;
     struct program *programs;
@@ -93,6 +105,7 @@ struct launch {
     struct rule *rules;
     struct plugin_settings settings;
     struct route input, output[STREAM_COUNT];
+    struct file_naming file_naming;
     char *job_name;
     char *task_prolog, *task_epilog;
     uint32_t umask;
@@ -128,6 +141,8 @@ struct plugin_setting *plugin_settings_add(struct plugin_settings *settings, con
 void plugin_settings_copy(struct plugin_settings *copy, const struct plugin_settings *settings,
                           bool only_inherited);
 void plugin_settings_free(struct plugin_settings *settings);
+/* The option's strongest setting, or NULL. */
+const struct plugin_setting *plugin_setting(const struct launch *launch, const char *name);
 /* The option's strongest value: "" for a flag, and NULL if it was not given. */
 const char *plugin_option(const struct launch *launch, const char *name);
 

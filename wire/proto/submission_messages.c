@@ -21,6 +21,7 @@ static const struct field policy_fields[] = {
     {FIELD(policy, has_log)},
     {FIELD(policy, returns_refusal)},
     {FIELD(policy, in_list)},
+    {FIELD(policy, line_number)},
     {FIELD(policy, gpu_sharers)},
 };
 static const struct schema policy_schema = {SCHEMA(policy)};

@@ -40,6 +40,7 @@ struct policy {
     bool has_log;         /* the client keeps the records */
     bool returns_refusal; /* it has another way to run a step that does not fit the job */
     bool in_list; /* one of many from its connection: it waits quietly, and behind other commands */
+    uint64_t line_number; /* in that list */
     uint32_t gpu_sharers; /* how many such may have the same GPU; 0 for none */
 };
 

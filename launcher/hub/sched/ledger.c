@@ -96,6 +96,18 @@ static void subtract_shared(struct resources *from, const struct ledger_entry *e
         hwloc_bitmap_set(from->gpus, (unsigned)gpu);
 }
 
+/* Of the claims that share their memory, the oldest on the node counts, and only for strangers. */
+static bool counts_memory(const struct ledger_entry *entry, const struct claim *asker)
+{
+    const struct claim *owner = entry->claim->shares_memory_of;
+    if (!owner)
+        return true;
+    for (const struct ledger_entry *older = entry; (older = LIST_NEXT(older, link));)
+        if (older->claim == owner || older->claim->shares_memory_of == owner)
+            return false;
+    return !asker || asker->shares_memory_of != owner;
+}
+
 static void work_out(const struct ledger *ledger, size_t number, const struct ledger_query *query,
                      struct resources *result)
 {
@@ -115,10 +127,13 @@ static void work_out(const struct ledger *ledger, size_t number, const struct le
         if (query->within && !started_by(query->within, entry->claim))
             continue;
         const struct claim *inner = started_by(entry->claim, query->asker);
+        struct resources taken = entry->layout->claim;
+        if (!counts_memory(entry, query->asker))
+            taken.memory_mib = 0;
         if (!inner && is_sharer(query, entry->claim))
             subtract_shared(result, entry, &ledger->accounts[number], query);
         else if (!inner)
-            subtract(result, &entry->layout->claim);
+            subtract(result, &taken);
         else if (inner->spawned)
             subtract_what_tasks_need(result, entry, node->machine);
     }

@@ -8,13 +8,14 @@
 #include <sys/queue.h>
 
 /* What one step holds. A step that a task started may use what the steps around it hold, which
- * their `outer` links lead to. The claim's owner sets the first four fields, and zeroes the rest.
+ * their `outer` links lead to. The claim's owner sets the first five fields, and zeroes the rest.
  */
 struct claim {
     struct claim *outer;
     bool spawned;         /* by MPI_Comm_spawn, so its parents keep the CPUs that they run on */
     bool is_line;         /* of a list, and so the job of the steps within it */
     uint32_t gpu_sharers; /* so many claims that say the same may have one GPU; 0 for none */
+    const struct claim *shares_memory_of; /* on each node, its memory is that claim's; or NULL */
 
     const struct plan *plan; /* NULL until it is entered */
     struct ledger_entry *entries;

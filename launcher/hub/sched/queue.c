@@ -292,6 +292,22 @@ static enum plan_status plan_in_order(const struct ticket *ticket, struct placem
     return status;
 }
 
+static enum plan_status plan_with_own_gpus(const struct ticket *ticket,
+                                           struct placement_input input, struct plan **plan,
+                                           struct error *error)
+{
+    struct allocation job = *input.allocation;
+    job.nodes = xcalloc(job.node_count, sizeof *job.nodes);
+    for (size_t i = 0; i < job.node_count; i++) {
+        job.nodes[i] = input.allocation->nodes[i];
+        job.nodes[i].held.gpus = ticket->gpus[i];
+    }
+    input.allocation = &job;
+    const enum plan_status status = plan_create(&input, plan, error);
+    free(job.nodes);
+    return status;
+}
+
 /* `query` is NULL for an idle job. */
 static enum plan_status plan_once(const struct queue *queue, const struct ticket *ticket,
                                   struct ledger_query *query, struct plan **plan,
@@ -310,6 +326,8 @@ static enum plan_status plan_once(const struct queue *queue, const struct ticket
     enum plan_status status;
     if (ticket->fixed_plan)
         status = take_fixed_plan(ticket->fixed_plan, &input, plan, error);
+    else if (ticket->gpus)
+        status = plan_with_own_gpus(ticket, input, plan, error);
     else if (line)
         status = plan_in_line(line, ticket, input, plan, error);
     else if (ticket->node_order)

@@ -5,13 +5,14 @@
 
 #include "launcher/hub/sched/ledger.h"
 
-/* A step's place in the queue, and then its claim. The owner sets the first seven fields. */
+/* A step's place in the queue, and then its claim. The owner sets the first eight fields. */
 struct ticket {
     struct claim claim; /* first, so that a claim leads to its ticket */
     size_t part_count;
     struct request **parts;
     struct plan *fixed_plan; /* NULL, or the one place that it waits for */
     size_t *node_order;      /* NULL, or the job's nodes in the order in which it sees them */
+    hwloc_bitmap_t *gpus;    /* NULL, or for each node those of the job's GPUs that it may see */
     bool explain;
     bool yields; /* one of many from one source: others go first, and it avoids suspect nodes */
 

@@ -25,10 +25,18 @@ static bool is_quiet(const struct command *command)
     return exit_policy_state(command->exit) == EXIT_RUNNING;
 }
 
-static void on_stacks(struct step *step, struct reports *reports)
+static bool has_nodes_left(const struct command *command)
 {
-    struct command *command = step->command;
-    if (step->nodes_left == 0 || !is_quiet(command))
+    const struct step *step;
+    LIST_FOREACH (step, &command->steps, of_command)
+        if (step->state == STEP_IS_RUNNING && step->nodes_left > 0)
+            return true;
+    return false;
+}
+
+static void on_stacks(struct command *command, struct reports *reports)
+{
+    if (!has_nodes_left(command) || !is_quiet(command))
         return;
     size_t length;
     FILE *text = must(open_memstream(&command->record.stacks, &length));
@@ -36,10 +44,15 @@ static void on_stacks(struct step *step, struct reports *reports)
     backtrace_print(text, text, reports);
     fclose(text);
 
-    uint32_t rank;
-    const char *node =
-        backtrace_odd_rank(reports, &rank) ? step_node_name(step_node_of_rank(step, rank)) : NULL;
-    command_apply(command, (struct exit_event){.kind = EVENT_HUNG, .node = node, .rank = rank});
+    struct exit_event event = {.kind = EVENT_HUNG};
+    const struct reported_rank *odd = backtrace_odd_rank(reports);
+    struct step *step = odd ? steps_find_number(command->hub->steps, odd->step) : NULL;
+    if (step) {
+        event.step = &step->exit;
+        event.rank = odd->report.rank;
+        event.node = step_node_name(step_node_of_rank(step, event.rank));
+    }
+    command_apply(command, event);
     if (length > 0)
         command_note(command, NOTE_ERROR, "the ranks' stacks, the odd ones first:\n%.*s",
                      (int)length - 1, command->record.stacks);
@@ -52,8 +65,8 @@ static void on_still_quiet(struct ev_loop *loop, ev_timer *timer, int events)
     if (command->hub->clock.is_suspended)
         return;
     ev_timer_stop(loop, timer);
-    if (is_quiet(command) && command->own_step->state == STEP_IS_RUNNING)
-        inquiries_collect_stacks(command->own_step, on_stacks);
+    if (is_quiet(command))
+        inquiries_collect_stacks(command, on_stacks);
 }
 
 static void review(const struct step *step)

@@ -11,6 +11,21 @@ static const double MPI_INIT_SECONDS = 60;
 static const double TIMEOUTS[INSPECTION_KIND_COUNT] = {
     [INSPECT_PHASES] = 10, [INSPECT_RANKS] = 10, [INSPECT_STACKS] = 120};
 
+/* One question for several steps, each of which has an inquiry. */
+struct survey {
+    struct hub *hub;
+    enum inspection_kind kind;
+    size_t open_count;
+    struct strings silent_nodes;
+
+    struct connection *connection; /* NULL for the hub's own */
+    uint32_t id;
+
+    struct command *command; /* the hub's own is of that one's stacks */
+    void (*collected)(struct command *command, struct reports *reports);
+    struct reports reports;
+};
+
 struct inspect_inquiry {
     LIST_ENTRY(inspect_inquiry) link;
     struct step *step;
@@ -19,12 +34,8 @@ struct inspect_inquiry {
     hwloc_bitmap_t awaited; /* the step's nodes, by their place in it */
     ev_timer timer;
 
-    struct connection *connection; /* NULL for the hub's own inquiry */
-    uint32_t id;
-
-    hwloc_bitmap_t missing_ranks; /* the hub's own: those that have not called MPI_Init */
-    void (*collected)(struct step *step, struct reports *reports); /* or those of stacks */
-    struct reports reports;
+    struct survey *survey;        /* NULL if it is after these: */
+    hwloc_bitmap_t missing_ranks; /* those that have not called MPI_Init */
 };
 
 struct inquiries {
@@ -46,7 +57,6 @@ static void destroy(struct inspect_inquiry *inquiry)
     LIST_REMOVE(inquiry, link);
     hwloc_bitmap_free(inquiry->awaited);
     hwloc_bitmap_free(inquiry->missing_ranks);
-    reports_free(&inquiry->reports);
     free(inquiry);
 }
 
@@ -65,32 +75,42 @@ static void report_missing_ranks(const struct inspect_inquiry *inquiry)
     free(ranks);
 }
 
-static void fail_for_silent_nodes(const struct inspect_inquiry *inquiry, struct error *error)
+static void refuse_for_silent_nodes(const struct survey *survey)
 {
-    struct strings names = {0};
-    for (int i = -1; (i = hwloc_bitmap_next(inquiry->awaited, i)) >= 0;)
-        strings_add(&names, step_node_name(&inquiry->step->nodes[i]));
-    char *folded = hostlist_fold(&names);
-    fail(error, "no answer from %.500s in %.0f s: the node, or pxrun's agent there, is stuck",
-         folded, TIMEOUTS[inquiry->kind]);
+    char *folded = hostlist_fold(&survey->silent_nodes);
+    struct error error;
+    fail(&error, "no answer from %.500s in %.0f s: the node, or pxrun's agent there, is stuck",
+         folded, TIMEOUTS[survey->kind]);
+    connection_refuse(survey->connection, survey->id, &error);
     free(folded);
-    strings_free(&names);
+}
+
+static void conclude(struct survey *survey)
+{
+    if (survey->collected)
+        survey->collected(survey->command, &survey->reports);
+    else if (survey->connection && survey->silent_nodes.count > 0)
+        refuse_for_silent_nodes(survey);
+    else if (survey->connection)
+        connection_tell(survey->connection, survey->id, &(struct message){.type = TELL_FINISHED});
+    strings_free(&survey->silent_nodes);
+    reports_free(&survey->reports);
+    free(survey);
 }
 
 static void finish(struct inspect_inquiry *inquiry)
 {
-    struct error error;
-    if (inquiry->collected) {
-        inquiry->collected(inquiry->step, &inquiry->reports);
-    } else if (!inquiry->connection) {
+    struct survey *survey = inquiry->survey;
+    if (!survey)
         report_missing_ranks(inquiry);
-    } else if (hwloc_bitmap_iszero(inquiry->awaited)) {
-        connection_tell(inquiry->connection, inquiry->id, &(struct message){.type = TELL_FINISHED});
-    } else {
-        fail_for_silent_nodes(inquiry, &error);
-        connection_refuse(inquiry->connection, inquiry->id, &error);
+    for (int i = -1; survey && (i = hwloc_bitmap_next(inquiry->awaited, i)) >= 0;) {
+        const char *name = step_node_name(&inquiry->step->nodes[i]);
+        if (strings_find(&survey->silent_nodes, name) == survey->silent_nodes.count)
+            strings_add(&survey->silent_nodes, name);
     }
     destroy(inquiry);
+    if (survey && --survey->open_count == 0)
+        conclude(survey);
 }
 
 static void take_report(struct inspect_inquiry *inquiry, const struct step_node *node,
@@ -100,14 +120,15 @@ static void take_report(struct inspect_inquiry *inquiry, const struct step_node 
     hwloc_bitmap_clr(inquiry->awaited, (unsigned)(node - step->nodes));
     report.node = step_node_name(node);
     report.step = step_number(step);
-    if (inquiry->connection) {
-        connection_tell(inquiry->connection, inquiry->id,
+    report.line = step->command->submission.policy.line_number;
+    report.is_spawned = step_is_spawned(step);
+    struct survey *survey = inquiry->survey;
+    if (survey && survey->connection)
+        connection_tell(survey->connection, survey->id,
                         &(struct message){TELL_INSPECTED, .inspected = report});
-        return;
-    }
-    if (inquiry->collected)
-        reports_add(&inquiry->reports, &report);
-    for (size_t i = 0; i < report.rank_count; i++)
+    else if (survey)
+        reports_add(&survey->reports, &report);
+    for (size_t i = 0; !survey && i < report.rank_count; i++)
         if (report.ranks[i].phase == PHASE_BEFORE_INIT && report.ranks[i].state != RANK_ENDED &&
             report.ranks[i].rank < step->plan->task_count)
             hwloc_bitmap_set(inquiry->missing_ranks, report.ranks[i].rank);
@@ -165,73 +186,113 @@ static struct inspect_inquiry *create(struct step *step, enum inspection_kind ki
     return inquiry;
 }
 
-static struct step *find_only_step(const struct hub *hub, struct error *error)
+static void ask_step(struct survey *survey, struct step *step)
 {
-    struct step *found = NULL;
-    size_t count = 0;
-    const struct command *command;
-    TAILQ_FOREACH (command, &hub->commands, link) {
-        if (command->own_step && command->own_step->state == STEP_IS_RUNNING) {
-            found = command->own_step;
-            count++;
-        }
-    }
-    if (count == 0)
-        fail(error, "no step runs; pxrun --steps=all lists those that have ended");
-    else if (count > 1)
-        fail(error, "%zu steps run; give the number or name of one, as pxrun --steps shows it",
-             count);
-    return count == 1 ? found : NULL;
+    if (step->state != STEP_IS_RUNNING)
+        return;
+    struct inspect_inquiry *inquiry = create(step, survey->kind);
+    inquiry->survey = survey;
+    survey->open_count++;
+    ask_nodes(inquiry);
 }
 
-static struct step *find_step(const struct hub *hub, const struct step_selector *selector,
-                              struct error *error)
+static void ask_command(struct survey *survey, const struct command *command)
+{
+    struct step *step;
+    LIST_FOREACH (step, &command->steps, of_command)
+        ask_step(survey, step);
+}
+
+static bool has_tasks(const struct command *command)
+{
+    const struct step *step;
+    LIST_FOREACH (step, &command->steps, of_command)
+        if (step->state == STEP_IS_RUNNING)
+            return true;
+    return false;
+}
+
+/* The connection of the list that the command is a line of, or NULL. */
+static const struct connection *list_of(const struct command *command)
+{
+    return command->submission.policy.in_list ? command->connection : NULL;
+}
+
+static bool is_meant(const struct command *command, const struct step_selector *selector)
 {
     if (selector->number == 0 && !*selector->name)
-        return find_only_step(hub, error);
-    struct step *step = NULL;
+        return has_tasks(command);
+    return command_is_selected(command, selector) ||
+           (list_of(command) && list_has_name(list_of(command), selector->name));
+}
+
+/* The selector must mean one command, or lines of one list. */
+static bool check_selector(const struct hub *hub, const struct step_selector *selector,
+                           struct error *error)
+{
+    const bool is_empty = selector->number == 0 && !*selector->name;
+    const struct command *command, *first = NULL;
     size_t count = 0;
-    const struct command *command;
     TAILQ_FOREACH (command, &hub->commands, link) {
-        if (command_is_selected(command, selector)) {
-            step = steps_find_number(hub->steps, selector->number);
-            step = step ? step : command->own_step;
-            count++;
-        }
+        if (!is_meant(command, selector))
+            continue;
+        count += !first || !list_of(first) || list_of(first) != list_of(command);
+        first = first ? first : command;
     }
+    if (count == 0 && is_empty)
+        return fail(error, "no step runs; pxrun --steps=all lists those that have ended");
     if (count == 0)
-        fail_no_such_step(error, selector);
-    else if (count > 1)
-        fail(error, "%zu steps are named '%s'; give the number of one, as pxrun --steps shows it",
-             count, selector->name);
-    else if (step->state != STEP_IS_RUNNING)
-        fail(error, "the step has no tasks now; pxrun --steps shows what it waits for");
-    else
-        return step;
-    return NULL;
+        return fail_no_such_step(error, selector);
+    if (count > 1 && is_empty)
+        return fail(error,
+                    "%zu steps run; give the number or name of one, as pxrun --steps shows it",
+                    count);
+    return count == 1 ||
+           fail(error,
+                "%zu steps are named '%s'; give the number of one, as pxrun --steps shows it",
+                count, selector->name);
+}
+
+/* A debugger's table has the ranks of one step, and spawned children can be named by themselves. */
+static void ask_selected(struct survey *survey, const struct step_selector *selector)
+{
+    struct step *step = steps_find_number(survey->hub->steps, selector->number);
+    if (step && (step_is_spawned(step) || survey->kind == INSPECT_PIDS)) {
+        ask_step(survey, step);
+        return;
+    }
+    const struct command *command;
+    TAILQ_FOREACH (command, &survey->hub->commands, link)
+        if (is_meant(command, selector))
+            ask_command(survey, command);
 }
 
 void inquiries_take_request(struct inquiries *all, struct connection *connection, uint32_t id,
                             const struct inspection *inspection)
 {
+    struct survey *survey = xcalloc(1, sizeof *survey);
+    *survey = (struct survey){
+        .hub = all->hub, .kind = inspection->kind, .connection = connection, .id = id};
     struct error error;
-    struct step *step = find_step(all->hub, &inspection->step, &error);
-    if (!step) {
-        connection_refuse(connection, id, &error);
-        return;
+    if (check_selector(all->hub, &inspection->step, &error)) {
+        ask_selected(survey, &inspection->step);
+        if (survey->open_count > 0)
+            return;
+        fail(&error, "the step has no tasks now; pxrun --steps shows what it waits for");
     }
-    struct inspect_inquiry *inquiry = create(step, inspection->kind);
-    inquiry->connection = connection;
-    inquiry->id = id;
-    ask_nodes(inquiry);
+    connection_refuse(connection, id, &error);
+    free(survey);
 }
 
-void inquiries_collect_stacks(struct step *step,
-                              void (*collected)(struct step *step, struct reports *reports))
+void inquiries_collect_stacks(struct command *command,
+                              void (*collected)(struct command *command, struct reports *reports))
 {
-    struct inspect_inquiry *inquiry = create(step, INSPECT_STACKS);
-    inquiry->collected = collected;
-    ask_nodes(inquiry);
+    struct survey *survey = xcalloc(1, sizeof *survey);
+    *survey = (struct survey){
+        .hub = command->hub, .kind = INSPECT_STACKS, .command = command, .collected = collected};
+    ask_command(survey, command);
+    if (survey->open_count == 0)
+        free(survey);
 }
 
 void inquiries_watch_mpi_init(struct step *step)
@@ -287,7 +348,11 @@ void inquiries_drop_connection(struct inquiries *all, const struct connection *c
 {
     for (struct inspect_inquiry *next, *inquiry = LIST_FIRST(&all->open); inquiry; inquiry = next) {
         next = LIST_NEXT(inquiry, link);
-        if (inquiry->connection == connection)
-            destroy(inquiry);
+        struct survey *survey = inquiry->survey;
+        if (!survey || survey->connection != connection)
+            continue;
+        if (survey->open_count == 1)
+            survey->connection = NULL; /* nobody hears the conclusion */
+        finish(inquiry);
     }
 }

@@ -1,4 +1,4 @@
-/* Looks into a running step: passes a client's question to its nodes, and their answers back. It
+/* Looks into running steps: passes a client's question to their nodes, and their answers back. It
  * also asks by itself, once, which ranks keep the others waiting in MPI_Init. */
 #ifndef HUB_SERVICES_INSPECT_H
 #define HUB_SERVICES_INSPECT_H
@@ -12,10 +12,10 @@ void inquiries_take_request(struct inquiries *all, struct connection *connection
                             const struct inspection *inspection);
 /* Takes NODE_INSPECTED. */
 void inquiries_take_answer(struct step_node *node, struct message *message);
-/* `collected` gets what has come when the nodes have answered, or their time or the step is over.
- */
-void inquiries_collect_stacks(struct step *step,
-                              void (*collected)(struct step *step, struct reports *reports));
+/* Of all its steps that run, if any do. `collected` gets what has come when the nodes have
+ * answered, or their time or the steps are over. */
+void inquiries_collect_stacks(struct command *command,
+                              void (*collected)(struct command *command, struct reports *reports));
 /* The step's first rank has called MPI_Init. */
 void inquiries_watch_mpi_init(struct step *step);
 

@@ -1,5 +1,6 @@
 /* --node-check: runs the user's program on the node, and holds the tasks back until the hub has
- * heard that it succeeded on all. */
+ * heard that it succeeded on all. For spawned children, the setting's further words name the nodes
+ * that have passed already. */
 #include "common/environment.h"
 #include "common/runner.h"
 #include "pmix_server/step/plugin.h"
@@ -50,9 +51,22 @@ static void on_ended(void *owner, const struct runner_end *end)
     free(failure);
 }
 
+static bool has_passed_before(const struct server *server)
+{
+    const struct strings *words = &plugin_setting(&server->launch, "node-check")->words;
+    for (size_t i = 1; i < words->count; i++)
+        if (strcmp(words->items[i], server->host->name) == 0)
+            return true;
+    return false;
+}
+
 static bool prepare(struct server *server, struct error *error)
 {
     (void)error;
+    if (has_passed_before(server)) {
+        server_send(server, &(struct message){NODE_CHECKED, .text = {""}});
+        return true;
+    }
     static const struct runner_handlers handlers = {on_said, on_ended};
     const struct program *program = task_program(&server->tasks[0]);
     const char *path = plugin_option(&server->launch, "node-check");
