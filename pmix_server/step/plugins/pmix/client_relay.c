@@ -105,6 +105,12 @@ static void init_pump(struct pump *pump, struct client_relay *relay, int source,
 void relay_start(const struct task *task, int client_fd, int libpmix_fd, struct buffer *handshake,
                  relay_ended *ended)
 {
+    /* At once: libpmix's thread blocks until it has this, and the loop may call libpmix, and so
+     * wait for that thread, before its next turn. */
+    const ssize_t sent =
+        send(libpmix_fd, handshake->data, handshake->length, MSG_DONTWAIT | MSG_NOSIGNAL);
+    buffer_drop(handshake, (size_t)MAX(sent, 0));
+
     struct client_relay *relay = xcalloc(1, sizeof *relay);
     *relay = (struct client_relay){.task = task, .ended = ended, .from_client.bytes = *handshake};
     *handshake = (struct buffer){0};
