@@ -91,9 +91,9 @@ void task_set_state(struct task *task, enum task_state state)
     };
     assert(state > task->state && task->pid > 0);
     log_debug("rank %u (pid %d) %s", task->rank, task->pid, names[state]);
-    task->state = state;
-    if (state == TASK_STARTING)
+    if (task->state < TASK_STARTING)
         task->last_output = monotonic_seconds();
+    task->state = state;
 }
 
 bool task_is_alive(const struct task *task)
