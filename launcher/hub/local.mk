@@ -41,6 +41,7 @@ launcher_liblauncher_a_SOURCES += \
 	launcher/hub/services/relatives.c launcher/hub/services/relatives.h \
 	launcher/hub/services/spawn.c launcher/hub/services/spawn.h \
 	launcher/hub/tries.c launcher/hub/tries.h \
+	launcher/hub/universe.c launcher/hub/universe.h \
 	launcher/hub/waste_notes.c launcher/hub/waste_notes.h \
 	launcher/hub/services/waste.c launcher/hub/services/waste.h \
 	launcher/hub/services/stdio.c launcher/hub/services/stdio.h

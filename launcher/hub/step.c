@@ -4,6 +4,7 @@
 #include "common/log.h"
 #include "common/process.h"
 #include "launcher/hub/agents/agents.h"
+#include "launcher/hub/universe.h"
 #include "placement/model/bitmap.h"
 
 #include <assert.h>
@@ -176,7 +177,10 @@ static void fill_info(struct step *step)
     info->verbose_cpus = plan->verbose_cpus;
     info->verbose_gpus = plan->verbose_gpus;
     info->verbose_memory = plan->verbose_memory;
-    info->universe_size = (uint32_t)MAX(ledger_core_count(step->hub->ledger), plan->task_count);
+    const struct step *parent = steps_find(step->hub->steps, info->parent_step);
+    info->universe_size = parent ? MAX(parent->info.universe_size, (uint32_t)plan->task_count)
+                                 : universe_size(step->hub->ledger, step->hub->allocation,
+                                                 step->ticket.parts[0], plan);
 }
 
 void step_take_plan(struct step *step, struct plan *plan)

@@ -29,6 +29,8 @@ claims_for_any_mpi() {
     body() {
         pxrun -n1 "$cases" attributes : -n2 "$cases" attributes | sort |
             is "0 appnum=0 universe=12" {1,2}" appnum=1 universe=12"
+        pxrun -n1 -c2 "$cases" attributes | is "0 appnum=0 universe=11"
+        pxrun -n1 -x n2 "$cases" attributes | is "0 appnum=0 universe=8"
     }
     check
 

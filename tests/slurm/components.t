@@ -36,12 +36,13 @@ body() {
 }
 check
 
-claim "spawned children stay in their parents' component, unless they name a host of another"
+claim "spawned children stay in their parents' component, unless they name a host or need the room"
 body() {
     read -ra flags <<<"${FLAGS_FOR_PMIX:-$(pkg-config --cflags --libs pmix)}"
     build spawner spawner.c cc "${flags[@]}"
     pxrun --het-group=1 -n1 ../spawner 1 hostname | has '^n[23]$'
     SPAWN_HOST=n3 pxrun -n1 ../spawner 1 hostname | is n3
+    pxrun -n1 -c4 ../spawner 3 hostname | sort -u | is n2 n3
 }
 check
 

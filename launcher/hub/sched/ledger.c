@@ -16,6 +16,7 @@ struct ledger_entry {
 struct account {
     LIST_HEAD(, ledger_entry) entries;
     enum node_state state;
+    size_t core_count;
     struct resources foreign; /* its sets are NULL while there is none */
 };
 
@@ -24,7 +25,6 @@ struct ledger {
     struct account *accounts;
     struct resources *free;  /* the offer to a step with no outer one */
     struct resources *offer; /* scratch for any other */
-    size_t core_count;
     size_t nodes_with_free_cpus;
     size_t claim_count;
     uint64_t last_serial;
@@ -163,7 +163,7 @@ struct ledger *ledger_create(const struct allocation *allocation)
         resources_init(&ledger->offer[node]);
         ledger_set_node_state(ledger, node,
                               allocation->nodes[node].lost ? NODE_IS_LOST : NODE_IS_UP);
-        ledger->core_count +=
+        ledger->accounts[node].core_count =
             machine_count_cores(allocation->nodes[node].machine, allocation->nodes[node].held.cpus);
     }
     return ledger;
@@ -299,9 +299,9 @@ size_t ledger_claim_count(const struct ledger *ledger)
     return ledger->claim_count;
 }
 
-size_t ledger_core_count(const struct ledger *ledger)
+size_t ledger_core_count(const struct ledger *ledger, size_t node)
 {
-    return ledger->core_count;
+    return ledger->accounts[node].core_count;
 }
 
 bool ledger_has_free_cpu(const struct ledger *ledger)

@@ -57,7 +57,8 @@ hwloc_const_bitmap_t ledger_shunned_nodes(const struct ledger *ledger, bool for_
 
 /* Those that have been entered, and not released as a whole. */
 size_t ledger_claim_count(const struct ledger *ledger);
-size_t ledger_core_count(const struct ledger *ledger);
+/* Those that the job has on the node. */
+size_t ledger_core_count(const struct ledger *ledger, size_t node);
 bool ledger_has_free_cpu(const struct ledger *ledger);
 
 struct ledger_query {

@@ -97,6 +97,32 @@ static bool stop_avoiding_nodes(struct step *step)
     return true;
 }
 
+/* Of those programs that name no host. */
+static void set_component(struct step *step, unsigned component)
+{
+    for (size_t i = 0; i < step->ticket.part_count; i++)
+        if (step->spawn->asked.programs[i].hosts.count == 0)
+            add_number(step->ticket.parts[i], SET_HET_GROUP, component, &(struct error){0});
+}
+
+static bool change_component(struct step *step)
+{
+    const struct allocation *allocation = step->hub->allocation;
+    if (allocation->component_count <= 1)
+        return false;
+    for (unsigned component = 0; component < allocation->component_count; component++) {
+        set_component(step, component);
+        struct plan *plan;
+        if (queue_try(step->hub->queue, &step->ticket, NULL, &plan, &(struct error){0}) ==
+            PLAN_PLACED) {
+            plan_destroy(plan);
+            return true;
+        }
+    }
+    set_component(step, allocation->nodes[step->spawn->caller_agent].component);
+    return false;
+}
+
 static bool share_cpus(struct step *step)
 {
     const size_t part = step->spawn->root_part;
@@ -124,7 +150,8 @@ static enum plan_status plan_children(struct step *step, struct plan **plan, str
     if (!inherit_placement(step, step->spawn->root_part, error))
         return PLAN_REFUSED;
 
-    static bool (*const concessions[])(struct step *) = {stop_avoiding_nodes, share_cpus};
+    static bool (*const concessions[])(struct step *) = {stop_avoiding_nodes, change_component,
+                                                         share_cpus};
     enum plan_status status = queue_try(step->hub->queue, &step->ticket, NULL, plan, error);
     for (size_t i = 0; status != PLAN_PLACED && i < LENGTH_OF(concessions); i++)
         if (concessions[i](step))
