@@ -13,8 +13,14 @@ build slow_spawn slow_spawn.c cc
 build spinners spinners.c cc -g -pthread
 export OMPI_MCA_mpi_yield_when_idle=1
 
-# This needs a minute, so it runs beside the other claims, and the last one looks at it.
+# These need a minute, so they run beside the other claims, and the last one looks at them.
 pxrun -J slow --overlap -n3 "$scratch/late_rank" </dev/null >"$scratch/slow" 2>&1 &
+pxrun -J mixed --overlap -n1 "$scratch/late_rank" : -n1 bash -c '
+    exec 5<>"/dev/tcp/${PMI_PORT/://}"
+    for request in "initack pmiid=$PMI_ID" "init pmi_version=1 pmi_subversion=1" barrier_in; do
+        echo "cmd=$request" >&5
+    done
+    cat <&5' </dev/null >"$scratch/mixed" 2>&1 &
 
 # ranks_are STEP FILTER [LINE...]
 ranks_are() {
@@ -69,6 +75,18 @@ body() {
 }
 check
 
+claim "a rank that has written nothing has been silent since its start"
+body() {
+    began=$SECONDS
+    pxrun --overlap -J mute -n1 sleep 600 &
+    eventually ranks_are mute .program sleep
+    silent=$(pxrun --ranks=mute,json | jq '.ranks[0].silent_seconds')
+    ((silent <= SECONDS - began))
+    kill $!
+    not wait $!
+}
+check
+
 claim "--ranks says how long each rank has been silent, also where its output is a file of its own"
 body() {
     talker='echo ready; until [ -e go ]; do sleep 0.1; [ $SLURM_PROCID = 0 ] || echo more; done'
@@ -78,7 +96,7 @@ body() {
     eventually ranks_are piped '.silent_seconds >= 2' true false
     eventually ranks_are filed '.silent_seconds >= 2' true false
     exits 1 pxrun --ranks
-    has '[23] steps run; give the number or name' stderr
+    has '[34] steps run; give the number or name' stderr
     touch go
     ends 0 "$piped" $!
 }
@@ -231,9 +249,11 @@ body() {
 }
 check
 
-claim_timeout=100 claim "a step whose ranks have waited a minute for MPI_Init says which are missing"
+claim_timeout=100 claim "a step whose ranks have waited a minute for MPI_Init says which are missing, or of another MPI"
 body() {
     eventually has '.slow.: .*wait for MPI_Init in rank 1 .from n1' "$scratch/slow"
+    eventually has 'through PMIx in rank 0 and through PMI in rank 1' "$scratch/mixed"
+    pxrun --cancel=mixed
     touch "$scratch"/{init,go}
     eventually steps_are running 0
 }

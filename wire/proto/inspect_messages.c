@@ -20,6 +20,7 @@ static const struct field rank_report_fields[] = {
     {FIELD(rank_report, silent_seconds)},
     {FIELD(rank_report, is_further_thread)},
     {FIELD(rank_report, phase), .bound = MPI_PHASE_COUNT},
+    {FIELD(rank_report, protocol), .bound = MPI_PROTOCOL_COUNT},
     {FIELD(rank_report, has_problem)},
     {FIELD(rank_report, same_text)},
     {FIELD(rank_report, text)},

@@ -27,6 +27,8 @@ enum rank_state {
     RANK_STATE_COUNT,
 };
 
+enum mpi_protocol { MPI_BY_PMIX, MPI_BY_PMI, MPI_PROTOCOL_COUNT };
+
 /* For INSPECT_STACKS a rank may have several: one for each worker and each further thread. */
 struct rank_report {
     uint32_t rank;
@@ -40,6 +42,7 @@ struct rank_report {
     uint32_t silent_seconds; /* since it last wrote output or errors, or else since its start */
     bool is_further_thread;  /* the stack is not the process's main thread's */
     enum mpi_phase phase;
+    enum mpi_protocol protocol;
     bool has_problem; /* the text says why it is not what was asked for */
     bool same_text;   /* as the rank before, to keep the message short */
     const char *text;

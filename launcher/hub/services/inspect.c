@@ -34,8 +34,9 @@ struct inspect_inquiry {
     hwloc_bitmap_t awaited; /* the step's nodes, by their place in it */
     ev_timer timer;
 
-    struct survey *survey;        /* NULL if it is after these: */
-    hwloc_bitmap_t missing_ranks; /* those that have not called MPI_Init */
+    struct survey *survey;                            /* NULL if it is after these: */
+    hwloc_bitmap_t missing_ranks;                     /* those that have not called MPI_Init */
+    hwloc_bitmap_t waiting_ranks[MPI_PROTOCOL_COUNT]; /* and those that are in a fence */
 };
 
 struct inquiries {
@@ -57,6 +58,8 @@ static void destroy(struct inspect_inquiry *inquiry)
     LIST_REMOVE(inquiry, link);
     hwloc_bitmap_free(inquiry->awaited);
     hwloc_bitmap_free(inquiry->missing_ranks);
+    for (size_t i = 0; i < MPI_PROTOCOL_COUNT; i++)
+        hwloc_bitmap_free(inquiry->waiting_ranks[i]);
     free(inquiry);
 }
 
@@ -73,6 +76,24 @@ static void report_missing_ranks(const struct inspect_inquiry *inquiry)
     command_complain(step->command, text);
     free(text);
     free(ranks);
+}
+
+static void report_mixed_protocols(const struct inspect_inquiry *inquiry)
+{
+    const hwloc_bitmap_t *waiting = inquiry->waiting_ranks;
+    if (hwloc_bitmap_iszero(waiting[MPI_BY_PMIX]) || hwloc_bitmap_iszero(waiting[MPI_BY_PMI]) ||
+        exit_policy_is_doomed(inquiry->step->command->exit))
+        return;
+    char *of_pmix = describe_ranks(waiting[MPI_BY_PMIX]);
+    char *of_pmi = describe_ranks(waiting[MPI_BY_PMI]);
+    char *text =
+        xasprintf("after %.0f s MPI still waits, through PMIx in %s and through PMI in %s, "
+                  "and the two cannot meet; build all programs with the same MPI library",
+                  MPI_INIT_SECONDS, of_pmix, of_pmi);
+    command_complain(inquiry->step->command, text);
+    free(text);
+    free(of_pmi);
+    free(of_pmix);
 }
 
 static void refuse_for_silent_nodes(const struct survey *survey)
@@ -101,8 +122,10 @@ static void conclude(struct survey *survey)
 static void finish(struct inspect_inquiry *inquiry)
 {
     struct survey *survey = inquiry->survey;
-    if (!survey)
+    if (!survey) {
         report_missing_ranks(inquiry);
+        report_mixed_protocols(inquiry);
+    }
     for (int i = -1; survey && (i = hwloc_bitmap_next(inquiry->awaited, i)) >= 0;) {
         const char *name = step_node_name(&inquiry->step->nodes[i]);
         if (strings_find(&survey->silent_nodes, name) == survey->silent_nodes.count)
@@ -128,10 +151,15 @@ static void take_report(struct inspect_inquiry *inquiry, const struct step_node 
                         &(struct message){TELL_INSPECTED, .inspected = report});
     else if (survey)
         reports_add(&survey->reports, &report);
-    for (size_t i = 0; !survey && i < report.rank_count; i++)
-        if (report.ranks[i].phase == PHASE_BEFORE_INIT && report.ranks[i].state != RANK_ENDED &&
-            report.ranks[i].rank < step->plan->task_count)
-            hwloc_bitmap_set(inquiry->missing_ranks, report.ranks[i].rank);
+    for (size_t i = 0; !survey && i < report.rank_count; i++) {
+        const struct rank_report *rank = &report.ranks[i];
+        if (rank->state == RANK_ENDED || rank->rank >= step->plan->task_count)
+            continue;
+        if (rank->phase == PHASE_BEFORE_INIT)
+            hwloc_bitmap_set(inquiry->missing_ranks, rank->rank);
+        else if (rank->phase == PHASE_IN_FENCE)
+            hwloc_bitmap_set(inquiry->waiting_ranks[rank->protocol], rank->rank);
+    }
 }
 
 static void answer_for_ended_node(struct inspect_inquiry *inquiry, const struct step_node *node)
@@ -180,6 +208,8 @@ static struct inspect_inquiry *create(struct step *step, enum inspection_kind ki
                                         .kind = kind,
                                         .awaited = must(hwloc_bitmap_alloc()),
                                         .missing_ranks = must(hwloc_bitmap_alloc())};
+    for (size_t i = 0; i < MPI_PROTOCOL_COUNT; i++)
+        inquiry->waiting_ranks[i] = must(hwloc_bitmap_alloc());
     ev_init(&inquiry->timer, on_timer);
     inquiry->timer.data = inquiry;
     LIST_INSERT_HEAD(&step->hub->inquiries->open, inquiry, link);

@@ -21,8 +21,9 @@ struct programs {
     const struct task *task;
     uint32_t joined, left;
     _Atomic uint32_t finalized;
-    uint32_t excused;         /* left without finalizing, and harmed nobody */
-    _Atomic bool is_in_shell; /* the latest */
+    uint32_t excused;           /* left without finalizing, and harmed nobody */
+    _Atomic bool is_in_shell;   /* the latest */
+    enum mpi_protocol protocol; /* likewise */
     _Atomic bool has_aborted;
     bool waits, has_ended, is_dismissed; /* the task */
     int exit_code;
@@ -85,7 +86,7 @@ static void report_if_absent(const struct programs *programs)
     server_send(server, &(struct message){NODE_RANK_ABSENT, .rank = {programs->task->rank}});
 }
 
-bool mpi_join(const struct task *task, bool is_in_shell)
+bool mpi_join(const struct task *task, enum mpi_protocol protocol, bool is_in_shell)
 {
     struct server *server = task->server;
     struct programs *programs = programs_of(task);
@@ -98,6 +99,7 @@ bool mpi_join(const struct task *task, bool is_in_shell)
     }
 
     programs->joined++;
+    programs->protocol = protocol;
     programs->is_in_shell = is_in_shell;
     log_debug("rank %u has joined MPI program %u", task->rank, programs->joined);
     if (mpi.most_joined == 0)
@@ -192,6 +194,11 @@ enum mpi_phase mpi_phase_of(const struct task *task)
     if (state_of(programs) == MPI_FINALIZED)
         return PHASE_FINALIZED;
     return programs->waits ? PHASE_IN_FENCE : PHASE_RUNNING;
+}
+
+enum mpi_protocol mpi_protocol_of(const struct task *task)
+{
+    return mpi.tasks ? programs_of(task)->protocol : MPI_BY_PMIX;
 }
 
 int mpi_exit_code(const struct task *task)

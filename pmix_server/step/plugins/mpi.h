@@ -7,13 +7,14 @@
 #define PLUGINS_MPI_H
 
 #include "pmix_server/step/plugin.h"
+#include "wire/proto/inspect_messages.h"
 
 bool mpi_is_offered(const struct server *server);
 
 /* A program of the task has connected. It `is_in_shell` if the step has a terminal, and the
  * program is not the task's own process: whatever it does must then leave the task alive. Returns
  * false, with a note to the user, if such a program would wait for ranks that have ended. */
-bool mpi_join(const struct task *task, bool is_in_shell);
+bool mpi_join(const struct task *task, enum mpi_protocol protocol, bool is_in_shell);
 /* From any thread. */
 void mpi_finalize(const struct task *task);
 /* Returns whether the program had finalized. */
@@ -33,6 +34,8 @@ void mpi_meet_other_step(void);
 void mpi_set_waiting(const struct task *task, bool waits);
 /* These may be asked of any task, also where MPI is not offered. */
 enum mpi_phase mpi_phase_of(const struct task *task);
+/* That of its latest program. */
+enum mpi_protocol mpi_protocol_of(const struct task *task);
 /* As a shell gives it; 0 until the task has ended. */
 int mpi_exit_code(const struct task *task);
 

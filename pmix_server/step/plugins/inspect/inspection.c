@@ -4,19 +4,19 @@
 
 #include "common/memory.h"
 #include "common/process.h"
+#include "pmix_server/gpu_monitor.h"
 #include "pmix_server/step/plugins/inspect/stacks.h"
 #include "pmix_server/step/plugins/mpi.h"
 #include "pmix_server/step/worker.h"
-#include "pmix_server/gpu_monitor.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 /* CPU time comes in ticks of 10 ms. */
 enum { SAMPLE_MICROSECONDS = 400000 };
@@ -90,8 +90,10 @@ static void look_at_output_files(struct rank_report *report)
         char path[PATH_MAX];
         struct statx file;
         snprintf(path, sizeof path, "/proc/%u/fd/%d", report->pid, fd);
-        if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_MTIME, &file) == 0 && S_ISREG(file.stx_mode))
-            report->silent_seconds = (uint32_t)MIN(report->silent_seconds, MAX(time(NULL) - file.stx_mtime.tv_sec, 0));
+        if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_MTIME, &file) == 0 &&
+            S_ISREG(file.stx_mode))
+            report->silent_seconds =
+                (uint32_t)MIN(report->silent_seconds, MAX(time(NULL) - file.stx_mtime.tv_sec, 0));
     }
 }
 
@@ -112,7 +114,8 @@ static void measure_ranks(struct inspection_job *job)
 static void request_stack(struct inspection_job *job, size_t local_rank, pid_t pid)
 {
     job->requests = xreallocarray(job->requests, job->request_count + 1, sizeof *job->requests);
-    job->requests[job->request_count++] = (struct stack_request){.pid = pid, .local_rank = local_rank};
+    job->requests[job->request_count++] =
+        (struct stack_request){.pid = pid, .local_rank = local_rank};
 }
 
 static void request_stacks_of(struct inspection_job *job, size_t local_rank)
@@ -138,7 +141,8 @@ static void prepare_stacks(struct inspection_job *job)
     for (size_t i = 0; i < job->rank_count; i++)
         if (job->ranks[i].pid && job->ranks[i].state != RANK_ENDED)
             request_stacks_of(job, i);
-    job->stacks = stacks_prepare(job->requests, job->request_count, &job->server->launch.programs[0].environment);
+    job->stacks = stacks_prepare(job->requests, job->request_count,
+                                 &job->server->launch.programs[0].environment);
 }
 
 static void name_executables(struct inspection_job *job)
@@ -169,7 +173,8 @@ static int order_by_text(const void *left, const void *right)
 }
 
 /* Equal texts travel once. */
-static void send_reports(const struct inspection_job *job, struct rank_report reports[], size_t count)
+static void send_reports(const struct inspection_job *job, struct rank_report reports[],
+                         size_t count)
 {
     if (count > 0)
         qsort(reports, count, sizeof *reports, order_by_text);
@@ -210,12 +215,14 @@ static bool is_repeated(const struct stack_request *request, size_t index)
 {
     const struct thread_stack *threads = request->threads.items;
     for (size_t i = 0; i < request->threads.count; i++)
-        if ((i < index || threads[i].thread == request->pid) && strcmp(threads[i].frames, threads[index].frames) == 0)
+        if ((i < index || threads[i].thread == request->pid) &&
+            strcmp(threads[i].frames, threads[index].frames) == 0)
             return true;
     return false;
 }
 
-static void append_stacks(struct buffer *reports, struct rank_report report, const struct stack_request *request)
+static void append_stacks(struct buffer *reports, struct rank_report report,
+                          const struct stack_request *request)
 {
     report.pid = (uint32_t)request->pid;
     if (request->threads.count == 0) {
@@ -242,7 +249,8 @@ static void on_stacks(void *context)
     }
     for (size_t i = 0; i < job->request_count; i++)
         append_stacks(&reports, job->ranks[job->requests[i].local_rank], &job->requests[i]);
-    send_reports(job, (struct rank_report *)(void *)reports.data, reports.length / sizeof(struct rank_report));
+    send_reports(job, (struct rank_report *)(void *)reports.data,
+                 reports.length / sizeof(struct rank_report));
     buffer_free(&reports);
     destroy_job(job);
 }
@@ -272,7 +280,8 @@ static void add_gpu_load(const struct task *task, struct rank_report *report)
 
 static struct rank_report report_of(const struct task *task)
 {
-    struct rank_report report = {.rank = task->rank, .phase = mpi_phase_of(task)};
+    struct rank_report report = {
+        .rank = task->rank, .phase = mpi_phase_of(task), .protocol = mpi_protocol_of(task)};
     if (task->state < TASK_RUNNING) {
         report.state = RANK_STARTING;
     } else if (task_is_alive(task)) {

@@ -108,7 +108,7 @@ static bool may_join_step(const struct pmi_client *client, const struct task *ta
 {
     struct server *server = task->server;
     if (server->info.map.task_count == 1 || !mpi_is_in_use(task))
-        return mpi_join(task, pmi_client_is_in_shell(client, task));
+        return mpi_join(task, MPI_BY_PMI, pmi_client_is_in_shell(client, task));
     server_note(server, "rank %u runs two MPI programs at once; the second is a job of one rank",
                 task->rank);
     return false;

@@ -233,7 +233,7 @@ static bool take_handshake(struct arrival *arrival)
     const struct task *task = server_task(server, arrival->handshake.rank);
     if (!task || namespace_step(server, arrival->handshake.nspace) != server->info.id ||
         server->ending == ENDING_FORCED ||
-        !mpi_join(task, caller_is_in_shell(&arrival->caller, task)))
+        !mpi_join(task, MPI_BY_PMIX, caller_is_in_shell(&arrival->caller, task)))
         return false;
     arrival->task = task;
     ev_io_stop(server->loop, &arrival->readable);
