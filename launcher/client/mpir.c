@@ -8,6 +8,7 @@
 #include "common/memory.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const double DELAY_WITHOUT_DEBUGGER = 0.25;
@@ -123,6 +124,7 @@ void mpir_start(struct ev_loop *loop, struct hub_connection *connection, const c
     mpir.connection = connection;
     mpir.step = step;
     mpir.holds_tasks = mpir_is_debugged();
+    free(totalview_jobid); /* of an earlier try */
     totalview_jobid = job_id ? xstrdup(job_id) : NULL;
     ev_timer_init(&mpir.delay, ask_for_pids, mpir.holds_tasks ? 0 : DELAY_WITHOUT_DEBUGGER, 0);
     ev_timer_start(loop, &mpir.delay);
