@@ -69,8 +69,11 @@ static void take_placed(struct client_command *command, const struct placed_step
         return;
     set_state(command, COMMAND_PREPARING);
     command->step.number = placed->number;
-    scripts_destroy(command->scripts); /* of a hub that has left */
-    command->scripts = scripts_create(command->loop, placed, command->options, command->printer,
+    struct placed_step scripts = *placed;
+    if (command->is_further_try)
+        scripts.prolog = "";           /* like the epilog, it runs once for all tries */
+    scripts_destroy(command->scripts); /* of the last try, or of a hub that has left */
+    command->scripts = scripts_create(command->loop, &scripts, command->options, command->printer,
                                       on_script_ended, command);
     command->handlers->placed(command->owner, placed);
 }
@@ -105,6 +108,7 @@ void client_command_receive(struct client_command *command, const struct message
         take_record(command, &message->record);
     } else if (message->type == TELL_TRYING_AGAIN) {
         set_state(command, COMMAND_WAITING);
+        command->is_further_try = true;
         command->handlers->tries_again(command->owner);
     } else if (message->type == TELL_FINISHED) {
         command->result = message->result;

@@ -41,6 +41,7 @@ struct client_command {
     void *owner;
 
     enum client_command_state state;
+    bool is_further_try;
     bool is_withdrawn;
     struct started_step step;  /* zero until it starts */
     struct step_record record; /* likewise; it has no end if the hub left first */

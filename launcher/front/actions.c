@@ -57,9 +57,7 @@ static int ask_on_login_node(struct ev_loop *loop, const struct options *options
     if (options->action == ACTION_LIST_STEPS)
         return all_jobs_list_steps(options);
     struct error error;
-    fail(&error,
-         "there is no job here to have a step %.200s; add --jobid=JOB, as 'pxrun --steps' shows it",
-         options->step.text);
+    fail(&error, "there is no job here to ask; add --jobid=JOB, as 'pxrun --steps' shows it");
     return front_fail(&error);
 }
 

@@ -4,7 +4,9 @@
 #include "launcher/inspect/queries.h"
 #include "launcher/slurm/new_job.h"
 #include "launcher/slurm/variables.h"
+#include "placement/request/setting_value.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,6 +39,10 @@ int login_node_run(const struct options *options, work_function *work)
 {
     struct strings words = {0};
     name_job(options, &words);
+    /* The file of --multi-prog may have given it. */
+    const struct setting_value *count = request_strongest(options->parts[0].request, SET_NTASKS);
+    if (options->multi_prog && is_explicit(count))
+        strings_adopt(&words, xasprintf("-n%" PRIu64, count->number));
     for (size_t i = 0; i < options->salloc_pxrun; i++)
         strings_add(&words, options->salloc.items[i]);
     int status;

@@ -264,6 +264,9 @@ static void take_backend_event(struct step *step, const struct backend_event *ev
         if (event->kind != BACKEND_FAULT || !exit_policy_is_doomed(command->exit))
             command_apply(command, trouble);
         break;
+    case BACKEND_CANCELLED:
+        step->was_cancelled = true;
+        break;
     case BACKEND_NODE_VACATED:
         lifecycle_vacate_node(&step->nodes[event->node]);
         break;
@@ -334,6 +337,8 @@ void dispatch_frame(struct hub *hub, const struct frame *frame)
         set_suspended(hub, frame->type == AGENT_SUSPENDED);
     } else if (frame->type == AGENT_OTHERS_HOLD) {
         take_others_claims(hub, frame);
+    } else if (frame->type == AGENT_WARNED) {
+        tries_take_warning(hub);
     } else if (frame->type == AGENT_TERMINATED) {
         hub->agents_were_terminated = true;
         for (struct connection *connection = connections_first(hub->connections); connection;

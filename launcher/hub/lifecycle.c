@@ -3,6 +3,7 @@
  * decision, again and again. So a step that was cancelled is never placed. */
 #include "launcher/hub/lifecycle.h"
 
+#include "common/limits.h"
 #include "common/number.h"
 #include "launcher/hub/backend/backend.h"
 #include "launcher/hub/backend/choose.h"
@@ -24,6 +25,7 @@
 #include "launcher/slurm/broadcast.h"
 #include "launcher/slurm/components.h"
 #include "placement/model/allocation_json.h"
+#include "placement/request/setting_value.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -53,6 +55,22 @@ static bool check_ranks(const struct launch *launch, size_t task_count, struct e
         if (!launch_rule_for(launch, rank, &offset))
             return fail(error, "%s has no line for rank %u of %zu; add one, or a last line for *",
                         launch->programs[0].argv.items[0], rank, task_count);
+    return true;
+}
+
+/* A -n that was typed may leave lines of --multi-prog out, but no count that the job implies. */
+static bool check_all_rules_run(const struct step *step, size_t task_count, struct error *error)
+{
+    const struct launch *launch = &step->launch;
+    if (is_explicit(request_strongest(step->ticket.parts[0], SET_NTASKS)))
+        return true;
+    for (const struct rule *rule = launch->rules; rule < launch->rules + launch->rule_count; rule++)
+        for (size_t i = 0; i < rule->span_count; i++)
+            if (rule->spans[i].last >= task_count && rule->spans[i].last != MAX_TASKS - 1)
+                return fail(error,
+                            "%s has a line for rank %u, but the step has %zu tasks; give -n, or "
+                            "ask for a larger job",
+                            launch->programs[0].argv.items[0], rule->spans[i].last, task_count);
     return true;
 }
 
@@ -103,7 +121,8 @@ void lifecycle_place(struct step *step, struct plan *plan)
     struct command *command = step->command;
     const struct submission *submission = &command->submission;
     struct error error;
-    if (!check_ranks(&step->launch, plan->task_count, &error)) {
+    if (!check_ranks(&step->launch, plan->task_count, &error) ||
+        !check_all_rules_run(step, plan->task_count, &error)) {
         command_fail(command, &error);
         step_take_plan(step, plan);
         return;

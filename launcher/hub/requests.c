@@ -169,6 +169,13 @@ static uint32_t find_caller(const struct client_request *request, const struct s
     return NO_AGENT;
 }
 
+static void inherit_setting(const struct step *outer, const char *name, struct launch *launch)
+{
+    const char *value = outer ? plugin_option(&outer->launch, name) : NULL;
+    if (value && !plugin_option(launch, name))
+        plugin_settings_add(&launch->settings, name, value)->is_inherited = true;
+}
+
 static void take_run(const struct client_request *request)
 {
     struct hub *hub = request->hub;
@@ -185,11 +192,12 @@ static void take_run(const struct client_request *request)
     struct step *outer = steps_find_number(hub->steps, submission->outer_step);
     if (outer && outer->state != STEP_IS_RUNNING)
         outer = NULL; /* it has no tasks, so the number is a leftover from somewhere else */
-    /* What an inner step writes is progress of the outer one's. */
-    const char *hang_timeout = outer ? plugin_option(&outer->launch, "hang-timeout") : NULL;
-    if (hang_timeout && !plugin_option(&submission->launch, "hang-timeout"))
-        plugin_settings_add(&submission->launch.settings, "hang-timeout", hang_timeout)
-            ->is_inherited = true;
+    /* What an inner step writes is progress of the outer one's, and it belongs to the same try. */
+    inherit_setting(outer, "hang-timeout", &submission->launch);
+    if (submission->policy.retries == 0 && !plugin_option(&submission->launch, "node-check")) {
+        inherit_setting(outer, "try", &submission->launch);
+        inherit_setting(outer, "lease", &submission->launch);
+    }
     struct step *step = step_create(hub, outer, &submission->launch, requests);
     step->ticket.explain = submission->policy.explain;
     step->ticket.yields = step->ticket.claim.is_line = submission->policy.in_list;

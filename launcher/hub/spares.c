@@ -3,6 +3,7 @@
 #include "common/environment.h"
 #include "common/hostlist.h"
 #include "common/limits.h"
+#include "launcher/hub/nodes.h"
 #include "launcher/hub/sched/line_share.h"
 #include "placement/request/setting_value.h"
 
@@ -13,8 +14,8 @@ static bool can_stand_in(const struct hub *hub, size_t spare, size_t old,
                          const struct layout *layout, const struct resources *offer)
 {
     const struct node *node = &hub->allocation->nodes[spare], *like = &hub->allocation->nodes[old];
-    return ledger_node_state(hub->ledger, spare) == NODE_IS_UP && node->machine == like->machine &&
-           node->component == like->component &&
+    return ledger_node_state(hub->ledger, spare) == NODE_IS_UP && nodes_silence(hub, spare) == 0 &&
+           node->machine == like->machine && node->component == like->component &&
            hwloc_bitmap_isincluded(layout->step_cpus, node->held.cpus) &&
            hwloc_bitmap_isincluded(layout->step_gpus, node->held.gpus) &&
            resources_include(&offer[spare], &layout->claim);

@@ -98,6 +98,7 @@ struct step *step_create(struct hub *hub, struct step *outer, struct launch *lau
                           .since = monotonic_seconds(),
                           .launch = *launch,
                           .info.id = ++steps->last_id,
+                          .try_id = outer ? outer->try_id : 0,
                           .caller_agent = NO_AGENT};
     *launch = (struct launch){0};
     step->exit.id = step->info.id;

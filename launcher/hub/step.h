@@ -48,6 +48,8 @@ struct step {
     uint32_t *agents;        /* theirs, in ascending order */
     size_t nodes_left, nodes_started;
     size_t quiet_nodes;
+    uint32_t try_id;     /* of the try that it is, or was started in; 0 for none */
+    bool was_cancelled;  /* by Slurm, which ran it */
     unsigned try_number; /* 0 unless its command has tries */
     hwloc_bitmap_t ended_ranks;
     /* What it and its spawned descendants have numbered for their output files. */

@@ -31,11 +31,12 @@ struct tries {
     struct command *command;
     struct launch launch; /* as the first step had it before it was placed */
     unsigned number, failures, losses;
-    bool input_is_spent;
+    bool input_is_spent, was_warned;
     hwloc_bitmap_t used;           /* nodes on which a try has been launched */
     hwloc_bitmap_t unfit, suspect; /* nodes that have failed their check, and that were blamed */
 
     /* Of the present try. */
+    uint32_t id;    /* its step's */
     uint32_t lease; /* in seconds; 0 for none */
     size_t checks_awaited;
     hwloc_bitmap_t passed; /* the nodes that have passed their check */
@@ -53,8 +54,9 @@ static void on_renewal_due(struct ev_loop *loop, ev_timer *timer, int events)
     (void)loop, (void)events;
     const struct tries *tries = timer->data;
     struct hub *hub = tries->command->hub;
-    struct step *step;
-    LIST_FOREACH (step, &tries->command->steps, of_command) {
+    for (struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link)) {
+        if (step->try_id != tries->id)
+            continue;
         for (size_t i = 0; step->state == STEP_IS_RUNNING && i < step->plan->node_count; i++)
             if (!step->nodes[i].done && nodes_silence(hub, step->nodes[i].agent) >= tries->lease)
                 agents_give_up(hub->agents, step->nodes[i].agent, tries->lease);
@@ -62,13 +64,36 @@ static void on_renewal_due(struct ev_loop *loop, ev_timer *timer, int events)
     }
 }
 
+/* The steps that a try's tasks have started end with it, but a node that is cut off takes longer.
+ */
+static bool has_inner_steps_left(const struct tries *tries, bool *is_cut_off)
+{
+    const struct hub *hub = tries->command->hub;
+    bool are_left = false;
+    for (struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link)) {
+        if (step->try_id != tries->id || step->state != STEP_IS_RUNNING)
+            continue;
+        are_left = true;
+        for (size_t i = 0; i < step->plan->node_count; i++)
+            *is_cut_off |= !step->nodes[i].done && nodes_silence(hub, step->nodes[i].agent) > 0;
+    }
+    return are_left;
+}
+
 static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    (void)loop, (void)events;
+    (void)events;
+    static const double LOOK_INTERVAL = 0.05;
     const struct tries *tries = timer->data;
     struct step *step = tries->command->own_step;
+    bool is_cut_off = false;
     if (step->state != STEP_IS_NEW)
         return;
+    if (has_inner_steps_left(tries, &is_cut_off)) {
+        ev_timer_set(timer, is_cut_off ? 2 * KILL_MARGIN : LOOK_INTERVAL, 0);
+        ev_timer_start(loop, timer);
+        return;
+    }
     step_set_state(step, STEP_IS_WAITING);
     queue_add(step->hub->queue, &step->ticket);
     hub_review(step->hub);
@@ -143,6 +168,7 @@ void tries_take_launch(struct step *step)
     for (size_t i = 0; i < step->plan->node_count; i++)
         hwloc_bitmap_set(tries->used, (unsigned)step->plan->nodes[i].node);
     step->try_number = tries->number;
+    step->try_id = tries->id = step->info.id;
     add_setting(&step->launch, "try", tries->number);
 
     const bool has_spare = policy->retries > 0 &&
@@ -151,6 +177,8 @@ void tries_take_launch(struct step *step)
     if (has_spare) {
         add_setting(&step->launch, "lease", tries->lease);
         ev_timer_again(step->hub->loop, &tries->renewal);
+    } else {
+        ev_timer_stop(step->hub->loop, &tries->renewal);
     }
 }
 
@@ -238,6 +266,21 @@ void tries_take_input(struct command *command)
     if (tries->number > 1 && command->own_step->state < STEP_IS_RUNNING)
         command_fail(command,
                      &(struct error){STATUS_FAILED, "some input came between two tries", false});
+}
+
+void tries_take_warning(struct hub *hub)
+{
+    struct command *command;
+    TAILQ_FOREACH (command, &hub->commands, link) {
+        if (!command->tries || !command->tries->plan)
+            continue;
+        const bool is_between = command->own_step->state < STEP_IS_RUNNING;
+        command->tries->was_warned |= is_between || exit_policy_is_doomed(command->exit);
+        if (is_between)
+            command_fail(command,
+                         &(struct error){STATUS_FAILED,
+                                         "Slurm has signalled the job between two tries", false});
+    }
 }
 
 /* When nothing of the old try can be left on a node that it has lost. */
@@ -349,8 +392,8 @@ bool tries_follow(struct command *command, const struct exit_summary *summary, c
         return false;
     struct tries *tries = command->tries;
     const unsigned retries = command->submission.policy.retries;
-    ev_timer_stop(command->hub->loop, &tries->renewal);
-    if (summary->was_signalled) {
+    const bool was_cancelled = command->own_step->was_cancelled && summary->result == RESULT_FAILED;
+    if (was_cancelled || summary->was_signalled || tries->was_warned) {
         if (summary->status != 0 && tries->failures < retries)
             *message = xstrdup("no further try follows, because the step has had a signal");
         return false;
@@ -363,7 +406,8 @@ bool tries_follow(struct command *command, const struct exit_summary *summary, c
     }
 
     struct buffer news = {0};
-    const struct replacements done = replace_bad_nodes(tries, &news);
+    struct replacements done = replace_bad_nodes(tries, &news);
+    done.lost += summary->result == RESULT_LOST; /* its agent may be back already */
     tries->losses = done.lost > 0 ? tries->losses + 1 : 0;
     const bool is_free = tries->has_run_tasks
                              ? retries > 0 && done.lost > 0 && tries->losses <= MAX_LOST_TRIES

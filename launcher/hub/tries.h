@@ -24,6 +24,9 @@ hwloc_const_bitmap_t tries_unfit_nodes(const struct command *command);
 /* The client has sent some input. */
 void tries_take_input(struct command *command);
 
+/* Slurm has signalled the job. A try that runs hears so from its nodes. */
+void tries_take_warning(struct hub *hub);
+
 /* The own step is over. Decides whether another follows. `message` is NULL, or for the caller to
  * pass on and free; if a try follows, it has the first failure. */
 bool tries_follow(struct command *command, const struct exit_summary *summary, char **message);

@@ -152,6 +152,21 @@ static void add_job(struct options *options, const struct choices *choices, size
     }
 }
 
+/* The job has the widest part's -c, which a part that gives none must not inherit. */
+static bool would_inherit_size(const struct choices *choices, size_t part)
+{
+    bool another_has_one = false;
+    for (size_t i = 0; i < choices->count; i++) {
+        const struct choice *choice = &choices->items[i];
+        if (choice->row->letter != 'c' || !is_summed(choice))
+            continue;
+        if (choice->part == part)
+            return false;
+        another_has_one = true;
+    }
+    return another_has_one;
+}
+
 static void add_step_part(struct strings *words, const struct arguments *arguments, size_t part)
 {
     const struct strings *argv = &arguments->programs[part];
@@ -173,6 +188,9 @@ void salloc_describe(struct options *options, const struct choices *choices,
     options->salloc_pxrun = words->count;
     for (size_t part = 0; part < arguments->part_count; part++) {
         strings_add(words, part == 0 ? PACKAGE : ":");
+        if (!needs_components(choices, options, arguments->part_count) &&
+            would_inherit_size(choices, part))
+            strings_add(words, "-c1");
         add_step_part(words, arguments, part);
     }
 

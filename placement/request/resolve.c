@@ -327,7 +327,7 @@ static void resolve_torchruns_task(struct effective_options *options,
                                    const struct allocation *allocation)
 {
     static const enum setting_key of_that_task[] = {SET_NTASKS_PER_NODE, SET_NTASKS,
-                                                    SET_CPUS_PER_TASK};
+                                                    SET_GPUS_PER_TASK};
     bool has_gpus = false;
     for (size_t i = 0; options->number[SET_TASK_FOR_EACH_GPU] && i < allocation->node_count; i++)
         has_gpus |= hwloc_bitmap_weight(allocation->nodes[i].held.gpus) > 1;

@@ -407,6 +407,8 @@ static void take_signal(struct agent *agent, int number)
         ev_break(agent->loop, EVBREAK_ALL);
     } else if (number == SIGTERM) {
         agent_send_up(agent, 0, &(struct message){.type = AGENT_TERMINATED});
+    } else if (signal_warns_of_end(number) && agent->has_joined) {
+        agent_send_up(agent, 0, &(struct message){.type = AGENT_WARNED});
     }
 }
 

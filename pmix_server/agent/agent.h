@@ -48,6 +48,7 @@ struct agent {
     bool awaits_replay; /* its own frames neither leave nor count until then */
     struct agent_journal journal;
     struct merge *merge;
+    ev_tstamp told_warned;                /* when; like these: */
     bool told_suspended, told_terminated; /* the parent, by this agent or one below */
     ev_timer suspension;                  /* runs from SIGTSTP to SIGCONT */
 

@@ -27,6 +27,11 @@ static bool is_news(struct agent *agent, enum message_type type)
         was_told = agent->told_suspended == (type == AGENT_SUSPENDED);
         agent->told_suspended = type == AGENT_SUSPENDED;
         return !was_told;
+    case AGENT_WARNED:
+        was_told = ev_now(agent->loop) < agent->told_warned + 1;
+        if (!was_told)
+            agent->told_warned = ev_now(agent->loop);
+        return !was_told;
     case AGENT_TERMINATED:
         was_told = agent->told_terminated;
         agent->told_terminated = true;
@@ -65,8 +70,8 @@ void agent_send_up(struct agent *agent, uint32_t id, const struct message *messa
 {
     struct buffer payload = {0};
     message_encode(message, &payload);
-    send_own(agent, &(struct frame){message->type, id, agent->number, agent->number,
-                                       bytes_of(&payload)});
+    send_own(agent,
+             &(struct frame){message->type, id, agent->number, agent->number, bytes_of(&payload)});
     buffer_free(&payload);
 }
 
@@ -78,8 +83,8 @@ void agent_pass_up(struct agent *agent, uint32_t step, const struct frame *frame
         agent_send_up(agent, step, &message);
         message_free(&message);
     } else {
-        send_own(agent, &(struct frame){frame->type, step, agent->number, agent->number,
-                                           frame->payload});
+        send_own(agent,
+                 &(struct frame){frame->type, step, agent->number, agent->number, frame->payload});
     }
 }
 

@@ -368,8 +368,7 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
         (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
         return true;
     struct file *file = files_output(server->files, task, stream);
-    const bool must_not_buffer = launch->unbuffered || plugin_option(launch, "hang-timeout");
-    if (file && !launch->label && !must_not_buffer && file_has_one_writer(file)) {
+    if (file && !launch->label && !launch->unbuffered && file_has_one_writer(file)) {
         *fd = file_lend(file);
         return *fd >= 0 ||
                fail_errno(error, "cannot pass rank %u its file (see ulimit -n)", task->rank);
@@ -377,7 +376,7 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
 
     /* Only a terminal stops the C library from holding output back. */
     int ends[2];
-    const bool wants_terminal = stream == STREAM_OUTPUT && (launch->pty || must_not_buffer);
+    const bool wants_terminal = stream == STREAM_OUTPUT && (launch->pty || launch->unbuffered);
     if ((wants_terminal ? open_terminal(ends, !launch->pty) : pipe2(ends, O_CLOEXEC)) < 0)
         return fail_errno(error, "cannot open a %s for rank %u (see ulimit -n)",
                           wants_terminal ? "terminal" : "pipe", task->rank);

@@ -50,6 +50,15 @@ body() {
 }
 check
 
+claim "only a typed -n may leave its lines out"
+body() {
+    printf '%s\n' '0-1 echo first' '2-3 echo second' >programs
+    SLURM_NTASKS=2 exits 1 pxrun --multi-prog programs
+    has 'programs has a line for rank 3, but the step has 2 tasks' stderr
+    pxrun -n2 --multi-prog programs | is first first
+}
+check
+
 claim "a script on standard input"
 body() {
     echo 'echo $SLURM_CPUS_PER_TASK' | pxrun -n1 --cpu-bind=q --cpus-per-task=4 sh -s | is 4

@@ -18,6 +18,15 @@ submit() {
     sbatch --parsable -N2 --exclusive -o log --wrap "$1"
 }
 
+claim "the job is as large as a --multi-prog file needs, and one side's -c is not another's"
+body() {
+    echo '0-2 echo ran' >programs
+    pxrun --multi-prog programs | is ran ran ran
+    pxrun -l -n1 printenv SLURM_CPUS_PER_TASK : -n1 -c2 printenv SLURM_CPUS_PER_TASK | sort | is '0: 1' '1: 2'
+    eventually no_job_is_left
+}
+check
+
 claim "pxrun gets a job, runs the step in it, and gives it back with the step's status"
 body() {
     echo in | exits 3 pxrun -N2 -l sh -c 'echo $(hostname) $(cat) $SLURM_JOB_NAME; echo $SLURM_JOB_ID >id; exit 3'

@@ -68,12 +68,13 @@ body() {
         srun --overlap -n1 bash -c 'trap "exit 0" TERM; touch first; sleep 600 & wait' &
         local first=$!
         until [[ -e first ]]; do sleep 0.05; done
+        srun --overlap -n1 sh -c 'scancel -n other $SLURM_JOB_ID.0 2>/dev/null || echo refused'
         srun --overlap -n1 sh -c 'scancel $SLURM_JOB_ID.0; sleep 0.5; echo lives'
         wait "$first"
         echo $?
     }
     write_script job job
-    PATH=${selftest%/*}/as-srun:$PATH salloc -Q -N1 ./job | is lives 137
+    PATH=${selftest%/*}/as-srun:$PATH salloc -Q -N1 ./job | is refused lives 137
 }
 check
 

@@ -5,6 +5,19 @@ needs jq python3
 in_cluster -N 3 --cpus 2
 in_job -N3 --exclusive --no-kill
 
+cc -o buffered -x c - <<'C'
+#include <stdio.h>
+#include <unistd.h>
+int main(void) { for (int i = 0; i < 12; i++, usleep(400000)) puts("buffered"); }
+C
+
+claim "the tasks' output is no terminal, and arrives as it was written"
+body() {
+    seq 1000 >in
+    pxrun -N1 -n1 --hang-timeout=1 sh -c '[ -t 1 ] || gzip <in' | gunzip | diff in -
+}
+check
+
 claim "a hang is ended with 124 and tried again on a spare, and the stacks are shown and recorded"
 body() {
     exits 124 pxrun -N2 -n4 --hang-timeout=0:02 --retries=1 --log=log sh -c '
@@ -36,6 +49,7 @@ body() {
     survives bash -c "$loop"' [ $SLURM_PROCID = 0 ] || printf .; done'
     survives bash -c "$loop"' echo $i >>reopened; done'
     survives bash -c "$loop"' (date >detached &); done'
+    survives ../buffered
     survives -o own.%t perl -e 'for (1..12) { print "buffered\n"; select(undef, undef, undef, 0.4) }'
     survives python3 -c '
 import os, socket, time

@@ -67,6 +67,22 @@ body() {
 }
 check
 
+claim "nor does one follow Slurm's scancel of a step that srun runs"
+body() {
+    exits 137 pxrun --backend=srun -N1 -n1 --retries=1 sh -c 'echo ran; scancel $SLURM_JOB_ID.$SLURM_STEP_ID; sleep 600'
+    is ran <stdout
+}
+check
+
+claim "the prolog and the epilog run once for all tries"
+body() {
+    printf '%s\n' '#!/bin/sh' 'echo $0 >>scripts' | tee before >after
+    chmod +x before after
+    exits 1 pxrun -N1 -n1 --retries=1 --prolog=./before --epilog=./after false
+    is ./before ./after <scripts
+}
+check
+
 claim "nodes that fail their check are replaced before any task runs, or the step fails"
 body() {
     healthy() { [[ $1 != *$SLURMD_NODENAME* ]] || { echo "GPU fell off the bus" && return 3; }; }
@@ -101,7 +117,8 @@ check
 claim "a number for the master's address follows rank 0, and so do inner steps"
 body() {
     MASTER_ADDR=10.0.0.1 JAX_COORDINATOR_ADDRESS=10.0.0.1:7 pxrun -N1 -n1 --retries=1 sh -c '
-        echo $MASTER_ADDR $JAX_COORDINATOR_ADDRESS $(pxrun -N3 -n3 -l hostname | sort); [ $PXRUN_TRY = 2 ]' >out
+        echo $MASTER_ADDR $JAX_COORDINATOR_ADDRESS $(pxrun -N3 -n3 -l hostname | sort)
+        [ $(pxrun -N1 -n1 printenv PXRUN_TRY) = 2 ]' >out
     is '10.0.0.1 10.0.0.1:7 0: n1 1: n2 2: n3' 'n2 n2:7 0: n2 1: n1 2: n3' <out
 }
 check
@@ -118,6 +135,18 @@ body() {
     echo stale | tee out.n{3,4} >/dev/null
     exits 1 pxrun -r2 -N1 -n1 --retries=2 -o out.%N sh -c 'echo $PXRUN_TRY; false'
     cat out.n3 out.n4 | is 1 3 2
+}
+check
+
+claim "no try follows a warning that comes while a failed try is being ended"
+body() {
+    pxrun -N1 -n2 --retries=1 bash -c 'trap "" USR1; echo $PXRUN_TRY; ((SLURM_PROCID)) && sleep 600; exit 3' >out 2>err &
+    eventually has_lines 2 out
+    sleep 0.3
+    scancel --signal=USR1 "$SLURM_JOB_ID"
+    ends 3 $!
+    is 1 1 <out
+    has 'no further try follows, because the step has had a signal' err
 }
 check
 
@@ -168,7 +197,23 @@ body() {
     pxrun --torch -N2 -l printenv {GROUP,NODE,LOCAL}_RANK GROUP_WORLD_SIZE PYTHONUNBUFFERED | grep '^3' | cut -c4- | is 1 1 1 2 1
     MASTER_ADDR=there MASTER_PORT=7 pxrun --torch -N1 -n1 printenv MASTER_{ADDR,PORT} | is there 7
     SLURM_NTASKS_PER_NODE=1 SLURM_NTASKS=4 SLURM_CPUS_PER_TASK=2 pxrun --torch printenv WORLD_SIZE | uniq | is 8
+    SLURM_NTASKS_PER_NODE=1 SLURM_NTASKS=4 SLURM_CPUS_PER_TASK=2 SLURM_GPUS_PER_TASK=2 \
+        pxrun --torch sh -c 'echo $WORLD_SIZE $SLURM_CPUS_PER_TASK' | uniq | is '8 1'
     pxrun --torch -N1 -O --ntasks-per-gpu=2 printenv LOCAL_RANK | sort | is 0 0 1 1
+}
+check
+
+claim "the next try waits for an inner step's rank on a node that is cut off"
+body() {
+    pxrun -N1 -n1 --retries=1 --node-timeout=12 bash -c '((PXRUN_TRY == 1)) || { echo 2 >>ticks; sleep 1; exit; }
+        pxrun -N1 -n1 -w n4 sh -c "while :; do echo 1 >>ticks; sleep 0.1; done" &>/dev/null &
+        until [[ -e fail ]]; do sleep 0.05; done; exit 1' &
+    eventually test -s ticks
+    on n4 ip link set eth0 down
+    touch fail
+    ends 0 $!
+    on n4 ip link set eth0 up
+    uniq ticks | is 1 2
 }
 check
 

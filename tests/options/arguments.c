@@ -245,7 +245,7 @@ static const struct {
      "salloc -n3 -A x -C gpu -w 'n[1-2]' pxrun -w 'n[1-2]' a"},
     {"pxrun -n2 --cores-per-task=4 a",
      "salloc -n2 --threads-per-core=1 -c4 pxrun -n2 --cores-per-task=4 a"},
-    {"pxrun -n1 a : -n4 -c2 b", "salloc -n5 -c2 pxrun -n1 a : -n4 -c2 b"},
+    {"pxrun -n1 a : -n4 -c2 b", "salloc -n5 -c2 pxrun -c1 -n1 a : -n4 -c2 b"},
     {"pxrun a : -n4 b", "salloc -n5 pxrun a : -n4 b"},
     {"pxrun -N1 a : -p gpu -N2 b : c", "salloc -N1 : -p gpu -N2 : -n1 pxrun -N1 a : -N2 b : c"},
     {"pxrun --exclusive -I9 -Q --signal=USR1 a",

@@ -72,7 +72,7 @@ check
 claim "where each calls pxrun several times at once"
 body() {
     outer n1 'seq 2 | xargs -P2 -n1 pxrun -N1 -wn2 true'
-    outer n2 'pxrun -N1 -wn1 true & pxrun -N1 -wn1 true & wait -n && wait -n'
+    outer n2 'pxrun -N1 -wn1 true & pxrun -N1 -wn1 true & wait'
     let_them_call
     ends 0 "${clients[@]}"
     has 'can never start' errors

@@ -67,6 +67,7 @@ enum message_type {
     AGENT_SUSPENDED,  /* Slurm is suspending the job */
     AGENT_RESUMED,
     AGENT_EXIT_WITH,  /* result: the worst so far, which Slurm then takes for the step's */
+    AGENT_WARNED,     /* it got another signal that warns of the job's end */
     AGENT_TERMINATED, /* it got SIGTERM: the job may be ending, so go as soon as no step runs */
     AGENT_OUTAGE,     /* outage: of the frame's agents; from the parent of the first */
     AGENT_ABANDON,    /* the hub has given these agents up, and all that runs on them */

@@ -11,6 +11,7 @@ enum backend_event_kind {
     BACKEND_OUTPUT,       /* `text` is a line for the command's standard output */
     BACKEND_OUTPUT_LOST,  /* `text` says why */
     BACKEND_FAULT,        /* likewise; it does not count if the step is being ended anyway */
+    BACKEND_CANCELLED,    /* Slurm has ended the step */
     BACKEND_NODE_VACATED, /* `node` has no tasks any more */
     BACKEND_NODE_DONE,
 };

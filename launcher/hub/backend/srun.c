@@ -154,6 +154,8 @@ static void on_srun_ended(void *owner, const struct runner_end *end)
 {
     struct srun_step *run = owner;
     run->srun = NULL;
+    if (run->words.is_cancelled && !run->has_stopped_srun)
+        queue_for_node(run->step->nodes, BACKEND_CANCELLED);
     /* Only the first node gives the reason, and not if its tasks are gone before it hears. */
     if (run->words.is_cancelled && !run->words.has_told_why)
         queue_note(run, NOTE_ERROR, xstrdup("Slurm has cancelled the step"));

@@ -15,6 +15,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -154,11 +155,28 @@ static bool prepare(struct server *server, struct error *error)
     return true;
 }
 
-/* Output that waits in a buffer would look like none. For the C library, the tasks get a terminal.
- */
+static void append_word(struct variables *environment, const char *name, const char *word)
+{
+    const char *before = variable_value(environment, name);
+    char *value = before && *before ? xasprintf("%s %s", before, word) : xstrdup(word);
+    variable_set(environment, name, value);
+    free(value);
+}
+
+/* Output that waits in a buffer would look like none. A terminal would stop that too, but programs
+ * write other things to one. So the C library gets what stdbuf(1) would give it. */
 static void step_environment(const struct server *server, struct variables *environment)
 {
     (void)server;
+    glob_t found;
+    if (glob("/usr/lib{exec,64,,/*-linux-gnu}/coreutils/libstdbuf.so", GLOB_BRACE, NULL, &found) ==
+        0) {
+        append_word(environment, "LD_PRELOAD", found.gl_pathv[0]);
+        variable_suggest(environment, "_STDBUF_O", "L");
+        variable_suggest(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    }
+    globfree(&found);
+    append_word(environment, "PERL5OPT", "-M5;$|=1");
     variable_suggest(environment, "PYTHONUNBUFFERED", "1");
     variable_suggest(environment, "GFORTRAN_UNBUFFERED_PRECONNECTED", "1");
 }
