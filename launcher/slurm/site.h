@@ -1,4 +1,4 @@
-/* Slurm's configuration as the weakest layer of settings. pxrun(1) lists what is obeyed. */
+/* Slurm's configuration as the weakest layer of settings. pxrun.conf(5) lists what is obeyed. */
 #ifndef SLURM_SITE_H
 #define SLURM_SITE_H
 
