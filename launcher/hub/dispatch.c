@@ -296,6 +296,8 @@ void dispatch_loss(struct hub *hub, uint32_t agent, const struct error *why)
         struct step_node *node = step->plan ? step_node_of_agent(step, agent) : NULL;
         if (node && step->state != STEP_IS_OVER && !node->done)
             lifecycle_lose_node(node, why);
+        else if (node && step->state == STEP_IS_RUNNING && step->ticket.claim.is_line)
+            command_apply(step->command, (struct exit_event){.kind = EVENT_SHARE_LOST});
         rivals_lose_agent(step, agent);
     }
     connections_lose_agent(hub->connections, agent);

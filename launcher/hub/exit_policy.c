@@ -55,7 +55,7 @@ struct exit_policy {
     int highest_own;   /* status of the tasks that ended by themselves */
     int highest_killed;
     int ending_signal;
-    bool output_lost, outlived_node, gave_up_waiting;
+    bool output_lost, outlived_node, lost_share, gave_up_waiting;
 
     int verdict;
     struct {
@@ -574,6 +574,9 @@ struct exit_actions exit_policy_apply(struct exit_policy *exit, const struct exi
     case EVENT_NODE_LOST:
         take_lost_node(&turn, event);
         break;
+    case EVENT_SHARE_LOST:
+        exit->lost_share = true;
+        break;
     case EVENT_ERROR_TAIL:
         if (!exit->has_left_at_warning)
             failures_take_tail(exit->failures, event->tail, event->step->parent_id != 0);
@@ -686,6 +689,8 @@ struct exit_summary exit_policy_summarize(const struct exit_policy *exit)
         summary.result = exit->result_of_warning;
     if (summary.result == RESULT_OK && summary.status != 0)
         summary.result = exit->outlived_node ? RESULT_LOST : RESULT_FAILED;
+    if (summary.result == RESULT_FAILED && exit->lost_share)
+        summary.result = RESULT_LOST;
     summary.was_signalled = exit->was_signalled || exit->result_of_warning != RESULT_OK ||
                             exit->result == RESULT_INTERRUPTED;
     summary.failed_node =

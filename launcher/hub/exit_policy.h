@@ -48,6 +48,7 @@ enum exit_event_kind {
     EVENT_HUNG,        /* `node` is that of the odd `rank`, or NULL */
     EVENT_FAULT,       /* likewise: it cannot go on, and fails with `status` */
     EVENT_NODE_LOST,   /* likewise, but the fault is a node's */
+    EVENT_SHARE_LOST,  /* a line has lost a node on which only its inner steps may still run */
     EVENT_SIGNALLED,   /* the tasks get `signal`, and pxrun ends nothing because of it */
     EVENT_END,         /* the user wants it ended, with `signal` */
     EVENT_JOB_ENDING,  /* Slurm is ending the tasks */

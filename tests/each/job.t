@@ -102,4 +102,20 @@ body() {
 }
 check
 
+claim "nor does one on which only the line's inner step runs"
+body() {
+    drive() {
+        ((SLURM_PROCID == 0)) || exit 0
+        pxrun -N3 -n3 sh -c '[ -e go ] || { sleep 0.3; touch up.$SLURM_PROCID; exec sleep 600; }'
+    }
+    write_script driver drive
+    echo '-N3 -n3 -- ./driver' | pxrun --each=- --log=log 2>err &
+    eventually test -e up.0 -a -e up.1 -a -e up.2
+    touch go
+    kill -KILL "$(agent_pid n3)"
+    ends 0 $!
+    ends_in log .state | is lost ok
+}
+check
+
 finish
