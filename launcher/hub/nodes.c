@@ -14,8 +14,6 @@
 /* A switch that fails takes many nodes with it, and the user needs no line for each. */
 enum { MOST_OUTAGE_NOTES = 5 };
 
-static const uint32_t NO_LEASE = UINT32_MAX;
-
 struct node_watch {
     struct hub *hub;
     struct suspicion *suspicion; /* NULL while there is no list */
@@ -111,7 +109,7 @@ double nodes_silence(const struct hub *hub, size_t node)
 static uint32_t lease_of(const struct command *command)
 {
     const bool has_lease = plugin_option(&command->own_step->launch, "lease") != NULL;
-    return has_lease ? command->submission.policy.lease : NO_LEASE;
+    return has_lease ? command->submission.policy.lease : UINT32_MAX;
 }
 
 void nodes_report_outage(struct hub *hub, const struct frame *frame)
@@ -136,9 +134,8 @@ void nodes_report_outage(struct hub *hub, const struct frame *frame)
             strings_add(told, name);
         else
             continue;
-        const uint32_t lease = lease_of(command);
         char *text = describe_outage(name, message.outage,
-                                     lease == NO_LEASE ? agents_node_timeout(hub->agents) : lease);
+                                     MIN(lease_of(command), agents_node_timeout(hub->agents)));
         command_note(command, NOTE_REMARK, "%s", text);
         free(text);
     }
