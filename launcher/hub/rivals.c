@@ -4,6 +4,7 @@
 
 #include "common/log.h"
 #include "launcher/hub/agents/agents.h"
+#include "launcher/hub/tries.h"
 
 #include <stdlib.h>
 
@@ -95,6 +96,7 @@ static bool count_answer(struct step *step, uint32_t agent, bool is_granted)
     if (!asked->is_denied)
         return true;
     rivals_withdraw(step);
+    tries_avoid_rivals(step);
     queue_add(step->hub->queue, &step->ticket);
     return false;
 }

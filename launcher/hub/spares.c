@@ -76,6 +76,17 @@ size_t spare_for(const struct step *step, const struct plan *plan, size_t index,
     return best;
 }
 
+bool rival_has_place(const struct step *step, const struct plan *plan, size_t index)
+{
+    struct ledger *ledger = step->hub->ledger;
+    const size_t node = plan->nodes[index].node;
+    if (!ledger_has_foreign(ledger, node))
+        return false;
+    const struct resources *offer =
+        ledger_offer(ledger, &(struct ledger_query){.asker = &step->ticket.claim});
+    return !resources_include(&offer[node], &plan->layouts[plan->nodes[index].layout].claim);
+}
+
 static void swap_in_list(struct strings *environment, const char *name, const char *old,
                          const char *spare)
 {

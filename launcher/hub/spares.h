@@ -11,6 +11,9 @@
 size_t spare_for(const struct step *step, const struct plan *plan, size_t index,
                  hwloc_const_bitmap_t unfit, hwloc_const_bitmap_t suspect);
 
+/* Whether another hub holds some of what the plan needs on its node at `index`. */
+bool rival_has_place(const struct step *step, const struct plan *plan, size_t index);
+
 /* Exchanges two hosts in the variables by which programs find their first rank. */
 void swap_hosts_in_variables(struct launch *launch, const char *old, const char *spare,
                              bool has_first_rank);

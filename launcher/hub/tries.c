@@ -151,6 +151,19 @@ static void stand_in_for_first_node(struct tries *tries, struct step *step)
     swap_hosts_in_variables(&tries->launch, nodes[0].name, own, true);
 }
 
+/* Their own files hold nothing of this command, and so are not appended to. */
+static void name_new_nodes(const struct tries *tries, struct launch *launch)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < tries->plan->node_count; i++) {
+        const size_t node = tries->plan->nodes[i].node;
+        if (!hwloc_bitmap_isset(tries->used, (unsigned)node))
+            buffer_printf(&names, "%s,", tries->command->hub->allocation->nodes[node].name);
+    }
+    plugin_settings_add(&launch->settings, "new-nodes", buffer_text(&names));
+    buffer_free(&names);
+}
+
 void tries_take_launch(struct step *step)
 {
     struct tries *tries = step->command->tries;
@@ -165,6 +178,8 @@ void tries_take_launch(struct step *step)
         tries->plan = plan_hold(step->plan);
         stand_in_for_first_node(tries, step);
     }
+    if (!tries->launch.append && tries->number > 1)
+        name_new_nodes(tries, &step->launch);
     for (size_t i = 0; i < step->plan->node_count; i++)
         hwloc_bitmap_set(tries->used, (unsigned)step->plan->nodes[i].node);
     step->try_number = tries->number;
@@ -325,6 +340,23 @@ static bool replace_node(struct tries *tries, size_t index, struct buffer *news)
     return true;
 }
 
+void tries_avoid_rivals(struct step *step)
+{
+    struct tries *tries = step->command->tries;
+    const struct node *nodes = step->hub->allocation->nodes;
+    for (size_t i = 0; step->ticket.fixed_plan && i < tries->plan->node_count; i++) {
+        const char *busy = nodes[tries->plan->nodes[i].node].name;
+        struct buffer news = {0};
+        if (rival_has_place(step, tries->plan, i) && replace_node(tries, i, &news)) {
+            swap_hosts_in_variables(&step->launch, busy, nodes[tries->plan->nodes[i].node].name,
+                                    tries->plan->node_of_rank[0] == i);
+            command_note(step->command, NOTE_ERROR, "another hub of the job has steps on %s%s",
+                         busy, buffer_text(&news));
+        }
+        buffer_free(&news);
+    }
+}
+
 struct replacements {
     size_t count, lost;
     const char *missing; /* a node that is needed and has no spare, or NULL */
@@ -385,6 +417,18 @@ static char *announcement(const struct tries *tries, const struct exit_summary *
     return buffer_take(&text);
 }
 
+static char *explain_lack_of_spare(const struct hub *hub, const char *node)
+{
+    if (ledger_count_nodes(hub->ledger, NODE_IS_UP) == 0 || hub->needs_fresh_agents)
+        return xasprintf("no further try follows, because %s is out of use, and no node with an "
+                         "agent can take its place",
+                         node);
+    return xasprintf(
+        "no further try follows, because no idle node of the job is like %s and is "
+        "allowed by -w, -x, -r and --node-check; ask for more nodes than the step's -N",
+        node);
+}
+
 bool tries_follow(struct command *command, const struct exit_summary *summary, char **message)
 {
     *message = NULL;
@@ -419,25 +463,9 @@ bool tries_follow(struct command *command, const struct exit_summary *summary, c
     if (follows)
         *message = announcement(tries, summary, buffer_text(&news));
     else if (done.missing)
-        *message =
-            xasprintf("no further try follows, because no idle node of the job is like %s; ask for "
-                      "more nodes than the step's -N",
-                      done.missing);
+        *message = explain_lack_of_spare(command->hub, done.missing);
     buffer_free(&news);
     return follows;
-}
-
-/* Their own files hold nothing of this command, and so are not appended to. */
-static void name_new_nodes(const struct tries *tries, struct launch *launch)
-{
-    struct buffer names = {0};
-    for (size_t i = 0; i < tries->plan->node_count; i++) {
-        const size_t node = tries->plan->nodes[i].node;
-        if (!hwloc_bitmap_isset(tries->used, (unsigned)node))
-            buffer_printf(&names, "%s,", tries->command->hub->allocation->nodes[node].name);
-    }
-    plugin_settings_add(&launch->settings, "new-nodes", buffer_text(&names));
-    buffer_free(&names);
 }
 
 struct step *tries_create_next(struct command *command)
@@ -448,8 +476,6 @@ struct step *tries_create_next(struct command *command)
     tries->has_run_tasks = false;
     struct launch launch = {0};
     schema_copy(&launch_schema, &launch, &tries->launch);
-    if (!launch.append && tries->number > 1)
-        name_new_nodes(tries, &launch);
     launch.append |= tries->number > 1;
 
     struct step *step = step_create(command->hub, step_outer(old), &launch, old->ticket.parts);

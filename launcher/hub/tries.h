@@ -27,6 +27,10 @@ void tries_take_input(struct command *command);
 /* Slurm has signalled the job. A try that runs hears so from its nodes. */
 void tries_take_warning(struct hub *hub);
 
+/* The step has been denied its claim, which is how the hub learns what other hubs hold. If it is a
+ * further try, it takes spares in the places of the nodes that they use. */
+void tries_avoid_rivals(struct step *step);
+
 /* The own step is over. Decides whether another follows. `message` is NULL, or for the caller to
  * pass on and free; if a try follows, it has the first failure. */
 bool tries_follow(struct command *command, const struct exit_summary *summary, char **message);

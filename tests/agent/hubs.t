@@ -67,6 +67,25 @@ body() {
 }
 check
 
+claim "a visitor's next try does not wait for a spare on which the job has steps"
+body() {
+    submit -N2 --exclusive
+    fail_once() {
+        echo "$PXRUN_TRY $SLURMD_NODENAME $MASTER_ADDR"
+        until [[ -s busy ]]; do sleep 0.02; done
+        ((PXRUN_TRY == 2))
+    }
+    write_script task fail_once
+    MASTER_ADDR=n1 pxrun --jobid="$job" -N1 -n1 --retries=1 ./task >out 2>stderr &
+    eventually has_lines 1 out
+    echo 'pxrun -wn2 -N1 -n1 sh -c "$hold" go >busy' >&3
+    ends 0 $!
+    is '1 n1 n1' '2 n1 n1' <out
+    has 'another hub of the job has steps on n2; n1 takes the place of n2' stderr
+    touch go
+}
+check
+
 claim "the tasks of a hub that was killed keep their GPUs until they are gone"
 body() {
     submit -N1 --gres=gpu:2

@@ -30,6 +30,17 @@ body() {
 }
 check
 
+claim "when Slurm cancels the agents, no lack of nodes is blamed"
+body() {
+    pxrun -N2 -n2 --retries=1 sh -c "$hold" never >out 2>stderr &
+    eventually has_lines 2 out
+    scancel "$(squeue -hs -o '%i %j' | awk '$2 == "pxrund" { print $1 }')"
+    ends 137 $!
+    has "Slurm cancelled the agents' step" stderr
+    lacks 'ask for more nodes' stderr
+}
+check
+
 claim "when a task fails, the others may say why before they are killed"
 body() {
     exits 3 pxrun -N1 -n2 --torch sh -c '[ $RANK = 0 ] && exit 3; sleep 0.5; echo the cause; exec sleep 600'
