@@ -141,7 +141,9 @@ static bool is_of_folder(const void *folder, const struct process_entry *entry)
     bool names_folder = false;
     for (const char *next = text; next < text + variables.length; next += strlen(next) + 1) {
         const char *equals = strchr(next, '=');
-        names_folder |= equals && starts_with(equals + 1, folder);
+        if (!equals)
+            continue;
+        names_folder |= starts_with(equals + 1, folder);
         if (starts_with(next, "SLURM_JOB_ID="))
             job = equals + 1;
     }
