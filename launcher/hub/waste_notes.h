@@ -11,7 +11,8 @@
 char *describe_thread_setting(const struct launch *launch, const struct plan *plan);
 
 char *describe_crowding(const struct crowding *crowding);
-char *describe_idle_gpus(const struct idleness *idleness, const struct plan *plan, const struct allocation *allocation);
+char *describe_idle_gpus(const struct idleness *idleness, const struct plan *plan,
+                         const struct allocation *allocation);
 char *describe_idle_cores(const struct idleness *idleness, const struct plan *plan);
 char *describe_full_memory(struct extreme max_of_job, const struct allocation *allocation);
 

@@ -112,7 +112,8 @@ static char *take_step_word(struct parser *parser, const struct choice *choice)
 }
 
 /* With no step named, the hub takes the one that runs. */
-static bool act_on_running_step(struct parser *parser, const struct choice *choice, enum action action, char *step, struct error *error)
+static bool act_on_running_step(struct parser *parser, const struct choice *choice,
+                                enum action action, char *step, struct error *error)
 {
     bool good;
     if (step)
@@ -139,7 +140,8 @@ bool apply_ranks(struct parser *parser, const struct choice *choice, struct erro
 
 bool apply_backtrace(struct parser *parser, const struct choice *choice, struct error *error)
 {
-    return act_on_running_step(parser, choice, ACTION_BACKTRACE, take_step_word(parser, choice), error);
+    return act_on_running_step(parser, choice, ACTION_BACKTRACE, take_step_word(parser, choice),
+                               error);
 }
 
 bool apply_stop(struct parser *parser, const struct choice *choice, struct error *error)

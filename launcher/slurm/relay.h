@@ -11,15 +11,15 @@
 int relay_serve(char *const words[]);
 
 struct relay {
-    int fd; /* -1 if there is no relay */
+    int fd;              /* -1 if there is no relay */
     struct runner *srun; /* NULL unless it runs */
     struct error complaint;
 };
 
 /* Starts a small step of Slurm's on the job's first node, and no agents. If the job has a hub,
  * the next hub_socket_call() reaches it. `only_asks` is as for that. */
-bool relay_open(const struct job *job, const struct user_job *found, bool only_asks, struct relay *relay,
-                struct error *error);
+bool relay_open(const struct job *job, const struct user_job *found, bool only_asks,
+                struct relay *relay, struct error *error);
 /* Ends that step, and waits for it. */
 void relay_close(struct relay *relay);
 

@@ -115,7 +115,8 @@ bool user_job_find(const char *id, struct user_job *job, struct error *error)
 bool user_job_list_agents(const char *id, struct strings *steps, struct error *error)
 {
     char *selection = xasprintf("--jobs=%s", id);
-    char *const argv[] = {"squeue", "--noheader", "--all", "--steps", "--format=%j %i", selection, NULL};
+    char *const argv[] = {"squeue",         "--noheader", "--all", "--steps",
+                          "--format=%j %i", selection,    NULL};
     struct buffer answer = {0};
     const bool answered = run_squeue(argv, &answer, error);
     char *rest = buffer_text(&answer);

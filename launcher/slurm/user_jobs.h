@@ -8,9 +8,9 @@
 enum job_state { JOB_HAS_ENDED, JOB_IS_PENDING, JOB_IS_SUSPENDED, JOB_IS_RUNNING };
 
 struct user_job {
-    enum job_state state; /* one that Slurm has forgotten, or never knew, has ended */
+    enum job_state state;  /* one that Slurm has forgotten, or never knew, has ended */
     bool is_heterogeneous; /* and this is its first component */
-    char *first_node;     /* of a running job: where its batch script runs. The caller frees it. */
+    char *first_node;      /* of a running job: where its batch script runs. The caller frees it. */
 };
 
 /* Fails if the job is another user's. */

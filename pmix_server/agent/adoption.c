@@ -106,7 +106,8 @@ static void take_request(struct adoption_line *line, const char *text)
     char *launcher = find_launcher();
     if (!launcher)
         return;
-    char *address = address_format(&(struct strings){.items = &launcher, .count = 1}, request.port, NULL);
+    char *address =
+        address_format(&(struct strings){.items = &launcher, .count = 1}, request.port, NULL);
     hang_up(line);
     line->number = request.agent;
     line->dial = dial_start(agent->loop, address, &secret, "hub", on_hub_linked, line);

@@ -5,8 +5,8 @@
 #include "common/process.h"
 #include "pmix_server/agent/agent.h"
 #include "pmix_server/cleanup.h"
-#include "pmix_server/step/serve.h"
 #include "pmix_server/gpu_monitor.h"
+#include "pmix_server/step/serve.h"
 
 #include <assert.h>
 #include <errno.h>

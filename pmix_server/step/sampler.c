@@ -38,7 +38,7 @@ static struct {
     struct worker_job job;
     struct sample sample;
     double cost, next_exact_count;
-    uint64_t overstated_kib; /* by the ceiling, at the last exact count */
+    uint64_t overstated_kib;              /* by the ceiling, at the last exact count */
     uint64_t doubt_kib, beyond_floor_kib; /* likewise: ceiling and true figure, less the floor */
 } sampler;
 
@@ -68,7 +68,8 @@ static bool needs_exact_count(const struct sample *sample)
 static uint64_t estimate_memory(const struct sample *sample)
 {
     const uint64_t doubt_kib = sample->most_kib - sample->least_kib;
-    const double kept = doubt_kib < sampler.doubt_kib ? (double)doubt_kib / (double)sampler.doubt_kib : 1;
+    const double kept =
+        doubt_kib < sampler.doubt_kib ? (double)doubt_kib / (double)sampler.doubt_kib : 1;
     return sample->least_kib + (uint64_t)(kept * (double)sampler.beyond_floor_kib);
 }
 

@@ -40,7 +40,8 @@ static const struct crowding_case {
     {"a thread for each CPU", FOUR_ON(2), 2, 2, 1, 2, 0, 60, 60, true, NULL},
     {"also where other work slows them", FOUR_ON(2), 2, 2, 0.1, 2, 0, 60, 60, true, NULL},
     {"or with a helper beside them", FOUR_ON(2), 3, 3, 0.66, 2, 0, 60, 60, true, NULL},
-    {"more ranks than CPUs were asked for", "--ntasks=32 --overcommit", 1, 1, 0.25, 1, 0, 60, 60, true, NULL},
+    {"more ranks than CPUs were asked for", "--ntasks=32 --overcommit", 1, 1, 0.25, 1, 0, 60, 60,
+     true, NULL},
     {"a burst at the start", FOUR_ON(1), 16, 16, 0.06, 1, 0, 10, 60, true, NULL},
     {"half a minute is too soon", FOUR_ON(1), 2, 1, 0.5, 1, 0, 30, 30, false, NULL},
     {"unless the step ends", FOUR_ON(1), 2, 1, 0.5, 1, 0, 10, 10, true,
@@ -55,10 +56,12 @@ static const struct crowding_case {
      "for taskset, OMP_PROC_BIND, OMP_PLACES or KMP_AFFINITY"},
 };
 
-static void feed_samples(struct crowding_watch *watch, const struct crowding_case *test, size_t rank_count)
+static void feed_samples(struct crowding_watch *watch, const struct crowding_case *test,
+                         size_t rank_count)
 {
     struct process_entry process = {.cpu_seconds = 1};
-    struct sample sample = {.rank_count = rank_count, .ranks = xcalloc(rank_count, sizeof *sample.ranks)};
+    struct sample sample = {.rank_count = rank_count,
+                            .ranks = xcalloc(rank_count, sizeof *sample.ranks)};
     for (unsigned second = 0; second < test->seconds; second++) {
         sample.time = second + 1;
         for (size_t i = 0; i < rank_count; i++) {
@@ -111,24 +114,48 @@ static const struct idleness_case {
     double busy_cores;
     const char *note;
 } idleness_cases[] = {
-    {"all ranks on GPU 0", "--ntasks=8 --gpu-bind=none", {"biii", "biii"}, 4,
-     "GPUs 1-3 of every node have been idle for 5 min, and only GPU 0 is used; try --gpus-per-task=1"},
-    {"too few tasks", "--ntasks=2", {"bbii", "bbii"}, 1,
+    {"all ranks on GPU 0",
+     "--ntasks=8 --gpu-bind=none",
+     {"biii", "biii"},
+     4,
+     "GPUs 1-3 of every node have been idle for 5 min, and only GPU 0 is used; try "
+     "--gpus-per-task=1"},
+    {"too few tasks",
+     "--ntasks=2",
+     {"bbii", "bbii"},
+     1,
      "GPUs 2-3 of every node have been idle for 5 min; start a task for each GPU with "
      "--ntasks-per-gpu=1, or ask for fewer GPUs"},
-    {"one idle rank", "--ntasks-per-gpu=1", {"bbbb", "bibb"}, 4,
-     "GPU 1 of n2 has been idle for 5 min; pxrun --ranks shows the ranks that have no work for theirs"},
-    {"different GPUs", "--ntasks-per-gpu=1", {"ibbb", "biib"}, 4,
-     "3 GPUs of n[1-2] have been idle for 5 min; pxrun --ranks shows the ranks that have no work for theirs"},
-    {"no GPU is used", "--ntasks=8", {"iiii", "iiii"}, 4,
+    {"one idle rank",
+     "--ntasks-per-gpu=1",
+     {"bbbb", "bibb"},
+     4,
+     "GPU 1 of n2 has been idle for 5 min; pxrun --ranks shows the ranks that have no work for "
+     "theirs"},
+    {"different GPUs",
+     "--ntasks-per-gpu=1",
+     {"ibbb", "biib"},
+     4,
+     "3 GPUs of n[1-2] have been idle for 5 min; pxrun --ranks shows the ranks that have no work "
+     "for theirs"},
+    {"no GPU is used",
+     "--ntasks=8",
+     {"iiii", "iiii"},
+     4,
      "GPUs 0-3 of every node have been idle for 5 min; check that the program was built for GPUs, "
      "or leave them to other steps with --gres=none"},
     {"busy GPUs and idle cores", "--ntasks=2", {"bbbb", "bbbb"}, 0.1, NULL},
     {"GPUs that cannot be read", "--ntasks=2", {"????", "????"}, 0.1, NULL},
-    {"a serial program on whole nodes", "--ntasks=2", {"", ""}, 1,
+    {"a serial program on whole nodes",
+     "--ntasks=2",
+     {"", ""},
+     1,
      "the step has used 2.0 of its 16 cores for 5 min; start more tasks (-n) or threads "
      "(OMP_NUM_THREADS), or take fewer cores (-c)"},
-    {"ranks that wait", "--ntasks=16", {"", ""}, 0.1,
+    {"ranks that wait",
+     "--ntasks=16",
+     {"", ""},
+     0.1,
      "the step has used 0.2 of its 16 cores for 5 min; its tasks mostly wait, and pxrun --ranks "
      "and --backtrace show for what"},
     {"half of the cores", "--ntasks=8", {"", ""}, 4, NULL},
@@ -141,7 +168,10 @@ static void test_idleness(const struct idleness_case *test)
     struct plan *plan = plan_of(job, test->line);
     struct step_usage total = {0};
     for (uint32_t node = 0; node < 2 && test->gpus[node]; node++) {
-        struct step_usage one = {.idleness = {.node_count = 1, .cores = 8, .busy_millicores = (uint64_t)(1000 * test->busy_cores)}};
+        struct step_usage one = {
+            .idleness = {.node_count = 1,
+                         .cores = 8,
+                         .busy_millicores = (uint64_t)(1000 * test->busy_cores)}};
         for (uint32_t gpu = 0; test->gpus[node][gpu]; gpu++)
             if (test->gpus[node][gpu] != '?')
                 idleness_add_gpu(&one.idleness, node, gpu, test->gpus[node][gpu] == 'i');

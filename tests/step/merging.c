@@ -52,8 +52,9 @@ static void show_frame(void *outcome, const struct frame *frame)
             buffer_printf(outcome, "%c%u ", end->wait_status ? 'E' : 'e', end->rank);
         }
     } else if (message.type == NODE_USAGE) {
-        buffer_printf(outcome, "u(%u us, ranks %u to %u) ", (unsigned)message.usage.cpu_microseconds,
-                      message.usage.min_cpu.where, message.usage.max_cpu.where);
+        buffer_printf(outcome, "u(%u us, ranks %u to %u) ",
+                      (unsigned)message.usage.cpu_microseconds, message.usage.min_cpu.where,
+                      message.usage.max_cpu.where);
     } else {
         buffer_printf(outcome, "%c%u ", letters[message.type], frame->first);
     }
@@ -75,7 +76,8 @@ static void send_word(struct merge *merge, char letter, uint32_t agent)
         if (letters[type] == letter)
             message.type = type;
 
-    struct task_end end = {.rank = agent, .wait_status = letter == 'E', .start_failure = "", .cause = ""};
+    struct task_end end = {
+        .rank = agent, .wait_status = letter == 'E', .start_failure = "", .cause = ""};
     struct rank_run all = {.step = STEP, .count = ALL_RANKS};
     const struct extreme time = {10 * ((uint64_t)agent + 1), agent};
     if (message.type == NODE_ENDS)
@@ -83,7 +85,8 @@ static void send_word(struct merge *merge, char letter, uint32_t agent)
     else if (message.type == CALL_COLLECTIVE)
         message.collective = (struct collective_call){.run_count = 1, .runs = &all};
     else if (message.type == NODE_USAGE)
-        message.usage = (struct step_usage){.cpu_microseconds = time.value, .ranks_done = 1, .min_cpu = time, .max_cpu = time};
+        message.usage = (struct step_usage){
+            .cpu_microseconds = time.value, .ranks_done = 1, .min_cpu = time, .max_cpu = time};
     else if (message.type == NODE_NOTE)
         message.text.text = "a note";
     else if (message.type == NODE_OUTPUT)

@@ -9,12 +9,9 @@ static const struct field extreme_fields[] = {
 static const struct schema extreme_schema = {SCHEMA(extreme)};
 
 static const struct field crowding_fields[] = {
-    {STRUCT(crowding, ranks, spans_schema)},
-    {FIELD(crowding, least_threads)},
-    {FIELD(crowding, most_threads)},
-    {FIELD(crowding, cpus)},
-    {FIELD(crowding, planned_cpus)},
-    {FIELD(crowding, has_processes)},
+    {STRUCT(crowding, ranks, spans_schema)}, {FIELD(crowding, least_threads)},
+    {FIELD(crowding, most_threads)},         {FIELD(crowding, cpus)},
+    {FIELD(crowding, planned_cpus)},         {FIELD(crowding, has_processes)},
 };
 static const struct schema crowding_schema = {SCHEMA(crowding)};
 

@@ -39,10 +39,10 @@ struct step_usage {
     uint64_t gpu_readings, gpu_percent_sum;
 
     /* Peaks, in KiB. */
-    struct extreme max_rss;     /* of one process, by rank */
-    uint64_t max_node_kib;      /* of the step on one node; 0 if it was never sampled */
-    struct extreme max_of_job;  /* of all steps on one of its nodes, by agent */
-    uint64_t max_gpu_kib;       /* of one GPU */
+    struct extreme max_rss;    /* of one process, by rank */
+    uint64_t max_node_kib;     /* of the step on one node; 0 if it was never sampled */
+    struct extreme max_of_job; /* of all steps on one of its nodes, by agent */
+    uint64_t max_gpu_kib;      /* of one GPU */
 
     /* CPU time in microseconds, among the ranks of the nodes that are done. */
     uint32_t ranks_done;

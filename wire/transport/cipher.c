@@ -74,7 +74,8 @@ static struct public_key public_key_of(const struct secret *private_key)
 
 bool keys_match(const struct secret *private_key, const struct public_key *public_key)
 {
-    return sodium_memcmp(public_key_of(private_key).bytes, public_key->bytes, sizeof *public_key) == 0;
+    return sodium_memcmp(public_key_of(private_key).bytes, public_key->bytes, sizeof *public_key) ==
+           0;
 }
 
 /* All zeroes if there is none, which libsodium refuses. */

@@ -61,8 +61,9 @@ struct revivals *revivals_create(struct ev_loop *loop, struct bootstrap *bootstr
                                  void *owner)
 {
     struct revivals *all = xcalloc(1, sizeof *all);
-    *all = (struct revivals){loop, bootstrap, nodes, failed, owner,
-                             .by_agent = xcalloc(nodes->count, sizeof *all->by_agent)};
+    *all = (struct revivals){loop,  bootstrap,
+                             nodes, failed,
+                             owner, .by_agent = xcalloc(nodes->count, sizeof *all->by_agent)};
     return all;
 }
 

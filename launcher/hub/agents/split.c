@@ -43,7 +43,8 @@ static void split_arrivals(const struct splitter *splitter, const struct fence_a
     buffer_free(&without);
 }
 
-static void emit_message(const struct splitter *splitter, uint32_t sender, const struct message *message)
+static void emit_message(const struct splitter *splitter, uint32_t sender,
+                         const struct message *message)
 {
     struct buffer payload = {0};
     message_encode(message, &payload);
@@ -92,7 +93,8 @@ static void split_progress(const struct splitter *splitter, const struct merged_
     split_ends(splitter, &progress->ends, &progress->ends.without_mpi, MPI_UNUSED);
     split_ends(splitter, &progress->ends, &progress->ends.finalized, MPI_FINALIZED);
     if (progress->has_usage)
-        emit_message(splitter, progress->usage_sender, &(struct message){NODE_USAGE, .usage = progress->usage});
+        emit_message(splitter, progress->usage_sender,
+                     &(struct message){NODE_USAGE, .usage = progress->usage});
     split_milestone(splitter, progress, MILESTONE_DONE);
 }
 

@@ -216,7 +216,8 @@ static void append_python_frame(struct buffer *stack, const char *line, bool wit
         return;
     const char *source = place + strlen(" (");
     const size_t length = strcspn(source, with_line ? ")" : ":)");
-    buffer_printf(stack, "%.*s at %.*s\n", (int)MIN(place - function, LONGEST_NAME), function, (int)MIN(length, LONGEST_NAME), source);
+    buffer_printf(stack, "%.*s at %.*s\n", (int)MIN(place - function, LONGEST_NAME), function,
+                  (int)MIN(length, LONGEST_NAME), source);
 }
 
 /* The first line is like: Thread 7 (active+gil): "MainThread". Where py-spy cannot tell the

@@ -106,14 +106,18 @@ static char *explain_failure(const struct tool *tool, pid_t pid, const char *out
     return why;
 }
 
-static void start_tool(struct stack_collection *collection, struct stack_request *request, const struct tool *tool);
+static void start_tool(struct stack_collection *collection, struct stack_request *request,
+                       const struct tool *tool);
 static void start_tools(struct stack_collection *collection);
 
 static char *describe_problem(const struct tool_run *run, const struct runner_end *end)
 {
     if (end->error && monotonic_seconds() >= run->deadline)
-        return xasprintf("%s; a process that waits for a disk or a device cannot be stopped (see --ranks)", end->error->text);
-    return explain_failure(run->tool, run->request->pid, end->error && !*end->output ? end->error->text : end->output);
+        return xasprintf(
+            "%s; a process that waits for a disk or a device cannot be stopped (see --ranks)",
+            end->error->text);
+    return explain_failure(run->tool, run->request->pid,
+                           end->error && !*end->output ? end->error->text : end->output);
 }
 
 static void on_tool_ended(void *owner, const struct runner_end *end)
@@ -128,13 +132,15 @@ static void on_tool_ended(void *owner, const struct runner_end *end)
     if (request->threads.count == 0 && !request->problem)
         request->problem = describe_problem(run, end);
     collection->running--;
-    if (run->tool != &python_tool && request->is_python && monotonic_seconds() < collection->deadline)
+    if (run->tool != &python_tool && request->is_python &&
+        monotonic_seconds() < collection->deadline)
         start_tool(collection, request, &python_tool);
     free(run);
     start_tools(collection);
 }
 
-static void start_tool(struct stack_collection *collection, struct stack_request *request, const struct tool *tool)
+static void start_tool(struct stack_collection *collection, struct stack_request *request,
+                       const struct tool *tool)
 {
     static const struct runner_handlers handlers = {.ended = on_tool_ended};
     struct strings argv = {0};
@@ -158,10 +164,13 @@ static void start_tools(struct stack_collection *collection)
     while (collection->next < collection->count && collection->running < TOOLS_AT_ONCE) {
         struct stack_request *request = &collection->requests[collection->next++];
         if (!collection->path && !request->is_python)
-            request->problem = xstrdup("the node has neither eu-stack nor gdb; have elfutils or gdb installed "
-                           "there, or put one on PATH before the step starts");
+            request->problem =
+                xstrdup("the node has neither eu-stack nor gdb; have elfutils or gdb installed "
+                        "there, or put one on PATH before the step starts");
         else if (monotonic_seconds() > collection->deadline)
-            request->problem = xasprintf("the tools had not come to it after %.0f s; eu-stack is faster than gdb", SECONDS_FOR_ALL);
+            request->problem =
+                xasprintf("the tools had not come to it after %.0f s; eu-stack is faster than gdb",
+                          SECONDS_FOR_ALL);
         else
             start_tool(collection, request, collection->path ? collection->tool : &python_tool);
     }
@@ -181,7 +190,8 @@ struct stack_collection *stacks_prepare(struct stack_request requests[], size_t 
     *collection = (struct stack_collection){.requests = requests, .count = count};
     find_tools(collection, environment_get(environment, "PATH"));
     for (size_t i = 0; collection->python_path && i < count; i++)
-        requests[i].is_python = has_mapped(requests[i].pid, "/bin/python") || has_mapped(requests[i].pid, "/libpython");
+        requests[i].is_python =
+            has_mapped(requests[i].pid, "/bin/python") || has_mapped(requests[i].pid, "/libpython");
     strings_add_all(&collection->environment, environment->items);
     environment_set(&collection->environment, "LC_ALL", "C");
     environment_unset(&collection->environment, "LD_PRELOAD");

@@ -92,7 +92,7 @@ static bool names_its_owner(const pmix_value_t *value)
 }
 
 static struct buffer gather_contribution(const pmix_proc_t procs[], size_t proc_count,
-                                       const pmix_info_t info[], size_t count)
+                                         const pmix_info_t info[], size_t count)
 {
     struct buffer packed = {0};
     const bool takes_endpoints = !collective_spans_steps(procs, proc_count);

@@ -39,13 +39,15 @@ uint32_t count_sharers(const struct layout *layout, size_t local_rank)
 {
     uint32_t count = 0;
     for (size_t i = 0; i < layout->task_count; i++)
-        count += (uint32_t)hwloc_bitmap_isequal(layout->slots[i].cpus, layout->slots[local_rank].cpus);
+        count +=
+            (uint32_t)hwloc_bitmap_isequal(layout->slots[i].cpus, layout->slots[local_rank].cpus);
     return count;
 }
 
 struct crowding_watch *crowding_watch_create(const struct layout *layout, double started)
 {
-    struct crowding_watch *watch = xcalloc(1, sizeof *watch + layout->task_count * sizeof *watch->ranks);
+    struct crowding_watch *watch =
+        xcalloc(1, sizeof *watch + layout->task_count * sizeof *watch->ranks);
     watch->time = started;
     watch->count = layout->task_count;
     for (size_t i = 0; i < watch->count; i++) {
@@ -75,7 +77,8 @@ static uint32_t count_busy_processes(const struct family *family)
     return count;
 }
 
-static bool is_crowded(const struct crowding_watch *watch, struct watched_rank *rank, const struct rank_sample *sample)
+static bool is_crowded(const struct crowding_watch *watch, struct watched_rank *rank,
+                       const struct rank_sample *sample)
 {
     const uint32_t usable = sample->usable_cpus;
     if (!rank->waits || usable == 0)
@@ -127,13 +130,16 @@ double crowding_watch_take(struct crowding_watch *watch, const struct sample *sa
     return demand;
 }
 
-bool crowding_watch_judge(const struct crowding_watch *watch, size_t local_rank, bool is_at_end, struct crowding *found)
+bool crowding_watch_judge(const struct crowding_watch *watch, size_t local_rank, bool is_at_end,
+                          struct crowding *found)
 {
     const struct watched_rank *rank = &watch->ranks[local_rank];
-    const bool was_mostly = rank->seconds_crowded >= SECONDS_AT_END && rank->seconds_crowded >= SHARE_AT_END * rank->seconds_alive;
+    const bool was_mostly = rank->seconds_crowded >= SECONDS_AT_END &&
+                            rank->seconds_crowded >= SHARE_AT_END * rank->seconds_alive;
     if (!rank->was_sure && !(is_at_end && was_mostly))
         return false;
     *found = rank->last;
-    found->least_threads = found->most_threads = (uint32_t)(rank->thread_seconds / rank->seconds_crowded + 0.5);
+    found->least_threads = found->most_threads =
+        (uint32_t)(rank->thread_seconds / rank->seconds_crowded + 0.5);
     return true;
 }

@@ -13,7 +13,8 @@ void crowding_watch_destroy(struct crowding_watch *watch);
 double crowding_watch_take(struct crowding_watch *watch, const struct sample *sample);
 /* Whether it is sure that the rank is crowded. If so, fills in all of `found` but its ranks. At the
  * step's end a shorter time is enough. */
-bool crowding_watch_judge(const struct crowding_watch *watch, size_t local_rank, bool is_at_end, struct crowding *found);
+bool crowding_watch_judge(const struct crowding_watch *watch, size_t local_rank, bool is_at_end,
+                          struct crowding *found);
 
 /* How many tasks have the very CPUs of this one. */
 uint32_t count_sharers(const struct layout *layout, size_t local_rank);
