@@ -145,7 +145,7 @@ static bool is_of_folder(const void *folder, const struct process_entry *entry)
             continue;
         names_folder |= starts_with(equals + 1, folder);
         if (starts_with(next, "SLURM_JOB_ID="))
-            job = equals + 1;
+            job = next + strlen("SLURM_JOB_ID=");
     }
     const char *own_job = getenv("SLURM_JOB_ID");
     const bool belongs = names_folder && strcmp(job, own_job ? own_job : "") == 0;

@@ -44,7 +44,10 @@ static void *key_of_inode(const struct stat *status)
 /* Returns whether it is new. */
 static bool add_key(void **tree, void *key)
 {
-    return !tfind(key, tree, compare_keys) && must(tsearch(key, tree, compare_keys));
+    if (tfind(key, tree, compare_keys))
+        return false;
+    must(tsearch(key, tree, compare_keys));
+    return true;
 }
 
 struct line_files *line_files_create(const struct options *command, struct printer *printer,

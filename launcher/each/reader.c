@@ -128,7 +128,9 @@ static bool is_for_batch_system(const char *comment)
 static char *trim_command(char *text)
 {
     char *last = strrchr(text, '\\');
-    const char blank = last ? last[1] : '\0';
+    if (!last)
+        return trim(text);
+    const char blank = last[1];
     text = trim(text);
     if (!blank || last[1] || !strchr(SHELL_BLANKS, blank))
         return text;

@@ -138,13 +138,13 @@ static const struct {
      STARTED "vacated 1;stop;abandon;"},
     {"Slurm's cancel is told if it gives no reason",
      {BOTH_RUN, {SAYS, 0, "srun: Job step aborted"}, {ENDS, 0, "it failed"}},
-     STARTED "error Slurm has cancelled the step;"},
+     STARTED "cancelled 0;error Slurm has cancelled the step;"},
     {"a reason that comes late is told instead",
      {BOTH_RUN,
       {SAYS, 0, "srun: Job step aborted"},
       {SAYS, 0, "*** STEP 1.2"},
       {ENDS, 0, "it failed"}},
-     STARTED "error *** STEP 1.2;"},
+     STARTED "error *** STEP 1.2;cancelled 0;"},
     {"a plugin's output is passed on, and srun's noise is not",
      {BOTH_RUN, {PRINTS, 0, "hello"}, {SAYS, 0, "srun: Force Terminated job 1"}, {ENDS, 0, NULL}},
      STARTED "output hello\n;"},
@@ -202,7 +202,8 @@ static void let_happen(struct step *step, const struct happening *what)
 
 static void list_events(struct hub *hub)
 {
-    static const char *const names[] = {"error", "output", "lost", "fault", "vacated", "done"};
+    static const char *const names[] = {"error",     "output",  "lost", "fault",
+                                        "cancelled", "vacated", "done"};
     const struct backend_event *events = (const struct backend_event *)hub->backend_events.data;
     for (size_t i = 0; i < hub->backend_events.length / sizeof *events; i++) {
         if (!events[i].text)

@@ -173,9 +173,9 @@ claims_for_open_mpi() {
     claim "$name: so do parents or children that leave the others waiting"
     body() {
         exits 1 pxrun -n1 "$cases" desert parent
-        has ': rank 0 on .* before MPI_Finalize' stderr
+        has 'because rank 0 on .* before MPI_Finalize' stderr
         exits 1 pxrun -n1 "$cases" desert child
-        has ': spawned rank 0 on .* before MPI_Finalize' stderr
+        has 'because spawned rank 0 on .* before MPI_Finalize' stderr
     }
     check
 

@@ -129,9 +129,8 @@ body() {
 }
 check
 
-if pxrun -n1 printenv PMIX_VERSION | grep -q '^[45]\.'; then
-    skip "a group's members read each other's group information" "pxrun is built with libpmix 4 or 5"
-else
+# Older releases of libpmix have no such information, so this needs a build with --with-pmix.
+if pxrun -n1 printenv PMIX_VERSION | grep -q '^[6-9]\.'; then
     claim "a group's members read each other's group information"
     body() {
         pxrun -N2 -n4 ../pmix group_info | sort | is 10{0..3}

@@ -123,7 +123,7 @@ static pmix_proc_t spawn_and_await(const char *role)
     const pmix_proc_t child = spawn(role, NULL);
     const pmix_info_t wait = info_of(PMIX_WAIT, NULL, PMIX_BOOL);
     pmix_pdata_t ready = {0};
-    strcpy(ready.key, child.nspace);
+    snprintf(ready.key, sizeof ready.key, "%s", child.nspace);
     MUST(PMIx_Lookup(&ready, 1, &wait, 1));
     return child;
 }
