@@ -46,6 +46,12 @@ void line_options_release(struct line_options *shared)
     free(shared);
 }
 
+static bool names_descriptor(const char *path)
+{
+    return strcmp(path, "/dev/stdin") == 0 || starts_with(path, "/dev/fd/") ||
+           starts_with(path, "/proc/self/fd/");
+}
+
 /* Lines cannot share the client's input, so each task opens the file of --input for itself. */
 static bool route_input(struct line_options *shared, struct error *error)
 {
@@ -56,7 +62,8 @@ static bool route_input(struct line_options *shared, struct error *error)
     else if (!typed)
         input->kind = ROUTE_NOWHERE;
     shared->files.input = NULL;
-    if (input->kind == ROUTE_FILE || input->kind == ROUTE_NOWHERE)
+    if (input->kind == ROUTE_NOWHERE ||
+        (input->kind == ROUTE_FILE && !names_descriptor(input->pattern)))
         return true;
     return fail_usage(error, "--input=%s: lines cannot share pxrun's standard input; name a file",
                       typed);

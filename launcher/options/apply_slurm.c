@@ -8,6 +8,7 @@
 #include "launcher/slurm/variables.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 bool apply_new_job(struct parser *parser, const struct choice *choice, struct error *error UNUSED)
 {
@@ -19,8 +20,13 @@ bool apply_job_id(struct parser *parser, const struct choice *choice, struct err
 {
     const char *rest = choice->value;
     uint64_t id, index;
-    if (!number_scan(&rest, UINT32_MAX, &id) || id == 0 ||
-        (*rest && (*rest != '_' || !number_parse(rest + 1, UINT32_MAX, &index))))
+    const bool has_id = number_scan(&rest, UINT32_MAX, &id) && id != 0;
+    if (has_id && strcmp(rest, "+0") == 0) /* as squeue shows a heterogeneous job */
+        rest = "";
+    if (has_id && *rest == '+')
+        return choice_expected(choice, "the whole job's number; --het-group chooses a component",
+                               error);
+    if (!has_id || (*rest && (*rest != '_' || !number_parse(rest + 1, UINT32_MAX, &index))))
         return choice_expected(choice, "a job such as 4711, or 4711_2 in an array", error);
     free(parser->options->job_id);
     parser->options->job_id = xasprintf("%" PRIu64 "%s", id, rest);

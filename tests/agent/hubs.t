@@ -145,6 +145,9 @@ claim "--jobid reaches a heterogeneous job, with and without its hub"
 body() {
     submit -N1 : -N2
     pxrun --jobid="$job" --het-group=1 hostname | sort | is n2 n3
+    pxrun --jobid="$job+0" hostname | is n1
+    exits 2 pxrun --jobid="$job+1" hostname
+    has '--het-group chooses' stderr
     echo "pxrun -J own sh -c '$hold' never >out" >&3
     eventually has ready out
     pxrun --jobid="$job" --het-group=1 --overlap hostname | sort | is n2 n3

@@ -117,8 +117,10 @@ body() {
     echo "not for the lines" | pxrun -Q --each=list | is
     list a 'b%t'
     pxrun -Q --each=list -i '{}' sh -c cat | sort | is one two
-    echo | exits 2 pxrun --each=list -i all true
-    has 'cannot share' stderr
+    for input in all /dev/stdin /dev/fd/0; do
+        echo | exits 2 pxrun --each=list -i $input true
+        has 'cannot share' stderr
+    done
 }
 check
 
