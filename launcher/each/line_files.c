@@ -41,6 +41,17 @@ static void *key_of_inode(const struct stat *status)
     return key_of_text(text);
 }
 
+/* Nodes get names that are absolute, and the client those that were typed. */
+static void *key_of_name(const char *path)
+{
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *whole = here ? xasprintf("%s/%s", here, path) : xstrdup(path);
+    void *key = key_of_text(whole);
+    free(whole);
+    free(here);
+    return key;
+}
+
 /* Returns whether it is new. */
 static bool add_key(void **tree, void *key)
 {
@@ -146,7 +157,7 @@ static bool empty_if_unused(struct line_files *files, const struct line *line, c
     const bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
     if (exists && tfind(key_of_inode(&status), &files->own, compare_keys))
         return fail(error, "%s is the list or its log; name another file for the output", path);
-    const bool has_new_name = add_key(&files->used, key_of_text(path));
+    const bool has_new_name = add_key(&files->used, key_of_name(path));
     const bool is_unused = exists && add_key(&files->used, key_of_inode(&status)) && has_new_name;
     return !is_unused || appends || status.st_size == 0 ||
            may_hold_output(files, line, pattern, &status) || truncate(path, 0) == 0 ||

@@ -53,56 +53,88 @@ static bool check_state(const struct options *options, const char *id, enum job_
                 id, id);
 }
 
+/* How a command gets at the job's steps. */
+struct way_in {
+    struct relay relay;
+    json_t *listing;      /* if that answers the command, and no hub is needed */
+    struct strings steps; /* of Slurm's, in which agents run */
+};
+
 /* Agents that ssh has started are in no step, so the option must be given here too. */
 static bool reach_agents(const struct options *options, const struct job *job,
-                         const struct user_job *found, struct relay *relay, json_t **listing,
-                         struct error *error)
+                         const struct user_job *found, struct way_in *way, struct error *error)
 {
-    struct strings steps = {0};
-    if (!user_job_list_agents(job->id, &steps, error))
+    if (!user_job_list_agents(job->id, &way->steps, error))
         return false;
-    const bool has_agents = steps.count > 0 || job->options.bootstrap == BOOTSTRAP_SSH;
-    if (steps.count > 0 && options->action == ACTION_LIST_STEPS)
-        *listing = bulletins_read(job, &steps);
-    strings_free(&steps);
-    return !has_agents || *listing ||
-           relay_open(job, found, !needs_running_job(options), relay, error);
+    const bool has_agents = way->steps.count > 0 || job->options.bootstrap == BOOTSTRAP_SSH;
+    if (way->steps.count > 0 && options->action == ACTION_LIST_STEPS)
+        way->listing = bulletins_read(job, &way->steps);
+    return !has_agents || way->listing ||
+           relay_open(job, found, !needs_running_job(options), &way->relay, error);
 }
 
-/* Sets *listing if that answers the command, and no hub is needed. */
-static bool find_hub(const struct options *options, const struct job *job, struct relay *relay,
-                     json_t **listing, struct error *error)
+/* The hub on this host may be only a visitor's. */
+static void look_for_other_hubs(const struct options *options, const struct job *job,
+                                struct way_in *way)
+{
+    if (user_job_list_agents(job->id, &way->steps, &(struct error){0}) && way->steps.count > 1 &&
+        options->action == ACTION_LIST_STEPS)
+        way->listing = bulletins_read(job, &way->steps);
+}
+
+static bool find_hub(const struct options *options, const struct job *job, struct way_in *way,
+                     struct error *error)
 {
     const bool only_asks = !needs_running_job(options);
     const int fd = hub_socket_call(job, only_asks);
     hub_socket_offer(fd);
-    if (fd >= 0 || (only_asks && !slurm_is_configured()))
+    if (only_asks && !slurm_is_configured())
+        return true;
+    if (fd >= 0 && only_asks)
+        look_for_other_hubs(options, job, way);
+    if (fd >= 0)
         return true;
     struct user_job found;
-    const bool good =
-        user_job_find(job->id, &found, error) &&
-        check_state(options, job->id, found.state, error) &&
-        (!found.first_node || reach_agents(options, job, &found, relay, listing, error));
+    const bool good = user_job_find(job->id, &found, error) &&
+                      check_state(options, job->id, found.state, error) &&
+                      (!found.first_node || reach_agents(options, job, &found, way, error));
     free(found.first_node);
     return good;
+}
+
+static bool fail_for_other_hubs(const struct job *job, const struct strings *steps,
+                                struct error *error)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < steps->count; i++)
+        buffer_printf(&names, "%s%s.%s", i > 0 ? ", " : "", job->id, steps->items[i]);
+    fail(error,
+         "job %s has %zu hubs, and this reached only one; their agents are Slurm's steps %.500s, "
+         "and "
+         "scancel on one of those ends all that it runs",
+         job->id, steps->count, buffer_text(&names));
+    buffer_free(&names);
+    return false;
 }
 
 static int reach_and_work(const struct options *options, work_function *work)
 {
     struct error error;
     struct job job;
-    struct relay relay = {.fd = -1};
-    json_t *listing = NULL;
-    bool good =
-        job_find(options, &job, &error) && find_hub(options, &job, &relay, &listing, &error);
+    struct way_in way = {.relay.fd = -1};
+    bool good = job_find(options, &job, &error) && find_hub(options, &job, &way, &error);
     int status = 0;
-    if (good && listing)
-        good = steps_print(options, job.id, listing, &error);
+    if (good && way.listing)
+        good = steps_print(options, job.id, way.listing, &error);
     else if (good)
         status = front_in_job(options, work);
-    json_decref(listing);
+    if (good && way.steps.count > 1 && !needs_running_job(options) &&
+        (status != 0 || options->action == ACTION_STOP))
+        good = fail_for_other_hubs(&job, &way.steps, &error);
+    json_decref(way.listing);
+    strings_free(&way.steps);
     job_free(&job);
-    relay_close(&relay);
+    relay_close(&way.relay);
     return good ? status : front_fail(&error);
 }
 

@@ -3,8 +3,8 @@
  * When a rank crashes, its peers notice at once, and may abort or exit before its own node has
  * reported. So a verdict that came from a rank yields to a crash of another.
  *
- * Status 0 needs every task to have ended with 0 and all output to have arrived. Whatever else
- * happens, a step that falls short of that fails, unless MPI_Abort with code 0 ended it before
+ * Status 0 needs every task to have ended with 0, before pxrun told it to end, and all output to
+ * have arrived. A step that falls short of that fails, unless MPI_Abort with code 0 ended it before
  * anything had gone wrong. */
 #include "launcher/hub/exit_policy.h"
 
@@ -663,6 +663,14 @@ bool exit_policy_has_bound(const struct exit_policy *exit)
            is_set(exit, DEADLINE_TIME_LIMIT) || is_set(exit, DEADLINE_STRAGGLERS);
 }
 
+/* At the job's end the status stays the tasks' own, as under srun. */
+static bool has_only_obeyed(const struct exit_policy *exit)
+{
+    return exit->ending_signal && exit->result != RESULT_INTERRUPTED &&
+           exit->verdict == NO_STATUS && exit->highest_own == 0 && exit->highest_killed == 0 &&
+           exit->tasks_left == 0 && !exit->output_lost;
+}
+
 static int final_status(const struct exit_policy *exit)
 {
     if (exit->verdict != NO_STATUS && (exit->verdict != 0 || !exit->output_lost))
@@ -671,12 +679,9 @@ static int final_status(const struct exit_policy *exit)
         return exit->highest_own;
     if (exit->highest_killed != 0)
         return exit->highest_killed;
-    if (exit->tasks_left > 0 && exit->ending_signal)
+    if (exit->ending_signal && (exit->tasks_left > 0 || has_only_obeyed(exit)))
         return STATUS_SIGNALLED + exit->ending_signal;
-    if (exit->tasks_left > 0 || exit->output_lost)
-        return STATUS_FAILED;
-    /* Tasks that leave in good order at --time give 0, as under srun. But such a try has failed. */
-    return exit->result == RESULT_TIMEOUT && exit->policy.retries > 0 ? STATUS_FAILED : 0;
+    return exit->tasks_left > 0 || exit->output_lost ? STATUS_FAILED : 0;
 }
 
 struct exit_summary exit_policy_summarize(const struct exit_policy *exit)
@@ -700,6 +705,11 @@ struct exit_summary exit_policy_summarize(const struct exit_policy *exit)
         strings_adopt(&summary.lines,
                       xasprintf("%zu of its tasks %s", exit->tasks_left,
                                 exit->outlived_node ? "were lost with their nodes" : "never ran"));
+    if (has_only_obeyed(exit) && !exit->policy.in_list)
+        strings_adopt(&summary.lines,
+                      xasprintf("its tasks exited with 0, but had been told to end by signal %d, "
+                                "so the status is %d",
+                                exit->ending_signal, summary.status));
     summary.lead = exit->has_left_at_warning              ? "after Slurm's signal, "
                    : failures_are_several(exit->failures) ? "first failure: "
                                                           : "";

@@ -64,13 +64,15 @@ static bool check_all_rules_run(const struct step *step, size_t task_count, stru
     const struct launch *launch = &step->launch;
     if (is_explicit(request_strongest(step->ticket.parts[0], SET_NTASKS)))
         return true;
-    for (const struct rule *rule = launch->rules; rule < launch->rules + launch->rule_count; rule++)
+    for (size_t k = 0; k < launch->rule_count; k++) {
+        const struct rule *rule = &launch->rules[k];
         for (size_t i = 0; i < rule->span_count; i++)
             if (rule->spans[i].last >= task_count && rule->spans[i].last != MAX_TASKS - 1)
                 return fail(error,
                             "%s has a line for rank %u, but the step has %zu tasks; give -n, or "
                             "ask for a larger job",
                             launch->programs[0].argv.items[0], rule->spans[i].last, task_count);
+    }
     return true;
 }
 

@@ -44,6 +44,7 @@ struct outlet {
     const struct task *task;
     enum stream stream;
     struct file *file; /* NULL for the client */
+    bool is_dropped;   /* read only to see that the task writes */
     char label[sizeof "4294967295: "];
     size_t label_length;
     size_t read_size;
@@ -59,7 +60,7 @@ struct output {
     uint64_t read, sent;
     struct buffer *error_tails; /* by local rank; NULL until there is one */
     unsigned wide_pipes;
-    bool draining;
+    bool draining, reads_all;
     int terminal;
     struct buffer outgoing;
 };
@@ -102,6 +103,8 @@ static void append_labelled(struct buffer *outgoing, const struct outlet *outlet
 static void emit(struct outlet *outlet, struct bytes text)
 {
     struct output *output = outlet->output;
+    if (outlet->is_dropped)
+        return;
     if (outlet->label_length > 0) {
         output->outgoing.length = 0;
         append_labelled(&output->outgoing, outlet, text);
@@ -152,7 +155,7 @@ static bool may_read(const struct outlet *outlet)
 {
     if (outlet->file)
         return !file_is_full(outlet->file);
-    return outlet->output->credit > 0 || !outlet->output->server->agent;
+    return outlet->is_dropped || outlet->output->credit > 0 || !outlet->output->server->agent;
 }
 
 static void widen_pipe(struct outlet *outlet)
@@ -180,7 +183,7 @@ static void keep_tail(const struct outlet *outlet, struct bytes fresh)
 {
     struct output *output = outlet->output;
     output->read += fresh.length;
-    if (outlet->stream != STREAM_ERROR && !has_one_stream(output->server))
+    if (outlet->is_dropped || (outlet->stream != STREAM_ERROR && !has_one_stream(output->server)))
         return;
     if (!output->error_tails)
         output->error_tails =
@@ -277,7 +280,11 @@ void output_add_credit(struct output *output, uint32_t bytes)
 
 bool output_is_open(const struct output *output)
 {
-    return !TAILQ_EMPTY(&output->open) && output->terminal < 0;
+    const struct outlet *outlet;
+    TAILQ_FOREACH (outlet, &output->open, open)
+        if (!outlet->is_dropped)
+            return output->terminal < 0;
+    return false;
 }
 
 bool output_is_held_up(const struct output *output)
@@ -306,6 +313,11 @@ void output_report_tails(const struct output *output)
                                   .error_tail = {task->rank, file ? file_path(file) : "", lines}});
         free(lines);
     }
+}
+
+void output_read_all(struct output *output)
+{
+    output->reads_all = true;
 }
 
 uint64_t output_bytes_read(const struct output *output)
@@ -364,8 +376,9 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
     const struct server *server = output->server;
     const struct launch *launch = &server->launch;
     const struct route *route = launch_output(launch, task->slot->part, stream);
-    if (route->kind == ROUTE_NOWHERE ||
-        (route->kind == ROUTE_ONE_RANK && route->rank != task->rank))
+    const bool is_dropped = route->kind == ROUTE_NOWHERE ||
+                            (route->kind == ROUTE_ONE_RANK && route->rank != task->rank);
+    if (is_dropped && (!output->reads_all || launch->pty))
         return true;
     struct file *file = files_output(server->files, task, stream);
     if (file && !launch->label && !launch->unbuffered && file_has_one_writer(file)) {
@@ -388,8 +401,12 @@ static bool attach_stream(struct output *output, struct task *task, enum stream 
     }
 
     struct outlet *outlet = xcalloc(1, sizeof *outlet);
-    *outlet = (struct outlet){
-        .output = output, .task = task, .stream = stream, .file = file, .read_size = PIPE_SIZE};
+    *outlet = (struct outlet){.output = output,
+                              .task = task,
+                              .stream = stream,
+                              .file = file,
+                              .is_dropped = is_dropped,
+                              .read_size = PIPE_SIZE};
     if (launch->label) {
         const int width = snprintf(NULL, 0, "%u", server->info.map.task_count - 1);
         outlet->label_length =

@@ -28,6 +28,8 @@ void output_resume(struct server *server);
  */
 bool output_is_open(const struct output *output);
 bool output_is_held_up(const struct output *output);
+/* Before the tasks start: output that goes nowhere is read too, and so counts below. */
+void output_read_all(struct output *output);
 uint64_t output_bytes_read(const struct output *output);
 uint64_t output_bytes_sent(const struct output *output);
 

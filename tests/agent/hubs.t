@@ -40,6 +40,9 @@ body() {
     agents_steps_are 2
     sort visitor | is 'n1 0' 'n2 0'
     sort first | is 'n1 1' 'n2 1'
+    pxrun --jobid="$job" --steps=json | jq -r '.steps[].state' | sort | is running running waiting
+    exits 1 pxrun --jobid="$job" --cancel=no-such
+    has "has 2 hubs.*steps $job\.[0-9]+, $job\." stderr
     touch leave
     ends 0 $!
     eventually agents_steps_are 1

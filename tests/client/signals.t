@@ -45,13 +45,13 @@ for signal in TERM HUP QUIT; do
     check
 done
 
-claim "tasks that end in time after TERM keep their own status"
+claim "tasks that end in time after TERM are not killed, and their 0 is no success"
 body() {
     start_listeners --kill-wait=600
     kill -TERM $step
     eventually all_have_got TERM
     touch end
-    wait $step
+    ends 143 $step
 }
 check
 

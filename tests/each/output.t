@@ -121,6 +121,10 @@ body() {
     echo old >same
     pxrun -Q --each=list
     sort same | is a b
+    list '-o first.%t -- echo a' wait '-o first.0 -- echo b'
+    pxrun -Q --each=list
+    is a b <first.0
+    list 'echo a' 'echo b'
     exits 1 pxrun --each=list -e list
     has 'list is the list or its log' stderr
     wc -l <list | is 2

@@ -29,6 +29,13 @@ body() {
 }
 check
 
+claim "a step hangs although one of its nodes is through"
+body() {
+    exits 124 pxrun -N2 -n2 --hang-timeout=0:02 sh -c '[ $SLURM_PROCID = 0 ] || exec sleep 600'
+    has '^rank 0 on n1: ended' stderr
+}
+check
+
 claim "ranks that only exchange heartbeats are hung"
 body() {
     exits 124 pxrun -N1 -n1 --hang-timeout=0:02 python3 -c '
@@ -56,9 +63,20 @@ import os, socket, time
 talk, file = socket.socketpair(), os.open("rewritten", os.O_WRONLY | os.O_CREAT)
 for _ in range(12):
     os.pwrite(file, b"x", 0), time.sleep(0.4)'
+    talker() {
+        echo "import os, socket, time
+talk, kept = socket.socketpair(), open('/dev/shm/kept', 'w', 1)
+for _ in range(12):
+    $1, time.sleep(0.4)"
+    }
+    survives python3 -c "$(talker 'kept.write("x\n")')"
+    survives -o none python3 -c "$(talker 'print()')"
     survives sh -c '[ $SLURM_PROCID = 1 ] || pxrun --overlap -N1 -n1 -w n3 -o inner.%t bash -c "$0"' "$loop echo; done"
     pxrun --overlap -N1 -n1 --hang-timeout=0:02 head -c 50M /dev/zero | { sleep 5 && wc -c; } | is $((50 << 20))
     ends 0 "${pids[@]}"
+    for folder in . /tmp; do # one at a time, since each would see the other's file
+        pxrun -N1 -n1 --hang-timeout=0:02 python3 -c "$(talker "open('$folder/closed', 'a').write('x')")"
+    done
 }
 check
 

@@ -136,7 +136,7 @@ check
 
 claim "a last try that times out fails, though its tasks leave with 0"
 body() {
-    exits 1 pxrun -N1 -n1 --retries=1 -t0:01 bash -c 'trap "exit 0" TERM; echo ran; sleep 600 & wait'
+    exits 143 pxrun -N1 -n1 --retries=1 -t0:01 bash -c 'trap "exit 0" TERM; echo ran; sleep 600 & wait'
     is ran ran <stdout
 }
 check
@@ -164,7 +164,7 @@ check
 claim "after a warning, a rank may save its work though the others have left"
 body() {
     pxrun -N2 -n2 --torch --retries=1 bash -c 'trap "((RANK)) || { sleep 4; echo saved; }; exit 75" USR1
-        echo ready; sleep 600 & wait' >out &
+        echo ready; while :; do sleep 600 & wait; done' >out &
     eventually has_lines 2 out
     scancel --signal=USR1 "$SLURM_JOB_ID"
     ends 75 $!
@@ -193,7 +193,7 @@ check
 
 claim "a step that leaves at Slurm's warning is not called failed"
 body() {
-    pxrun -N2 -n2 --log=log bash -c 'trap "echo saved >&2; exit 75" USR1; echo ready; sleep 600 & wait' >out 2>err &
+    pxrun -N2 -n2 --log=log bash -c 'trap "echo saved >&2; exit 75" USR1; echo ready; while :; do sleep 600 & wait; done' >out 2>err &
     eventually has_lines 2 out
     scancel --signal=USR1 "$SLURM_JOB_ID"
     ends 75 $!

@@ -46,7 +46,7 @@ OMP_NUM_THREADS=3 run -n2 -c2 "$scratch/show" OMP_NUM_THREADS MINE
 RECORD=$PWD/record run -n3 echo a b
 RECORD=$PWD/record run -n2 --prolog=none --epilog=none true
 # KillOnBadExit and WaitTime
-run -n2 sh -c '[ $SLURM_PROCID = 0 ] && exit 3; sleep 1.5; echo survived' || echo failed
+run -n2 sh -c '[ $SLURM_PROCID = 0 ] && exit 3; sleep 15; echo survived' || echo failed
 run -K0 -n2 sh -c '[ $SLURM_PROCID = 0 ] && exit 3; sleep 0.5; echo survived'
 run -n2 sh -c '[ $SLURM_PROCID = 0 ] || exec sleep 20' || echo failed
 # JobFileAppend

@@ -169,7 +169,7 @@ static void answer_for_ended_node(struct inspect_inquiry *inquiry, const struct 
     taskmap_ranks_of(&node->step->info.map, (uint32_t)(node - node->step->nodes), ranks);
     struct rank_report *reports = xcalloc(count, sizeof *reports);
     for (size_t i = 0; i < count; i++)
-        reports[i] = (struct rank_report){.rank = ranks[i], .state = RANK_ENDED};
+        reports[i] = (struct rank_report){.rank = ranks[i], .state = RANK_ENDED, .text = ""};
     take_report(inquiry, node, (struct node_inspection){.rank_count = count, .ranks = reports});
     free(reports);
     free(ranks);
