@@ -6,6 +6,7 @@
 #include "launcher/client/mpir.h"
 
 #include "common/memory.h"
+#include "common/strings.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -47,6 +48,7 @@ static struct {
     bool holds_tasks;
     ev_timer delay;
     size_t size, capacity; /* of the table, which the debugger sees only when it is whole */
+    struct strings texts;  /* to which its entries point */
 } mpir;
 
 bool mpir_is_debugged(void)
@@ -67,15 +69,21 @@ static MPIR_PROCDESC *entry_of(size_t rank)
     return &MPIR_proctable[rank];
 }
 
+static char *keep_text(const char *text)
+{
+    strings_add(&mpir.texts, text);
+    return mpir.texts.items[mpir.texts.count - 1];
+}
+
 static void take_node(const struct node_inspection *node)
 {
     char *host = NULL, *executable = NULL;
     for (size_t i = 0; i < node->rank_count; i++) {
         const struct rank_report *report = &node->ranks[i];
         if (!host)
-            host = xstrdup(node->node);
+            host = keep_text(node->node);
         if (!executable || !report->same_text)
-            executable = xstrdup(report->text);
+            executable = keep_text(report->text);
         *entry_of(report->rank) = (MPIR_PROCDESC){host, executable, (int)report->pid};
     }
 }
@@ -117,6 +125,17 @@ static void ask_for_pids(struct ev_loop *loop, ev_timer *timer, int events)
                             &(struct message){CLIENT_INSPECT, .inspection = request});
 }
 
+static void forget_earlier_try(void)
+{
+    MPIR_proctable_size = 0;
+    MPIR_debug_state = MPIR_NULL;
+    free(MPIR_proctable);
+    MPIR_proctable = NULL;
+    mpir.size = mpir.capacity = 0;
+    strings_free(&mpir.texts);
+    free(totalview_jobid);
+}
+
 void mpir_start(struct ev_loop *loop, struct hub_connection *connection, const char *job_id,
                 uint64_t step)
 {
@@ -124,7 +143,7 @@ void mpir_start(struct ev_loop *loop, struct hub_connection *connection, const c
     mpir.connection = connection;
     mpir.step = step;
     mpir.holds_tasks = mpir_is_debugged();
-    free(totalview_jobid); /* of an earlier try */
+    forget_earlier_try();
     totalview_jobid = job_id ? xstrdup(job_id) : NULL;
     ev_timer_init(&mpir.delay, ask_for_pids, mpir.holds_tasks ? 0 : DELAY_WITHOUT_DEBUGGER, 0);
     ev_timer_start(loop, &mpir.delay);
