@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "launcher/slurm/job_shell.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -80,7 +81,9 @@ static void take_signal(struct signal_watch *watch, int number, pid_t sender)
     case SIGUSR1:
     case SIGUSR2:
     case SIGALRM:
-        relay(watch, (struct client_signal){.number = number, .from_slurm = is_slurmstepd(sender)});
+        relay(watch, (struct client_signal){.number = number,
+                                            .from_slurm = is_slurmstepd(sender) ||
+                                                          job_shell_passes_on(sender, number)});
         break;
     case SIGTSTP:
         /* Slurm is suspending the job, and will stop and continue each process itself. */

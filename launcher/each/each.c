@@ -166,6 +166,11 @@ static bool prepare(struct list_setup *setup, struct opened_list *list, struct e
                      "%s:%" PRIu64 " is only a comment here; the job's options belong in the batch "
                      "script, and a line's before ' -- '",
                      source_name(list->source), reader_first_directive(list->reader));
+    if (reader_first_moved(list->reader))
+        printer_note(setup->printer, NOTE_REMARK,
+                     "%s:%" PRIu64 " had another number when it ran, so an output file that {#} "
+                     "names may get a second line's output after the first's",
+                     source_name(list->source), reader_first_moved(list->reader));
     setup->log_path = list->log_path;
     setup->began = list->began;
     setup->reader = list->reader;

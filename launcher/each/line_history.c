@@ -51,6 +51,11 @@ struct line_id line_id_at(struct line_id id, uint64_t number)
     return (struct line_id){hash_of_text(text), id.occurrence};
 }
 
+struct line_id line_id_of_number(uint64_t number)
+{
+    return line_id_at((struct line_id){0}, number);
+}
+
 void line_id_format(struct line_id id, char text[LINE_ID_SIZE])
 {
     snprintf(text, LINE_ID_SIZE, "%0*" PRIx64 ".%" PRIu32, HASH_DIGITS, id.hash, id.occurrence);

@@ -18,6 +18,8 @@ uint64_t hash_of_text(const char *text);
 
 /* For the history of a line at that very place in its list. */
 struct line_id line_id_at(struct line_id id, uint64_t number);
+/* For the history of that place, whichever lines had it. */
+struct line_id line_id_of_number(uint64_t number);
 void line_id_format(struct line_id id, char text[LINE_ID_SIZE]);
 /* Reads one at the start of `text`. */
 bool line_id_scan(const char *text, struct line_id *id);

@@ -549,6 +549,11 @@ static bool would_get_further(const struct list *list)
 
 static void advise(const struct list *list)
 {
+    const struct list_source *source = reader_source(list->setup.reader);
+    if (source_was_edited(source))
+        printer_note(list->setup.printer, NOTE_REMARK,
+                     "%s was edited while it ran; the changes count only in the next run",
+                     source_name(source));
     if (!has_lines_left(list))
         return;
     if (!would_get_further(list))

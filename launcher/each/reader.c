@@ -1,10 +1,12 @@
 #include "launcher/each/reader.h"
 
 #include "common/memory.h"
+#include "launcher/each/placeholders.h"
 #include "launcher/each/resume.h"
 #include "launcher/each/shell_check.h"
 #include "launcher/options/lines.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,11 +18,12 @@ struct reader {
     struct list_source *source;
     struct line_history *history;
     struct options_cache *cache;
-    bool needs_same_numbers;
+    bool checks_numbers;
+    enum number_use number_use;
     /* When a line above the last wait, and any line so far, last ran. One that is to run counts as
      * later than all. */
     uint32_t latest_above, latest;
-    uint64_t first_directive;
+    uint64_t first_directive, first_moved;
 };
 
 struct reader *reader_create(const struct options *command, struct list_source *source,
@@ -30,7 +33,9 @@ struct reader *reader_create(const struct options *command, struct list_source *
     *reader = (struct reader){.program = &command->parts[0].argv,
                               .source = source,
                               .history = history,
-                              .needs_same_numbers = resume_needs_same_numbers(command),
+                              .checks_numbers = history && command->each.resume != RESUME_NOT &&
+                                                command->each.resume != RESUME_ANYWAY,
+                              .number_use = resume_number_use(command),
                               .cache = options_cache_create(command)};
     return reader;
 }
@@ -51,6 +56,11 @@ const struct list_source *reader_source(const struct reader *reader)
 uint64_t reader_first_directive(const struct reader *reader)
 {
     return reader->first_directive;
+}
+
+uint64_t reader_first_moved(const struct reader *reader)
+{
+    return reader->first_moved;
 }
 
 struct line_options *reader_default_options(struct reader *reader, struct error *error)
@@ -113,6 +123,7 @@ static bool interpret(struct reader *reader, struct line *line, struct error *er
         line->shared = options_cache_get(reader->cache, options, error);
     free(options);
     return line->shared && line_check(line, error) &&
+           (line->command == line->text || shell_check_one_program(line->command, error)) &&
            (!is_command ||
             shell_check_command(line->command, !line->shared->options->each.has_one_task, error));
 }
@@ -167,6 +178,21 @@ static enum reading next_text(struct reader *reader, char **text, struct error *
     return readings[result];
 }
 
+static enum number_use number_use_of(const struct reader *reader, const char *text)
+{
+    if (!reader->checks_numbers)
+        return NUMBERS_DO_NOT_MATTER;
+    const char *placeholder =
+        *text == '-' && reader->program->count == 0 ? strstr(text, NUMBER_PLACEHOLDER) : NULL;
+    const char *end = placeholder ? shell_find_unquoted(text, is_before_separator) : NULL;
+    return end && placeholder < end ? NUMBERS_CHANGE_WORK : reader->number_use;
+}
+
+static bool was_ok(const struct reader *reader, struct line_id id)
+{
+    return line_history_recall(reader->history, id).is_ok;
+}
+
 enum reading reader_next(struct reader *reader, struct line **line, struct error *error)
 {
     *line = NULL;
@@ -181,8 +207,23 @@ enum reading reader_next(struct reader *reader, struct line **line, struct error
         past = line_history_recall(reader->history, id);
     }
     const uint64_t number = source_line_number(reader->source);
-    const bool has_moved = reader->needs_same_numbers && past.is_ok &&
-                           !line_history_recall(reader->history, line_id_at(id, number)).is_ok;
+    const enum number_use use = number_use_of(reader, text);
+    const bool is_new_here =
+        use != NUMBERS_DO_NOT_MATTER && !was_ok(reader, line_id_at(id, number));
+    if (is_new_here && past.is_ok && use == NUMBERS_NAME_OUTPUT && !reader->first_moved)
+        reader->first_moved = number;
+    const bool has_moved = is_new_here && past.is_ok && use == NUMBERS_CHANGE_WORK;
+
+    /* In a file, a finished line that has moved is found before anything starts. */
+    if (is_new_here && use == NUMBERS_CHANGE_WORK && !source_is_file(reader->source) &&
+        was_ok(reader, line_id_of_number(number))) {
+        fail_usage(error,
+                   "line %" PRIu64
+                   " was another line when it ran, and {#} names that one's results; "
+                   "add new lines at the end, or give --resume=anyway",
+                   number);
+        return READ_FAILURE;
+    }
     const bool is_done = past.is_ok && past.started > reader->latest_above && !has_moved;
     reader->latest = is_done ? MAX(reader->latest, past.latest) : UINT32_MAX;
     if (is_done)

@@ -29,6 +29,8 @@ void reader_rewind(struct reader *reader);
 const struct list_source *reader_source(const struct reader *reader);
 /* The number of the first comment that a batch system would take for options, or 0. */
 uint64_t reader_first_directive(const struct reader *reader);
+/* That of the first finished line whose output was written under another number, or 0. */
+uint64_t reader_first_moved(const struct reader *reader);
 /* The options of a line that has none of its own. Release them. */
 struct line_options *reader_default_options(struct reader *reader, struct error *error);
 

@@ -100,9 +100,13 @@ void reporter_take_end(struct reporter *reporter, const struct line *line,
     reporter->progress.running -= record->backend != NULL;
     reporter->progress.ok += is_ok;
     if (!is_ok && !will_run_again)
-        progress_count_failure(&reporter->progress,
-                               &(struct line_failure){line->number, line->text, record->failure,
-                                                      (char *)outcome->error_tail});
+        progress_count_failure(
+            &reporter->progress,
+            &(struct line_failure){line->number, line->text,
+                                   record->failure && *record->failure
+                                       ? record->failure
+                                       : (char *)step_result_name(record->result),
+                                   (char *)outcome->error_tail});
     if (!reporter->log || !record->end_ms)
         return;
     json_t *json = step_record_to_json(record, start_line_record(line));

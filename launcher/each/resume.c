@@ -32,20 +32,32 @@ static json_t *describe_directory(const char *log_path)
     return json;
 }
 
-bool resume_needs_same_numbers(const struct options *options)
+enum number_use resume_number_use(const struct options *options)
 {
     const struct part *part = &options->parts[0];
     bool is_seen = has_number_placeholder(part->directory) ||
                    has_number_placeholder(part->export) || has_number_placeholder(options->input);
     for (size_t i = 0; i < part->argv.count; i++)
         is_seen |= has_number_placeholder(part->argv.items[i]);
-    return is_seen && options->each.resume != RESUME_NOT && options->each.resume != RESUME_ANYWAY;
+    if (is_seen)
+        return NUMBERS_CHANGE_WORK;
+    return has_number_placeholder(part->output) || has_number_placeholder(part->error)
+               ? NUMBERS_NAME_OUTPUT
+               : NUMBERS_DO_NOT_MATTER;
+}
+
+static json_int_t typed_count(const struct request *request, enum setting_key key)
+{
+    const struct setting_value *count = request_strongest(request, key);
+    return is_explicit(count) ? (json_int_t)count->number : 0;
 }
 
 static json_t *describe_task_count(const struct request *request)
 {
-    const struct setting_value *count = request_strongest(request, SET_NTASKS);
-    return json_integer(is_explicit(count) ? (json_int_t)count->number : 0);
+    const json_int_t tasks = typed_count(request, SET_NTASKS);
+    return json_integer(tasks ? tasks
+                              : MAX(typed_count(request, SET_NODES), 1) *
+                                    MAX(typed_count(request, SET_NTASKS_PER_NODE), 1));
 }
 
 /* What bash has exported under the program's name, as a hash; empty if it is no function. */
@@ -84,7 +96,8 @@ struct log_reading {
     bool run_is_described, has_checked_command;
     uint32_t run_began;              /* by the history's count */
     double run_time, first_run_time; /* of this run, and of the one that last started over */
-    char *difference; /* between the command of the records that count and this one, or NULL */
+    char *difference;      /* between the command of the records that count and this one, or NULL */
+    char *unconfirmed_run; /* the first record of a new start that has not yet got its job */
 };
 
 static void set_difference(struct log_reading *reading, char *difference)
@@ -114,7 +127,7 @@ static char *compare_runs(const json_t *earlier, const json_t *own)
     } parts[] = {{"chdir", "another --chdir"},
                  {"export", "another --export"},
                  {"input", "another --input"},
-                 {"ntasks", "another --ntasks"},
+                 {"ntasks", "another number of tasks"},
                  {"function", "another body of the function"},
                  {"directory", "another working directory"}};
     const json_t *program = json_object_get(earlier, "program");
@@ -213,6 +226,34 @@ static bool begins_run(const char *record)
            has_value(record, RECORD_KEY("state"), "\"running\"");
 }
 
+/* A new start that is refused, as for its size, has run nothing, and so forgets nothing. */
+static void take_start_of_run(struct log_reading *reading, const char *record)
+{
+    free(reading->unconfirmed_run);
+    reading->unconfirmed_run = NULL;
+    if (has_value(record, RECORD_KEY("resumes"), "false"))
+        reading->unconfirmed_run = xstrdup(record);
+    else
+        take_run(reading, record);
+}
+
+static void confirm_run(struct log_reading *reading)
+{
+    if (reading->unconfirmed_run)
+        take_run(reading, reading->unconfirmed_run);
+    free(reading->unconfirmed_run);
+    reading->unconfirmed_run = NULL;
+}
+
+static void take_number(struct log_reading *reading, const char *record, struct line_id id,
+                        enum line_event event)
+{
+    const char *text = record_find_value(record, RECORD_KEY("line"));
+    const uint64_t number = text ? strtoull(text, NULL, 10) : 0;
+    line_history_add(reading->history, line_id_at(id, number), event);
+    line_history_add(reading->history, line_id_of_number(number), event);
+}
+
 static void take_record(void *context, const char *record)
 {
     struct log_reading *reading = context;
@@ -220,9 +261,13 @@ static void take_record(void *context, const char *record)
     struct line_id id;
     if (!value) {
         if (begins_run(record))
-            take_run(reading, record);
+            take_start_of_run(reading, record);
+        else if (record_find_value(record, RECORD_KEY("job_cpus")) &&
+                 !has_value(record, RECORD_KEY("job_cpus"), "0"))
+            confirm_run(reading);
         return;
     }
+    confirm_run(reading);
     if (*value != '"' || !line_id_scan(value + 1, &id))
         return;
 
@@ -241,10 +286,8 @@ static void take_record(void *context, const char *record)
         reading->has_checked_command = true;
     }
     line_history_add(reading->history, id, event);
-    const char *number =
-        reading->keeps_numbers ? record_find_value(record, RECORD_KEY("line")) : NULL;
-    if (number)
-        line_history_add(reading->history, line_id_at(id, strtoull(number, NULL, 10)), event);
+    if (reading->keeps_numbers || has_number_placeholder(record))
+        take_number(reading, record, id, event);
 }
 
 bool resume_read_log(const struct options *options, const char *path, struct line_history *history,
@@ -252,7 +295,8 @@ bool resume_read_log(const struct options *options, const char *path, struct lin
 {
     struct log_reading reading = {.program = &options->parts[0].argv,
                                   .history = history,
-                                  .keeps_numbers = resume_needs_same_numbers(options),
+                                  .keeps_numbers =
+                                      resume_number_use(options) != NUMBERS_DO_NOT_MATTER,
                                   .own_run = run_describe(options, path)};
     bool is_good = records_read(path, take_record, &reading, error);
     if (is_good && reading.difference && options->each.resume != RESUME_ANYWAY &&
@@ -265,5 +309,6 @@ bool resume_read_log(const struct options *options, const char *path, struct lin
     json_decref(reading.own_run);
     *began = line_history_is_empty(history) ? 0 : MAX(reading.first_run_time, 1);
     free(reading.difference);
+    free(reading.unconfirmed_run);
     return is_good;
 }

@@ -15,8 +15,10 @@ json_t *run_describe(const struct options *options, const char *log_path);
  * *began to when the list last started over, in seconds since 1970, or to 0 if no record counts. */
 bool resume_read_log(const struct options *options, const char *path, struct line_history *history,
                      double *began, struct error *error);
-/* Whether the program gets {#}, so that a line that has moved is another command. The history then
- * also has each line under line_id_at. */
-bool resume_needs_same_numbers(const struct options *options);
+
+/* What depends on the lines' numbers. If anything does, or if a line's text has {#}, the history
+ * also has that line under line_id_at, and under line_id_of_number. */
+enum number_use { NUMBERS_DO_NOT_MATTER, NUMBERS_NAME_OUTPUT, NUMBERS_CHANGE_WORK };
+enum number_use resume_number_use(const struct options *options);
 
 #endif

@@ -197,6 +197,26 @@ bool shell_check_command(const char *command, bool has_several_tasks, struct err
     return is_good;
 }
 
+bool shell_check_one_program(const char *command, struct error *error)
+{
+    if (!strchr(command, ':'))
+        return true;
+    struct strings tokens = {0};
+    split_tokens(command, &tokens);
+    bool has_launcher = false, is_good = true;
+    for (size_t i = 1; is_good && !has_launcher && i + 1 < tokens.count; i++) {
+        const char *before = basename(tokens.items[i - 1]);
+        has_launcher = is_among(before, "pxrun srun prterun") || starts_with(before, "mpirun") ||
+                       starts_with(before, "mpiexec");
+        if (!has_launcher && strcmp(tokens.items[i], ":") == 0 && *tokens.items[i + 1] == '-')
+            is_good =
+                fail_usage(error, "a line is one program, and ':' would be its argument; write "
+                                  "-c3 -- pxrun -n1 a : -n2 b, or put the ':' in quotes");
+    }
+    strings_free(&tokens);
+    return is_good;
+}
+
 bool shell_check_comment(const char *comment, struct error *error)
 {
     static const char directive[] = "#DISBATCH";

@@ -12,6 +12,8 @@
 const char *shell_find_unquoted(const char *line, bool (*matches)(const char *rest));
 
 bool shell_check_command(const char *command, bool has_several_tasks, struct error *error);
+/* For the command of a line with options, which looks like pxrun's own command line. */
+bool shell_check_one_program(const char *command, struct error *error);
 /* Refuses a directive of another tool's that would have changed what runs. */
 bool shell_check_comment(const char *comment, struct error *error);
 

@@ -70,13 +70,23 @@ static bool pipe_is_ready(struct list_source *source)
     return false;
 }
 
+static bool differs(const struct stat *now, const struct stat *before)
+{
+    return now->st_size != before->st_size || now->st_mtim.tv_sec != before->st_mtim.tv_sec ||
+           now->st_mtim.tv_nsec != before->st_mtim.tv_nsec;
+}
+
 static bool has_changed(const struct list_source *source)
 {
-    const struct stat *before = &source->status;
     struct stat now;
-    return fstat(source->fd, &now) == 0 &&
-           (now.st_size != before->st_size || now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
-            now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+    return fstat(source->fd, &now) == 0 && differs(&now, &source->status);
+}
+
+bool source_was_edited(const struct list_source *source)
+{
+    struct stat now;
+    return source_is_file(source) && source->fd != STDIN_FILENO && stat(source->name, &now) == 0 &&
+           differs(&now, &source->status);
 }
 
 /* SOURCE_LINE means that it is worth looking for one again. */

@@ -26,6 +26,8 @@ void source_close(struct list_source *source);
 /* What messages call it. */
 const char *source_name(const struct list_source *source);
 bool source_is_file(const struct list_source *source);
+/* Whether a file was written to, or replaced, since it was opened. */
+bool source_was_edited(const struct list_source *source);
 /* Only for a file. */
 void source_rewind(struct list_source *source);
 

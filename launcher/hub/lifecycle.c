@@ -188,9 +188,12 @@ void lifecycle_launch(struct step *step)
     spawn_take_launch(step);
 }
 
+/* A line keeps all its nodes to its end, since steps inside it may still use them. */
 void lifecycle_vacate_node(struct step_node *node)
 {
     struct step *step = node->step;
+    if (step->ticket.claim.is_line)
+        return;
     rivals_release_node(step, (size_t)(node - step->nodes));
     ledger_release_node(step->hub->ledger, &step->ticket.claim, (size_t)(node - step->nodes));
     queue_reconsider(step->hub->queue);

@@ -4,6 +4,7 @@
 #include "common/log.h"
 #include "common/number.h"
 #include "common/process.h"
+#include "launcher/hub/sched/line_share.h"
 #include "launcher/hub/sched/suspicion.h"
 
 #include <inttypes.h>
@@ -245,7 +246,8 @@ void nodes_drop_connection(struct hub *hub, const struct connection *connection)
 static char *describe_shortfall(const struct step *step, enum node_state state)
 {
     const struct hub *hub = step->hub;
-    if (ledger_count_nodes(hub->ledger, state) == 0)
+    const bool ignores_job_size = step->ticket.claim.is_line || line_around(&step->ticket.claim);
+    if (ledger_count_nodes(hub->ledger, state) == 0 || ignores_job_size)
         return NULL;
     struct strings names = {0};
     struct allocation with = *hub->allocation;

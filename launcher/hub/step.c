@@ -179,9 +179,9 @@ static void fill_info(struct step *step)
     info->verbose_gpus = plan->verbose_gpus;
     info->verbose_memory = plan->verbose_memory;
     const struct step *parent = steps_find(step->hub->steps, info->parent_step);
-    info->universe_size = parent ? MAX(parent->info.universe_size, (uint32_t)plan->task_count)
-                                 : universe_size(step->hub->ledger, step->hub->allocation,
-                                                 step->ticket.parts[0], plan);
+    info->universe_size =
+        parent ? MAX(parent->info.universe_size, (uint32_t)plan->task_count)
+               : universe_size(step->hub->ledger, step->hub->allocation, &step->ticket, plan);
 }
 
 void step_take_plan(struct step *step, struct plan *plan)

@@ -1,6 +1,7 @@
 #include "launcher/hub/universe.h"
 
 #include "common/memory.h"
+#include "launcher/hub/sched/line_share.h"
 #include "placement/model/bitmap.h"
 #include "placement/request/setting_value.h"
 
@@ -49,11 +50,23 @@ static size_t count_kept_cores(const struct plan *plan, const struct layout *lay
     return count;
 }
 
-uint32_t universe_size(const struct ledger *ledger, const struct allocation *allocation,
-                       const struct request *request, const struct plan *plan)
+static void count_cores_of_line(size_t cores[], const struct allocation *allocation,
+                                const struct plan *line)
 {
+    for (const struct plan_node *node = line->nodes; node < line->nodes + line->node_count; node++)
+        cores[node->node] = machine_count_cores(allocation->nodes[node->node].machine,
+                                                line->layouts[node->layout].step_cpus);
+}
+
+uint32_t universe_size(const struct ledger *ledger, const struct allocation *allocation,
+                       const struct ticket *ticket, const struct plan *plan)
+{
+    const struct request *request = ticket->parts[0];
+    const struct claim *line = line_around(&ticket->claim);
     size_t *cores = xcalloc(allocation->node_count, sizeof *cores);
-    for (size_t node = 0; node < allocation->node_count; node++)
+    if (line)
+        count_cores_of_line(cores, allocation, line->plan);
+    for (size_t node = 0; !line && node < allocation->node_count; node++)
         cores[node] = ledger_core_count(ledger, node);
     rule_out(cores, allocation, request_strongest(request, SET_EXCLUDE), true);
     rule_out(cores, allocation, request_strongest(request, SET_CONSTRAINT), false);

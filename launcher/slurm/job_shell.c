@@ -2,6 +2,7 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "common/process.h"
 #include "common/strings.h"
 #include "launcher/slurm/executables.h"
 
@@ -93,4 +94,16 @@ bool job_shell_is_freer(void)
         if (is_worse(limit_handicap, i, &shell))
             return true;
     return is_worse(scheduling_handicap, 0, &shell) || is_worse(oom_handicap, 0, &shell);
+}
+
+bool job_shell_passes_on(pid_t sender, int signal_number)
+{
+    char *status = read_proc_file(sender, "status");
+    const char *parent = strstr(status, "\nPPid:"), *caught = strstr(status, "\nSigCgt:");
+    const bool passes_on =
+        parent && caught &&
+        strtoull(caught + strlen("\nSigCgt:"), NULL, 16) >> (signal_number - 1) & 1 &&
+        is_slurmstepd((pid_t)strtol(parent + strlen("\nPPid:"), NULL, 10));
+    free(status);
+    return passes_on;
 }

@@ -12,7 +12,7 @@ export PXRUN_TREE_WIDTH=2
 new_job() {
     local variables
     scancel --me
-    sbatch -Q --no-kill -N "${1:-7}" --exclusive -o /dev/null \
+    sbatch -Q --no-kill -N "${1:-7}" -w "n[1-${1:-7}]" --exclusive -o /dev/null \
         --wrap 'env >variables.new; mv variables.new variables; exec sleep 600'
     eventually test -e variables
     mapfile -t variables < <(grep -E '^SLURM_(JOB_|CLUSTER_NAME|NODELIST|NNODES|TASKS_PER)' variables)

@@ -127,7 +127,8 @@ check
 claim "a file that is edited while it runs is not read again"
 body() {
     list 'seq -f "echo changed %g" 200 >list' wait 'echo as it was'
-    pxrun -Q --each=list | is 'as it was'
+    pxrun --each=list 2>stderr | is 'as it was'
+    has 'list was edited while it ran' stderr
 }
 check
 

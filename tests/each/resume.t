@@ -109,6 +109,38 @@ body() {
     list a b new
     "${save[@]}"
     cat result.{1,2,3} | is a b new
+
+    printf '%s\n' first a b | exits 2 "${save[@]/=list/=-}"
+    has 'line 1 was another line when it ran' stderr
+    cat result.{1,2,3} | is a b new
+}
+check
+
+claim "nor if its own options do; if only its output's name has moved, a note says so"
+body() {
+    list '--export=ALL,N={#} -- echo $N'
+    pxrun -Q --each=list --log=log --resume | is 1
+    list true '--export=ALL,N={#} -- echo $N'
+    exits 2 pxrun --each=list --log=log --resume
+    has '^pxrun: list:2: it had another number' stderr
+
+    list 'echo a'
+    pxrun -Q --each=list --log=other --resume -o '{#}.out'
+    list 'echo b' 'echo a'
+    exits 0 pxrun --each=list --log=other --resume -o '{#}.out'
+    has 'note: list:2 had another number' stderr
+    is a b <1.out
+}
+check
+
+claim "a new start that is refused forgets nothing, and another count of tasks is another command"
+body() {
+    list 'echo ran'
+    pxrun -Q --each=list --log=log | is ran
+    exits 1 pxrun --each=list --log=log -N2
+    pxrun -Q --each=list --log=log --resume | is
+    exits 2 pxrun --each=list --log=log --resume -N1 --ntasks-per-node=2
+    has 'another number of tasks' stderr
 }
 check
 

@@ -60,6 +60,31 @@ body() {
 }
 check
 
+claim "a line keeps a node on which its own task has ended"
+body() {
+    list '-N2 -c4 -- [ $SLURM_PROCID != 0 ] || { sleep 0.5; srun -n8 -c1 echo inner; }' '-c4 -- echo next'
+    PATH=$scratch/as-srun:$PATH pxrun -Q -u --each=list | uniq -c | xargs | is '8 inner 1 next'
+}
+check
+
+claim "the MPI universe of a step inside a line is that line"
+body() {
+    mpicc.openmpi -o cases "$source_dir/tests/programs/mpi_cases.c"
+    list '-c3 -- pxrun -n1 ./cases attributes'
+    pxrun -Q --each=list | is '0 appnum=0 universe=3'
+}
+check
+
+claim "a line that looks like a coupled command is refused, unless a launcher reads it"
+body() {
+    list '-n1 -- echo a : -n2 echo b'
+    exits 2 pxrun --each=list
+    has 'list:1: a line is one program' stderr
+    list '-c3 -- pxrun -n1 echo a : -n2 echo b'
+    pxrun -Q --each=list | sort | is a b b
+}
+check
+
 claim "mpirun in a line finds its node and its cores"
 body() {
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1

@@ -12,6 +12,20 @@ submit() {
     sbatch --parsable -N2 --exclusive -o out --wrap "$1; echo \$? >status"
 }
 
+claim "a warning that the batch script's trap passes on is Slurm's"
+body() {
+    seq 12 >list
+    job=$(submit "pxrun --each=list --log=log $scratch/journal {} 60000 0 0 & trap 'kill -USR1 \$!' USR1
+        touch trapped; wait; wait \$!")
+    eventually has_lines 8 journal
+    eventually test -e trapped
+    scancel --batch --signal=USR1 "$job"
+    eventually test -s status
+    is 75 <status
+    ends_in log .state | uniq -c | xargs | is '8 interrupted'
+}
+check
+
 for backend in agents srun; do
     for signal in TERM USR1; do
         claim "through $backend, lines that leave with 0 at SIG$signal are interrupted, and no other starts"
