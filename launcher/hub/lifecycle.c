@@ -21,6 +21,7 @@
 #include "launcher/hub/services/spawn.h"
 #include "launcher/hub/services/stdio.h"
 #include "launcher/hub/services/waste.h"
+#include "launcher/hub/spares.h"
 #include "launcher/hub/tries.h"
 #include "launcher/slurm/broadcast.h"
 #include "launcher/slurm/components.h"
@@ -174,6 +175,8 @@ void lifecycle_launch(struct step *step)
                                                .step = &step->exit,
                                                .count = step->plan->task_count});
     if (!step_is_spawned(step)) {
+        if (!step->ticket.fixed_plan)
+            stand_in_for_first_node(step, &step->launch);
         tries_take_launch(step);
         const struct started_step started = {step_number(step), step->launch.kill_wait,
                                              agents_node_timeout(step->hub->agents)};

@@ -144,3 +144,21 @@ void swap_hosts_in_variables(struct launch *launch, const char *old, const char 
         swap_in_address(environment, "JAX_COORDINATOR_ADDRESS", old, spare, has_first_rank);
     }
 }
+
+/* Steps that are placed by hand, or have one node, may rely on a master that another step runs. */
+static bool may_expect_first_node(const struct step *step)
+{
+    const struct request *request = step->ticket.parts[0];
+    return !step_outer(step) && !step->ticket.claim.is_line &&
+           (step->plan->node_count > 1 || step->command->tries) &&
+           !request_strongest(request, SET_NODELIST) && !request_strongest(request, SET_RELATIVE);
+}
+
+void stand_in_for_first_node(const struct step *step, struct launch *launch)
+{
+    const struct node *nodes = step->hub->allocation->nodes;
+    const size_t own = step->plan->nodes[step->plan->node_of_rank[0]].node;
+    if (own != 0 && ledger_node_state(step->hub->ledger, 0) >= NODE_IS_DRAINED &&
+        may_expect_first_node(step))
+        swap_hosts_in_variables(launch, nodes[0].name, nodes[own].name, true);
+}

@@ -14,6 +14,10 @@ size_t spare_for(const struct step *step, const struct plan *plan, size_t index,
 /* Whether another hub holds some of what the plan needs on its node at `index`. */
 bool rival_has_place(const struct step *step, const struct plan *plan, size_t index);
 
+/* If the step keeps off the job's first node because that is drained or lost, rank 0's node takes
+ * its place in those variables of `launch`. */
+void stand_in_for_first_node(const struct step *step, struct launch *launch);
+
 /* Exchanges two hosts in the variables by which programs find their first rank. */
 void swap_hosts_in_variables(struct launch *launch, const char *old, const char *spare,
                              bool has_first_rank);

@@ -140,17 +140,6 @@ static void add_setting(struct launch *launch, const char *name, unsigned number
     free(text);
 }
 
-/* An earlier step has lost the node that the script took for rank 0's. */
-static void stand_in_for_first_node(struct tries *tries, struct step *step)
-{
-    const struct node *nodes = step->hub->allocation->nodes;
-    const char *own = nodes[step->plan->nodes[step->plan->node_of_rank[0]].node].name;
-    if (step_outer(step) || ledger_node_state(step->hub->ledger, 0) < NODE_IS_SILENT)
-        return;
-    swap_hosts_in_variables(&step->launch, nodes[0].name, own, true);
-    swap_hosts_in_variables(&tries->launch, nodes[0].name, own, true);
-}
-
 /* Their own files hold nothing of this command, and so are not appended to. */
 static void name_new_nodes(const struct tries *tries, struct launch *launch)
 {
@@ -176,7 +165,7 @@ void tries_take_launch(struct step *step)
     hwloc_bitmap_zero(tries->passed);
     if (!tries->plan) {
         tries->plan = plan_hold(step->plan);
-        stand_in_for_first_node(tries, step);
+        stand_in_for_first_node(step, &tries->launch);
     }
     if (!tries->launch.append && tries->number > 1)
         name_new_nodes(tries, &step->launch);

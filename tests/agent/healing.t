@@ -112,6 +112,7 @@ body() {
     runs_on_n2() { pxrun -N1 -n1 hostname | is n2; }
     eventually runs_on_n2
     pxrun hostname | sort | is n1 n2
+    MASTER_ADDR=n1 pxrun -N1 -n1 --retries=1 sh -c 'echo $MASTER_ADDR $SLURM_JOB_NODELIST' | is 'n2 n[2,1]'
 }
 check
 

@@ -107,6 +107,15 @@ body() {
 }
 check
 
+claim "the check sees the step's GPUs on its own node"
+body() {
+    printf '%s\n' '#!/bin/sh' 'echo $SLURM_NODEID $PXRUN_TRY $CUDA_VISIBLE_DEVICES >>seen' >look
+    chmod +x look
+    CUDA_VISIBLE_DEVICES=7 pxrun -N2 -n4 --gpus-per-task=1 --node-check=./look true
+    sort seen | is '0 1 0,1' '1 1 0,1'
+}
+check
+
 claim "input waits for the check, and a signal during the check is not lost, nor held against a node"
 body() {
     printf '%s\n' '#!/bin/sh' '[ $(hostname) != n1 ]' >healthy

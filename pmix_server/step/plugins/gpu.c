@@ -3,6 +3,8 @@
  * srun sets those of all vendors alike. But HIP applies several in turn, each to what the last
  * has left, so that hides every AMD GPU but the first. A task therefore gets its vendor's variable
  * alone, unless pxrun cannot tell which device its GPU is. */
+#include "pmix_server/step/plugins/gpu.h"
+
 #include "common/environment.h"
 #include "common/limits.h"
 #include "common/memory.h"
@@ -141,6 +143,22 @@ static void task_environment(const struct task *task, struct variables *environm
         variable_set(environment, variables[i], exported ? exported : list);
         free(list);
     }
+}
+
+void gpu_show_all_of_step(const struct server *server, struct variables *environment)
+{
+    if (!is_wanted(server))
+        return;
+    step_environment(server, environment);
+    struct slot all = {.gpus = xcalloc(server->host->machine->gpu_count, sizeof *all.gpus)};
+    for (int gpu = -1; (gpu = hwloc_bitmap_next(server->layout.step_gpus, gpu)) >= 0;)
+        all.gpus[all.gpu_count++] = (unsigned)gpu;
+    for (size_t i = 0; i < LENGTH_OF(variables); i++) {
+        char *list = visible_list(server->host, variables[i], &all, counts_tiles(environment));
+        variable_set(environment, variables[i], list);
+        free(list);
+    }
+    free(all.gpus);
 }
 
 const struct plugin gpu_plugin = {

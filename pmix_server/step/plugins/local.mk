@@ -1,6 +1,6 @@
 pmix_server_pxrund_SOURCES += \
 	pmix_server/step/plugins/blocked.c \
-	pmix_server/step/plugins/gpu.c \
+	pmix_server/step/plugins/gpu.c pmix_server/step/plugins/gpu.h \
 	pmix_server/step/plugins/hang_watch.c \
 	pmix_server/step/plugins/node_check.c \
 	pmix_server/step/plugins/try_lease.c \

@@ -1,9 +1,10 @@
 /* --node-check: runs the user's program on the node, and holds the tasks back until the hub has
  * heard that it succeeded on all. For spawned children, the setting's further words name the nodes
  * that have passed already. */
-#include "common/environment.h"
 #include "common/runner.h"
 #include "pmix_server/step/plugin.h"
+#include "pmix_server/step/plugins/gpu.h"
+#include "pmix_server/step/task_environment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,18 +71,19 @@ static bool prepare(struct server *server, struct error *error)
     static const struct runner_handlers handlers = {on_said, on_ended};
     const struct program *program = task_program(&server->tasks[0]);
     const char *path = plugin_option(&server->launch, "node-check");
-    struct strings environment = {0};
-    strings_add_all(&environment, program->environment.items);
-    environment_set(&environment, "SLURMD_NODENAME", server->host->name);
+    struct variables environment = {0};
+    environment_of_part(server, server->tasks[0].slot->part, NULL, &environment);
+    gpu_show_all_of_step(server, &environment);
+    variable_set(&environment, "PXRUN_TRY", plugin_option(&server->launch, "try"));
     /* env looks the program up in the tasks' PATH. */
     const struct runner_spec spec = {.argv = (char *[]){"/usr/bin/env", "--", (char *)path, NULL},
                                      .name = path,
-                                     .environment = environment.items,
+                                     .environment = variables_finish(&environment),
                                      .directory = program->directory,
                                      .seconds = CHECK_SECONDS,
                                      .own_session = true};
     check.runner = runner_start(server->loop, &spec, &handlers, server);
-    strings_free(&environment);
+    variables_free(&environment);
     return true;
 }
 
