@@ -49,8 +49,8 @@ struct list {
     size_t window;
     bool is_at_barrier, has_read_all;
     uint64_t lines_without_time;
-    bool has_hopeless_line;
-    bool has_got_further; /* a line has been tried, or been ok, for the first time */
+    bool has_hopeless_line; /* one that could not be started */
+    bool has_got_further;   /* a line has been tried, or been ok, for the first time */
 
     bool is_stopping;  /* no further line starts */
     int ending_signal; /* that the running ones have been sent */
@@ -176,6 +176,7 @@ static void on_ended(void *owner, struct line *line, const struct outcome *outco
     }
     const enum sequel sequel = sequel_of(list, line, outcome);
     const bool has_run = outcome->kind == OUTCOME_RAN;
+    list->has_hopeless_line |= outcome->kind == OUTCOME_REFUSED;
     list->has_got_further |=
         has_run && outcome->record->result == RESULT_OK && !line->past.has_been_ok;
     complain(list, line, outcome, sequel);

@@ -15,6 +15,7 @@
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
 #include "launcher/hub/services/hang.h"
+#include "launcher/hub/services/inheritance.h"
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/publish.h"
 #include "launcher/hub/services/relatives.h"
@@ -223,6 +224,7 @@ void lifecycle_finish_node(struct step_node *node)
 
 void lifecycle_lose_node(struct step_node *node, const struct error *why)
 {
+    tries_take_loss(node);
     command_apply(node->step->command, (struct exit_event){.kind = EVENT_NODE_LOST,
                                                            .node = step_node_name(node),
                                                            .text = why->text,
@@ -382,7 +384,7 @@ static void admit(struct command *command)
     command->exit =
         exit_policy_create(&command->submission.policy, agents_node_timeout(hub->agents));
     struct error error;
-    if (!backend_choose(step, &error)) {
+    if (!backend_choose(step, &error) || !inherit_unfit_nodes(step, &error)) {
         command_fail(command, &error);
         return;
     }

@@ -7,6 +7,7 @@
 #include "launcher/hub/sched/line_share.h"
 #include "placement/request/setting_value.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,7 +122,9 @@ static void swap_in_address(struct strings *environment, const char *name, const
     const char *address = environment_get(environment, name);
     if (!address)
         return;
-    const bool has_name = starts_with(address, old) && strchr(".-:", address[strlen(old)]);
+    const char *rest = starts_with(address, old) ? address + strlen(old) : NULL;
+    const bool has_name =
+        rest && (strchr(".-:", *rest) || (has_first_rank && isalpha((unsigned char)*rest)));
     const size_t length = has_name ? strlen(old) : has_first_rank ? length_of_number(address) : 0;
     if (length == 0)
         return;

@@ -24,6 +24,8 @@
 
 enum { MAX_LOST_TRIES = 8 }; /* more than that in a row, and it is the step that kills the agents */
 
+enum { RENEWALS_BETWEEN_DRAINS = 60 };
+
 /* Seconds. The margin is for a kill to take effect. */
 static const double RENEWAL_INTERVAL = 1, KILL_MARGIN = 2;
 
@@ -42,6 +44,7 @@ struct tries {
     hwloc_bitmap_t passed; /* the nodes that have passed their check */
     bool has_run_tasks;
     ev_timer renewal;
+    unsigned renewals;
 
     /* Of the next. */
     struct plan *plan;
@@ -52,8 +55,11 @@ struct tries {
 static void on_renewal_due(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
-    const struct tries *tries = timer->data;
+    struct tries *tries = timer->data;
     struct hub *hub = tries->command->hub;
+    /* The answer would come too late for the choice of a spare, if it were asked for only then. */
+    if (++tries->renewals % RENEWALS_BETWEEN_DRAINS == 0)
+        agents_ask_for_drains(hub->agents);
     for (struct step *step = steps_first(hub->steps); step; step = TAILQ_NEXT(step, link)) {
         if (step->try_id != tries->id)
             continue;
@@ -89,7 +95,8 @@ static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
     bool is_cut_off = false;
     if (step->state != STEP_IS_NEW)
         return;
-    if (has_inner_steps_left(tries, &is_cut_off)) {
+    if (has_inner_steps_left(tries, &is_cut_off) ||
+        monotonic_seconds() + LOOK_INTERVAL < tries->may_start_at) {
         ev_timer_set(timer, is_cut_off ? 2 * KILL_MARGIN : LOOK_INTERVAL, 0);
         ev_timer_start(loop, timer);
         return;
@@ -298,6 +305,17 @@ static double time_of_sure_death(const struct tries *tries, size_t node)
     return now - nodes_silence(hub, node) + limit + KILL_MARGIN;
 }
 
+void tries_take_loss(const struct step_node *node)
+{
+    const struct step *step = node->step;
+    const struct command *command;
+    TAILQ_FOREACH (command, &step->hub->commands, link) {
+        struct tries *tries = command->tries;
+        if (tries && step->try_id && tries->id == step->try_id && command != step->command)
+            tries->may_start_at = MAX(tries->may_start_at, time_of_sure_death(tries, node->agent));
+    }
+}
+
 static void change_places(struct step *step, size_t old, size_t spare)
 {
     const size_t count = step->hub->allocation->node_count;
@@ -355,7 +373,6 @@ static struct replacements replace_bad_nodes(struct tries *tries, struct buffer 
 {
     const struct hub *hub = tries->command->hub;
     struct replacements done = {0};
-    tries->may_start_at = 0;
     for (size_t i = 0; i < tries->plan->node_count && !done.missing; i++) {
         const size_t node = tries->plan->nodes[i].node;
         const enum node_state state = ledger_node_state(hub->ledger, node);
@@ -385,7 +402,7 @@ static bool may_follow(const struct command *command, const struct exit_summary 
 {
     return command->tries && command->tries->plan && command->connection &&
            summary->result != RESULT_OK && summary->result != RESULT_CANCELLED &&
-           !command->job_is_ending;
+           !command->job_is_ending && !agents_were_cancelled(command->hub->agents);
 }
 
 static char *announcement(const struct tries *tries, const struct exit_summary *summary,
@@ -447,7 +464,7 @@ bool tries_follow(struct command *command, const struct exit_summary *summary, c
                              : done.count > 0;
     const bool follows =
         !done.missing && (is_free || (tries->has_run_tasks && tries->failures++ < retries));
-    if (follows && !is_free)
+    if (follows && (!is_free || done.count == 0))
         replace_blamed_node(tries, summary->failed_node, &news);
     if (follows)
         *message = announcement(tries, summary, buffer_text(&news));

@@ -21,6 +21,8 @@ bool tries_take_children(struct step *children);
 void tries_note_check(const struct step_node *node, const char *failure);
 /* Those that have failed their check; may be NULL. */
 hwloc_const_bitmap_t tries_unfit_nodes(const struct command *command);
+/* If the step was started inside a try, the next try waits until its ranks there are dead. */
+void tries_take_loss(const struct step_node *node);
 /* The client has sent some input. */
 void tries_take_input(struct command *command);
 

@@ -93,11 +93,23 @@ void srun_ask_for_devices(struct node_range nodes, bool with_gpus, const struct 
     strings_free(&names);
 }
 
+static void exclude_unreachable(const struct job_nodes *nodes, struct strings *argv)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < nodes->count; i++)
+        if (nodes->items[i]->is_unreachable)
+            buffer_printf(&names, ",%s", nodes->items[i]->name);
+    if (names.length > 0)
+        strings_adopt(argv, xasprintf("--exclude=%s", buffer_text(&names) + strlen(",")));
+    buffer_free(&names);
+}
+
 static void ask_for_whole_job(const struct slurm_facts *facts, struct node_range nodes,
                               struct strings *argv)
 {
     const bool must_outlive_nodes = facts->nodes.count > 1 && facts->has_record;
     strings_adopt(argv, xasprintf("--nodes=%zu", nodes.count));
+    exclude_unreachable(&facts->nodes, argv);
     if (agents_step_is_external(facts->version) && !must_outlive_nodes) {
         strings_split(argv, "--ntasks-per-node=1 --external-launcher", " ");
         return;

@@ -50,6 +50,15 @@ bool job_nodes_add_list(struct job_nodes *nodes, unsigned component, const char 
     return expanded;
 }
 
+void job_nodes_set_aside(struct job_nodes *nodes, struct job_node *node)
+{
+    node->lost = node->is_unreachable = true;
+    for (size_t i = node->index; i < nodes->count; i++) {
+        nodes->items[i] = i + 1 < nodes->count ? nodes->items[i + 1] : node;
+        nodes->items[i]->index = i;
+    }
+}
+
 size_t job_nodes_component_count(const struct job_nodes *nodes)
 {
     size_t count = 0;

@@ -12,7 +12,8 @@ struct job_node {
     char *name;
     unsigned component; /* of a heterogeneous job; two of them may have the same host */
     size_t index;
-    bool lost; /* the job once had it */
+    bool lost;           /* it gets no agent: the job once had it, or: */
+    bool is_unreachable; /* the job has it still, but srun could not reach it */
 
     char *cpu_ids;            /* "0-3,8": hardware threads, counted core by core */
     uint64_t cpu_count;       /* in what the site calls CPUs, which may be cores */
@@ -36,6 +37,8 @@ bool job_nodes_add_list(struct job_nodes *nodes, unsigned component, const char 
                         struct error *error);
 struct job_node *job_nodes_find(const struct job_nodes *nodes, unsigned component,
                                 const char *name);
+/* Marks it as lost and unreachable, and moves it behind all others. */
+void job_nodes_set_aside(struct job_nodes *nodes, struct job_node *node);
 /* One more than the highest component. */
 size_t job_nodes_component_count(const struct job_nodes *nodes);
 void job_nodes_free(struct job_nodes *nodes);

@@ -61,3 +61,13 @@ enum srun_news srun_words_take(struct srun_words *words, const char *line, struc
     words->has_told_why |= news == SRUN_CANCELLED;
     return news;
 }
+
+char *srun_unreachable_node(const char *line)
+{
+    static const char before[] = " failed on node ";
+    const char *name = strstr(line, "Task launch for ") ? strstr(line, before) : NULL;
+    if (!name || (!strstr(name, "connection failure") && !strstr(name, "timed out")))
+        return NULL;
+    name += strlen(before);
+    return xstrndup(name, strcspn(name, ":"));
+}

@@ -34,5 +34,7 @@ struct srun_words {
 
 /* Sorts a line. Appends to `nodes` those that have failed, or whose tasks have. */
 enum srun_news srun_words_take(struct srun_words *words, const char *line, struct strings *nodes);
+/* The node that a line says srun could not reach, or NULL. The caller frees it. */
+char *srun_unreachable_node(const char *line);
 
 #endif

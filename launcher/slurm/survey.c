@@ -355,6 +355,11 @@ bool survey_await_record(struct survey *survey)
     return true;
 }
 
+void survey_set_aside(struct survey *survey, const char *name)
+{
+    job_nodes_set_aside(&survey->facts.nodes, job_nodes_find(&survey->facts.nodes, 0, name));
+}
+
 void survey_cancel(struct survey *survey)
 {
     struct runner **queries[] = {&survey->probe, &survey->record_query, &survey->config_query,

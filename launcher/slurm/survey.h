@@ -38,6 +38,8 @@ const char *survey_awaited(const struct survey *survey, bool *is_unbounded);
 /* For when srun has failed and the job's record is still to come: it may show that the job has lost
  * a node. Returns whether that is so, and then calls a handler again. */
 bool survey_await_record(struct survey *survey);
+/* Before the agents are started again, for a node that srun could not reach. */
+void survey_set_aside(struct survey *survey, const char *name);
 /* Kills whatever has yet to answer. The facts stay. */
 void survey_cancel(struct survey *survey);
 

@@ -116,6 +116,23 @@ body() {
 }
 check
 
+claim "the agents start without a node that srun cannot reach, and no step shrinks for it"
+body() {
+    new_job 3
+    cut_off n2
+    trap 'reconnect n2' EXIT
+    exits 0 pxrun -N2 -n2 hostname
+    sort stdout | is n1 n3
+    has 'srun cannot reach n2' stderr
+    pxrun --backend=srun -N1 -n1 -wn3 hostname | is n3
+    exits 1 pxrun hostname
+    has 'instead of 3 on 3, because the job has lost n2' stderr
+    reconnect n2
+    pxrun --stop
+    pxrun hostname | sort | is n1 n2 n3
+}
+check
+
 claim "a node that Slurm takes ends its own steps at once, and no other"
 body() {
     new_job

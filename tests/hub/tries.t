@@ -116,6 +116,24 @@ body() {
 }
 check
 
+claim "a check's path is only a path, and inner steps avoid a node that has failed it"
+body() {
+    mkdir lr=0.1
+    printf '%s\n' '#!/bin/sh' '[ $(hostname) != n1 ]' >lr=0.1/check
+    chmod +x lr=0.1/check
+    pxrun -N1 -n1 --node-check=lr=0.1/check pxrun -N3 -n3 hostname | sort | is n2 n3 n4
+    exits 1 pxrun -N1 -n1 --node-check='lr=0.1/check --quick' true
+    has 'one program, with no arguments' stderr
+}
+check
+
+claim "a node that keeps losing its step server is replaced"
+body() {
+    pxrun -N1 -n1 --retries=1 sh -c 'hostname >>seen; [ $(hostname) != n1 ] || { kill -9 $PPID; sleep 600; }'
+    is n1 n2 <seen
+}
+check
+
 claim "input waits for the check, and a signal during the check is not lost, nor held against a node"
 body() {
     printf '%s\n' '#!/bin/sh' '[ $(hostname) != n1 ]' >healthy

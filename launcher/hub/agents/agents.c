@@ -8,6 +8,9 @@
  * own ticks, so that the time for which the job is suspended, with the hub in it, is left out. And
  * it stands still while Slurm itself holds the step back, as srun would wait then too.
  *
+ * One node that srun cannot reach fails its whole step. The agents are then started again without
+ * that node, which counts as silent for as long as this hub lives.
+ *
  * last_words.h interprets the bootstrap, and losses.h takes over once all are ready. */
 #include "launcher/hub/agents/agents.h"
 
@@ -53,6 +56,7 @@ struct agents {
     struct links *links;
     struct losses *losses;
     struct inventory *inventory;
+    struct strings unreachable; /* nodes that the present srun has not reached */
 
     ev_timer clock;
     double waited, held_back; /* seconds */
@@ -170,10 +174,24 @@ static void time_out(struct agents *agents, const char *awaited)
     give_up(agents, &error);
 }
 
+static void start_without_unreachable(struct agents *agents);
+
+static bool will_start_again(const struct agents *agents)
+{
+    const struct job_nodes *nodes = &agents->facts->nodes;
+    const size_t count = agents->unreachable.count;
+    const bool leaves_some = count < nodes->count && !nodes->items[count]->lost;
+    return agents->stage == STARTING && count > 0 && leaves_some;
+}
+
 static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct agents *agents = timer->data;
+    if (will_start_again(agents) && bootstrap_has_ended(agents->bootstrap)) {
+        start_without_unreachable(agents);
+        return;
+    }
     const bool is_bounded = agents->job->options.start_timeout != NOT_GIVEN;
     bool slurm_holds_back;
     char *awaited = describe_wait(agents, &slurm_holds_back);
@@ -239,6 +257,9 @@ static void take_report(struct agents *agents, const struct frame *frame)
     links_start_healing(agents->links);
     agents->handlers->ready(agents->owner, allocation, inventory_slurm_step(agents->inventory));
     losses_start_telling(agents->losses);
+    for (uint32_t node = 0; node < agents->facts->nodes.count; node++)
+        if (agents->facts->nodes.items[node]->is_unreachable)
+            agents->handlers->node_changed(agents->owner, node, NODE_IS_SILENT);
 }
 
 static void on_frame(void *owner, const struct frame *frame)
@@ -333,7 +354,7 @@ static void on_last_words_heard(void *owner, bool is_final)
     if (agents->stage == READY)
         losses_release(agents->losses);
     const char *trouble = last_words_trouble(agents->words);
-    if (!is_final || !trouble || agents->stage == FAILED)
+    if (!is_final || !trouble || agents->stage == FAILED || will_start_again(agents))
         return;
     if (agents->stage == STARTING && uses_srun(agents) && bootstrap_has_ended(agents->bootstrap) &&
         survey_await_record(agents->survey)) {
@@ -350,9 +371,22 @@ static void on_last_words_heard(void *owner, bool is_final)
     }
 }
 
+/* The sruns of a heterogeneous job's other components would have to be ended first. */
+static void look_for_unreachable(struct agents *agents, const char *line)
+{
+    const struct job_nodes *nodes = &agents->facts->nodes;
+    char *name = srun_unreachable_node(line);
+    if (name && job_nodes_component_count(nodes) == 1 && job_nodes_find(nodes, 0, name) &&
+        strings_find(&agents->unreachable, name) == agents->unreachable.count)
+        strings_add(&agents->unreachable, name);
+    free(name);
+}
+
 static void on_said(void *owner, const struct job_node *node, const char *line)
 {
-    const struct agents *agents = owner;
+    struct agents *agents = owner;
+    if (agents->stage == STARTING && uses_srun(agents))
+        look_for_unreachable(agents, line);
     if (agents->stage != FAILED)
         last_words_take_line(agents->words, line, node == NULL);
 }
@@ -397,6 +431,20 @@ static void start_agents(void *owner)
     agents->losses = losses_create(&(struct loss_setting){
         agents->loop, agents->survey ? agents->job->id : NULL, &agents->facts->nodes,
         agents->bootstrap, agents->words, agents->links, agents->handlers, agents->owner});
+}
+
+static void start_without_unreachable(struct agents *agents)
+{
+    char *names = hostlist_fold(&agents->unreachable);
+    note(agents, NOTE_ERROR,
+         "srun cannot reach %.200s, so steps keep to the job's other nodes until pxrun --stop",
+         names);
+    free(names);
+    forget_start(agents);
+    for (size_t i = 0; i < agents->unreachable.count; i++)
+        survey_set_aside(agents->survey, agents->unreachable.items[i]);
+    strings_free(&agents->unreachable);
+    start_agents(agents);
 }
 
 struct agents *agents_create(struct ev_loop *loop, const struct job *job,
@@ -485,13 +533,17 @@ void agents_ask_for_drains(struct agents *agents)
         losses_ask_for_drains(agents->losses);
 }
 
+bool agents_were_cancelled(const struct agents *agents)
+{
+    return agents->words && last_words_of_srun(agents->words)->is_cancelled;
+}
+
 const char *agents_trouble(struct agents *agents)
 {
     if (!agents->bootstrap)
         return NULL;
     bootstrap_poll(agents->bootstrap); /* news of its victims may come before SIGCHLD */
-    return last_words_of_srun(agents->words)->is_cancelled ? NULL
-                                                           : last_words_trouble(agents->words);
+    return agents_were_cancelled(agents) ? NULL : last_words_trouble(agents->words);
 }
 
 bool agents_may_linger(const struct agents *agents)

@@ -48,6 +48,7 @@ void agents_stop(struct agents *agents);
 void agents_give_up(struct agents *agents, uint32_t agent, uint32_t seconds);
 /* A step has failed, perhaps for a reason for which its node has been drained. */
 void agents_ask_for_drains(struct agents *agents);
+bool agents_were_cancelled(const struct agents *agents);
 /* How the bootstrap ended. NULL while it runs, and if Slurm cancelled it, as that is the cause. */
 const char *agents_trouble(struct agents *agents);
 bool agents_may_linger(const struct agents *agents);

@@ -157,6 +157,13 @@ struct allocation *inventory_take_allocation(struct inventory *inventory)
         node->topology_rank = inventory->nodes->items[i]->topology_rank;
         if (node->lost)
             node->machine = allocation->machines[0]; /* it holds nothing, so any will do */
+        /* Taken to be like the first, so that steps which would count on it are refused. */
+        if (inventory->nodes->items[i]->is_unreachable) {
+            node->lost = false;
+            node->machine = allocation->nodes[0].machine;
+            node->cpus_are_cores = allocation->nodes[0].cpus_are_cores;
+            resources_copy(&node->held, &allocation->nodes[0].held);
+        }
     }
     return allocation;
 }

@@ -243,3 +243,17 @@ bool inherit_placement(struct step *children, size_t part, struct error *error)
     hwloc_bitmap_free(avoided);
     return added;
 }
+
+bool inherit_unfit_nodes(struct step *step, struct error *error)
+{
+    hwloc_const_bitmap_t unfit = NULL;
+    for (const struct step *outer = step_outer(step); outer && !unfit; outer = step_outer(outer))
+        unfit = tries_unfit_nodes(outer->command);
+    const struct setting avoid = {SET_AVOID, .origin = {FROM_DEFAULT, "--node-check"}};
+    bool added = true;
+    for (size_t i = 0; added && unfit && !hwloc_bitmap_iszero(unfit) && i < step->ticket.part_count;
+         i++)
+        added = add_hosts_and_nodes(step->ticket.parts[i], step->ticket.parts[i], avoid,
+                                    step->hub->allocation, unfit, error);
+    return added;
+}

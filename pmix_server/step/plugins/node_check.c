@@ -45,6 +45,8 @@ static void on_ended(void *owner, const struct runner_end *end)
         server_fault(owner, &error);
         return;
     }
+    if (WIFEXITED(end->wait_status) && WEXITSTATUS(end->wait_status) == STATUS_NOT_FOUND)
+        on_said(owner, 0, (char[]){"not found; --node-check names one program, with no arguments"});
     char *failure = !end->error       ? xstrdup("")
                     : check.last_line ? xasprintf("%s: %.200s", end->error->text, check.last_line)
                                       : xstrdup(end->error->text);
@@ -75,13 +77,15 @@ static bool prepare(struct server *server, struct error *error)
     environment_of_part(server, server->tasks[0].slot->part, NULL, &environment);
     gpu_show_all_of_step(server, &environment);
     variable_set(&environment, "PXRUN_TRY", plugin_option(&server->launch, "try"));
-    /* env looks the program up in the tasks' PATH. */
-    const struct runner_spec spec = {.argv = (char *[]){"/usr/bin/env", "--", (char *)path, NULL},
-                                     .name = path,
-                                     .environment = variables_finish(&environment),
-                                     .directory = program->directory,
-                                     .seconds = CHECK_SECONDS,
-                                     .own_session = true};
+    /* The shell looks the program up in the tasks' PATH. env would take lr=0.1/check for a
+     * variable. */
+    const struct runner_spec spec = {
+        .argv = (char *[]){"/bin/sh", "-c", "exec \"$0\"", (char *)path, NULL},
+        .name = path,
+        .environment = variables_finish(&environment),
+        .directory = program->directory,
+        .seconds = CHECK_SECONDS,
+        .own_session = true};
     check.runner = runner_start(server->loop, &spec, &handlers, server);
     variables_free(&environment);
     return true;
