@@ -333,6 +333,15 @@ static bool is_sized(const struct step *step)
     return plan && plan->parts[0].cpus_per_task > 0;
 }
 
+static const char *advise_on_wait(const struct step *step)
+{
+    if (strstr(ticket_reason(&step->ticket), " MiB on "))
+        return "To run steps side by side, give each a smaller --mem, or the job more memory";
+    return is_sized(step) ? "To share CPUs, give --overlap"
+                          : "To run steps side by side, give each -c or --exact; to share CPUs, "
+                            "give --overlap";
+}
+
 static void tell_waiting(struct command *command, const struct ticket *goes_first)
 {
     const struct policy *policy = &command->submission.policy;
@@ -348,10 +357,7 @@ static void tell_waiting(struct command *command, const struct ticket *goes_firs
     if (!goes_first && ticket_reason(&command->own_step->ticket) &&
         !command->own_step->ticket.fixed_plan && !command->hub->needs_fresh_agents &&
         ledger_count_nodes(command->hub->ledger, NODE_IS_RESTARTING) == 0)
-        buffer_printf(&text, ". %s CPUs, give --overlap",
-                      is_sized(command->own_step)
-                          ? "To share"
-                          : "To run steps side by side, give each -c or --exact; to share");
+        buffer_printf(&text, ". %s", advise_on_wait(command->own_step));
     command_note(command, NOTE_WAITING, "%s", buffer_text(&text));
     buffer_free(&text);
     free(reason);

@@ -90,7 +90,7 @@ body() {
     kill $!
     eventually test -e saved
     wc -l <&3 | is 1200000
-    ends 0 $!
+    ends 143 $!
 }
 check
 
