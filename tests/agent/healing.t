@@ -133,6 +133,20 @@ body() {
 }
 check
 
+claim "the next try waits for an inner step's rank on a node that Slurm has taken"
+body() {
+    new_job 4
+    pxrun -N1 -n1 --retries=1 --node-timeout=8 bash -c '((PXRUN_TRY == 1)) || { echo 2 >>ticks; sleep 1; exit; }
+        pxrun -N1 -n1 -w n4 sh -c "while :; do echo 1 >>ticks; sleep 0.1; done"' &
+    eventually test -s ticks
+    cut_off n4
+    trap 'reconnect n4; scontrol update nodename=n4 state=resume' EXIT
+    scontrol update nodename=n4 state=down reason=test
+    ends 0 $!
+    uniq ticks | is 1 2
+}
+check
+
 claim "a node that Slurm takes ends its own steps at once, and no other"
 body() {
     new_job

@@ -124,6 +124,16 @@ body() {
 }
 check
 
+claim "nothing below a wait starts if a line above it could not be started"
+body() {
+    touch file
+    list '-o file/below -- true' wait 'touch ran'
+    exits 1 pxrun --each=list
+    has 'none below it starts' stderr
+    [[ ! -e ran ]]
+}
+check
+
 claim "a file that is edited while it runs is not read again"
 body() {
     list 'seq -f "echo changed %g" 200 >list' wait 'echo as it was'
