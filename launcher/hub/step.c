@@ -1,9 +1,11 @@
 #include "launcher/hub/step.h"
 
+#include "common/environment.h"
 #include "common/hostlist.h"
 #include "common/log.h"
 #include "common/process.h"
 #include "launcher/hub/agents/agents.h"
+#include "launcher/hub/sched/line_share.h"
 #include "launcher/hub/universe.h"
 #include "placement/model/bitmap.h"
 
@@ -184,8 +186,31 @@ static void fill_info(struct step *step)
                : universe_size(step->hub->ledger, step->hub->allocation, &step->ticket, plan);
 }
 
+/* Its pxrun has taken the line's variables back, as it does any outer step's. */
+static void show_line_as_job(struct launch *launch, const struct step *line)
+{
+    const size_t nodes = line->plan->node_count;
+    const int cpus = hwloc_bitmap_weight(line->nodes[0].layout->step_cpus);
+    char *count = xasprintf("%zu", nodes);
+    char *cpu_counts = nodes > 1 ? xasprintf("%d(x%zu)", cpus, nodes) : xasprintf("%d", cpus);
+    for (size_t i = 0; i < launch->program_count; i++) {
+        struct strings *environment = &launch->programs[i].environment;
+        if (!environment_get(environment, "SLURM_JOB_ID"))
+            continue;
+        environment_set(environment, "SLURM_JOB_NODELIST", line->info.node_list);
+        environment_set(environment, "SLURM_NODELIST", line->info.node_list);
+        environment_set(environment, "SLURM_JOB_NUM_NODES", count);
+        environment_set(environment, "SLURM_JOB_CPUS_PER_NODE", cpu_counts);
+    }
+    free(cpu_counts);
+    free(count);
+}
+
 void step_take_plan(struct step *step, struct plan *plan)
 {
+    const struct claim *line = line_around(&step->ticket.claim);
+    if (line)
+        show_line_as_job(&step->launch, (const struct step *)line);
     step_set_state(step, STEP_IS_PLACED);
     step->since = monotonic_seconds();
     step->plan = plan;

@@ -285,12 +285,13 @@ void tries_take_warning(struct hub *hub)
     TAILQ_FOREACH (command, &hub->commands, link) {
         if (!command->tries || !command->tries->plan)
             continue;
-        const bool is_between = command->own_step->state < STEP_IS_RUNNING;
+        const bool is_between =
+            command->own_step->state < STEP_IS_RUNNING || command->tries->checks_awaited > 0;
         command->tries->was_warned |= is_between || exit_policy_is_doomed(command->exit);
         if (is_between)
-            command_fail(command,
-                         &(struct error){STATUS_FAILED,
-                                         "Slurm has signalled the job between two tries", false});
+            command_fail(command, &(struct error){
+                                      STATUS_FAILED,
+                                      "Slurm has signalled the job before this try began", false});
     }
 }
 

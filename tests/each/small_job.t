@@ -67,6 +67,13 @@ body() {
 }
 check
 
+claim "the variables of a step inside a line name the line's nodes"
+body() {
+    list "-w n2 -c2 -- pxrun -n1 sh -c 'echo \$SLURM_NODELIST \$SLURM_JOB_NUM_NODES \$SLURM_JOB_CPUS_PER_NODE'"
+    pxrun -Q --each=list | is 'n2 1 2'
+}
+check
+
 claim "the MPI universe of a step inside a line is that line"
 body() {
     mpicc.openmpi -o cases "$source_dir/tests/programs/mpi_cases.c"
