@@ -331,6 +331,10 @@ static void on_message(void *owner, const struct message *message)
 static void end_command(struct run *run, const struct client_signal *signal)
 {
     const bool shortens_wait = !run->ending_signal || signal->number == SIGKILL;
+    if (!run->ending_signal && signal->number == SIGINT && has_tasks(run))
+        printer_note(run->printer, NOTE_WAITING,
+                     "interrupt: the tasks have %u s to end (--kill-wait); one more kills them",
+                     run->command.step.kill_wait);
     if (!run->ending_signal)
         run->ending_signal = signal->number;
     signal_limit_waits(signal, &run->command.step, run->printer,

@@ -83,7 +83,7 @@ static void take_signal(struct signal_watch *watch, int number, pid_t sender)
     case SIGALRM:
         relay(watch, (struct client_signal){.number = number,
                                             .from_slurm = is_slurmstepd(sender) ||
-                                                          job_shell_passes_on(sender, number)});
+                                                          job_shell_traps_warning()});
         break;
     case SIGTSTP:
         /* Slurm is suspending the job, and will stop and continue each process itself. */

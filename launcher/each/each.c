@@ -145,6 +145,21 @@ static bool show_list(const struct list_setup *setup, struct error *error)
     return shown;
 }
 
+static void note_likely_slips(const struct options *options, struct printer *printer)
+{
+    struct stat input;
+    if (!options->input && strcmp(options->each.file, "-") != 0 &&
+        strcmp(options->each.file, "/dev/stdin") != 0 && fstat(STDIN_FILENO, &input) == 0 &&
+        S_ISREG(input.st_mode) && input.st_size > 0)
+        printer_note(printer, NOTE_REMARK,
+                     "lines do not get pxrun's standard input; name a file for them with -i");
+    if (options->each.resume != RESUME_NOT && options->log &&
+        (strstr(options->log, "%j") || strstr(options->log, "%A")))
+        printer_note(printer, NOTE_REMARK,
+                     "--log=%s has the job's number, so --resume starts over in any other job",
+                     options->log);
+}
+
 /* The log is locked before it is read, so that no other run adds to it in between. */
 static bool prepare(struct list_setup *setup, struct opened_list *list, struct error *error)
 {
@@ -157,6 +172,7 @@ static bool prepare(struct list_setup *setup, struct opened_list *list, struct e
         return false;
     if (!read_history(options, list, error) || !check_if_file(list, error))
         return false;
+    note_likely_slips(options, setup->printer);
     if (list->counts.first_with_last_blank)
         printer_note(setup->printer, NOTE_REMARK,
                      "%s:%" PRIu64 " ends in a blank, which is part of the argument",

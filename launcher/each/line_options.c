@@ -88,6 +88,11 @@ static void make_small_job(struct launch *launch)
     plugin_settings_add(&launch->settings, "line-job", NULL);
     if (!launch->preserve_environment)
         list_line_unset_variables(environment);
+    /* One master for the whole job would join the ranks of different lines. */
+    static const char *const master[] = {"MASTER_ADDR", "MASTER_PORT"};
+    for (size_t i = 0; plugin_option(launch, "torch") && i < LENGTH_OF(master); i++)
+        if (!environment_get(&launch->programs[0].exported, master[i]))
+            environment_unset(environment, master[i]);
     const char *path = environment_get(environment, "PATH");
     char *program = own_program_find(FULL_PROGRAM_NAME, &(struct error){0});
     char *folder = program ? xasprintf("%s/as-srun", dirname(program)) : NULL;

@@ -558,9 +558,10 @@ static void advise(const struct list *list)
     if (!has_lines_left(list))
         return;
     if (!would_get_further(list))
-        printer_note(list->setup.printer, NOTE_ERROR,
-                     "no line was tried or finished for the first time, so another run like this "
-                     "would get no further; give the lines that are left more time");
+        printer_note(
+            list->setup.printer, NOTE_ERROR,
+            "no line was tried or finished for the first time, so the status is 1 and not 75; "
+            "unless the lines go on from checkpoints, give those that are left more time");
     else if (!list->setup.log)
         printer_note(list->setup.printer, NOTE_REMARK,
                      "with --log=FILE --resume, the same command would go on where it stopped");

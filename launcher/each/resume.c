@@ -8,6 +8,7 @@
 
 #include "launcher/each/line.h"
 #include "launcher/each/placeholders.h"
+#include "launcher/options/choices.h"
 #include "launcher/records/file.h"
 #include "placement/request/setting_value.h"
 
@@ -69,6 +70,26 @@ static json_t *describe_function(const struct strings *argv)
     return body ? must(json_sprintf("%016" PRIx64, hash_of_text(body))) : text_or_empty(NULL);
 }
 
+/* A hash of the other options that change what runs. An array's element counts if its files show
+ * it. */
+static json_t *describe_others(const struct options *options)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < options->each.line_defaults->count; i++) {
+        const struct choice *choice = &options->each.line_defaults->items[i];
+        if (strcmp(choice->row->name, "wrap") == 0 || strcmp(choice->row->name, "task-prolog") == 0)
+            buffer_printf(&text, "%s=%s\n", choice->row->name, choice->value);
+    }
+    const char *output = options->parts[0].output, *element = getenv("SLURM_ARRAY_TASK_ID");
+    if (output && element && strstr(output, "%a"))
+        buffer_printf(&text, "%s", element);
+    json_t *json = text.length > 0
+                       ? must(json_sprintf("%016" PRIx64, hash_of_text(buffer_text(&text))))
+                       : text_or_empty(NULL);
+    buffer_free(&text);
+    return json;
+}
+
 json_t *run_describe(const struct options *options, const char *log_path)
 {
     const struct part *part = &options->parts[0];
@@ -79,12 +100,12 @@ json_t *run_describe(const struct options *options, const char *log_path)
     clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock that dates files */
     const long milliseconds = now.tv_nsec / 1000000;
     return must(json_pack(
-        "{s:f, s:b, s:o, s:o, s:s, s:o, s:o, s:o, s:o}", "time",
+        "{s:f, s:b, s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "time",
         (double)now.tv_sec + (double)milliseconds / 1e3, "resumes",
         options->each.resume != RESUME_NOT, "program", json_from_words(&part->argv), "chdir",
         text_or_empty(part->directory), "export", export, "input", text_or_empty(options->input),
         "directory", describe_directory(log_path), "ntasks", describe_task_count(part->request),
-        "function", describe_function(&part->argv)));
+        "function", describe_function(&part->argv), "others", describe_others(options)));
 }
 
 struct log_reading {
@@ -129,6 +150,7 @@ static char *compare_runs(const json_t *earlier, const json_t *own)
                  {"input", "another --input"},
                  {"ntasks", "another number of tasks"},
                  {"function", "another body of the function"},
+                 {"others", "another --wrap, --task-prolog or element of the job array"},
                  {"directory", "another working directory"}};
     const json_t *program = json_object_get(earlier, "program");
     if (!json_equal(program, json_object_get(own, "program")))

@@ -149,11 +149,16 @@ static bool check_redirections(const char *command, const struct strings *tokens
             return true;
     for (size_t i = 0; i < tokens->count; i++) {
         const char *file = tokens->items[i + 1];
-        if (writes_file(&tokens->items[i]) && !strstr(tokens->items[i], ">>") && *file != '>')
+        const bool is_tee = strcmp(tokens->items[i], "tee") == 0 && i > 0 &&
+                            is_among(tokens->items[i - 1], "| |&") && file && *file != '-' &&
+                            !starts_with(file, "/dev/");
+        if (is_tee ||
+            (writes_file(&tokens->items[i]) && !strstr(tokens->items[i], ">>") && *file != '>'))
             return fail_usage(error,
                               "each of its tasks runs the whole line, so they would overwrite each "
-                              "other in %.80s; write -o %.80s among the options before ' -- '",
-                              file, file);
+                              "other in %.80s; let the line call pxrun, as in -c4 -- pxrun -n4 "
+                              "./app >out, or write -o or -e and a plain name before ' -- '",
+                              file);
     }
     return true;
 }

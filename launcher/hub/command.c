@@ -55,6 +55,7 @@ void command_destroy(struct command *command)
         TAILQ_REMOVE(&hub->due_commands, command, due_link);
     TAILQ_REMOVE(&hub->commands, command, link);
     ev_timer_stop(hub->loop, &command->deadline);
+    ev_timer_stop(hub->loop, &command->survivors);
     exit_policy_destroy(command->exit);
     submission_free(&command->submission);
     strings_free(&command->notes);
@@ -352,6 +353,10 @@ void command_signal(struct command *command, const struct signal_order *order)
             command_apply(command, (struct exit_event){.kind = EVENT_SIGNALLED, .signal = *order});
         send_signal(command, order);
         return;
+    }
+    if (ev_is_active(&command->survivors)) {
+        ev_timer_stop(command->hub->loop, &command->survivors);
+        command_set_due(command);
     }
     /* With no agents yet, nothing can have started, and no default of the site's matters. */
     if (!command->exit)

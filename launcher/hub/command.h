@@ -23,8 +23,9 @@ struct command {
     ev_timer deadline;
     size_t error_lines; /* that the tasks have sent to the client */
     ev_timer hang_check;
-    struct tries *tries;         /* NULL without --retries and --node-check */
-    size_t unwritten;            /* output that the client has been sent and has not confirmed */
+    ev_timer survivors;  /* runs while a line's ranks may live on, on a node that is cut off */
+    struct tries *tries; /* NULL without --retries and --node-check */
+    size_t unwritten;    /* output that the client has been sent and has not confirmed */
     struct step_record record;   /* from its launch until its end */
     double submitted, launched;  /* on the monotonic clock */
     bool job_is_ending;          /* a node has said so */

@@ -135,7 +135,8 @@ static void take_job_ending(struct step_node *node, struct message *message)
 {
     (void)message;
     records_take_job_ending(node->step->command);
-    apply_event(node, (struct exit_event){.kind = EVENT_JOB_ENDING});
+    apply_event(node, (struct exit_event){.kind = EVENT_JOB_ENDING,
+                                          .count = node->step->launch.site.kill_wait});
 }
 
 static void take_vacated(struct step_node *node, struct message *message)

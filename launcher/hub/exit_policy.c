@@ -30,6 +30,8 @@ static const double FAILURE_REPORT_DELAY = 1;
 static const double SIGNAL_AFTERMATH = 60;
 /* A node that has not obeyed SIGKILL by then is worth a word. */
 static const double SLOW_KILL_SECONDS = 10;
+/* A job that outlives the site's KillWait by this much was only warned. */
+static const double JOB_END_MARGIN = 15;
 
 enum deadline {
     DEADLINE_IMMEDIATE,
@@ -42,6 +44,7 @@ enum deadline {
     DEADLINE_KILL,
     DEADLINE_SLOW_KILL,
     DEADLINE_GIVE_UP,
+    DEADLINE_JOB_LIVES_ON,
     DEADLINE_COUNT,
 };
 
@@ -74,6 +77,7 @@ struct exit_policy {
     bool has_failure, was_signalled;
     bool has_left_at_warning; /* the first failure came after Slurm's signal */
     double signalled_at;
+    double time_limit_at; /* kept while the job seems to be ending */
 };
 
 /* One application of the policy. */
@@ -249,10 +253,13 @@ static void check_early_exit(struct turn *turn, const struct exit_step *step)
 {
     struct exit_policy *exit = turn->exit;
     const bool is_missed = step->has_early_exit && (step->joined_mpi || step->parent_id);
-    if (!is_missed || exit->state != EXIT_RUNNING || exit->policy.bad_exit == BAD_EXIT_IGNORED)
+    const bool may_go_on = exit->state == EXIT_RUNNING || is_set(exit, DEADLINE_JOB_LIVES_ON);
+    if (!is_missed || !may_go_on || exit->policy.bad_exit == BAD_EXIT_IGNORED)
         return;
     if (step->joined_mpi || !exit_policy_is_doomed(exit))
         exit->missed = *step;
+    if (exit->state != EXIT_RUNNING)
+        return;
     if (step->joined_mpi && step->early_exit.wait_status != 0)
         end_for_early_exit(turn);
     else
@@ -420,10 +427,34 @@ static void take_job_ending(struct turn *turn)
         exit->result = RESULT_INTERRUPTED;
     if (!exit->ending_signal)
         exit->ending_signal = SIGTERM;
-    if (exit->state == EXIT_RUNNING)
+    if (exit->state == EXIT_RUNNING) {
+        exit->time_limit_at = exit->deadlines[DEADLINE_TIME_LIMIT];
         advance(exit, EXIT_ENDING);
-    else if (exit->state == EXIT_ENDING)
-        clear_deadlines(exit);
+        set_deadline(turn, DEADLINE_JOB_LIVES_ON, (double)turn->event->count + JOB_END_MARGIN);
+    } else if (exit->state == EXIT_ENDING) {
+        exit->deadlines[DEADLINE_KILL] = INFINITY;
+    }
+}
+
+/* `sbatch --signal=TERM` and the start of a preemption's grace look just like the job's end. */
+static void go_on_after_warning(struct turn *turn)
+{
+    struct exit_policy *exit = turn->exit;
+    if (exit->result != RESULT_INTERRUPTED || exit->tasks_left == 0)
+        return;
+    exit->state = EXIT_RUNNING;
+    exit->result = RESULT_OK;
+    exit->result_of_warning = RESULT_INTERRUPTED;
+    exit->ending_signal = 0;
+    exit->deadlines[DEADLINE_TIME_LIMIT] = exit->time_limit_at;
+    const struct policy *policy = &exit->policy;
+    if (exit->verdict != NO_STATUS)
+        kill_because(turn, xstrdup("the step failed after Slurm's signal"));
+    else if (exit->missed.joined_mpi && exit->missed.early_exit.wait_status != 0)
+        end_for_early_exit(turn);
+    else if (exit->has_failure && policy->bad_exit == BAD_EXIT_ENDS_STEP &&
+             !policy->grants_last_words)
+        kill_because(turn, xstrdup("another task failed (--kill-on-bad-exit)"));
 }
 
 /* The tasks may go on, and their status stands. But a task that exits with 0 after such a signal
@@ -502,6 +533,9 @@ static void meet_deadline(struct turn *turn, enum deadline deadline)
                             event->text, exit->node_timeout));
         exit->output_lost = true;
         give_up(turn);
+        break;
+    case DEADLINE_JOB_LIVES_ON:
+        go_on_after_warning(turn);
         break;
     case DEADLINE_COUNT:
         assert(false);
@@ -690,6 +724,8 @@ struct exit_summary exit_policy_summarize(const struct exit_policy *exit)
                                    .result = exit->result,
                                    .gave_up_waiting = exit->gave_up_waiting,
                                    .first_failure = exit->first_message};
+    summary.only_lost_output = exit->output_lost && exit->result == RESULT_OK &&
+                               !exit->has_failure && exit->tasks_left == 0;
     if (exit->result_of_warning != RESULT_OK && summary.result != RESULT_INTERRUPTED)
         summary.result = exit->result_of_warning;
     if (summary.result == RESULT_OK && summary.status != 0)

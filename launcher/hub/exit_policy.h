@@ -51,7 +51,7 @@ enum exit_event_kind {
     EVENT_SHARE_LOST,  /* a line has lost a node on which only its inner steps may still run */
     EVENT_SIGNALLED,   /* the tasks get `signal`, and pxrun ends nothing because of it */
     EVENT_END,         /* the user wants it ended, with `signal` */
-    EVENT_JOB_ENDING,  /* Slurm is ending the tasks */
+    EVENT_JOB_ENDING,  /* Slurm is ending the tasks, and kills them in `count` seconds */
     EVENT_DEADLINE,    /* the time of exit_policy_deadline has come */
 };
 
@@ -101,6 +101,7 @@ struct exit_summary {
     enum step_result result;
     bool gave_up_waiting;
     bool was_signalled;        /* from outside, so that it should not be tried again */
+    bool only_lost_output;     /* the work is done, so another try would only repeat it */
     bool is_followed;          /* by another try; for the caller to set */
     const char *failed_node;   /* of the first failure, or NULL */
     const char *first_failure; /* the policy's or one of `lines`; NULL if there was none */

@@ -87,8 +87,7 @@ void failures_take_tail(struct failures *failures, const struct error_tail *tail
                       xasprintf("the standard error of rank %u is in %s%s", tail->rank, tail->file,
                                 *tail->lines ? ", and ends with:" : ""));
     else if (*tail->lines)
-        strings_adopt(&first->tail,
-                      xasprintf("the standard error of rank %u ends with:", tail->rank));
+        strings_adopt(&first->tail, xasprintf("rank %u last wrote:", tail->rank));
     struct strings lines = {0};
     strings_split(&lines, tail->lines, "\r\n");
     for (size_t i = 0; i < lines.count; i++)

@@ -11,6 +11,7 @@
 #include "launcher/hub/nodes.h"
 #include "launcher/hub/records.h"
 #include "launcher/hub/rivals.h"
+#include "launcher/hub/sched/line_share.h"
 #include "launcher/hub/services/deadlock.h"
 #include "launcher/hub/services/fence.h"
 #include "launcher/hub/services/fetch.h"
@@ -64,16 +65,19 @@ static bool check_ranks(const struct launch *launch, size_t task_count, struct e
 static bool check_all_rules_run(const struct step *step, size_t task_count, struct error *error)
 {
     const struct launch *launch = &step->launch;
-    if (is_explicit(request_strongest(step->ticket.parts[0], SET_NTASKS)))
-        return true;
+    const bool is_typed = is_explicit(request_strongest(step->ticket.parts[0], SET_NTASKS));
     for (size_t k = 0; k < launch->rule_count; k++) {
         const struct rule *rule = &launch->rules[k];
-        for (size_t i = 0; i < rule->span_count; i++)
-            if (rule->spans[i].last >= task_count && rule->spans[i].last != MAX_TASKS - 1)
-                return fail(error,
-                            "%s has a line for rank %u, but the step has %zu tasks; give -n, or "
-                            "ask for a larger job",
-                            launch->programs[0].argv.items[0], rule->spans[i].last, task_count);
+        for (size_t i = 0; i < rule->span_count; i++) {
+            if (rule->spans[i].last < task_count || rule->spans[i].last == MAX_TASKS - 1)
+                continue;
+            fail(error, "%s has a line for rank %u, but the step has %zu tasks",
+                 launch->programs[0].argv.items[0], rule->spans[i].last, task_count);
+            if (!is_typed)
+                return fail(error, "%s; give -n, or ask for a larger job", error->text);
+            command_note(step->command, NOTE_REMARK, "%s, so that rank does not run", error->text);
+            return true;
+        }
     }
     return true;
 }
@@ -222,9 +226,37 @@ void lifecycle_finish_node(struct step_node *node)
     fetches_drop_node(step->hub->fetches, node);
 }
 
+static void on_survivors_dead(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    command_set_due(timer->data);
+}
+
+/* A list runs the line again as soon as it hears of its end. But a node that is cut off gives up
+ * its steps only when TCP has tried once more, which it does ever more rarely (link_watch.c). */
+static void outwait_survivors(const struct step_node *node)
+{
+    enum { LONGEST_RETRANSMISSION = 120, MARGIN = 3 };
+    struct hub *hub = node->step->hub;
+    const struct claim *claim = &node->step->ticket.claim;
+    const struct claim *line = claim->is_line ? claim : line_around(claim);
+    if (!line || ledger_node_state(hub->ledger, node->agent) != NODE_IS_SILENT)
+        return;
+    struct command *command = ((const struct step *)line)->command;
+    if (ev_is_active(&command->survivors))
+        return;
+    const uint32_t seconds = MIN(agents_node_timeout(hub->agents), LONGEST_RETRANSMISSION) + MARGIN;
+    command_note(command, NOTE_WAITING, "waiting %u s, until no rank can be alive on %s", seconds,
+                 step_node_name(node));
+    ev_timer_init(&command->survivors, on_survivors_dead, seconds, 0);
+    command->survivors.data = command;
+    ev_timer_start(hub->loop, &command->survivors);
+}
+
 void lifecycle_lose_node(struct step_node *node, const struct error *why)
 {
     tries_take_loss(node);
+    outwait_survivors(node);
     command_apply(node->step->command, (struct exit_event){.kind = EVENT_NODE_LOST,
                                                            .node = step_node_name(node),
                                                            .text = why->text,
@@ -249,6 +281,9 @@ static void hand_down_inner_steps(const struct step *ended)
             queue_remove(queue, &step->ticket);
         step->ticket.claim.outer = ended->ticket.claim.outer;
         step->caller_agent = NO_AGENT;
+        /* The line may run again at once, so this cannot wait to see whether Slurm is behind it. */
+        if (ended->ticket.claim.is_line && !ended->command->job_is_ending && !step_is_spawned(step))
+            command_signal(step->command, &(struct signal_order){SIGKILL, true, SIGNAL_ORDERED});
         if (waits)
             queue_add(queue, &step->ticket);
     }
@@ -330,13 +365,19 @@ static bool conclude(struct command *command)
 static bool is_sized(const struct step *step)
 {
     const struct plan *plan = queue_idle_plan(step->hub->queue, &step->ticket);
-    return plan && plan->parts[0].cpus_per_task > 0;
+    return (plan && plan->parts[0].cpus_per_task > 0) ||
+           request_strongest(step->ticket.parts[0], SET_EXACT);
 }
 
 static const char *advise_on_wait(const struct step *step)
 {
     if (strstr(ticket_reason(&step->ticket), " MiB on "))
         return "To run steps side by side, give each a smaller --mem, or the job more memory";
+    const struct node *node = &step->hub->allocation->nodes[0];
+    if (is_sized(step) && machine_count_cores(node->machine, node->held.cpus) <
+                              (size_t)hwloc_bitmap_weight(node->held.cpus))
+        return "Tasks take whole cores unless you give --cpu-bind=threads; to share CPUs, give "
+               "--overlap";
     return is_sized(step) ? "To share CPUs, give --overlap"
                           : "To run steps side by side, give each -c or --exact; to share CPUs, "
                             "give --overlap";
@@ -382,6 +423,18 @@ static void apply_site_defaults(struct command *command)
     step->launch.append = submission->open_mode == OPEN_APPEND;
 }
 
+/* Nodes that the agents started without stand last, but -r and scripts count as the job does. */
+static void restore_order_of_job(struct step *step)
+{
+    const struct job_nodes *nodes = &agents_facts(step->hub->agents)->nodes;
+    if (step->ticket.node_order || step->ticket.claim.is_line ||
+        !nodes->items[nodes->count - 1]->is_unreachable)
+        return;
+    step->ticket.node_order = xcalloc(nodes->count, sizeof *step->ticket.node_order);
+    for (size_t i = 0; i < nodes->count; i++)
+        step->ticket.node_order[nodes->items[i]->place] = i;
+}
+
 static void admit(struct command *command)
 {
     struct hub *hub = command->hub;
@@ -395,6 +448,7 @@ static void admit(struct command *command)
         return;
     }
 
+    restore_order_of_job(step);
     tries_begin(command);
     if (steps_are_used_up(hub->steps) && !step_outer(step)) {
         tell_waiting(command, NULL); /* for the next hub */
@@ -444,7 +498,8 @@ static void free_ended_steps(struct command *command)
         }
     }
     struct step *own = command->own_step;
-    if (own->state != STEP_IS_OVER || LIST_FIRST(&command->steps) != own)
+    if (own->state != STEP_IS_OVER || LIST_FIRST(&command->steps) != own ||
+        ev_is_active(&command->survivors))
         return;
     struct step *next_try = conclude(command) ? tries_create_next(command) : NULL;
     hang_drop_command(command);

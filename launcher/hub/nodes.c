@@ -278,13 +278,27 @@ static char *describe_shortfall(const struct step *step, enum node_state state)
     return text;
 }
 
+/* The line then fails as lost, and runs again at its full size. */
+static bool check_line_is_whole(const struct step *step, struct error *error)
+{
+    const struct claim *line = line_around(&step->ticket.claim);
+    for (size_t i = 0; line && i < line->plan->node_count; i++) {
+        const struct node *node = &step->hub->allocation->nodes[line->plan->nodes[i].node];
+        if (node->lost)
+            return fail(error, "the line around this step has lost %s", node->name);
+    }
+    return true;
+}
+
 bool nodes_check_size(const struct step *step, struct error *error)
 {
+    if (!check_line_is_whole(step, error))
+        return false;
     char *shortfall = describe_shortfall(step, NODE_IS_SILENT);
     if (shortfall) {
         fail(error,
-             "it would run %s, which may come back; wait for that, or give the smaller size with "
-             "-N and -n",
+             "it would run %s, which may come back; give the smaller size with -N and -n, or "
+             "try again later, if need be after pxrun --stop",
              shortfall);
         free(shortfall);
         return false;

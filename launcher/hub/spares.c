@@ -161,7 +161,8 @@ void stand_in_for_first_node(const struct step *step, struct launch *launch)
 {
     const struct node *nodes = step->hub->allocation->nodes;
     const size_t own = step->plan->nodes[step->plan->node_of_rank[0]].node;
-    if (own != 0 && ledger_node_state(step->hub->ledger, 0) >= NODE_IS_DRAINED &&
+    const size_t first = step->ticket.node_order ? step->ticket.node_order[0] : 0;
+    if (own != first && ledger_node_state(step->hub->ledger, first) >= NODE_IS_DRAINED &&
         may_expect_first_node(step))
-        swap_hosts_in_variables(launch, nodes[0].name, nodes[own].name, true);
+        swap_hosts_in_variables(launch, nodes[first].name, nodes[own].name, true);
 }

@@ -309,6 +309,8 @@ static double time_of_sure_death(const struct tries *tries, size_t node)
 void tries_take_loss(const struct step_node *node)
 {
     const struct step *step = node->step;
+    if (ledger_node_state(step->hub->ledger, node->agent) < NODE_IS_RESTARTING)
+        return; /* only its step server has died, and the agent has cleared up */
     const struct command *command;
     TAILQ_FOREACH (command, &step->hub->commands, link) {
         struct tries *tries = command->tries;
@@ -403,7 +405,8 @@ static bool may_follow(const struct command *command, const struct exit_summary 
 {
     return command->tries && command->tries->plan && command->connection &&
            summary->result != RESULT_OK && summary->result != RESULT_CANCELLED &&
-           !command->job_is_ending && !agents_were_cancelled(command->hub->agents);
+           !summary->only_lost_output && !command->job_is_ending &&
+           !agents_were_cancelled(command->hub->agents);
 }
 
 static char *announcement(const struct tries *tries, const struct exit_summary *summary,

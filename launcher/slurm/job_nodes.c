@@ -33,7 +33,10 @@ struct job_node *job_nodes_add(struct job_nodes *nodes, unsigned component, cons
         nodes->items = xreallocarray(nodes->items, nodes->capacity, sizeof(struct job_node *));
     }
     node = xcalloc(1, sizeof *node);
-    *node = (struct job_node){.name = xstrdup(name), .component = component, .index = nodes->count};
+    *node = (struct job_node){.name = xstrdup(name),
+                              .component = component,
+                              .index = nodes->count,
+                              .place = nodes->count};
     nodes->items[nodes->count++] = node;
     must(tsearch(node, &nodes->by_name, compare_nodes));
     return node;

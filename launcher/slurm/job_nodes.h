@@ -12,6 +12,7 @@ struct job_node {
     char *name;
     unsigned component; /* of a heterogeneous job; two of them may have the same host */
     size_t index;
+    size_t place;        /* in the job: its index, until some node is set aside */
     bool lost;           /* it gets no agent: the job once had it, or: */
     bool is_unreachable; /* the job has it still, but srun could not reach it */
 

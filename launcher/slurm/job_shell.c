@@ -7,6 +7,7 @@
 #include "launcher/slurm/executables.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,14 +97,15 @@ bool job_shell_is_freer(void)
     return is_worse(scheduling_handicap, 0, &shell) || is_worse(oom_handicap, 0, &shell);
 }
 
-bool job_shell_passes_on(pid_t sender, int signal_number)
+bool job_shell_traps_warning(void)
 {
-    char *status = read_proc_file(sender, "status");
+    const pid_t shell = find_job_shell();
+    char *status = read_proc_file(shell, "status");
     const char *parent = strstr(status, "\nPPid:"), *caught = strstr(status, "\nSigCgt:");
-    const bool passes_on =
-        parent && caught &&
-        strtoull(caught + strlen("\nSigCgt:"), NULL, 16) >> (signal_number - 1) & 1 &&
-        is_slurmstepd((pid_t)strtol(parent + strlen("\nPPid:"), NULL, 10));
+    const uint64_t warnings = UINT64_C(1) << (SIGUSR1 - 1) | UINT64_C(1) << (SIGUSR2 - 1);
+    const bool traps = parent && caught &&
+                       strtoull(caught + strlen("\nSigCgt:"), NULL, 16) & warnings &&
+                       is_slurmstepd((pid_t)strtol(parent + strlen("\nPPid:"), NULL, 10));
     free(status);
-    return passes_on;
+    return traps;
 }

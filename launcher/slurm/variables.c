@@ -334,6 +334,9 @@ void slurm_unset_foreign_counts(void)
         unsetenv("SLURM_CPUS_PER_TASK");
         unsetenv("SLURM_TRES_PER_TASK");
     }
+    const uint64_t gpus = own_number("SLURM_GPUS");
+    if (gpus > 0 && gpus < MAX(own_number("SLURM_GPUS_ON_NODE"), 1) + count - 1)
+        unsetenv("SLURM_GPUS"); /* a job that asks so has at least one on each node */
     free(tasks);
     free(cpus);
 }

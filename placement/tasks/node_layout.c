@@ -258,9 +258,7 @@ static void note_gpu_without_its_cpus(const struct node_assignment *assignment)
         return;
     for (EACH_MEMBER(gpu, assignment->step_gpus)) {
         const bool is_near_all = bitmap_size(machine->gpus[gpu].near) == machine->cpu_count;
-        if (!is_near_all &&
-            !hwloc_bitmap_intersects(assignment->machine->gpu_locality.cpus[gpu],
-                                     node->held.cpus) &&
+        if (!is_near_all && !hwloc_bitmap_intersects(machine->gpus[gpu].near, node->held.cpus) &&
             (assignment->own_gpus || step_claims_gpus(assignment->options)))
             say_once(assignment->notes, "a GPU is served by other CPUs than its own",
                      "GPU %d of %s belongs with CPUs %s, and the job holds %s", gpu, node->name,

@@ -124,7 +124,7 @@ body() {
     exits 0 pxrun -N2 -n2 hostname
     sort stdout | is n1 n3
     has 'srun cannot reach n2' stderr
-    pxrun --backend=srun -N1 -n1 -wn3 hostname | is n3
+    pxrun --backend=srun -N1 -n1 -r2 hostname | is n3
     exits 1 pxrun hostname
     has 'instead of 3 on 3, because the job has lost n2' stderr
     reconnect n2
@@ -144,6 +144,46 @@ body() {
     scontrol update nodename=n4 state=down reason=test
     ends 0 $!
     uniq ticks | is 1 2
+}
+check
+
+claim "a line runs again only when its old copy is dead on a node that is cut off"
+body() {
+    new_job 3
+    tick() {
+        ((SLURM_PROCID == 1)) || exit 0
+        ((PXRUN_TRY == 1)) || { echo 2 >>ticks && exec sleep 1; }
+        while :; do echo 1 >>ticks && sleep 0.1; done
+    }
+    write_script tick tick
+    echo '-N2 -- ./tick' | pxrun --each=- --node-timeout=6 &
+    eventually test -s ticks
+    cut_off n2
+    trap 'reconnect n2' EXIT
+    ends 0 $!
+    uniq ticks | is 1 2
+}
+check
+
+claim "a line whose node Slurm takes before its inner step starts runs again, and no smaller"
+body() {
+    new_job 3
+    drive() {
+        ((SLURM_PROCID == 0)) || exit 0
+        touch up
+        until [[ -e go ]]; do sleep 0.05; done
+        pxrun hostname
+    }
+    write_script driver drive
+    echo '-N2 -- ./driver' | pxrun --each=- >out &
+    eventually test -e up
+    trap 'scontrol update nodename=n2 state=resume || true' EXIT
+    scontrol update nodename=n2 state=down reason=test
+    is_lost() { not pxrun --overlap -N3 true; }
+    eventually is_lost
+    touch go
+    ends 0 $!
+    sort out | is n1 n3
 }
 check
 

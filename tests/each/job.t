@@ -81,7 +81,7 @@ body() {
     list '-t 29:59 -- touch ran' '-t 30 -- touch ran' '-t 60 -- touch ran'
     sleep 1 # the job is at least that old
     exits 1 pxrun --each=list
-    has 'would get no further' stderr
+    has 'status is 1 and not 75' stderr
     grep -o "list:.: its time limit [a-z]* [a-z]*" stderr |
         is 'list:1: its time limit would pass' list:{2,3}': its time limit is not'
     [[ ! -e ran ]]

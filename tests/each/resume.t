@@ -172,7 +172,7 @@ body() {
     end_it 75
     is quick <out
     end_it 1
-    has 'would get no further' err
+    has 'status is 1 and not 75' err
 }
 check
 

@@ -104,8 +104,9 @@ check
 
 claim "tasks that would overwrite each other through the shell are refused"
 body() {
-    refused 'write -o out among' '-O -n2 -- hostname >out'
-    refused 'write -o out among' 'hostname &> out' -O -n2
+    refused 'each other in out; let the line call pxrun' '-O -n2 -- hostname >out'
+    refused 'each other in out; let the line call pxrun' 'hostname &> out' -O -n2
+    refused 'each other in out' '-O -n2 -- hostname | tee out'
     list '-O -n2 -- echo a >>all 2>&1' '-O -n2 -- echo b >own.$SLURM_PROCID' '-O -n2 -- echo ">" >/dev/null' \
         '-n1 -- echo c >one'
     pxrun -Q --each=list

@@ -74,6 +74,15 @@ body() {
 }
 check
 
+claim "under --torch each line has its own master, whatever the script has set"
+body() {
+    list '-w n2 -- printenv MASTER_ADDR MASTER_PORT'
+    MASTER_ADDR=n1 MASTER_PORT=29500 pxrun -Q --each=list --torch --gpus=1 >out
+    has_lines 2 out
+    lacks '^(n1|29500)$' out
+}
+check
+
 claim "the MPI universe of a step inside a line is that line"
 body() {
     mpicc.openmpi -o cases "$source_dir/tests/programs/mpi_cases.c"

@@ -15,7 +15,7 @@ submit() {
 claim "a warning that the batch script's trap passes on is Slurm's"
 body() {
     seq 12 >list
-    job=$(submit "pxrun --each=list --log=log $scratch/journal {} 60000 0 0 & trap 'kill -USR1 \$!' USR1
+    job=$(submit "pxrun --each=list --log=log $scratch/journal {} 60000 0 0 & trap '/bin/kill -USR1 \$!' USR1
         touch trapped; wait; wait \$!")
     eventually has_lines 8 journal
     eventually test -e trapped

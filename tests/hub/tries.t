@@ -127,6 +127,13 @@ body() {
 }
 check
 
+claim "no try repeats work that is done, though a helper was left running"
+body() {
+    exits 1 pxrun -N1 -n1 --retries=1 --kill-wait=1 sh -c 'sleep 600 & echo ran'
+    is ran <stdout
+}
+check
+
 claim "a node that keeps losing its step server is replaced"
 body() {
     pxrun -N1 -n1 --retries=1 sh -c 'hostname >>seen; [ $(hostname) != n1 ] || { kill -9 $PPID; sleep 600; }'

@@ -62,8 +62,8 @@ static void on_still_quiet(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)events;
     struct command *command = timer->data;
-    if (command->hub->clock.is_suspended)
-        return;
+    if (command->hub->clock.is_suspended || exit_policy_state(command->exit) == EXIT_ENDING)
+        return; /* the timer repeats, and the step may yet go on */
     ev_timer_stop(loop, timer);
     if (is_quiet(command))
         inquiries_collect_stacks(command, on_stacks);

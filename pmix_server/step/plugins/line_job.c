@@ -23,11 +23,14 @@ static void step_environment(const struct server *server, struct variables *envi
     struct buffer counts = {0};
     buffer_printf(&counts, info->map.node_count > 1 ? "%d(x%u)" : "%d", cpus, info->map.node_count);
     variable_set(environment, "SLURM_JOB_CPUS_PER_NODE", buffer_text(&counts));
+    /* mpirun has as many slots as this says, and a node's lone task is the script that calls it. */
+    const size_t cores = machine_count_cores(server->host->machine, server->layout.step_cpus);
+    counts.length = 0;
+    buffer_printf(&counts, info->map.node_count > 1 ? "%zu(x%u)" : "%zu", cores,
+                  info->map.node_count);
+    if (info->map.task_count == info->map.node_count)
+        variable_set(environment, "SLURM_TASKS_PER_NODE", buffer_text(&counts));
     buffer_free(&counts);
-    /* mpirun has as many slots as this says, and a lone task is the script that calls it. */
-    if (info->map.task_count == 1)
-        variable_set_number(environment, "SLURM_TASKS_PER_NODE",
-                            machine_count_cores(server->host->machine, server->layout.step_cpus));
 }
 
 const struct plugin line_job_plugin = {
