@@ -1,7 +1,7 @@
 #!/bin/bash
 # pxrun inside a task, of its own or of srun's, and in a job that a task submitted.
 . "$(dirname "$0")/lib.sh"
-in_cluster -N 3 --cpus 4
+in_cluster -N 4 --cpus 4 --gpus 1
 in_job -w n1,n2 -n4
 
 claim "a job submitted by a task has its own counts, ledger and no outer step"
@@ -13,6 +13,13 @@ body() {
     write_script job in_new_job
     pxrun -N1 -n1 sbatch -Q -W -w n3 -N1 -n4 -o log job
     is n3 n3 n3 n3 null <log
+}
+check
+
+claim "nor does it take the step's --gpus for its own"
+body() {
+    pxrun -N1 -n1 env SLURM_GPUS=1 sbatch -Q -W -w 'n[3-4]' -N2 --gpus-per-node=1 -o log --wrap 'pxrun --torch hostname'
+    sort log | is n3 n4
 }
 check
 
