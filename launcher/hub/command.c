@@ -91,6 +91,19 @@ void command_detach(struct command *command)
     command->connection = NULL;
 }
 
+static void on_survivors_dead(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    command_set_due(timer->data);
+}
+
+void command_outwait_survivors(struct command *command, double seconds)
+{
+    ev_timer_init(&command->survivors, on_survivors_dead, seconds, 0);
+    command->survivors.data = command;
+    ev_timer_start(command->hub->loop, &command->survivors);
+}
+
 void command_set_due(struct command *command)
 {
     if (!command->is_due)

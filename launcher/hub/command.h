@@ -23,9 +23,9 @@ struct command {
     ev_timer deadline;
     size_t error_lines; /* that the tasks have sent to the client */
     ev_timer hang_check;
-    ev_timer survivors;  /* runs while a line's ranks may live on, on a node that is cut off */
-    struct tries *tries; /* NULL without --retries and --node-check */
-    size_t unwritten;    /* output that the client has been sent and has not confirmed */
+    ev_timer survivors;          /* runs while ranks of an old copy of a line may live on */
+    struct tries *tries;         /* NULL without --retries and --node-check */
+    size_t unwritten;            /* output that the client has been sent and has not confirmed */
     struct step_record record;   /* from its launch until its end */
     double submitted, launched;  /* on the monotonic clock */
     bool job_is_ending;          /* a node has said so */
@@ -44,6 +44,8 @@ void command_start_over(struct command *command, struct step *step);
 void command_detach(struct command *command);
 /* Has the next review look at it. */
 void command_set_due(struct command *command);
+/* Holds its answer back, so that its list starts no line beside an old copy. */
+void command_outwait_survivors(struct command *command, double seconds);
 
 void command_tell(const struct command *command, const struct message *message);
 void command_note(const struct command *command, enum note_kind kind, const char *format, ...)

@@ -226,12 +226,6 @@ void lifecycle_finish_node(struct step_node *node)
     fetches_drop_node(step->hub->fetches, node);
 }
 
-static void on_survivors_dead(struct ev_loop *loop, ev_timer *timer, int events)
-{
-    (void)loop, (void)events;
-    command_set_due(timer->data);
-}
-
 /* A list runs the line again as soon as it hears of its end. But a node that is cut off gives up
  * its steps only when TCP has tried once more, which it does ever more rarely (link_watch.c). */
 static void outwait_survivors(const struct step_node *node)
@@ -248,9 +242,7 @@ static void outwait_survivors(const struct step_node *node)
     const uint32_t seconds = MIN(agents_node_timeout(hub->agents), LONGEST_RETRANSMISSION) + MARGIN;
     command_note(command, NOTE_WAITING, "waiting %u s, until no rank can be alive on %s", seconds,
                  step_node_name(node));
-    ev_timer_init(&command->survivors, on_survivors_dead, seconds, 0);
-    command->survivors.data = command;
-    ev_timer_start(hub->loop, &command->survivors);
+    command_outwait_survivors(command, seconds);
 }
 
 void lifecycle_lose_node(struct step_node *node, const struct error *why)
@@ -517,6 +509,8 @@ static void settle(struct command *command)
 {
     const bool is_ready = command->hub->state == HUB_READY;
     if (!command->own_step) {
+        if (command->connection && ev_is_active(&command->survivors))
+            return;
         if (is_ready)
             answer_with_allocation(command);
         if (is_ready || !command->connection)

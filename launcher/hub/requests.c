@@ -11,6 +11,7 @@
 #include "launcher/hub/services/inspect.h"
 #include "launcher/hub/services/stdio.h"
 #include "launcher/hub/tries.h"
+#include "wire/proto/signal_delays.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -212,10 +213,23 @@ static void take_run(const struct client_request *request)
     command_add_step(command, step);
 }
 
+static bool has_lines_of_killed_list(const struct hub *hub)
+{
+    const struct command *command;
+    TAILQ_FOREACH (command, &hub->commands, link)
+        if (command->submission.policy.in_list && !command->connection)
+            return true;
+    return false;
+}
+
+/* A list begins with this request, and may be the killed one's resumption. */
 static void take_describe(const struct client_request *request)
 {
-    if (!make_way(request))
-        command_create(request->hub, request->connection, request->id);
+    if (make_way(request))
+        return;
+    struct command *command = command_create(request->hub, request->connection, request->id);
+    if (has_lines_of_killed_list(request->hub))
+        command_outwait_survivors(command, seconds_of_ms(RELAY_ALLOWANCE_MS));
 }
 
 static void take_list(const struct client_request *request)

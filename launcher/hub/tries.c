@@ -45,6 +45,8 @@ struct tries {
     bool has_run_tasks;
     ev_timer renewal;
     unsigned renewals;
+    const char *inner_failed_node; /* of the latest step inside it that has failed, and when */
+    double inner_failed_at;
 
     /* Of the next. */
     struct plan *plan;
@@ -306,17 +308,22 @@ static double time_of_sure_death(const struct tries *tries, size_t node)
     return now - nodes_silence(hub, node) + limit + KILL_MARGIN;
 }
 
+/* Those of the other command in whose present try the step was started, or NULL. */
+static struct tries *tries_around(const struct step *step)
+{
+    const struct command *command;
+    TAILQ_FOREACH (command, &step->hub->commands, link)
+        if (command->tries && command->tries->id == step->try_id && command != step->command)
+            return command->tries;
+    return NULL;
+}
+
+/* If only its step server has died, the agent has cleared up. */
 void tries_take_loss(const struct step_node *node)
 {
-    const struct step *step = node->step;
-    if (ledger_node_state(step->hub->ledger, node->agent) < NODE_IS_RESTARTING)
-        return; /* only its step server has died, and the agent has cleared up */
-    const struct command *command;
-    TAILQ_FOREACH (command, &step->hub->commands, link) {
-        struct tries *tries = command->tries;
-        if (tries && step->try_id && tries->id == step->try_id && command != step->command)
-            tries->may_start_at = MAX(tries->may_start_at, time_of_sure_death(tries, node->agent));
-    }
+    struct tries *tries = node->step->try_id ? tries_around(node->step) : NULL;
+    if (tries && ledger_node_state(node->step->hub->ledger, node->agent) >= NODE_IS_RESTARTING)
+        tries->may_start_at = MAX(tries->may_start_at, time_of_sure_death(tries, node->agent));
 }
 
 static void change_places(struct step *step, size_t old, size_t spare)
@@ -369,7 +376,7 @@ void tries_avoid_rivals(struct step *step)
 
 struct replacements {
     size_t count, lost;
-    const char *missing; /* a node that is needed and has no spare, or NULL */
+    const struct node *missing; /* one that is needed and has no spare, or NULL */
 };
 
 static struct replacements replace_bad_nodes(struct tries *tries, struct buffer *news)
@@ -388,7 +395,7 @@ static struct replacements replace_bad_nodes(struct tries *tries, struct buffer 
         if ((is_lost || must_go || state == NODE_IS_DRAINED) && replace_node(tries, i, news))
             done.count++;
         else if (must_go)
-            done.missing = hub->allocation->nodes[node].name;
+            done.missing = &hub->allocation->nodes[node];
     }
     return done;
 }
@@ -399,6 +406,25 @@ static void replace_blamed_node(struct tries *tries, const char *name, struct bu
     for (size_t i = 0; name && i < tries->plan->node_count; i++)
         if (strcmp(nodes[tries->plan->nodes[i].node].name, name) == 0)
             replace_node(tries, i, news);
+}
+
+static void note_inner_failure(const struct step *step, const struct exit_summary *summary)
+{
+    const bool has_failed = summary->result == RESULT_FAILED || summary->result == RESULT_LOST;
+    struct tries *tries = has_failed && step->try_id ? tries_around(step) : NULL;
+    if (!tries || exit_policy_is_doomed(tries->command->exit))
+        return;
+    tries->inner_failed_node = summary->failed_node;
+    tries->inner_failed_at = monotonic_seconds();
+}
+
+/* A script that fails right after a step of its own is only the messenger. */
+static const char *find_culprit(const struct tries *tries, const struct exit_summary *summary)
+{
+    enum { SOON = 10 };
+    const bool follows_inner =
+        tries->inner_failed_node && monotonic_seconds() < tries->inner_failed_at + SOON;
+    return follows_inner ? tries->inner_failed_node : summary->failed_node;
 }
 
 static bool may_follow(const struct command *command, const struct exit_summary *summary)
@@ -442,6 +468,7 @@ static char *explain_lack_of_spare(const struct hub *hub, const char *node)
 bool tries_follow(struct command *command, const struct exit_summary *summary, char **message)
 {
     *message = NULL;
+    note_inner_failure(command->own_step, summary);
     if (!may_follow(command, summary))
         return false;
     struct tries *tries = command->tries;
@@ -469,11 +496,11 @@ bool tries_follow(struct command *command, const struct exit_summary *summary, c
     const bool follows =
         !done.missing && (is_free || (tries->has_run_tasks && tries->failures++ < retries));
     if (follows && (!is_free || done.count == 0))
-        replace_blamed_node(tries, summary->failed_node, &news);
+        replace_blamed_node(tries, find_culprit(tries, summary), &news);
     if (follows)
         *message = announcement(tries, summary, buffer_text(&news));
     else if (done.missing)
-        *message = explain_lack_of_spare(command->hub, done.missing);
+        *message = explain_lack_of_spare(command->hub, done.missing->name);
     buffer_free(&news);
     return follows;
 }
@@ -484,6 +511,7 @@ struct step *tries_create_next(struct command *command)
     struct step *old = command->own_step;
     tries->number += tries->has_run_tasks;
     tries->has_run_tasks = false;
+    tries->inner_failed_node = NULL;
     struct launch launch = {0};
     schema_copy(&launch_schema, &launch, &tries->launch);
     launch.append |= tries->number > 1;

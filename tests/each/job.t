@@ -88,6 +88,18 @@ body() {
 }
 check
 
+claim "a list that resumes a killed one starts no line beside its old copy"
+body() {
+    echo 'exec 3>lock; flock -n 3 || exit 1; [ -e again ] || { touch up; sleep 600; }' >list
+    pxrun --each=list --log=log &
+    eventually test -e up
+    touch again
+    kill -KILL $!
+    ends 137 $!
+    pxrun --each=list --log=log --resume
+}
+check
+
 claim "a lost node costs no try"
 body() {
     seq 6 >list

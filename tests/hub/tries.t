@@ -134,6 +134,14 @@ body() {
 }
 check
 
+claim "the node on which a script's own step has failed is replaced, and not the script's"
+body() {
+    pxrun -N2 -n2 --retries=1 sh -c '[ $SLURM_PROCID != 0 ] ||
+        pxrun -N2 -n2 sh -c "hostname >>on.$PXRUN_TRY; [ \$(hostname) != n2 ]"'
+    sort on.2 | is n1 n3
+}
+check
+
 claim "a node that keeps losing its step server is replaced"
 body() {
     pxrun -N1 -n1 --retries=1 sh -c 'hostname >>seen; [ $(hostname) != n1 ] || { kill -9 $PPID; sleep 600; }'
