@@ -376,14 +376,15 @@ void tries_avoid_rivals(struct step *step)
 
 struct replacements {
     size_t count, lost;
-    const struct node *missing; /* one that is needed and has no spare, or NULL */
+    bool lacks_spare;
+    const char *missing; /* the node that it lacks one for */
 };
 
 static struct replacements replace_bad_nodes(struct tries *tries, struct buffer *news)
 {
     const struct hub *hub = tries->command->hub;
     struct replacements done = {0};
-    for (size_t i = 0; i < tries->plan->node_count && !done.missing; i++) {
+    for (size_t i = 0; i < tries->plan->node_count && !done.lacks_spare; i++) {
         const size_t node = tries->plan->nodes[i].node;
         const enum node_state state = ledger_node_state(hub->ledger, node);
         const bool is_lost = state >= NODE_IS_RESTARTING;
@@ -394,8 +395,9 @@ static struct replacements replace_bad_nodes(struct tries *tries, struct buffer 
         done.lost += is_lost;
         if ((is_lost || must_go || state == NODE_IS_DRAINED) && replace_node(tries, i, news))
             done.count++;
-        else if (must_go)
-            done.missing = &hub->allocation->nodes[node];
+        else
+            done.lacks_spare = must_go;
+        done.missing = hub->allocation->nodes[node].name;
     }
     return done;
 }
@@ -494,13 +496,13 @@ bool tries_follow(struct command *command, const struct exit_summary *summary, c
                              ? retries > 0 && done.lost > 0 && tries->losses <= MAX_LOST_TRIES
                              : done.count > 0;
     const bool follows =
-        !done.missing && (is_free || (tries->has_run_tasks && tries->failures++ < retries));
+        !done.lacks_spare && (is_free || (tries->has_run_tasks && tries->failures++ < retries));
     if (follows && (!is_free || done.count == 0))
         replace_blamed_node(tries, find_culprit(tries, summary), &news);
     if (follows)
         *message = announcement(tries, summary, buffer_text(&news));
-    else if (done.missing)
-        *message = explain_lack_of_spare(command->hub, done.missing->name);
+    else if (done.lacks_spare)
+        *message = explain_lack_of_spare(command->hub, done.missing);
     buffer_free(&news);
     return follows;
 }

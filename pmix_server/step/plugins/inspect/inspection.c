@@ -97,6 +97,14 @@ static void look_at_output_files(struct rank_report *report)
     }
 }
 
+/* A rank that polls is runnable for a moment now and then, which should not set it apart. */
+static bool has_only_just_woken(const struct rank_report *report, const struct rank_sample *before)
+{
+    enum { NEGLIGIBLE_PERCENT = 3 };
+    return report->state == RANK_RUNNING && report->cpu_percent <= NEGLIGIBLE_PERCENT &&
+           before->family.count > 0 && state_of(family_program(&before->family)) == RANK_SLEEPING;
+}
+
 static void measure_ranks(struct inspection_job *job)
 {
     sample_read(&job->before);
@@ -107,6 +115,8 @@ static void measure_ranks(struct inspection_job *job)
         const double used = job->sample.ranks[i].cpu_seconds - job->before.ranks[i].cpu_seconds;
         job->ranks[i].cpu_percent = (uint32_t)(100 * MAX(used, 0) / elapsed);
         job->ranks[i].cpu_milliseconds = (uint64_t)(1000 * job->sample.ranks[i].cpu_seconds);
+        if (has_only_just_woken(&job->ranks[i], &job->before.ranks[i]))
+            job->ranks[i].state = RANK_SLEEPING;
         look_at_output_files(&job->ranks[i]);
     }
 }
