@@ -20,7 +20,7 @@ static const double ACKNOWLEDGE_AFTER = 0.001;
 struct pump {
     struct client_relay *relay;
     ev_io source, target;
-    struct buffer bytes;
+    struct buffer bytes; /* what the target has not taken yet */
 };
 
 struct client_relay {
@@ -47,33 +47,45 @@ static void end_relay(struct ev_loop *loop, struct client_relay *relay)
     free(relay);
 }
 
+/* Returns how much was sent, or -1 if that has ended the relay. */
+static ssize_t send_on(struct ev_loop *loop, struct pump *pump, struct bytes bytes)
+{
+    const ssize_t sent =
+        send(pump->target.fd, bytes.data, bytes.length, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent < 0 && !would_block()) {
+        end_relay(loop, pump->relay);
+        return -1;
+    }
+    const bool has_rest = (size_t)MAX(sent, 0) < bytes.length;
+    ev_io_stop(loop, has_rest ? &pump->source : &pump->target);
+    ev_io_start(loop, has_rest ? &pump->target : &pump->source);
+    return MAX(sent, 0);
+}
+
 static void on_target_writable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)events;
     struct pump *pump = watcher->data;
-    const ssize_t sent =
-        send(watcher->fd, pump->bytes.data, pump->bytes.length, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent < 0 && !would_block()) {
-        end_relay(loop, pump->relay);
+    const ssize_t sent = send_on(loop, pump, bytes_of(&pump->bytes));
+    if (sent < 0)
         return;
-    }
-    buffer_drop(&pump->bytes, (size_t)MAX(sent, 0));
-    ev_io_stop(loop, pump->bytes.length > 0 ? &pump->source : &pump->target);
-    ev_io_start(loop, pump->bytes.length > 0 ? &pump->target : &pump->source);
+    buffer_drop(&pump->bytes, (size_t)sent);
+    if (pump->bytes.length == 0)
+        buffer_free(&pump->bytes);
 }
 
 static void on_source_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
+    (void)events;
+    static char chunk[READ_SIZE]; /* one for all, since a node may have hundreds of clients */
     struct pump *pump = watcher->data;
     struct client_relay *relay = pump->relay;
-    const ssize_t got =
-        recv(watcher->fd, buffer_reserve(&pump->bytes, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+    const ssize_t got = recv(watcher->fd, chunk, sizeof chunk, MSG_DONTWAIT);
     if (got <= 0) {
         if (got == 0 || !would_block())
             end_relay(loop, relay);
         return;
     }
-    pump->bytes.length = (size_t)got;
 
     const bool is_request = pump == &relay->from_client;
     mpi_set_waiting(relay->task, is_request);
@@ -83,7 +95,9 @@ static void on_source_readable(struct ev_loop *loop, ev_io *watcher, int events)
         ev_timer_set(&relay->acknowledge, ACKNOWLEDGE_AFTER, 0);
         ev_timer_start(loop, &relay->acknowledge);
     }
-    on_target_writable(loop, &pump->target, events);
+    const ssize_t sent = send_on(loop, pump, (struct bytes){chunk, (size_t)got});
+    if (sent >= 0 && sent < got)
+        buffer_append(&pump->bytes, chunk + sent, (size_t)(got - sent));
 }
 
 static void on_acknowledge_due(struct ev_loop *loop, ev_timer *timer, int events)
