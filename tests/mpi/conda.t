@@ -36,7 +36,15 @@ body() {
     for library in libpmi2.so.0 libpmix.so.2; do
         I_MPI_PMI_LIBRARY=$(cc -print-file-name=$library) \
             pxrun -N2 -n3 sh -c '../intel world && ../intel world' | cut -d' ' -f2 | is sum=3{,,,,,}
+        I_MPI_PMI_LIBRARY=$(cc -print-file-name=$library) \
+            pxrun -N2 -n8 -m cyclic ../intel world | neighbours | is n1=0x55 n2=0xaa
     done
+}
+check
+
+claim_timeout=300 claim "Intel MPI: ranks find their nodes when the map is too long for PMI"
+body() {
+    pxrun -O -N2 -n260 -m cyclic ../intel attributes | wc -l | is 260
 }
 check
 unset FI_PROVIDER_PATH

@@ -7,6 +7,11 @@ in_terminal() {
 sys.exit(os.waitstatus_to_exitcode(pty.spawn(["sh", "-c", sys.argv[1]])))' "$1"
 }
 
+# From the output of the case "world": each node, and the ranks that share memory there, as bits.
+neighbours() {
+    awk '{ sub(/shares/, "", $4); print $3 $4 }' | sort -u
+}
+
 # claims_for_any_mpi NAME PROGRAM: PROGRAM is mpi_cases.c, built with that library.
 claims_for_any_mpi() {
     local name=$1
@@ -22,6 +27,23 @@ claims_for_any_mpi() {
             {0,1,4}"/5 sum=10 n1 shares=0x13" {2,3}"/5 sum=10 n2 shares=0xc"
         pxrun -m arbitrary -w n3,n1,n3,n3,n2 "$cases" world | sort -k3 -k1 | is \
             "1/5 sum=10 n1 shares=0x2" "4/5 sum=10 n2 shares=0x10" {0,2,3}"/5 sum=10 n3 shares=0xd"
+    }
+    check
+
+    claim "$name: ranks know their neighbours where Slurm's variables do not tell"
+    body() {
+        pxrun -N2 -n5 -m block,pack "$cases" world | neighbours | is n1=0xf n2=0x10
+        pxrun -N2 -n4 --preserve-env "$cases" world | neighbours | is n1=0x3 n2=0xc
+        pxrun -n1 "$cases" world : -n2 "$cases" world | neighbours | is n1=0x1 n2=0x6
+        pxrun -N2 -n2 "$cases" world : -N2 -n4 "$cases" world | neighbours | is n1=0xd n2=0x32
+    }
+    check
+
+    claim "$name: and where they go round the nodes several times"
+    body() {
+        pxrun -N2 -n8 -m cyclic "$cases" world | neighbours | is n1=0x55 n2=0xaa
+        pxrun -N3 -n10 -m cyclic "$cases" world | neighbours | is n1=0x249 n2=0x92 n3=0x124
+        pxrun -N2 -n6 -m plane=2 "$cases" world | neighbours | is n1=0x33 n2=0xc
     }
     check
 

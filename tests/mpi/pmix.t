@@ -19,7 +19,7 @@ claim "it can list every node's ranks, also in a step too large for libpmix's ma
 body() {
     for limit in 3 2; do
         PXRUN_PMIX_MAP_LIMIT=$limit pxrun -N2 -w n1,n2 -n3 -m cyclic ../pmix resolve |
-            is "n1:0 2 n2:1 (vector,(0,2,1))"{,,}
+            is "n1:0 2 n2:1 (vector,(0,2,1),(0,1,1))"{,,}
     done
     PXRUN_PMIX_MAP_LIMIT=2 exits 1 pxrun -N3 -n3 ../pmix describe
     has PMIx_Get stderr
@@ -54,7 +54,7 @@ body() {
     pxrun -n6 ../pmix direct | is "sum 55"
     for limit in 3 2; do
         PXRUN_PMIX_MAP_LIMIT=$limit pxrun -N2 -w n1,n2 -n3 -m cyclic ../pmix resolve |
-            is "n1:0 2 n2:1 (vector,(0,2,1))"{,,}
+            is "n1:0 2 n2:1 (vector,(0,2,1),(0,1,1))"{,,}
     done
     pxrun -N2 -n4 sh -c 'for i in 1 2 3; do ../pmix fence || exit; done' 2>&1 |
         uniq -c | has '^ *12 sum 14$'
@@ -202,8 +202,8 @@ check
 claim "a program linked to Slurm's libpmi2 forms one job"
 body() {
     pxrun -N2 -n3 -m cyclic ../pmi2 | sort | is \
-        "0/3 from;1= key-0 (vector,(0,2,1))" "1/3 from;2= key-1 (vector,(0,2,1))" \
-        "2/3 from;0= key-0 (vector,(0,2,1))"
+        "0/3 from;1= key-0 (vector,(0,2,1),(0,1,1))" "1/3 from;2= key-1 (vector,(0,2,1),(0,1,1))" \
+        "2/3 from;0= key-0 (vector,(0,2,1),(0,1,1))"
 }
 check
 

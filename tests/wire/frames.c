@@ -40,8 +40,10 @@ static void test_taskmaps(void)
     static const struct {
         const char *nodes, *for_pmi;
     } cases[] = {{"0011", "(vector,(0,2,2))"},
-                 {"0101", "(vector,(0,2,1))"},
-                 {"00110", "(vector,(0,2,2))"},
+                 {"0101", "(vector,(0,2,1),(0,2,1))"},
+                 {"00110", "(vector,(0,2,2),(0,1,1))"},
+                 {"010101010", "(vector,(0,2,1))"},
+                 {"0101010111", "too long"},
                  {"0001", "(vector,(0,1,3),(1,1,1))"},
                  {"010111", "(vector,(0,2,1),(0,1,1),(1,1,3))"}};
     uint32_t node_of_rank[64];
@@ -51,8 +53,9 @@ static void test_taskmaps(void)
             node_of_rank[rank] = (uint32_t)(cases[i].nodes[rank] - '0');
         struct taskmap map;
         taskmap_compress(&map, node_of_rank, count);
-        char *text = taskmap_for_pmi(&map);
-        tap_same_text(text, cases[i].for_pmi, "PMI's mapping of ranks on nodes %s", cases[i].nodes);
+        char *text = taskmap_for_pmi(&map, 40);
+        tap_same_text(text ? text : "too long", cases[i].for_pmi,
+                      "PMI's mapping of ranks on nodes %s", cases[i].nodes);
         free(text);
         taskmap_free(&map);
     }

@@ -22,7 +22,7 @@ static void use_message(const struct message *message)
     } else if (message->type == STEP_INTRODUCE && message->info.map.task_count < 1000) {
         free(taskmap_counts(&message->info.map));
         free(taskmap_expand(&message->info.map));
-        free(taskmap_for_pmi(&message->info.map));
+        free(taskmap_for_pmi(&message->info.map, 1024));
     }
 }
 

@@ -82,8 +82,7 @@ void taskmap_ranks_of(const struct taskmap *map, uint32_t node, uint32_t *ranks)
     }
 }
 
-/* The reader repeats the whole vector until every rank is placed. So one round of the first
- * block says it all, if any second block is only an unfinished further round. */
+/* Whether all ranks follow the first block's pattern, perhaps to an unfinished last round. */
 static bool repeats_first_block(const struct taskmap *map)
 {
     const struct taskmap_block *first = &map->blocks[0];
@@ -96,18 +95,30 @@ static bool repeats_first_block(const struct taskmap *map)
     return rank == map->task_count;
 }
 
-char *taskmap_for_pmi(const struct taskmap *map)
+char *taskmap_whole_for_pmi(const struct taskmap *map, size_t limit)
 {
-    const bool repeats = repeats_first_block(map);
     struct buffer text = {0};
     buffer_printf(&text, "(vector");
-    for (size_t i = 0; i < (repeats ? 1 : map->block_count); i++) {
+    for (size_t i = 0; i < map->block_count && text.length < limit; i++) {
         const struct taskmap_block *block = &map->blocks[i];
-        for (uint32_t round = 0; round < (repeats ? 1 : block->rounds); round++)
+        for (uint32_t round = 0; round < block->rounds; round++)
             buffer_printf(&text, ",(%u,%u,%u)", block->first_node, block->node_count, block->width);
     }
     buffer_printf(&text, ")");
-    return buffer_take(&text);
+    if (text.length < limit)
+        return buffer_take(&text);
+    buffer_free(&text);
+    return NULL;
+}
+
+char *taskmap_for_pmi(const struct taskmap *map, size_t limit)
+{
+    char *whole = taskmap_whole_for_pmi(map, limit);
+    if (whole || !repeats_first_block(map))
+        return whole;
+    struct taskmap_block round = map->blocks[0];
+    round.rounds = 1;
+    return taskmap_whole_for_pmi(&(struct taskmap){.block_count = 1, .blocks = &round}, limit);
 }
 
 size_t taskmap_count_on(const struct taskmap *map, uint32_t node)

@@ -25,8 +25,11 @@ size_t taskmap_count_on(const struct taskmap *map, uint32_t node);
 /* Writes the ranks of one node, in ascending order. */
 void taskmap_ranks_of(const struct taskmap *map, uint32_t node, uint32_t *ranks);
 
-/* As MPICH reads PMI_process_mapping: "(vector,(0,4,2))". The caller frees it. */
-char *taskmap_for_pmi(const struct taskmap *map);
+/* PMI_process_mapping, such as "(vector,(0,4,2))", or NULL if it needs `limit` characters or more.
+ * Where the whole is too long, the second gives one round, which MPICH repeats and Intel MPI does
+ * not. The caller frees it. */
+char *taskmap_whole_for_pmi(const struct taskmap *map, size_t limit);
+char *taskmap_for_pmi(const struct taskmap *map, size_t limit);
 
 extern const struct schema taskmap_schema;
 

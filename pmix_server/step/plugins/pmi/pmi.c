@@ -32,6 +32,16 @@ static bool prepare(struct server *server, struct error *error)
     return uses_inherited_socket(server) || loopback_open(&listener, server, error);
 }
 
+/* Intel MPI would guess each rank's node from Slurm's variables, as if all nodes had equally many.
+ * Where it cannot be given the whole map, its ranks have to compare host names. */
+static void choose_intel_node_map(const struct server *server, struct variables *environment)
+{
+    char *mapping = taskmap_whole_for_pmi(&server->info.map, PMI_MAX_VALUE);
+    variable_suggest(environment, "I_MPI_NODEMAP_ALGORITHM",
+                     mapping ? "pmi_process_mapping" : "pmi_alltoall");
+    free(mapping);
+}
+
 static void step_environment(const struct server *server, struct variables *environment)
 {
     if (uses_inherited_socket(server)) {
@@ -49,6 +59,7 @@ static void step_environment(const struct server *server, struct variables *envi
         variable_set(environment, "PMI_SPAWNED", NULL);
     /* MPICH 5 aborts when it is offered PMIx as well, unless it is told which to take. */
     variable_suggest(environment, "MPIR_CVAR_PMI_VERSION", "1");
+    choose_intel_node_map(server, environment);
     /* Slurm's libpmi.so can talk only to srun. */
     const char *library = variable_value(environment, "I_MPI_PMI_LIBRARY");
     if (library && starts_with(basename(library), "libpmi.so"))

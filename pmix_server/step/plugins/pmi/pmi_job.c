@@ -223,7 +223,7 @@ static char *describe_mapping(const struct pmi_job *job)
 {
     if (job->is_singleton)
         return xstrdup("(vector,(0,1,1))");
-    return taskmap_for_pmi(&job->server->info.map);
+    return taskmap_for_pmi(&job->server->info.map, PMI_MAX_VALUE);
 }
 
 /* Each rank would otherwise discover the hardware again. NULL on failure. */

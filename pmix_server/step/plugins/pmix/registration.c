@@ -138,8 +138,8 @@ static void add_places(void *list, const struct server *server, const struct ste
     }
     strings_free(&peers);
 
-    char *mapping = taskmap_for_pmi(&info->map);
-    if (strlen(mapping) < MAX_ANL_MAP)
+    char *mapping = taskmap_for_pmi(&info->map, MAX_ANL_MAP);
+    if (mapping)
         PMIx_Info_list_add(list, PMIX_ANL_MAP, mapping, PMIX_STRING);
     free(mapping);
 }
